@@ -1,0 +1,11 @@
+add_executable(haricot-bench
+  chart.cpp
+  connection.cpp
+  growth.cpp
+  load.cpp
+  main.cpp
+  rounds.cpp
+  server.cpp
+  table.cpp
+  workloads.cpp)
+target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)

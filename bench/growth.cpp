@@ -1,0 +1,261 @@
+// The workloads that show how Haricot's costs and stalls change with ten times the jobs, tubes or
+// clients.
+#include <array>
+#include <cmath>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "bench/load.hpp"
+#include "bench/workloads.hpp"
+
+namespace haricot::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Pipelining keeps system calls from hiding the cost of the queue's own structures.
+constexpr Clients pipeliners{.connections = 8, .depth = 64};
+constexpr Clients polite_client{.connections = 1, .depth = 1};
+
+// An operator's commands: the first, and a function from each reply to the next, or to "".
+struct Dialogue {
+  std::string opening;
+  std::function<std::string(const Reply&)> respond;
+};
+
+Sample run_during(Load& load, const Server& server, const Dialogue& dialogue) {
+  Connection connection = server.connect();
+  connection.send(dialogue.opening + "\r\n");
+  return load.run_until([&] {
+    const auto reply = connection.poll();
+    if (!reply) {
+      return false;
+    }
+    const std::string command = dialogue.respond(*reply);
+    if (!command.empty()) {
+      connection.send(command + "\r\n");
+    }
+    return command.empty();
+  });
+}
+
+Sample stall_during(const Server& server, const Dialogue& dialogue) {
+  Load load(server);
+  load.add(polite_client);
+  load.put(100);
+  return run_during(load, server, dialogue);
+}
+
+// Fills the tube `backlog`, which no client of a Load watches.
+void put_backlog(const Server& server, std::size_t jobs, const std::function<int()>& delay) {
+  const std::string body(usual_body_size, 'x');
+  const auto request = [&](std::size_t /*job*/) {
+    return fmt::format("put 1024 {} 600 {}\r\n{}\r\n", delay(), body.size(), body);
+  };
+  Connection connection = server.connect();
+  connection.call("use backlog").expect("USING backlog");
+  connection.repeat(jobs, request, {"INSERTED"});
+}
+
+void put_ready_backlog(const Server& server, std::size_t jobs) {
+  put_backlog(server, jobs, [] { return 0; });
+}
+
+Sample through_backlog(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  Load load(server);
+  load.add({.role = Role::producer, .connections = 4, .depth = 64});
+  load.put(trial.size);
+  load.disconnect();
+  load.add(pipeliners);
+  return load.measure(trial.time);
+}
+
+Sample beside_tubes(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  make_tubes_with_delayed_jobs(server, trial.size);
+  Load load(server);
+  load.add(pipeliners);
+  return load.measure(trial.time);
+}
+
+Sample among_workers(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  Load load(server);
+  load.add({.role = Role::worker, .connections = trial.size});
+  load.add({.role = Role::producer, .connections = 16});
+  return load.measure(trial.time);
+}
+
+Sample watching_tubes(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  // Each tube has a ready job that competes for every reserve, and loses on priority.
+  const auto request = [](std::size_t tube) {
+    return fmt::format("watch tube-{0}\r\nuse tube-{0}\r\nput 2048 0 600 1\r\nx\r\n", tube);
+  };
+  Load load(server);
+  load.add({.depth = 64}, [&](Connection& connection) {
+    connection.repeat(trial.size, request, {"WATCHING", "USING", "INSERTED"});
+  });
+  return load.measure(trial.time);
+}
+
+Sample beside_pipeliners(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  Load load(server);
+  load.add({.connections = trial.size, .depth = 64, .timed = false});
+  load.add(polite_client);
+  return load.measure(trial.time);
+}
+
+Sample idle(const Trial& trial) {
+  const Server server = trial.start(Durability::binlog);
+  make_tubes_with_delayed_jobs(server, trial.size);
+  Load load(server);
+  load.add({.role = Role::worker, .connections = 48});
+  // The sync and the housekeeping that follow the last put are not idleness.
+  std::this_thread::sleep_for(2s);
+  const Seconds time = 2 * trial.time;
+  const double before = server.context_switches();
+  std::this_thread::sleep_for(time);
+  return {.wakeups_per_second = (server.context_switches() - before) / time.count()};
+}
+
+Sample undisturbed(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  put_ready_backlog(server, trial.size);
+  Load load(server);
+  load.add(polite_client);
+  return load.measure(trial.time);
+}
+
+Sample expiry(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  constexpr double slowest_puts_per_second = 200'000;
+  const auto due =
+      Clock::now() + Seconds(1 + static_cast<double>(trial.size) / slowest_puts_per_second);
+  // Rounding up to whole seconds puts every deadline within the second after `due`.
+  put_backlog(server, trial.size, [&] {
+    const Seconds left = due - Clock::now();
+    if (left < 200ms) {
+      throw std::runtime_error("the puts were too slow for their delays to end together");
+    }
+    return static_cast<int>(std::ceil(left.count()));
+  });
+  std::this_thread::sleep_until(due - 100ms);
+  const auto until_all_ready = [&](const Reply& stats) {
+    if (Clock::now() > due + std::chrono::seconds(patience_seconds)) {
+      throw std::runtime_error("some delayed jobs never became ready");
+    }
+    return stats.count("current-jobs-ready") == trial.size ? "" : "stats-tube backlog";
+  };
+  return stall_during(server, {"stats-tube backlog", until_all_ready});
+}
+
+Sample compaction(const Trial& trial) {
+  const Server server = trial.start(Durability::binlog);
+  put_ready_backlog(server, trial.size);
+  const std::uint64_t last_segment = server.connect().call("stats").count("binlog-current-index");
+  const auto until_backlog_moved = [&](const Reply& stats) {
+    if (stats.count("binlog-current-index") > 10 * last_segment + 10) {
+      throw std::runtime_error("the binlog grew tenfold and the backlog was not compacted");
+    }
+    return stats.count("binlog-oldest-index") > last_segment ? "" : "stats";
+  };
+  Load load(server);
+  load.add({.depth = 64, .timed = false});
+  load.add(polite_client);
+  return run_during(load, server, {"stats", until_backlog_moved});
+}
+
+// Pages through the backlog, checking that the ids rise and that they number `jobs`.
+Dialogue paging(std::size_t jobs) {
+  const std::string command = "list-jobs backlog ready limit=1000";
+  return {command, [=, seen = std::size_t{0}, last_id = 0ULL](const Reply& page) mutable {
+            const std::string_view cursor = page.text("next");
+            constexpr std::string_view entry = "- id: ";
+            for (std::size_t at = page.body.find(entry); at != std::string_view::npos;
+                 at = page.body.find(entry, at + 1)) {
+              const auto id = std::strtoull(&page.body[at] + entry.size(), nullptr, 10);
+              if (id <= std::exchange(last_id, id)) {
+                throw std::runtime_error(fmt::format("list-jobs gave job {} out of order", id));
+              }
+              ++seen;
+            }
+            if (cursor.empty() && seen != jobs) {
+              throw std::runtime_error(fmt::format("list-jobs gave {} jobs of {}", seen, jobs));
+            }
+            return cursor.empty() ? "" : fmt::format("{} after={}", command, cursor);
+          }};
+}
+
+Sample listing(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  put_ready_backlog(server, trial.size);
+  return stall_during(server, paging(trial.size));
+}
+
+Sample time_to_page(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  put_ready_backlog(server, trial.size);
+  Connection connection = server.connect();
+  const Dialogue dialogue = paging(trial.size);
+  const auto began = Clock::now();
+  for (std::string command = dialogue.opening; !command.empty();) {
+    command = dialogue.respond(connection.call(command));
+  }
+  return {.elapsed = Seconds(Clock::now() - began).count()};
+}
+
+Sample stall_by_command(const Trial& trial, const std::string& command, std::string_view word) {
+  const Server server = trial.start(Durability::binlog);
+  put_backlog(server, trial.size, [] { return 3600; });
+  const auto check = [&](const Reply& reply) {
+    reply.expect(fmt::format("{} {}", word, trial.size));
+    return "";
+  };
+  return stall_during(server, {command, check});
+}
+
+Sample kicking(const Trial& trial) {
+  return stall_by_command(trial, "kick-tube backlog delayed", "KICKED");
+}
+
+Sample flushing(const Trial& trial) {
+  return stall_by_command(trial, "flush-tube backlog all", "FLUSHED");
+}
+
+constexpr Figure polite_p99{"polite client's p99", &Sample::p99, Unit::time};
+constexpr Figure stall{"another client's worst wait", &Sample::worst, Unit::time};
+constexpr Figure wakeups{"wake-ups/s", &Sample::wakeups_per_second, Unit::count};
+constexpr Figure total_time{"total time", &Sample::elapsed, Unit::time};
+
+constexpr Workload growth(std::string_view name, std::string_view title, const Figure& figure,
+                          Sample (*run)(const Trial&), std::size_t size) {
+  return {name, title, figure, run, size, 0, 0, Contrast::sizes};
+}
+
+constexpr std::array workloads{
+    growth("grow-jobs", "{} jobs waiting", cpu_per_job, through_backlog, 1'000'000),
+    growth("grow-tubes", "{} tubes with a delayed job each", cpu_per_job, beside_tubes, 5'000),
+    growth("grow-workers", "{} workers blocked in reserve", cpu_per_job, among_workers, 1'000),
+    growth("grow-watched", "{} tubes watched by one worker", cpu_per_job, watching_tubes, 100),
+    growth("polite", "Beside {} clients that pipeline 64", polite_p99, beside_pipeliners, 1),
+    growth("idle", "-b, idle with {} delayed jobs and 48 workers", wakeups, idle, 500),
+    growth("stall-none", "{} jobs left alone (the machine's noise)", stall, undisturbed, 100'000),
+    growth("stall-expiry", "{} delays ending in one second", stall, expiry, 100'000),
+    growth("stall-compaction", "-b, compacting {} jobs", stall, compaction, 100'000),
+    growth("stall-list", "Listing {} jobs", stall, listing, 100'000),
+    growth("stall-kick", "-b, kicking {} jobs", stall, kicking, 100'000),
+    growth("stall-flush", "-b, flushing {} jobs", stall, flushing, 100'000),
+    growth("paging", "Paging through {} jobs", total_time, time_to_page, 100'000),
+};
+
+}  // namespace
+
+std::span<const Workload> growth_workloads() {
+  return workloads;
+}
+
+}  // namespace haricot::bench

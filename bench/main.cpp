@@ -1,0 +1,148 @@
+// haricot-bench: measures haricotd beside beanstalkd, and against itself as its load grows.
+#include <algorithm>
+#include <fstream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include "bench/chart.hpp"
+#include "bench/rounds.hpp"
+#include "bench/table.hpp"
+
+namespace haricot::bench {
+namespace {
+
+struct Options {
+  Plan plan;
+  std::vector<std::string> names;
+  std::string folder = "build/bench-data";
+  std::string chart;
+  bool growth = false;
+  bool list = false;
+  bool markdown = false;
+};
+
+void declare(CLI::App& app, Options& options) {
+  Plan& plan = options.plan;
+  app.add_option("workload", options.names, "Workloads to run; by default, every comparison");
+  app.add_option("--haricotd", plan.haricotd, "The server to measure")->check(CLI::ExistingFile);
+  app.add_option("--beanstalkd", plan.beanstalkd, "The server to compare it with")
+      ->check(CLI::ExistingFile);
+  app.add_flag("--list", options.list, "List the workloads and exit");
+  app.add_flag("--growth", options.growth, "Run the growth workloads, which need no beanstalkd");
+  app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_option("--seconds", plan.seconds, "Length of a round, for the workloads that are timed")
+      ->check(CLI::Range(0.001, 300.0))
+      ->capture_default_str();
+  app.add_option("--scale", plan.scale, "Shrink the counts of jobs, tubes and idle clients")
+      ->check(CLI::Range(0.0001, 1.0))
+      ->capture_default_str();
+  app.add_option("--dir", options.folder, "Where binlogs go; it should be on a real disk")
+      ->capture_default_str();
+  app.add_flag("--markdown", options.markdown, "Print the tables as Markdown");
+  app.add_option("--chart", options.chart, "Draw the ratios in this SVG file");
+  // `./dev bench --haricotd OTHER` comes after the script's own --haricotd.
+  for (const char* name : {"--haricotd", "--beanstalkd"}) {
+    app.get_option(name)->take_last();
+  }
+  app.footer(
+      "Examples:\n"
+      "  ./dev bench pipelined restart\n"
+      "  ./dev bench --growth --rounds 1 --scale 0.1\n"
+      "  ./dev bench --markdown --chart ratios.svg\n"
+      "It exits 1 if a server gave a wrong reply or none. A missed target is no error.");
+}
+
+void print_list(std::string_view heading, std::span<const Workload> workloads) {
+  fmt::print("{}\n", heading);
+  for (const Workload& workload : workloads) {
+    fmt::print("  {:<18}{}: {}\n", workload.name, format_title(workload, workload.size),
+               workload.figure.name);
+  }
+}
+
+const Workload& find_workload(std::string_view name) {
+  for (const auto group : {comparison_workloads(), growth_workloads()}) {
+    for (const Workload& workload : group) {
+      if (workload.name == name) {
+        return workload;
+      }
+    }
+  }
+  throw std::runtime_error(fmt::format("there is no workload '{}'; see --list", name));
+}
+
+std::vector<const Workload*> choose_workloads(const Options& options) {
+  std::vector<const Workload*> chosen;
+  for (const std::string& name : options.names) {
+    chosen.push_back(&find_workload(name));
+  }
+  if (options.growth || chosen.empty()) {
+    for (const Workload& workload : options.growth ? growth_workloads() : comparison_workloads()) {
+      chosen.push_back(&workload);
+    }
+  }
+  return chosen;
+}
+
+void require_programs(const Plan& plan, const std::vector<const Workload*>& workloads) {
+  if (plan.haricotd.empty()) {
+    throw std::runtime_error("name the server to measure with --haricotd PATH");
+  }
+  for (const Workload* workload : workloads) {
+    if (workload->contrast == Contrast::servers && plan.beanstalkd.empty()) {
+      throw std::runtime_error("name the server to compare with, with --beanstalkd PATH");
+    }
+  }
+}
+
+void write_file(const std::string& path, const std::string& content) {
+  if (!(std::ofstream(path) << content << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  }
+}
+
+int run(int argc, char** argv) {
+  Options options;
+  CLI::App app("Measures haricotd beside beanstalkd over loopback TCP.", "haricot-bench");
+  declare(app, options);
+  CLI11_PARSE(app, argc, argv);
+  if (options.list) {
+    print_list("Beside beanstalkd (the default):", comparison_workloads());
+    print_list("At two sizes (--growth):", growth_workloads());
+    return 0;
+  }
+  const std::vector<const Workload*> workloads = choose_workloads(options);
+  require_programs(options.plan, workloads);
+  options.plan.machine = prepare_machine(options.folder);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int /*signal*/) { interrupted = 1; });
+  }
+
+  const std::vector<Result> results = run_rounds(options.plan, workloads);
+  fmt::print(stderr, "\n");
+  const Layout layout = options.markdown ? Layout::markdown : Layout::terminal;
+  fmt::print("{}", format_tables(options.plan, results, layout));
+  if (!options.chart.empty()) {
+    write_file(options.chart, draw_chart(results));
+  }
+  const auto failed = [](const Result& result) { return !result.error.empty(); };
+  return std::any_of(results.begin(), results.end(), failed) ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace haricot::bench
+
+int main(int argc, char** argv) {
+  try {
+    return haricot::bench::run(argc, argv);
+  } catch (const haricot::bench::Interrupted&) {
+    std::fputs("\nharicot-bench: interrupted\n", stderr);
+    return 130;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "haricot-bench: %s\n", error.what());
+    return 1;
+  }
+}

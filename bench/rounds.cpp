@@ -1,0 +1,114 @@
+#include "bench/rounds.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "bench/table.hpp"
+
+namespace haricot::bench {
+namespace {
+
+std::vector<double> sorted_values(const std::vector<Sample>& samples, double Sample::*field) {
+  std::vector<double> values;
+  for (const Sample& sample : samples) {
+    if (!std::isnan(sample.*field)) {
+      values.push_back(sample.*field);
+    }
+  }
+  std::sort(values.begin(), values.end());
+  return values;
+}
+
+struct Side {
+  Trial trial;
+  Series& series;
+};
+
+void run_round(const Workload& workload, const Side& side) {
+  try {
+    side.series.samples.push_back(workload.run(side.trial));
+  } catch (const std::exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", side.trial.program, error.what()));
+  }
+}
+
+void alternate(const Plan& plan, Result& result) {
+  const Workload& workload = *result.workload;
+  Side baseline{{plan.machine, plan.haricotd, result.size, Seconds(plan.seconds)}, result.baseline};
+  Side subject{baseline.trial, result.subject};
+  if (workload.contrast == Contrast::servers) {
+    baseline.trial.program = plan.beanstalkd;
+  } else {
+    subject.trial.size *= growth_factor;
+  }
+  for (int round = 0; round < plan.rounds; ++round) {
+    // Taking turns to go first spreads the machine's drift over both sides.
+    run_round(workload, round % 2 == 0 ? baseline : subject);
+    run_round(workload, round % 2 == 0 ? subject : baseline);
+    fmt::print(stderr, ".");
+  }
+}
+
+Result run_workload(const Plan& plan, const Workload& workload, const std::vector<Result>& done) {
+  // Workloads that differ only in their figure share their rounds.
+  for (Result earlier : done) {
+    if (earlier.workload->run == workload.run && earlier.workload->size == workload.size &&
+        earlier.workload->contrast == workload.contrast) {
+      earlier.workload = &workload;
+      return earlier;
+    }
+  }
+  const double size = std::max(1.0, std::round(static_cast<double>(workload.size) * plan.scale));
+  Result result{.workload = &workload, .size = static_cast<std::size_t>(size)};
+  try {
+    alternate(plan, result);
+  } catch (const std::exception& error) {
+    result.baseline = result.subject = {};
+    result.error = error.what();
+  }
+  return result;
+}
+
+}  // namespace
+
+double Series::median(double Sample::*field) const {
+  const std::vector<double> values = sorted_values(samples, field);
+  if (values.empty()) {
+    return unmeasured;
+  }
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+double Series::spread(double Sample::*field) const {
+  const std::vector<double> values = sorted_values(samples, field);
+  return values.size() < 2 ? unmeasured : (values.back() - values.front()) / median(field);
+}
+
+double Result::ratio() const {
+  const double first = baseline.median(workload->figure.field);
+  const double second = subject.median(workload->figure.field);
+  if (first <= 0 || second <= 0) {
+    return unmeasured;
+  }
+  const bool inverted = workload->contrast == Contrast::servers && !workload->figure.more_is_better;
+  return inverted ? first / second : second / first;
+}
+
+std::vector<Result> run_rounds(const Plan& plan, const std::vector<const Workload*>& workloads) {
+  std::vector<Result> results;
+  for (const Workload* workload : workloads) {
+    fmt::print(stderr, "[{:2}/{}] {:<17}", results.size() + 1, workloads.size(), workload->name);
+    results.push_back(run_workload(plan, *workload, results));
+    const Result& result = results.back();
+    if (result.error.empty()) {
+      fmt::print(stderr, " {}\n", format_summary(result));
+    } else {
+      fmt::print(stderr, "\n  failed: {}\n", result.error);
+    }
+  }
+  return results;
+}
+
+}  // namespace haricot::bench

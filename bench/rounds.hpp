@@ -1,0 +1,46 @@
+// Runs workloads in rounds, alternating their two sides, and reduces the rounds to medians.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/workloads.hpp"
+
+namespace haricot::bench {
+
+struct Plan {
+  std::string haricotd;
+  std::string beanstalkd;
+  Machine machine;
+  int rounds = 5;
+  double seconds = 1;
+  double scale = 1;
+};
+
+// The rounds of one server at one size.
+struct Series {
+  std::vector<Sample> samples;
+
+  double median(double Sample::*field) const;
+  // The range of the rounds, as a share of their median.
+  double spread(double Sample::*field) const;
+};
+
+struct Result {
+  const Workload* workload = nullptr;
+  std::size_t size = 0;
+  // beanstalkd, or the usual size.
+  Series baseline;
+  // Haricot, or the grown size.
+  Series subject;
+  // Empty unless the workload failed, which leaves it no samples.
+  std::string error;
+
+  // Times better than beanstalkd, or times the figure at the usual size.
+  double ratio() const;
+};
+
+// Shows progress on stderr. A workload that fails does not stop the others.
+std::vector<Result> run_rounds(const Plan& plan, const std::vector<const Workload*>& workloads);
+
+}  // namespace haricot::bench

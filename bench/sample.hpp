@@ -1,0 +1,27 @@
+// What one round of one workload measures.
+#pragma once
+
+#include <chrono>
+#include <limits>
+
+namespace haricot::bench {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+inline constexpr double unmeasured = std::numeric_limits<double>::quiet_NaN();
+
+// Every field is a plain number, with times in seconds, so that one median serves them all.
+struct Sample {
+  double jobs_per_second = unmeasured;
+  double cpu_per_job = unmeasured;
+  double p99 = unmeasured;
+  double worst = unmeasured;
+  double elapsed = unmeasured;
+  double bytes_each = unmeasured;
+  double wakeups_per_second = unmeasured;
+  // The share of its core that the generator used. Near 1, it may be what limits the rate.
+  double generator_busy = unmeasured;
+};
+
+}  // namespace haricot::bench

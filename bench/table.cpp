@@ -1,0 +1,206 @@
+#include "bench/table.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include <fmt/core.h>
+
+namespace haricot::bench {
+namespace {
+
+using Row = std::vector<std::string>;
+
+// The workload and the figure. The columns after them hold numbers and align right.
+constexpr std::size_t text_columns = 2;
+
+std::string with_commas(double number) {
+  std::string digits = fmt::format("{:.0f}", std::abs(number));
+  for (std::size_t end = digits.size(); end > 3; end -= 3) {
+    digits.insert(end - 3, ",");
+  }
+  return number < 0 ? "-" + digits : digits;
+}
+
+std::string three_digits(double number) {
+  if (!std::isfinite(number)) {
+    return "-";
+  }
+  if (number == 0 || std::abs(number) >= 100) {
+    return with_commas(number);
+  }
+  return fmt::format("{:.{}f}", number, std::abs(number) >= 10 ? 1 : 2);
+}
+
+std::string format_value(double value, Unit unit) {
+  if (unit == Unit::count || !std::isfinite(value)) {
+    return three_digits(value);
+  }
+  if (value >= 1) {
+    return three_digits(value) + " s";
+  }
+  return value >= 1e-3 ? three_digits(value * 1e3) + " ms" : three_digits(value * 1e6) + " µs";
+}
+
+std::string percent(double share) {
+  return std::isfinite(share) ? fmt::format("{:.0f}%", 100 * share) : "-";
+}
+
+std::string both(const std::string& first, const std::string& second) {
+  return first == "-" && second == "-" ? "-" : first + " / " + second;
+}
+
+std::string both_times(const Result& result, double Sample::*field) {
+  return both(format_value(result.baseline.median(field), Unit::time),
+              format_value(result.subject.median(field), Unit::time));
+}
+
+std::string verdict(const Result& result) {
+  if (std::isnan(result.ratio())) {
+    return "-";
+  }
+  if (result.ratio() >= result.workload->aim) {
+    return "aim";
+  }
+  return result.ratio() >= result.workload->must ? "must" : "neither";
+}
+
+Row heading(Contrast contrast) {
+  if (contrast == Contrast::sizes) {
+    return {"Workload", "Figure", "Usual size", "Ten times", "Growth", "Spread", "p99"};
+  }
+  return {"Workload", "Figure",  "beanstalkd", "Haricot", "Ratio",       "Must",
+          "Aim",      "Reached", "Spread",     "p99",     "CPU per job", "Generator"};
+}
+
+Row make_row(const Result& result, Layout layout) {
+  const Workload& workload = *result.workload;
+  const Figure& figure = workload.figure;
+  const std::string spread = both(percent(result.baseline.spread(figure.field)),
+                                  percent(result.subject.spread(figure.field)));
+  Row row{
+      layout == Layout::markdown ? format_title(workload, result.size) : std::string(workload.name),
+      std::string(figure.name), format_value(result.baseline.median(figure.field), figure.unit),
+      format_value(result.subject.median(figure.field), figure.unit),
+      result.error.empty() ? format_ratio(result.ratio()) : "failed"};
+  if (workload.contrast == Contrast::sizes) {
+    row.insert(row.end(), {spread, both_times(result, &Sample::p99)});
+  } else {
+    row.insert(
+        row.end(),
+        {fmt::format("{:.1f}", workload.must), fmt::format("{:.1f}", workload.aim), verdict(result),
+         spread, both_times(result, &Sample::p99), both_times(result, &Sample::cpu_per_job),
+         percent(result.subject.median(&Sample::generator_busy))});
+  }
+  return row;
+}
+
+std::size_t count_characters(const std::string& utf8) {
+  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+  return static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), starts_character));
+}
+
+std::string terminal_table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], count_characters(row[column]));
+    }
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - count_characters(row[column]), ' ');
+      text += column < text_columns ? row[column] + padding : padding + row[column];
+      text += column + 1 < row.size() ? "  " : "\n";
+    }
+  }
+  return text;
+}
+
+std::string markdown_table(std::vector<Row> rows) {
+  Row rule(rows.front().size(), "--:");
+  std::fill_n(rule.begin(), text_columns, "---");
+  rows.insert(rows.begin() + 1, rule);
+  std::string text;
+  for (const Row& row : rows) {
+    for (const std::string& cell : row) {
+      text += "| " + cell + " ";
+    }
+    text += "|\n";
+  }
+  return text;
+}
+
+std::string_view legend(Contrast contrast) {
+  if (contrast == Contrast::sizes) {
+    return "Haricot alone. Growth is the second figure over the first. Pairs are usual / ten "
+           "times.";
+  }
+  return "Ratio is times better than beanstalkd. Pairs are beanstalkd / Haricot. Generator is how\n"
+         "busy the load's core was against Haricot: near 100%, it may be the limit.";
+}
+
+std::string processor_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    if (const std::size_t colon = line.find(": ");
+        line.starts_with("model name") && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  return "an unnamed processor";
+}
+
+std::string describe_run(const Plan& plan) {
+  utsname system{};
+  ::uname(&system);
+  return fmt::format(
+      "Medians; spread is the range of the rounds over their median.\n"
+      "Run with --rounds {} --seconds {} --scale {} on {}, {} cores, {} {} {}.\n",
+      plan.rounds, plan.seconds, plan.scale, processor_name(), ::sysconf(_SC_NPROCESSORS_ONLN),
+      system.sysname, system.release, system.machine);
+}
+
+}  // namespace
+
+std::string format_title(const Workload& workload, std::size_t size) {
+  std::string sizes = with_commas(static_cast<double>(size));
+  if (workload.contrast == Contrast::sizes) {
+    sizes += " or " + with_commas(static_cast<double>(size * growth_factor));
+  }
+  return fmt::format(fmt::runtime(workload.title), sizes);
+}
+
+std::string format_ratio(double ratio) {
+  return std::isfinite(ratio) ? three_digits(ratio) + "×" : "-";
+}
+
+std::string format_summary(const Result& result) {
+  const Figure& figure = result.workload->figure;
+  return fmt::format("{}: {} and {} ({})", figure.name,
+                     format_value(result.baseline.median(figure.field), figure.unit),
+                     format_value(result.subject.median(figure.field), figure.unit),
+                     format_ratio(result.ratio()));
+}
+
+std::string format_tables(const Plan& plan, const std::vector<Result>& results, Layout layout) {
+  std::string text;
+  for (const Contrast contrast : {Contrast::servers, Contrast::sizes}) {
+    std::vector<Row> rows{heading(contrast)};
+    for (const Result& result : results) {
+      if (result.workload->contrast == contrast) {
+        rows.push_back(make_row(result, layout));
+      }
+    }
+    if (rows.size() > 1) {
+      text += layout == Layout::markdown ? markdown_table(rows) : terminal_table(rows);
+      text += fmt::format("\n{}\n\n", legend(contrast));
+    }
+  }
+  return text + describe_run(plan);
+}
+
+}  // namespace haricot::bench

@@ -1,0 +1,126 @@
+#include "bench/workloads.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "bench/load.hpp"
+
+namespace haricot::bench {
+namespace {
+
+constexpr Clients fillers{.role = Role::producer, .connections = 4, .depth = 64};
+
+template <Durability durability, std::size_t connections, std::size_t depth,
+          std::size_t body_size = usual_body_size>
+Sample cycle(const Trial& trial) {
+  const Server server = trial.start(durability);
+  Load load(server, body_size);
+  load.add({.connections = connections, .depth = depth});
+  return load.measure(trial.time);
+}
+
+Sample hand_over(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  Load load(server);
+  load.add({.role = Role::worker, .connections = 48});
+  load.add({.role = Role::producer, .connections = 16});
+  return load.measure(trial.time);
+}
+
+Sample beside_tubes(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  make_tubes_with_delayed_jobs(server, trial.size);
+  Load load(server);
+  load.add({.connections = 64});
+  return load.measure(trial.time);
+}
+
+// Reading the whole backlog back would take beanstalkd longer than all the rest of the benchmark.
+void check_oldest_jobs(Load& load) {
+  load.disconnect();
+  load.add({.depth = 64});
+  load.put(1024);
+}
+
+Sample fill(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  Load load(server);
+  load.add(fillers);
+  const double before = server.resident_bytes();
+  Sample sample = load.put(trial.size);
+  sample.bytes_each =
+      (server.resident_bytes() - before) / static_cast<double>(trial.size) - usual_body_size;
+  check_oldest_jobs(load);
+  return sample;
+}
+
+Sample restart(const Trial& trial) {
+  Server server = trial.start(Durability::binlog);
+  Load load(server);
+  load.add(fillers);
+  load.put(trial.size);
+  const Seconds elapsed = server.restart(trial.size);
+  check_oldest_jobs(load);
+  return {.elapsed = elapsed.count()};
+}
+
+Sample idle_connections(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  Load load(server);
+  // The first connection pays for the code and the buffers that all of them share.
+  load.add({.connections = 1});
+  const double before = server.resident_bytes();
+  load.add({.connections = trial.size});
+  return {.bytes_each = (server.resident_bytes() - before) / static_cast<double>(trial.size)};
+}
+
+constexpr Figure bytes_per_job{"bytes per job beyond its body", &Sample::bytes_each, Unit::count};
+constexpr Figure bytes_each{"resident bytes each", &Sample::bytes_each, Unit::count};
+constexpr Figure first_reply{"time to first reply", &Sample::elapsed, Unit::time};
+
+constexpr auto workloads = std::to_array<Workload>({
+    {"single", "1 connection, a command at a time",  //
+     throughput, cycle<Durability::memory, 1, 1>, 0, 1.0, 1.1},
+    {"many", "64 connections, a command at a time",  //
+     cpu_per_job, cycle<Durability::memory, 64, 1>, 0, 1.5, 1.7},
+    {"pipelined", "8 connections, 64 commands pipelined",  //
+     throughput, cycle<Durability::memory, 8, 64>, 0, 25, 50},
+    {"large", "8 connections, 8 pipelined, 16 KiB bodies",  //
+     throughput, cycle<Durability::memory, 8, 8, 16 << 10>, 0, 2.5, 3.6},
+    {"workers", "16 producers, 48 workers blocked in reserve",  //
+     throughput, hand_over, 0, 1.2, 1.6},
+    {"binlog-many", "-b, 64 connections",  //
+     throughput, cycle<Durability::binlog, 64, 1>, 0, 1.7, 2.1},
+    {"binlog-pipelined", "-b, 8 x 64 pipelined",  //
+     throughput, cycle<Durability::binlog, 8, 64>, 0, 15, 35},
+    {"sync-single", "-b -f0, 1 connection",  //
+     throughput, cycle<Durability::synced, 1, 1>, 0, 1.0, 1.2},
+    {"sync-many", "-b -f0, 64 connections",  //
+     throughput, cycle<Durability::synced, 64, 1>, 0, 14, 20},
+    {"tubes", "64 connections beside {} tubes with a delayed job each",  //
+     throughput, beside_tubes, 5'000, 14, 16},
+    {"memory", "{} jobs waiting",  //
+     bytes_per_job, fill, 1'000'000, 2, 3},
+    {"fill", "Putting {} jobs, 4 x 64 pipelined",  //
+     worst_round_trip, fill, 1'000'000, 5, 20},
+    {"restart", "Restart with {} jobs",  //
+     first_reply, restart, 500'000, 10, 20},
+    {"connections", "{} idle connections",  //
+     bytes_each, idle_connections, 5'000, 1.0, 1.5},
+});
+
+}  // namespace
+
+std::span<const Workload> comparison_workloads() {
+  return workloads;
+}
+
+void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes) {
+  const auto request = [](std::size_t tube) {
+    return fmt::format("use tube-{}\r\nput 1024 3600 600 1\r\nx\r\n", tube);
+  };
+  server.connect().repeat(tubes, request, {"USING", "INSERTED"});
+}
+
+}  // namespace haricot::bench

@@ -1,0 +1,65 @@
+// The workloads: what each does to a server, which figure judges it, and the ratio it should reach.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "bench/sample.hpp"
+#include "bench/server.hpp"
+
+namespace haricot::bench {
+
+// One round of a workload against one server.
+struct Trial {
+  Machine machine;
+  std::string program;
+  // How many of the things that the workload's title counts.
+  std::size_t size = 0;
+  Seconds time;
+
+  Server start(Durability durability) const { return {machine, program, durability}; }
+};
+
+enum class Unit { count, time };
+
+struct Figure {
+  std::string_view name;
+  double Sample::*field;
+  Unit unit;
+  bool more_is_better = false;
+};
+
+inline constexpr Figure throughput{"jobs/s", &Sample::jobs_per_second, Unit::count, true};
+inline constexpr Figure cpu_per_job{"server CPU per job", &Sample::cpu_per_job, Unit::time};
+inline constexpr Figure worst_round_trip{"worst round trip", &Sample::worst, Unit::time};
+
+enum class Contrast {
+  // beanstalkd, then Haricot.
+  servers,
+  // Haricot at the workload's size, then at `growth_factor` times that.
+  sizes,
+};
+
+inline constexpr std::size_t growth_factor = 10;
+
+struct Workload {
+  std::string_view name;
+  // `{}` stands for the size.
+  std::string_view title;
+  Figure figure;
+  Sample (*run)(const Trial&);
+  std::size_t size = 0;
+  // Targets, in times better than beanstalkd.
+  double must = 0;
+  double aim = 0;
+  Contrast contrast = Contrast::servers;
+};
+
+std::span<const Workload> comparison_workloads();
+std::span<const Workload> growth_workloads();
+
+// Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
+void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes);
+
+}  // namespace haricot::bench
