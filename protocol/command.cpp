@@ -1,0 +1,180 @@
+#include "protocol/command.hpp"
+
+#include "protocol/words.hpp"
+
+namespace haricot::protocol {
+namespace {
+
+using enum Field;
+constexpr Access local = Access::none;
+constexpr Access reads = Access::read;
+constexpr Access writes = Access::write;
+
+// clang-format off
+constexpr std::array<CommandRow, verb_count> table = {{
+    {Verb::put, "put", writes, {pri, delay, ttr, bytes}, "<pri> <delay> <ttr> <bytes>",
+     "Add a job to the used tube. Its body goes on the next line"},
+    {Verb::peek, "peek", reads, {id}, "<id>", "Show a job"},
+    {Verb::peek_ready, "peek-ready", reads, {}, "", "Show the used tube's next ready job"},
+    {Verb::peek_delayed, "peek-delayed", reads, {}, "", "Show the used tube's next delayed job"},
+    {Verb::peek_buried, "peek-buried", reads, {}, "", "Show the used tube's first buried job"},
+    {Verb::reserve, "reserve", writes, {}, "", "Take a job from a watched tube, waiting for one"},
+    {Verb::reserve_with_timeout, "reserve-with-timeout", writes, {count}, "<seconds>",
+     "Take a job from a watched tube, waiting at most this long"},
+    {Verb::delete_job, "delete", writes, {id}, "<id>", "Remove a job for good"},
+    {Verb::release, "release", writes, {id, pri, delay}, "<id> <pri> <delay>",
+     "Give a held job back for another attempt"},
+    {Verb::use, "use", local, {tube}, "<tube>", "Choose the tube for put, kick and the peeks"},
+    {Verb::watch, "watch", local, {tube}, "<tube>", "Also reserve from this tube"},
+    {Verb::ignore, "ignore", local, {tube}, "<tube>", "Stop reserving from this tube"},
+    {Verb::bury, "bury", writes, {id, pri}, "<id> <pri>", "Set a held job aside until it is kicked"},
+    {Verb::kick, "kick", writes, {count}, "<count>",
+     "Make the used tube's buried jobs ready or, if it has none, its delayed ones"},
+    {Verb::touch, "touch", local, {id}, "<id>", "Start a held job's time to run again"},
+    {Verb::stats, "stats", local, {}, "", "Show the server's figures"},
+    {Verb::stats_job, "stats-job", reads, {id}, "<id>", "Show a job's state and counters"},
+    {Verb::stats_tube, "stats-tube", reads, {tube}, "<tube>", "Show a tube's figures and settings"},
+    {Verb::list_tubes, "list-tubes", local, {}, "", "List all tubes"},
+    {Verb::list_tube_used, "list-tube-used", local, {}, "", "Name the used tube"},
+    {Verb::list_tubes_watched, "list-tubes-watched", local, {}, "", "List the watched tubes"},
+    {Verb::pause_tube, "pause-tube", writes, {tube, delay}, "<tube> <seconds>",
+     "Hand out none of a tube's jobs for a while; 0 ends a pause"},
+    {Verb::reserve_job, "reserve-job", writes, {id}, "<id>", "Take this job, whatever its turn"},
+    {Verb::kick_job, "kick-job", writes, {id}, "<id>", "Make a buried or delayed job ready"},
+    {Verb::quit, "quit", local, {}, "", "Close the connection"},
+    {Verb::configure_tube, "configure-tube", writes, {tube},
+     "<tube> [max-attempts=N] [backoff=B] [jitter=P] [max-jobs=N] [max-reserved=N]",
+     "Set a tube's retry rule and limits; the value default clears one. "
+     "B is none, linear:S, steps:S,S,... or exponential:BASE[:CAP]",
+     option::of_tube},
+    {Verb::put_with, "put-with", writes, {bytes},
+     "<bytes> [tube=T] [pri=N] [delay=S] [ttr=S] [key=K] [max-attempts=N] [backoff=B] [jitter=P] "
+     "[state=buried] [attempts=N] [error-bytes=N]",
+     "Add a job with options. Its body goes on the next line", option::of_job},
+    {Verb::fail, "fail", writes, {id, bytes},
+     "<id> <bytes> [max-attempts=N] [backoff=B] [jitter=P]",
+     "Retry or bury a held job by its rule. The error text goes on the next line", option::of_rule},
+    {Verb::return_job, "return", writes, {id}, "<id>",
+     "Give a held job back without counting the attempt"},
+    {Verb::peek_error, "peek-error", reads, {id}, "<id>", "Show a job's last error text"},
+    {Verb::list_jobs, "list-jobs", reads, {tube, choice},
+     "<tube> ready|delayed|reserved|buried [after=CURSOR] [limit=N]",
+     "Show a page of a tube's jobs", option::after | option::limit, "ready delayed reserved buried"},
+    {Verb::kick_tube, "kick-tube", writes, {tube, choice}, "<tube> buried|delayed [limit=N]",
+     "Make a tube's buried or delayed jobs ready", option::limit, "buried delayed"},
+    {Verb::flush_tube, "flush-tube", writes, {tube, choice},
+     "<tube> ready|delayed|buried|all [older-than=S]",
+     "Delete a tube's jobs, but no reserved ones", option::older_than, "ready delayed buried all"},
+    {Verb::drain, "drain", local, {choice}, "on|off", "Refuse new jobs, or take them again", 0,
+     "on off"},
+    {Verb::help, "help", local, {topic}, "[<command>]", "List the commands, or explain one"},
+}};
+// clang-format on
+
+static_assert([] {
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    if (static_cast<std::size_t>(table[i].verb) != i) {
+      return false;
+    }
+  }
+  return true;
+}());
+
+/// Indexed by `Choice`.
+constexpr std::array<std::string_view, 7> choice_names = {"ready", "delayed", "reserved", "buried",
+                                                          "all",   "on",      "off"};
+
+template <class Number>
+bool store_number(std::string_view word, Number& field) {
+  const auto number = parse_number<Number>(word);
+  field = number.value_or(0);
+  return number.has_value();
+}
+
+bool store_choice(std::string_view word, std::string_view allowed, Choice& field) {
+  for (auto name = take_word(allowed); !name.empty(); name = take_word(allowed)) {
+    if (is_word(word, name)) {
+      field = static_cast<Choice>(std::find(choice_names.begin(), choice_names.end(), name) -
+                                  choice_names.begin());
+      return true;
+    }
+  }
+  return false;
+}
+
+bool store_field(const CommandRow& row, Field field, std::string_view word, Command& command) {
+  switch (field) {
+    case id:
+      return store_number(word, command.id);
+    case pri:
+      return store_number(word, command.pri);
+    case delay:
+      return store_number(word, command.delay);
+    case ttr:
+      return store_number(word, command.ttr);
+    case bytes:
+      return store_number(word, command.bytes) && command.bytes <= UINT32_MAX;
+    case count:
+      return store_number(word, command.count);
+    case tube:
+      command.tube = word;
+      return is_tube_name(word);
+    case choice:
+      return store_choice(word, row.choices, command.choice);
+    case topic:
+      command.topic = word;
+      return true;
+    case none:
+      break;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::span<const CommandRow, verb_count> command_table() {
+  return table;
+}
+
+const CommandRow& row_of(Verb verb) {
+  return table[static_cast<std::size_t>(verb)];
+}
+
+const CommandRow* find_command(std::string_view name) {
+  for (const CommandRow& row : table) {
+    if (is_word(name, row.name)) {
+      return &row;
+    }
+  }
+  return nullptr;
+}
+
+bool parse_arguments(const CommandRow& row, std::string_view text, Command& command) {
+  command.verb = row.verb;
+  for (const Field field : row.fields) {
+    if (field == none) {
+      break;
+    }
+    if (!store_field(row, field, take_word(text), command)) {
+      return false;
+    }
+  }
+  if (row.options == 0) {
+    return take_word(text).empty();
+  }
+  ParsedOptions parsed = parse_options(text, row.options);
+  command.options = std::move(parsed.options);
+  return parsed.bad_word.empty() && command.options->error_bytes <= command.bytes;
+}
+
+std::optional<std::uint64_t> announced_bytes(const CommandRow& row, std::string_view text) {
+  for (const Field field : row.fields) {
+    const std::string_view word = take_word(text);
+    if (field == bytes) {
+      return parse_number<std::uint32_t>(word);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace haricot::protocol

@@ -1,0 +1,133 @@
+// The command table, and a command line as a plain value.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "protocol/options.hpp"
+
+namespace haricot::protocol {
+
+/// In the order of the `cmd-*` keys of `stats`. Those before `reserve_job` have a key in
+/// beanstalkd.
+enum class Verb : std::uint8_t {
+  put,
+  peek,
+  peek_ready,
+  peek_delayed,
+  peek_buried,
+  reserve,
+  reserve_with_timeout,
+  delete_job,
+  release,
+  use,
+  watch,
+  ignore,
+  bury,
+  kick,
+  touch,
+  stats,
+  stats_job,
+  stats_tube,
+  list_tubes,
+  list_tube_used,
+  list_tubes_watched,
+  pause_tube,
+  reserve_job,
+  kick_job,
+  quit,
+  configure_tube,
+  put_with,
+  fail,
+  return_job,
+  peek_error,
+  list_jobs,
+  kick_tube,
+  flush_tube,
+  drain,
+  help,
+};
+
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::help) + 1;
+
+constexpr bool is_classic(Verb verb) {
+  return verb <= Verb::quit;
+}
+
+/// The kinds of positional argument. Each fills the member of `Command` of the same name.
+enum class Field : std::uint8_t {
+  none,
+  id,
+  pri,
+  delay,
+  ttr,
+  bytes,
+  count,
+  tube,
+  choice,
+  /// Any word, or none.
+  topic,
+};
+
+/// The fixed words that a command may take as an argument.
+enum class Choice : std::uint8_t { ready, delayed, reserved, buried, all, on, off };
+
+/// What a command has to do with stored state.
+enum class Access : std::uint8_t {
+  /// Its reply says nothing about a job, so it need not wait for the binlog.
+  none,
+  /// Its reply must not show what a crash could take back.
+  read,
+  /// It also needs room in the binlog.
+  write,
+};
+
+struct CommandRow {
+  Verb verb;
+  std::string_view name;
+  Access access;
+  std::array<Field, 4> fields;
+  std::string_view arguments;
+  std::string_view summary;
+  OptionSet options = 0;
+  /// The words that its `choice` field takes, as a list with spaces.
+  std::string_view choices = {};
+};
+
+/// Indexed by `Verb`.
+std::span<const CommandRow, verb_count> command_table();
+
+const CommandRow& row_of(Verb verb);
+
+/// Null for a name that is no command.
+const CommandRow* find_command(std::string_view name);
+
+/// The views point into the bytes that were parsed.
+struct Command {
+  Verb verb = Verb::help;
+  Choice choice = Choice::all;
+  std::uint32_t pri = 0;
+  std::uint32_t delay = 0;
+  std::uint32_t ttr = 0;
+  std::uint32_t count = 0;
+  std::uint64_t id = 0;
+  std::uint64_t bytes = 0;
+  std::string_view tube;
+  std::string_view topic;
+  std::string_view body;
+  std::string_view error;
+  /// Present for every command whose row has options.
+  std::optional<Options> options;
+};
+
+/// Fills `command` from what follows the verb. False if that does not fit the row.
+bool parse_arguments(const CommandRow& row, std::string_view text, Command& command);
+
+/// The length of the block that follows this line, if it has one and the length can be read,
+/// whatever else is wrong with the line.
+std::optional<std::uint64_t> announced_bytes(const CommandRow& row, std::string_view text);
+
+}  // namespace haricot::protocol

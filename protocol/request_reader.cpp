@@ -1,0 +1,167 @@
+#include "protocol/request_reader.hpp"
+
+#include <array>
+#include <utility>
+
+#include "protocol/words.hpp"
+
+namespace haricot::protocol {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// Asked only of lines that are no command, so that no real client is ever taken for a browser.
+bool looks_like_http(std::string_view line) {
+  constexpr std::array<std::string_view, 9> methods = {
+      "GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", "PATCH", "CONNECT", "TRACE"};
+  const std::string_view first = take_word(line);
+  const std::string_view second = take_word(line);
+  const bool is_method = std::find(methods.begin(), methods.end(), first) != methods.end();
+  return (is_method && second.starts_with('/')) || take_word(line).starts_with("HTTP/") ||
+         is_word(first.substr(0, 5), "host:");
+}
+
+bool has_block(Verb verb) {
+  const auto& fields = row_of(verb).fields;
+  return std::find(fields.begin(), fields.end(), Field::bytes) != fields.end();
+}
+
+/// How many bytes at the start of `text` stand where a block's line end belongs; 0 if too few.
+std::size_t line_end_size(std::string_view text, bool bare_lf) {
+  if (bare_lf && text.starts_with('\n')) {
+    return 1;
+  }
+  return text.size() >= 2 ? 2 : 0;
+}
+
+}  // namespace
+
+Outcome RequestReader::read(std::string_view& input, std::size_t max_job_size, Command& command) {
+  awaited_ = 0;
+  if (skipping_ != Skip::nothing && !skip(input)) {
+    return Outcome::incomplete;
+  }
+  const std::size_t lf = input.substr(0, max_line + 2).find('\n');
+  if (lf == npos) {
+    return input.size() < max_line + 2 ? Outcome::incomplete : refuse_long_line(input);
+  }
+  bare_lf_ = lf == 0 || input[lf - 1] != '\r';
+  const std::string_view line = input.substr(0, bare_lf_ ? lf : lf - 1);
+
+  std::string_view arguments = line;
+  const CommandRow* row = find_command(take_word(arguments));
+  const bool fits =
+      line.size() <= (row != nullptr && !is_classic(row->verb) ? max_line : max_classic_line);
+  if (row != nullptr && fits && parse_arguments(*row, arguments, command)) {
+    if (has_block(row->verb)) {
+      return read_block(input, lf + 1, max_job_size, command);
+    }
+    input.remove_prefix(lf + 1);
+    return Outcome::command;
+  }
+
+  input.remove_prefix(lf + 1);
+  if (looks_like_http(line)) {
+    return Outcome::http;
+  }
+  if (row == nullptr) {
+    return fits ? Outcome::unknown_command : Outcome::bad_format;
+  }
+  if (const auto size = announced_bytes(*row, arguments)) {
+    skip_block(*size);
+  }
+  return Outcome::bad_format;
+}
+
+Outcome RequestReader::refuse_long_line(std::string_view& input) {
+  std::string_view start = input.substr(0, max_line);
+  input.remove_prefix(start.size());
+  if (looks_like_http(start)) {
+    return Outcome::http;
+  }
+  // The last word may be cut short, and half a length is no length.
+  start = start.substr(0, start.find_last_of(" \t"));
+  const CommandRow* row = find_command(take_word(start));
+  const auto size = row != nullptr ? announced_bytes(*row, start) : std::nullopt;
+  to_skip_ = size.value_or(0);
+  skipping_ = size ? Skip::line_and_block : Skip::line;
+  return Outcome::bad_format;
+}
+
+Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size,
+                                  std::size_t max_job_size, Command& command) {
+  std::size_t error_size = command.options ? command.options->error_bytes : 0;
+  if (command.verb == Verb::fail) {
+    error_size = command.bytes;
+  }
+  const std::size_t body_size = command.bytes - error_size;
+  if (body_size > max_job_size) {
+    input.remove_prefix(line_size);
+    skip_block(command.bytes);
+    return Outcome::job_too_big;
+  }
+
+  const std::size_t kept_error = std::min(error_size, max_error_size);
+  const std::size_t kept_end = line_size + body_size + kept_error;
+  const std::size_t block_end = line_size + command.bytes - dropped_;
+  const std::size_t end_size =
+      input.size() > block_end ? line_end_size(input.substr(block_end), bare_lf_) : 0;
+  if (end_size == 0) {
+    missing_ = static_cast<std::uint32_t>(block_end - std::min(input.size(), block_end));
+    awaited_ = static_cast<std::uint32_t>(kept_end + 2);
+    if (input.size() > kept_end && input.size() <= block_end) {
+      dropped_ += static_cast<std::uint32_t>(input.size() - kept_end);
+      input = input.substr(0, kept_end);
+    }
+    return Outcome::incomplete;
+  }
+
+  const bool ended_well = end_size == 1 || input.substr(block_end, 2) == "\r\n";
+  command.body = input.substr(line_size, body_size);
+  command.error = input.substr(line_size + body_size, kept_error);
+  input.remove_prefix(block_end + end_size);
+  dropped_ = 0;
+  return ended_well ? Outcome::command : Outcome::expected_crlf;
+}
+
+void RequestReader::abandon(std::size_t held) {
+  skip_block(missing_);
+  // With nothing missing, the caller may hold the CR too; then only the LF is left to skip.
+  if (missing_ == 0 && held >= awaited_ - 1) {
+    skipping_ = Skip::line;
+  }
+  dropped_ = 0;
+  awaited_ = 0;
+}
+
+void RequestReader::skip_block(std::uint64_t size) {
+  skipping_ = Skip::block;
+  to_skip_ = size;
+}
+
+bool RequestReader::skip(std::string_view& input) {
+  if (skipping_ != Skip::block) {
+    const std::size_t lf = input.find('\n');
+    input.remove_prefix(lf == npos ? input.size() : lf + 1);
+    if (lf == npos) {
+      return false;
+    }
+    if (std::exchange(skipping_, Skip::block) == Skip::line) {
+      skipping_ = Skip::nothing;
+      return true;
+    }
+    bare_lf_ = true;
+  }
+  const std::size_t skipped = std::min<std::uint64_t>(to_skip_, input.size());
+  input.remove_prefix(skipped);
+  to_skip_ -= skipped;
+  const std::size_t end_size = line_end_size(input, bare_lf_);
+  if (end_size == 0) {
+    return false;
+  }
+  input.remove_prefix(end_size);
+  skipping_ = Skip::nothing;
+  return true;
+}
+
+}  // namespace haricot::protocol

@@ -1,0 +1,67 @@
+// Cuts a client's byte stream into commands, however it arrives and whatever is wrong with it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "protocol/command.hpp"
+
+namespace haricot::protocol {
+
+/// Line lengths, without the line end.
+inline constexpr std::size_t max_classic_line = 222;
+inline constexpr std::size_t max_line = 1024;
+
+/// The rest of a longer error text is read and dropped.
+inline constexpr std::size_t max_error_size = 16 * 1024;
+
+enum class Outcome : std::uint8_t {
+  command,
+  incomplete,
+  unknown_command,
+  bad_format,
+  expected_crlf,
+  job_too_big,
+  /// A web page or an HTTP client is talking to this port. Nothing more may be read.
+  http,
+};
+
+/// The reader stores no bytes. The caller keeps what is left of `input` after an incomplete read,
+/// and presents it again with more behind it. A copy of the reader is a point to go back to.
+class RequestReader {
+ public:
+  /// Takes at most one request off `input`. `command` must be fresh; its verb is also set for
+  /// `expected_crlf` and `job_too_big`. An incomplete read may trim both ends of `input`.
+  Outcome read(std::string_view& input, std::size_t max_job_size, Command& command);
+
+  /// After an incomplete read: how long the input must grow to hold the awaited block, or 0 if
+  /// no block is awaited.
+  std::size_t awaited_size() const { return awaited_; }
+
+  /// Gives up the request whose block is awaited. The caller drops the `held` bytes of it that it
+  /// has, and the reader skips the rest.
+  void abandon(std::size_t held);
+
+ private:
+  enum class Skip : std::uint8_t { nothing, line, line_and_block, block };
+
+  /// False if `input` ran out first.
+  bool skip(std::string_view& input);
+  Outcome refuse_long_line(std::string_view& input);
+  Outcome read_block(std::string_view& input, std::size_t line_size, std::size_t max_job_size,
+                     Command& command);
+  void skip_block(std::uint64_t size);
+
+  std::uint64_t to_skip_ = 0;
+  /// Bytes of the awaited block that were trimmed off the input.
+  std::uint32_t dropped_ = 0;
+  std::uint32_t awaited_ = 0;
+  /// Bytes of the awaited block that have yet to arrive, without its line end.
+  std::uint32_t missing_ = 0;
+  Skip skipping_ = Skip::nothing;
+  /// The last line ended in a bare LF, so its block may too.
+  bool bare_lf_ = false;
+};
+
+}  // namespace haricot::protocol

@@ -1,0 +1,76 @@
+// The pieces of a command line: words, numbers and names.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace haricot::protocol {
+
+inline constexpr std::size_t max_tube_name = 200;
+
+constexpr bool is_blank(char c) {
+  return c == ' ' || c == '\t';
+}
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+constexpr char to_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c;
+}
+constexpr bool is_letter(char c) {
+  return to_lower(c) >= 'a' && to_lower(c) <= 'z';
+}
+
+/// Whether `typed` is the lower-case `word`, in any letter case.
+constexpr bool is_word(std::string_view typed, std::string_view word) {
+  return typed.size() == word.size() && std::equal(typed.begin(), typed.end(), word.begin(),
+                                                   [](char a, char b) { return to_lower(a) == b; });
+}
+
+/// Takes the next word off the front of `text`. Empty when only blanks are left.
+constexpr std::string_view take_word(std::string_view& text) {
+  std::size_t start = 0;
+  while (start < text.size() && is_blank(text[start])) {
+    ++start;
+  }
+  std::size_t end = start;
+  while (end < text.size() && !is_blank(text[end])) {
+    ++end;
+  }
+  const std::string_view word(text.data() + start, end - start);
+  text.remove_prefix(end);
+  return word;
+}
+
+/// Takes all up to the first `separator`, and the separator, off the front of `text`.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
+/// Digits alone, within the range of `Number`.
+template <std::unsigned_integral Number>
+std::optional<Number> parse_number(std::string_view word) {
+  Number number = 0;
+  const char* end = word.data() + word.size();
+  const auto result = std::from_chars(word.data(), end, number);
+  if (result.ec != std::errc() || result.ptr != end) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+constexpr bool is_tube_name(std::string_view name) {
+  constexpr std::string_view punctuation = "-+/;.$_()";
+  return !name.empty() && name.size() <= max_tube_name && name.front() != '-' &&
+         std::all_of(name.begin(), name.end(), [&](char c) {
+           return is_letter(c) || is_digit(c) || punctuation.find(c) != std::string_view::npos;
+         });
+}
+
+}  // namespace haricot::protocol
