@@ -1,0 +1,47 @@
+// A connection as the queue sees it: what it uses, watches, holds and waits for.
+#pragma once
+
+#include <string>
+
+#include "storage/job.hpp"
+#include "storage/watch.hpp"
+
+namespace haricot::storage {
+
+enum class WaitEnd : std::uint8_t { timed_out, deadline_soon, out_of_memory };
+
+/// Hears how a wait ended. It is called in the middle of a change, so it may not call the queue.
+class Worker {
+ public:
+  virtual void reserved(const Job& job) noexcept = 0;
+  virtual void wait_ended(WaitEnd end) noexcept = 0;
+
+  /// For people who ask who holds a job.
+  virtual std::string address() const = 0;
+
+ protected:
+  ~Worker() = default;
+};
+
+/// Only the queue changes one.
+class Client {
+ public:
+  bool waiting() const { return ticket != 0; }
+
+  /// Null once the connection is gone, while its jobs are still being taken back.
+  Worker* worker = nullptr;
+  Tube* used = nullptr;
+  Watches watches;
+  Heap<Job, ByDeadline> held;
+
+  Ticket ticket = 0;
+  TimePoint wait_until = never;
+
+  /// The end of its wait or of its first TTR.
+  TimePoint due = never;
+  std::uint32_t timer_position = not_in_heap;
+
+  ListHook hook;
+};
+
+}  // namespace haricot::storage

@@ -1,0 +1,125 @@
+// A 4-ary min-heap of pointers whose items know their position, so any of them can be taken out.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <span>
+
+#include "storage/invariant.hpp"
+
+namespace haricot::storage {
+
+inline constexpr std::uint32_t not_in_heap = UINT32_MAX;
+
+/// `Order` gives `before(a, b)` and `position(item)`. Only `reserve` allocates, so a state change
+/// that has claimed its room cannot fail half way. The array grows by `realloc`, which remaps a
+/// large one where a vector would copy it with every client waiting.
+template <class Item, class Order>
+class Heap {
+ public:
+  Heap() = default;
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+  ~Heap() { std::free(items_); }
+
+  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return size_; }
+  Item& top() const { return *items_[0]; }
+  std::span<Item* const> items() const { return {items_, size_}; }
+
+  void reserve(std::size_t count) {
+    while (count > capacity_ && !reallocate(std::max<std::size_t>(count, 2 * capacity_))) {
+      const std::new_handler make_room = std::get_new_handler();
+      if (make_room == nullptr) {
+        throw std::bad_alloc();
+      }
+      make_room();
+    }
+  }
+
+  /// Gives memory back if there is room for far more than `count` items.
+  void shrink_toward(std::size_t count) {
+    if (capacity_ > 1024 && count < capacity_ / 4) {
+      reallocate(capacity_ / 2);
+    }
+  }
+
+  void push(Item& item) {
+    invariant(size_ < capacity_, "room in a heap was not claimed");
+    sift_up(size_++, item);
+  }
+
+  void erase(Item& item) {
+    const std::size_t hole = Order::position(item);
+    Order::position(item) = not_in_heap;
+    if (hole != --size_) {
+      settle(hole, *items_[size_]);
+    }
+  }
+
+  /// Restores the order after the item's key changed.
+  void update(Item& item) { settle(Order::position(item), item); }
+
+ private:
+  static constexpr std::size_t arity = 4;
+
+  bool reallocate(std::size_t capacity) {
+    capacity = std::min<std::size_t>(capacity, not_in_heap);
+    void* moved = std::realloc(items_, capacity * sizeof(void*));
+    if (moved != nullptr) {
+      items_ = static_cast<Item**>(moved);
+      capacity_ = static_cast<std::uint32_t>(capacity);
+    }
+    return moved != nullptr;
+  }
+
+  void place(std::size_t position, Item& item) {
+    items_[position] = &item;
+    Order::position(item) = static_cast<std::uint32_t>(position);
+  }
+
+  void settle(std::size_t hole, Item& item) {
+    if (hole > 0 && Order::before(item, *items_[(hole - 1) / arity])) {
+      sift_up(hole, item);
+    } else {
+      sift_down(hole, item);
+    }
+  }
+
+  void sift_up(std::size_t hole, Item& item) {
+    while (hole > 0 && Order::before(item, *items_[(hole - 1) / arity])) {
+      place(hole, *items_[(hole - 1) / arity]);
+      hole = (hole - 1) / arity;
+    }
+    place(hole, item);
+  }
+
+  void sift_down(std::size_t hole, Item& item) {
+    for (std::size_t first = hole * arity + 1; first < size_; first = hole * arity + 1) {
+      std::size_t best = first;
+      for (std::size_t child = first + 1; child < first + arity && child < size_; ++child) {
+        best = Order::before(*items_[child], *items_[best]) ? child : best;
+      }
+      if (!Order::before(*items_[best], item)) {
+        break;
+      }
+      place(hole, *items_[best]);
+      hole = best;
+    }
+    place(hole, item);
+  }
+
+  Item** items_ = nullptr;
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = 0;
+};
+
+/// Orders things with a timer by when it is due.
+struct ByDue {
+  static bool before(const auto& a, const auto& b) { return a.due < b.due; }
+  static std::uint32_t& position(auto& item) { return item.timer_position; }
+};
+
+}  // namespace haricot::storage

@@ -1,0 +1,130 @@
+#include "storage/job.hpp"
+
+#include "storage/tube.hpp"
+
+namespace haricot::storage {
+namespace {
+
+static_assert(sizeof(Job) == 48, "every waiting job pays for each byte here");
+
+std::uint32_t whole_seconds(Millis time) {
+  return static_cast<std::uint32_t>(time / Seconds(1));
+}
+std::uint16_t fraction(Millis time) {
+  return static_cast<std::uint16_t>(time.count() % 1000);
+}
+
+bool needs_extras(const JobImage& image) {
+  return !image.key.empty() || !image.error.empty() || image.rule != nullptr;
+}
+
+bool needs_details(const JobImage& image) {
+  const JobStatus& status = image.status;
+  return status.state == JobState::buried || status.failure != Failure::none ||
+         status.counters != Counters() || image.created != status.at - status.delay ||
+         fraction(status.delay) != 0 || fraction(image.ttr) != 0 || needs_extras(image);
+}
+
+}  // namespace
+
+Job::Owner Job::make(const JobImage& image, Tube& tube) {
+  const bool shared = image.body.size() >= shared_body_size;
+  void* memory = ::operator new(sizeof(Job) + (shared ? sizeof(SharedBody) : image.body.size()));
+  Owner job(new (memory) Job(image.id, tube));
+  job->tail_size_ = static_cast<std::uint16_t>(std::min(image.body.size(), shared_body_size));
+  char* body = job->tail();
+  if (shared) {
+    auto* block = new (job->tail()) SharedBody{nullptr, image.body.size()};
+    block->bytes = std::make_shared_for_overwrite<char[]>(block->size);
+    body = block->bytes.get();
+  }
+  image.body.copy(body, image.body.size());
+
+  job->state_ = image.status.state;
+  job->priority_ = image.status.priority;
+  job->at_ = image.status.at;
+  job->delay_ = whole_seconds(image.status.delay);
+  job->ttr_ = whole_seconds(image.ttr);
+  if (needs_details(image)) {
+    JobDetails& details = job->need_details();
+    details.created = image.created;
+    details.ttr_millis = fraction(image.ttr);
+    job->set_status(image.status);
+  }
+  if (needs_extras(image)) {
+    job->need_extras() = {std::string(image.key), std::string(image.error),
+                          image.rule != nullptr ? *image.rule : RetryRule()};
+  }
+  return job;
+}
+
+Job::~Job() {
+  if (const SharedBody* block = shared_body()) {
+    std::destroy_at(block);
+  }
+  if (detailed_) {
+    delete details_;
+  }
+}
+
+void Job::Deleter::operator()(Job* job) const {
+  job->~Job();
+  ::operator delete(job);
+}
+
+const SharedBody* Job::shared_body() const {
+  return tail_size_ == shared_body_size ? std::launder(reinterpret_cast<const SharedBody*>(tail()))
+                                        : nullptr;
+}
+
+std::string_view Job::body() const {
+  if (const SharedBody* block = shared_body()) {
+    return {block->bytes.get(), block->size};
+  }
+  return {tail(), tail_size_};
+}
+
+JobDetails& Job::need_details() {
+  if (!detailed_) {
+    details_ = new JobDetails{.job = this, .tube = tube_, .created = created()};
+    detailed_ = true;
+  }
+  return *details_;
+}
+
+JobExtras& Job::need_extras() {
+  JobDetails& details = need_details();
+  if (!details.extras) {
+    details.extras = std::make_unique<JobExtras>();
+  }
+  return *details.extras;
+}
+
+JobStatus Job::status() const {
+  JobStatus status{.state = state_, .priority = priority_, .delay = delay(), .at = at_};
+  if (detailed_) {
+    status.failure = details_->failure;
+    status.failed_at = details_->failed_at;
+    status.burial = state_ == JobState::buried ? details_->stamp : 0;
+    status.counters = details_->counters;
+  }
+  return status;
+}
+
+void Job::set_status(const JobStatus& status) {
+  state_ = status.state;
+  priority_ = status.priority;
+  at_ = status.at;
+  delay_ = whole_seconds(status.delay);
+  details_->delay_millis = fraction(status.delay);
+  details_->failure = status.failure;
+  details_->failed_at = status.failed_at;
+  details_->stamp = status.burial;
+  details_->counters = status.counters;
+}
+
+JobImage Job::image() const {
+  return {id_, created(), ttr(), status(), tube().name, key(), error(), body(), rule()};
+}
+
+}  // namespace haricot::storage

@@ -1,0 +1,77 @@
+// A job as a plain value: what a put brings, and what a journal stores and gives back.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "storage/retry_rule.hpp"
+#include "storage/time.hpp"
+
+namespace haricot::storage {
+
+enum class JobId : std::uint64_t {};
+
+/// The smallest goes first.
+enum class Priority : std::uint32_t {};
+
+constexpr std::uint64_t number(JobId id) {
+  return static_cast<std::uint64_t>(id);
+}
+constexpr std::uint32_t number(Priority priority) {
+  return static_cast<std::uint32_t>(priority);
+}
+constexpr JobId next(JobId id) {
+  return JobId{number(id) + 1};
+}
+
+/// A ready job with a smaller priority counts as urgent.
+inline constexpr Priority first_calm_priority{1024};
+
+// The values of these two are stored on disk.
+enum class JobState : std::uint8_t { ready, delayed, reserved, buried };
+enum class Failure : std::uint8_t { none, failed, released, timeout, disconnect, buried };
+
+struct Counters {
+  std::uint32_t reserves = 0;
+  std::uint32_t timeouts = 0;
+  std::uint32_t releases = 0;
+  std::uint32_t buries = 0;
+  std::uint32_t kicks = 0;
+  std::uint32_t attempts = 0;
+
+  bool operator==(const Counters&) const = default;
+};
+
+/// What changes in a job's life, its error text aside.
+struct JobStatus {
+  JobState state = JobState::ready;
+  Failure failure = Failure::none;
+  Priority priority{};
+  /// The last delay that it was given.
+  Millis delay{0};
+  /// When a delay or TTR runs out, or since when the job has been ready or buried.
+  TimePoint at;
+  /// Meaningful unless `failure` is `none`.
+  TimePoint failed_at;
+  /// A buried job's place in the order of burial, otherwise 0.
+  std::uint64_t burial = 0;
+  Counters counters;
+
+  bool operator==(const JobStatus&) const = default;
+};
+
+/// It owns nothing that it points to.
+struct JobImage {
+  JobId id{};
+  TimePoint created;
+  Millis ttr{0};
+  JobStatus status;
+  std::string_view tube;
+  std::string_view key;
+  std::string_view error;
+  std::string_view body;
+  /// Null unless the job has a rule of its own.
+  const RetryRule* rule = nullptr;
+};
+
+}  // namespace haricot::storage

@@ -1,0 +1,55 @@
+// Kicks or deletes many jobs of a tube, a slice at a time, so that other clients get their turns.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "storage/listing.hpp"
+
+namespace haricot::storage {
+
+/// It acts on the jobs that were in one of the states when it was made, and still are. It keeps
+/// no pointer into the queue between slices.
+class Sweep {
+ public:
+  enum class Action : std::uint8_t { kick, flush };
+
+  struct Plan {
+    Action action;
+    std::string tube;
+    /// Taken in this order. Never `reserved`.
+    std::vector<JobState> states;
+    std::uint64_t limit = UINT64_MAX;
+    /// Counted from its burial for a buried job, else from its put.
+    std::optional<Millis> older_than;
+  };
+
+  Sweep(Plan plan, const Queue& queue);
+
+  /// Works on about `steps` jobs, or until the journal has no room. True when all is done.
+  bool run(Queue& queue, std::size_t steps);
+
+  Action action() const { return plan_.action; }
+  std::uint64_t count() const { return count_; }
+
+ private:
+  bool is_due(const Job& job) const;
+  bool has_work(const Queue& queue) const { return count_ < plan_.limit && queue.has_room(); }
+  void act(Queue& queue, Job& job);
+
+  /// True when the state is done with.
+  bool run_state(Queue& queue, JobState state, std::size_t steps);
+
+  Plan plan_;
+  TimePoint began_;
+  JobId last_id_;
+  std::uint64_t last_stamp_;
+
+  std::size_t states_done_ = 0;
+  /// Jobs are taken from the front of their line until one there must stay. From then on, this
+  /// pages through the rest.
+  std::optional<Cursor> cursor_;
+  std::uint64_t count_ = 0;
+};
+
+}  // namespace haricot::storage

@@ -1,0 +1,88 @@
+// A tube: its jobs by state, its settings and its watchers. Only the queue changes one.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "storage/job.hpp"
+#include "storage/tube_image.hpp"
+#include "storage/watch.hpp"
+
+namespace haricot::storage {
+
+/// A count of jobs, for one tube or for all.
+struct Census {
+  std::array<std::uint64_t, 4> by_state{};
+  std::uint64_t urgent = 0;
+  std::uint64_t jobs = 0;
+  /// Of the bodies.
+  std::uint64_t bytes = 0;
+
+  std::uint64_t in(JobState state) const { return by_state[static_cast<std::size_t>(state)]; }
+};
+
+/// Events since the tube was made.
+struct TubeTotals {
+  std::uint64_t puts = 0;
+  std::uint64_t deletes = 0;
+  std::uint64_t pauses = 0;
+  std::uint64_t failures = 0;
+  std::uint64_t exhausted = 0;
+};
+
+struct StampOf {
+  using type = std::uint64_t;
+  type operator()(const JobDetails& details) const { return details.stamp; }
+};
+
+using BuriedJobs = boost::intrusive::multiset<
+    JobDetails, boost::intrusive::member_hook<JobDetails, SetHook, &JobDetails::burial_hook>,
+    boost::intrusive::key_of_value<StampOf>>;
+
+struct Tube : TubeImage {
+  /// Both heaps keep room for all of the tube's jobs. A reserved job is in its holder's heap.
+  Heap<Job, ByPriority> ready;
+  Heap<Job, ByDeadline> delayed;
+  BuriedJobs buried;
+  std::map<std::string_view, Job*> keys;
+  Census census;
+  TubeTotals totals;
+
+  Watchers watchers;
+  std::size_t users = 0;
+
+  /// The end of its pause or of its first delay.
+  TimePoint due = never;
+  std::uint32_t timer_position = not_in_heap;
+
+  /// Among the tubes that have a job for someone in line.
+  Rank offer;
+  std::uint32_t offer_position = not_in_heap;
+
+  ListHook order_hook;
+
+  bool has_job_to_give() const {
+    return !ready.empty() && !pause.active() &&
+           census.in(JobState::reserved) < settings.max_reserved.value_or(UINT32_MAX);
+  }
+
+  bool idle() const { return census.jobs == 0 && users == 0 && watchers.size() == 0 && plain(); }
+
+  /// The job that is next in line in this state. Reserved jobs have no line.
+  Job* first(JobState state) const {
+    if (state == JobState::reserved || census.in(state) == 0) {
+      return nullptr;
+    }
+    if (state == JobState::buried) {
+      return buried.begin()->job;
+    }
+    return state == JobState::ready ? &ready.top() : &delayed.top();
+  }
+};
+
+struct ByOffer {
+  static bool before(const Tube& a, const Tube& b) { return a.offer < b.offer; }
+  static std::uint32_t& position(Tube& tube) { return tube.offer_position; }
+};
+
+}  // namespace haricot::storage

@@ -1,0 +1,125 @@
+#include "storage/watch.hpp"
+
+#include "storage/client.hpp"
+#include "storage/tube.hpp"
+
+namespace haricot::storage {
+namespace {
+
+std::pair<Priority, std::uint64_t> key_of_next_job(const Tube& tube) {
+  return {tube.ready.top().priority(), number(tube.ready.top().id())};
+}
+
+}  // namespace
+
+std::size_t Watchers::count_waiting() const {
+  return static_cast<std::size_t>(std::count_if(
+      parked_.begin(), parked_.end(), [](const Watch& watch) { return watch.client->waiting(); }));
+}
+
+void Watchers::unrank_all() {
+  while (!ranked_.empty()) {
+    Watch& watch = ranked_.front();
+    watch.client->watches.uncheck(watch);
+  }
+}
+
+Client* Watchers::longest_waiting() {
+  while (!parked_.empty()) {
+    Watch& watch = *parked_.begin();
+    Client& client = *watch.client;
+    if (!client.waiting()) {
+      client.watches.uncheck(watch);
+    } else if (watch.key.second == client.ticket) {
+      return &client;
+    } else {
+      parked_.erase(parked_.begin());
+      watch.key.second = client.ticket;
+      parked_.insert(watch);
+    }
+  }
+  return nullptr;
+}
+
+std::vector<const Tube*> Watches::tubes() const {
+  std::map<std::uint32_t, const Tube*> by_serial;
+  for (const auto& entry : by_tube_) {
+    by_serial.emplace(entry.second.serial, entry.first);
+  }
+  std::vector<const Tube*> ordered;
+  ordered.reserve(by_serial.size());
+  for (const auto& entry : by_serial) {
+    ordered.push_back(entry.second);
+  }
+  return ordered;
+}
+
+void Watches::add(Client& client, Tube& tube) {
+  const auto [entry, added] = by_tube_.try_emplace(&tube);
+  if (added) {
+    Watch& watch = entry->second;
+    watch.client = &client;
+    watch.tube = &tube;
+    watch.serial = serials_++;
+    unchecked_.push_back(watch);
+    ++tube.watchers.size_;
+  }
+}
+
+void Watches::remove(Tube& tube) {
+  if (const auto entry = by_tube_.find(&tube); entry != by_tube_.end()) {
+    take_out(entry->second);
+    by_tube_.erase(entry);
+    --tube.watchers.size_;
+  }
+}
+
+Tube* Watches::best(Ticket ticket) {
+  while (!unchecked_.empty()) {
+    Watch& watch = unchecked_.front();
+    if (size() == 1 && watch.tube->has_job_to_give()) {
+      return watch.tube;
+    }
+    file(watch, ticket);
+  }
+  while (!ranked_.empty()) {
+    Watch& watch = *ranked_.begin();
+    if (watch.tube->has_job_to_give() && watch.key == key_of_next_job(*watch.tube)) {
+      return watch.tube;
+    }
+    file(watch, ticket);
+  }
+  return nullptr;
+}
+
+void Watches::take_out(Watch& watch) {
+  watch.list_hook.unlink();
+  if (watch.place != Watch::Place::unchecked) {
+    WatchOrder& order =
+        watch.place == Watch::Place::ranked ? ranked_ : watch.tube->watchers.parked_;
+    order.erase(order.iterator_to(watch));
+  }
+}
+
+void Watches::uncheck(Watch& watch) {
+  take_out(watch);
+  watch.place = Watch::Place::unchecked;
+  unchecked_.push_back(watch);
+}
+
+void Watches::file(Watch& watch, Ticket ticket) {
+  take_out(watch);
+  Watchers& watchers = watch.tube->watchers;
+  if (watch.tube->has_job_to_give()) {
+    watch.place = Watch::Place::ranked;
+    watch.key = key_of_next_job(*watch.tube);
+    ranked_.insert(watch);
+    watchers.ranked_.push_back(watch);
+  } else {
+    watch.place = Watch::Place::parked;
+    watch.key = {Priority{}, ticket};
+    watchers.parked_.push_back(watch);
+  }
+}
+
+}  // namespace haricot::storage

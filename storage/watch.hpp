@@ -1,0 +1,108 @@
+// Matches workers with tubes, at a cost that grows with neither's number.
+//
+// Each watch is in one of three places, and moves only when it is looked at:
+//   unchecked  on its client's list: the tube must be looked at by the next reserve;
+//   ranked     in its client's order of tubes, under a key that is no worse than the tube's next
+//              job, and on the tube's list, to be unranked when a better job arrives;
+//   parked     in its tube's line, because the tube had nothing to give.
+// All the watches of a waiting client are parked. A place in line may be left from an earlier
+// wait; it is put right when it reaches the front, so waiters are served strictly in turn.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include <boost/intrusive/list.hpp>
+#include <boost/intrusive/set.hpp>
+
+#include "storage/job.hpp"
+
+namespace haricot::storage {
+
+/// A job's place in the order of delivery.
+using Rank = std::pair<Priority, JobId>;
+
+/// Numbers waits in the order that they began.
+using Ticket = std::uint64_t;
+
+using ListHook =
+    boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+
+template <class Item, ListHook Item::*hook>
+using List = boost::intrusive::list<Item, boost::intrusive::member_hook<Item, ListHook, hook>,
+                                    boost::intrusive::constant_time_size<false>>;
+
+struct Watch {
+  enum class Place : std::uint8_t { unchecked, ranked, parked };
+
+  Client* client = nullptr;
+  Tube* tube = nullptr;
+  /// A rank when ranked; no priority and a ticket when parked.
+  std::pair<Priority, std::uint64_t> key;
+  /// Orders `list-tubes-watched`.
+  std::uint32_t serial = 0;
+  Place place = Place::unchecked;
+  ListHook list_hook;
+  SetHook set_hook;
+
+  bool operator<(const Watch& other) const { return key < other.key; }
+};
+
+using WatchList = List<Watch, &Watch::list_hook>;
+using WatchOrder =
+    boost::intrusive::multiset<Watch,
+                               boost::intrusive::member_hook<Watch, SetHook, &Watch::set_hook>,
+                               boost::intrusive::constant_time_size<false>>;
+
+/// A tube's side of its watches.
+class Watchers {
+ public:
+  std::size_t size() const { return size_; }
+  bool any_parked() const { return !parked_.empty(); }
+  std::size_t count_waiting() const;
+
+  /// To be called when the tube's next job is a better one than before.
+  void unrank_all();
+
+  /// To be called while the tube has a job to give. Null means that nobody is parked any more.
+  Client* longest_waiting();
+
+ private:
+  friend class Watches;
+
+  WatchOrder parked_;
+  WatchList ranked_;
+  std::size_t size_ = 0;
+};
+
+/// A client's side of its watches.
+class Watches {
+ public:
+  std::size_t size() const { return by_tube_.size(); }
+  bool contains(Tube& tube) const { return by_tube_.contains(&tube); }
+  Tube& any() const { return *by_tube_.begin()->first; }
+
+  /// In the order that they were added.
+  std::vector<const Tube*> tubes() const;
+
+  void add(Client& client, Tube& tube);
+  void remove(Tube& tube);
+
+  /// The watched tube with the best job to give. Tubes without one get this client in line under
+  /// `ticket`, the one that it will have if it now waits.
+  Tube* best(Ticket ticket);
+
+ private:
+  friend class Watchers;
+
+  void take_out(Watch& watch);
+  void uncheck(Watch& watch);
+  void file(Watch& watch, Ticket ticket);
+
+  std::map<Tube*, Watch> by_tube_;
+  WatchList unchecked_;
+  WatchOrder ranked_;
+  std::uint32_t serials_ = 0;
+};
+
+}  // namespace haricot::storage
