@@ -1,0 +1,168 @@
+#include "binlog/inspection.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+namespace haricot::binlog {
+namespace {
+
+using storage::JobId;
+
+/// Stands in for a mark that is lost. All up to the last intact record then counts as synced.
+Mark guess_mark(Disk& disk) {
+  const std::vector<std::uint32_t> numbers = list_segments(disk);
+  FileWindow window;
+  for (const std::uint32_t number : numbers) {
+    const std::string name = segment_name(number);
+    window.open(disk.open(name, Disk::Mode::read));
+    if (const auto header =
+            decode_segment_header(window.view(0, segment_header_size), disk.path(name))) {
+      return {.salt = header->salt, .first_segment = numbers.front(), .synced = {}};
+    }
+  }
+  throw Refusal(fmt::format("{} holds no Haricot log that can be read", disk.path(".")));
+}
+
+class Inspector {
+ public:
+  Inspector(Disk& disk, const Mark& mark, bool mark_is_real, storage::Queue& queue, WallClock clock,
+            const Progress& progress)
+      : disk_(disk),
+        mark_(mark),
+        mark_is_real_(mark_is_real),
+        queue_(queue),
+        reader_(disk, mark, progress),
+        ledger_(mark.first_segment),
+        replay_(queue, ledger_, clock) {}
+
+  Inspection run() {
+    if (!mark_is_real_) {
+      result_.damage.push_back(
+          {mark_name, 0, "the file is missing or damaged", Position{mark_.first_segment, 0}});
+    }
+    do {
+      read_to_flaw();
+    } while (pass_flaw());
+    sum_up();
+    return std::move(result_);
+  }
+
+ private:
+  void read_to_flaw() {
+    while (mark_.stage != Mark::Stage::cutting || reader_.end() < mark_.synced) {
+      const auto entry = reader_.next();
+      if (!entry) {
+        return;
+      }
+      record_bytes_ += frame_header_size + entry->payload.size();
+      if (const Record* record = replay_.apply(*entry)) {
+        follow(*record);
+      } else {
+        note_gap({entry->start, "a record is malformed"}, reader_.end());
+      }
+    }
+  }
+
+  void follow(const Record& record) {
+    if (record.type == RecordType::tube) {
+      return;
+    }
+    const JobId id = record.job.id;
+    if (record.type == RecordType::deletion || queue_.find_job(id) != nullptr) {
+      unseen_.erase(id);
+    } else {
+      unseen_.insert(id);
+    }
+    if (gaps_ > 0) {
+      since_gap_.insert(id);
+    }
+  }
+
+  /// False at the end of the log.
+  bool pass_flaw() {
+    const Flaw flaw = reader_.flaw();
+    if (mark_is_real_ && reader_.end() >= mark_.synced) {
+      find_torn_tail();
+      return false;
+    }
+    const std::optional<Position> resumed = reader_.skip_flaw();
+    if (resumed || mark_is_real_) {
+      note_gap(flaw, resumed);
+    }
+    return resumed.has_value();
+  }
+
+  void note_gap(const Flaw& flaw, std::optional<Position> resumed) {
+    result_.damage.push_back({segment_name(flaw.at.segment), flaw.at.offset, flaw.cause, resumed});
+    ++gaps_;
+    since_gap_.clear();
+  }
+
+  void find_torn_tail() {
+    const Position end = reader_.end();
+    FileWindow window;
+    for (const std::uint32_t number : list_segments(disk_)) {
+      if (number >= end.segment && !result_.torn_tail) {
+        window.open(disk_.open(segment_name(number), Disk::Mode::read));
+        const std::uint32_t from = number == end.segment ? end.offset : 0;
+        if (window.end_of_data(from) > from) {
+          result_.torn_tail = {number, from};
+        }
+      }
+    }
+  }
+
+  void sum_up() {
+    queue_.restore_highest_id(std::max(mark_.highest_id, reader_.highest_id()));
+    result_.live_bytes = ledger_.live_bytes();
+    result_.dead_bytes = record_bytes_ - std::min(record_bytes_, result_.live_bytes);
+    for (const std::uint32_t number : list_segments(disk_)) {
+      result_.file_bytes += disk_.open(segment_name(number), Disk::Mode::read)->size();
+    }
+    if (gaps_ == 0) {
+      return;
+    }
+    result_.lost.assign(unseen_.begin(), unseen_.end());
+    for (const storage::Job* job = queue_.find_job_from({}); job != nullptr;
+         job = queue_.find_job_from(next(job->id()))) {
+      if (!since_gap_.contains(job->id())) {
+        result_.doubtful.push_back(job->id());
+      }
+    }
+  }
+
+  Disk& disk_;
+  Mark mark_;
+  bool mark_is_real_;
+  storage::Queue& queue_;
+  Reader reader_;
+  Ledger ledger_;
+  Replay replay_;
+
+  Inspection result_;
+  std::uint64_t record_bytes_ = 0;
+  std::size_t gaps_ = 0;
+  /// Jobs that were changed, but whose whole record has not come.
+  std::set<JobId> unseen_;
+  /// Jobs that are known to have outlived the last gap.
+  std::set<JobId> since_gap_;
+};
+
+}  // namespace
+
+Inspection inspect(Disk& disk, storage::Queue& queue, WallClock clock, const Progress& progress) {
+  const std::optional<Mark> mark = read_mark(disk);
+  if (mark && (mark->stage == Mark::Stage::importing || mark->stage == Mark::Stage::salvaging)) {
+    throw Refusal(
+        fmt::format("{} holds an import or a salvage that did not finish", disk.path(".")));
+  }
+  return Inspector(disk, mark ? *mark : guess_mark(disk), mark.has_value(), queue, clock, progress)
+      .run();
+}
+
+void write_salvaged(Disk& target, storage::Queue& queue, const OpenOptions& options) {
+  create_log(target, queue, options, Mark::Stage::salvaging)->enter_stage(Mark::Stage::live);
+}
+
+}  // namespace haricot::binlog

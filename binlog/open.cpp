@@ -1,0 +1,190 @@
+#include "binlog/open.hpp"
+
+#include <fmt/core.h>
+
+#include "binlog/beanstalkd_log.hpp"
+
+namespace haricot::binlog {
+namespace {
+
+constexpr const char* archive_name = "beanstalkd-import";
+
+/// A log needs a few segments to work in, so a small disk gets smaller ones.
+LogSettings fit_to_disk(Disk& disk, LogSettings settings, const Recovered& recovered) {
+  std::uint64_t space = disk.available();
+  for (const SegmentFile& segment : recovered.segments) {
+    space += segment.size;
+  }
+  const std::uint64_t largest =
+      std::max<std::uint64_t>(space / 8 / min_segment_size, 1) * min_segment_size;
+  settings.segment_size =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(settings.segment_size, largest));
+  return settings;
+}
+
+std::unique_ptr<Log> start(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                           Recovered recovered) {
+  const LogSettings settings = fit_to_disk(disk, options.settings, recovered);
+  return std::make_unique<Log>(disk, queue, settings, options.clock, std::move(recovered));
+}
+
+template <class Image>
+void make_room(Disk& disk, Log& log, const Image& image) {
+  for (auto admission = log.admit(image); admission != storage::Admission::granted;
+       admission = log.admit(image)) {
+    if (admission == storage::Admission::refused || !log.do_one_chore()) {
+      throw Refusal(fmt::format(
+          "{}: the disk has no room for the new log. The old files are as they were. Free some "
+          "space, and try again",
+          disk.path(".")));
+    }
+  }
+}
+
+void remove_segments(Disk& disk) {
+  for (const std::uint32_t number : list_segments(disk)) {
+    disk.remove(segment_name(number));
+  }
+  disk.sync_folder(".");
+}
+
+/// Of beanstalkd's files in a folder. Sums of it do not depend on which folder holds which file.
+std::uint32_t fingerprint(Disk& disk, const std::string& folder) {
+  constexpr std::size_t piece = 1U << 20;
+  std::uint32_t sum = 0;
+  FileWindow window;
+  for (const std::string& name : list_beanstalkd_files(disk, folder)) {
+    window.open(
+        disk.open(folder == "." ? name : fmt::format("{}/{}", folder, name), Disk::Mode::read));
+    std::uint32_t crc = checksum(name);
+    for (std::uint64_t offset = 0; offset < window.size(); offset += piece) {
+      crc = checksum(window.view(offset, piece), crc);
+    }
+    sum += crc;
+  }
+  return sum;
+}
+
+bool has_archive(Disk& disk) {
+  const std::vector<std::string> names = disk.list(".");
+  return std::find(names.begin(), names.end(), archive_name) != names.end();
+}
+
+void archive(Disk& disk) {
+  disk.make_folder(archive_name);
+  disk.sync_folder(".");
+  for (const std::string& name : list_beanstalkd_files(disk, ".")) {
+    disk.rename(name, fmt::format("{}/{}", archive_name, name));
+  }
+  disk.sync_folder(archive_name);
+  disk.sync_folder(".");
+}
+
+Refusal two_logs(Disk& disk) {
+  return Refusal(fmt::format(
+      "{0} holds Haricot's log, and beanstalkd has since written jobs beside it, in binlog.* "
+      "files. No file was changed. Move those files to an empty folder, and serve that one with "
+      "another haricotd until it is drained",
+      disk.path(".")));
+}
+
+Opened open_existing(Disk& disk, const Mark& mark, storage::Queue& queue,
+                     const OpenOptions& options) {
+  if (mark.stage == Mark::Stage::archiving) {
+    const std::uint32_t moved = has_archive(disk) ? fingerprint(disk, archive_name) : 0;
+    if (moved + fingerprint(disk, ".") != mark.fingerprint) {
+      throw two_logs(disk);
+    }
+  } else {
+    storage::Queue beside(queue.now());
+    read_beanstalkd_log(disk, beside, options.clock, {});
+    if (beside.census().jobs > 0) {
+      throw two_logs(disk);
+    }
+  }
+  Recovered recovered = recover(disk, mark, queue, options.clock, options.progress);
+  Opened opened{.torn_tail = recovered.torn_tail};
+  opened.log = start(disk, queue, options, std::move(recovered));
+  if (mark.stage == Mark::Stage::archiving) {
+    archive(disk);
+    opened.log->enter_stage(Mark::Stage::live);
+    opened.import = {archive_name};
+  }
+  return opened;
+}
+
+// beanstalkd's files stay in place until the new log is whole, and the mark says how far this got.
+Opened import(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
+  if (has_archive(disk) && !list_beanstalkd_files(disk, archive_name).empty()) {
+    throw Refusal(
+        fmt::format("{} holds the files of an earlier import. Move it away, and try again",
+                    disk.path(archive_name)));
+  }
+  const std::size_t cut_short = read_beanstalkd_log(disk, queue, options.clock, options.progress);
+  remove_segments(disk);
+  Opened opened{.import = Import{archive_name, cut_short}};
+  try {
+    opened.log = create_log(disk, queue, options, Mark::Stage::importing);
+  } catch (const Refusal&) {
+    remove_segments(disk);
+    throw;
+  }
+  opened.log->enter_stage(Mark::Stage::archiving, fingerprint(disk, "."));
+  archive(disk);
+  opened.log->enter_stage(Mark::Stage::live);
+  return opened;
+}
+
+Opened open_any(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
+  const std::optional<Mark> mark = read_mark(disk);
+  if (!mark && !list_segments(disk).empty()) {
+    throw damage_refusal(disk, mark_name, 0, "the file is missing or damaged");
+  }
+  if (mark && mark->stage == Mark::Stage::salvaging) {
+    throw Refusal(fmt::format("{} holds a salvage that did not finish. Empty it, and salvage again",
+                              disk.path(".")));
+  }
+  if (mark && mark->stage != Mark::Stage::importing) {
+    return open_existing(disk, *mark, queue, options);
+  }
+  if (!list_beanstalkd_files(disk, ".").empty()) {
+    return import(disk, queue, options);
+  }
+  if (!list_segments(disk).empty()) {
+    throw Refusal(fmt::format(
+        "{} holds an import that did not finish, and beanstalkd's files are gone. Put them back",
+        disk.path(".")));
+  }
+  return {create_log(disk, queue, options, Mark::Stage::live)};
+}
+
+}  // namespace
+
+Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
+  Opened opened = open_any(disk, queue, options);
+  queue.report_to(*opened.log);
+  return opened;
+}
+
+std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                                Mark::Stage stage) {
+  const Mark mark{.salt = options.salt, .highest_id = queue.highest_id(), .stage = stage};
+  auto log =
+      start(disk, queue, options, {MarkFile::create(disk, mark), Ledger(mark.first_segment)});
+  for (const storage::TubeImage& tube : queue.tubes()) {
+    make_room(disk, *log, tube);
+    log->tube_changed(tube);
+  }
+  std::size_t stored = 0;
+  for (storage::Job* job = queue.find_job_from({}); job != nullptr;
+       job = queue.find_job_from(next(job->id()))) {
+    make_room(disk, *log, job->image());
+    log->job_added(*job);
+    if (++stored % 65536 == 0 && options.progress) {
+      options.progress(stored, queue.census().jobs);
+    }
+  }
+  return log;
+}
+
+}  // namespace haricot::binlog
