@@ -1,0 +1,10 @@
+# All that owns no socket, so that tests and the simulator can drive it.
+add_library(haricot-engine STATIC
+  commands.cpp engine.cpp memory.cpp outbox.cpp reports.cpp session.cpp settings.cpp throttle.cpp)
+target_link_libraries(haricot-engine PUBLIC haricot-binlog haricot-protocol PRIVATE spdlog::spdlog)
+target_compile_definitions(haricot-engine PUBLIC HARICOT_VERSION="${PROJECT_VERSION}")
+
+add_executable(haricotd
+  connection.cpp listener.cpp log_tools.cpp main.cpp options.cpp process.cpp reactor.cpp startup.cpp)
+target_link_libraries(haricotd PRIVATE haricot-engine CLI11::CLI11 spdlog::spdlog Threads::Threads)
+install(TARGETS haricotd)

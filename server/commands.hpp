@@ -1,0 +1,44 @@
+// Turns a parsed command into calls on the queue, and a reply.
+#pragma once
+
+#include "protocol/command.hpp"
+#include "server/commit_gate.hpp"
+#include "server/outbox.hpp"
+#include "storage/sweep.hpp"
+
+namespace haricot::server {
+
+class Engine;
+
+/// What commands know of their connection.
+struct Conversation {
+  storage::Client& client;
+  /// A kick or a flush that is under way.
+  std::unique_ptr<storage::Sweep> sweep;
+  bool is_producer = false;
+  bool is_worker = false;
+  /// No reserve may wait any more.
+  bool input_ended = false;
+};
+
+enum class Next : std::uint8_t {
+  proceed,
+  /// Nothing happened. Run the command again when the log has more room.
+  retry,
+  /// The queue will tell the session what to reply.
+  wait,
+  /// The reply is owed when `Conversation::sweep` is done.
+  sweep,
+  close,
+};
+
+struct Result {
+  Next next = Next::proceed;
+  Dependence dependence = Dependence::none;
+};
+
+/// `outbox` must have had `make_room` called.
+Result execute(const protocol::Command& command, Engine& engine, Conversation& conversation,
+               Outbox& outbox);
+
+}  // namespace haricot::server

@@ -1,0 +1,69 @@
+// The event loop. It drives the engine from sockets, one timer and signals, and runs the log's
+// chores on the helper thread.
+#pragma once
+
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+#include "server/connection.hpp"
+#include "server/engine.hpp"
+#include "server/listener.hpp"
+#include "server/memory.hpp"
+
+namespace haricot::server {
+
+class Reactor {
+ public:
+  /// `signals` has SIGTERM, SIGINT and SIGUSR1. `log` may be null.
+  Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
+          binlog::Log* log);
+  Reactor(const Reactor&) = delete;
+  Reactor& operator=(const Reactor&) = delete;
+  ~Reactor();
+
+  /// Returns after a clean stop. If the disk fails it throws, and no held reply leaves.
+  void run();
+
+  // For connections
+
+  Engine& engine() const { return engine_; }
+  /// Shared by all reads.
+  asio::mutable_buffer scratch() const { return {scratch_.get(), scratch_size}; }
+  /// Every callback that reaches the engine runs between these two.
+  void begin_event();
+  void end_event();
+
+ private:
+  static constexpr std::size_t scratch_size = 256 * 1024;
+
+  void admit(Socket socket);
+  storage::TimePoint read_clocks();
+  void run_turn();
+  void start_chore(binlog::Chore chore);
+  void await_signal();
+  void begin_stop();
+  void finish_stop();
+
+  asio::io_context& io_;
+  Listener& listener_;
+  asio::signal_set& signals_;
+  Engine& engine_;
+  binlog::Log* log_;
+
+  std::unique_ptr<char[]> scratch_;
+  storage::List<Connection, &Connection::hook> connections_;
+  Trimmer trimmer_;
+
+  Timer timer_;
+  storage::TimePoint timer_due_ = storage::never;
+  bool turn_posted_ = false;
+
+  enum class Phase : std::uint8_t { serving, awaiting_chore, sending_last_replies };
+  Phase phase_ = Phase::serving;
+
+  std::optional<binlog::Chore> chore_;
+  /// Last, so that it is joined before anything that a chore uses goes.
+  std::optional<asio::thread_pool> helper_;
+};
+
+}  // namespace haricot::server
