@@ -1,0 +1,90 @@
+"""The fixtures. Whatever one starts, it also ends."""
+
+import contextlib
+import itertools
+import resource
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.beanstalkd import Beanstalkd  # noqa: E402
+from harness.daemon import Daemon  # noqa: E402
+
+BINLOG_MODES = {"never-sync": ["-F"], "timed-sync": [], "always-sync": ["-f", "0"]}
+
+
+def pytest_configure():
+    # Some tests hold thousands of connections. The daemons inherit the limit.
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 8192), hard))
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start(tmp_path, cleanup):
+    """Starts a haricotd with the given flags. The keywords are those of Daemon."""
+    numbers = itertools.count(1)
+
+    def start_daemon(*flags, **keywords):
+        daemon = Daemon(tmp_path / f"haricotd-{next(numbers)}.log", flags, **keywords)
+        cleanup.callback(daemon.close)
+        daemon.start()
+        return daemon
+
+    return start_daemon
+
+
+@pytest.fixture
+def daemon(start):
+    """A daemon without a binlog."""
+    return start()
+
+
+@pytest.fixture
+def client(daemon):
+    return daemon.connect()
+
+
+@pytest.fixture
+def binlog(tmp_path):
+    """An empty folder for -b."""
+    folder = tmp_path / "binlog"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture(params=BINLOG_MODES)
+def binlog_flags(request, binlog):
+    """The flags for a binlog. The test runs once in each mode."""
+    return ["-b", binlog, *BINLOG_MODES[request.param]]
+
+
+@pytest.fixture
+def durable(start, binlog_flags):
+    """A daemon with a binlog, in each mode."""
+    return start(*binlog_flags)
+
+
+@pytest.fixture
+def beanstalkd(tmp_path, cleanup):
+    server = Beanstalkd(tmp_path / "b.sock")
+    cleanup.callback(server.close)
+    return server
+
+
+@pytest.fixture
+def spawn(cleanup):
+    """Like subprocess.Popen, for a program that may still run when the test ends."""
+    def spawn_process(command, **keywords):
+        process = cleanup.enter_context(subprocess.Popen(command, **keywords))
+        cleanup.callback(process.kill)
+        return process
+
+    return spawn_process

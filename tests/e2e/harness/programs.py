@@ -1,0 +1,16 @@
+"""Where the programs under test are. An environment variable overrides each."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+
+
+def _program(variable, default):
+    return Path(os.environ.get(variable, ROOT / default)).absolute()
+
+
+SANITIZED = _program("HARICOTD", "build/sanitize/haricotd")
+# For tests of memory, limits and system calls, all of which the sanitizers distort.
+RELEASE = _program("HARICOTD_RELEASE", "build/haricotd")
+BEANSTALKD = _program("BEANSTALKD", "build/beanstalkd/usr/bin/beanstalkd")
