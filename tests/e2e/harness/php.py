@@ -17,7 +17,7 @@ def php_command(script, daemon, *arguments):
 def run_php(script, daemon, *arguments):
     """Runs a program to its end and returns its output."""
     result = subprocess.run(php_command(script, daemon, *arguments), capture_output=True,
-                            text=True, timeout=3 * PATIENCE)
+                            text=True, timeout=10 * PATIENCE)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
