@@ -1,0 +1,3 @@
+haricot_add_tests(protocol-tests
+  SOURCES request_reader_test.cpp values_test.cpp
+  LIBRARIES haricot-protocol)
