@@ -1,0 +1,397 @@
+// Does the same random things to the queue and to a naive reference, and compares all that a
+// client could see after each. A test's number is its seed.
+#include <gtest/gtest.h>
+
+#include "storage/sweep.hpp"
+#include "tests/storage/reference_queue.hpp"
+
+namespace haricot::storage {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int client_count = 6;
+constexpr int steps_per_seed = 1500;
+constexpr std::size_t max_jobs = 12;
+
+struct Peer final : Worker {
+  void reserved(const Job& job) noexcept override {
+    heard.push_back("RESERVED " + std::to_string(number(job.id())));
+  }
+  void wait_ended(WaitEnd end) noexcept override {
+    heard.emplace_back(end == WaitEnd::timed_out ? "TIMED_OUT" : "DEADLINE_SOON");
+  }
+  std::string address() const override { return ""; }
+
+  Client* client = nullptr;
+  std::vector<std::string> heard;
+};
+
+void add_to(Census& census, const reference::Job& job) {
+  ++census.by_state.at(static_cast<std::size_t>(job.state));
+  census.urgent += job.state == JobState::ready && number(job.priority) < 1024 ? 1 : 0;
+  ++census.jobs;
+  census.bytes += job.body.size();
+}
+
+void expect_same(const Census& real, const Census& expected) {
+  EXPECT_EQ(real.by_state, expected.by_state);
+  EXPECT_EQ(real.urgent, expected.urgent);
+  EXPECT_EQ(real.jobs, expected.jobs);
+  EXPECT_EQ(real.bytes, expected.bytes);
+}
+
+class Model : public testing::TestWithParam<std::uint32_t> {
+ protected:
+  Model() : random_(GetParam()) {
+    for (int each = 0; each < client_count; ++each) {
+      connect(each);
+    }
+  }
+
+  void step() {
+    // The odd nanoseconds keep unrelated timers from falling due together, in no defined order.
+    pass(Duration(1 + below(1000)) + Millis(below(8) == 0 ? below(2500) : 0));
+    me_ = static_cast<int>(below(client_count));
+    if (below(40) == 0) {
+      reconnect();
+    } else if (!client().waiting()) {
+      static constexpr std::array actions = {&Model::put,
+                                             &Model::put,
+                                             &Model::put,
+                                             &Model::reserve,
+                                             &Model::reserve,
+                                             &Model::reserve,
+                                             &Model::finish,
+                                             &Model::finish,
+                                             &Model::finish,
+                                             &Model::watch,
+                                             &Model::watch,
+                                             &Model::ignore,
+                                             &Model::use,
+                                             &Model::configure,
+                                             &Model::pause,
+                                             &Model::sweep,
+                                             &Model::act_on_free_job};
+      (this->*actions.at(below(actions.size())))();
+    }
+    model_.settle();
+    compare_clients();
+    compare_jobs();
+    compare_tubes();
+  }
+
+ private:
+  std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(random_() % bound); }
+  std::optional<std::uint32_t> maybe_below(std::size_t bound) {
+    return below(3) == 0 ? std::optional(below(bound)) : std::nullopt;
+  }
+  std::string any_tube() { return std::array{"default", "a", "b", "c"}.at(below(4)); }
+  Priority any_priority() { return Priority{1022 + below(4)}; }
+
+  RetryRule any_rule() {
+    RetryRule rule{.max_attempts = maybe_below(4)};
+    if (below(3) == 0) {
+      rule.backoff = below(3) == 0 ? Backoff{} : Backoff{Backoff::Kind::steps, {700ms, 0s, 2s}};
+    }
+    return rule;
+  }
+
+  reference::Job* any_job_of(int holder) {
+    std::vector<reference::Job*> found;
+    for (auto& entry : model_.jobs) {
+      if (entry.second.holder == holder) {
+        found.push_back(&entry.second);
+      }
+    }
+    return found.empty() ? nullptr : found[below(found.size())];
+  }
+
+  Peer& peer(int which) { return peers_.at(static_cast<std::size_t>(which)); }
+  Client& client() { return *peer(me_).client; }
+  reference::Client& modelled() { return model_.clients.at(me_); }
+  Job& real(const reference::Job& job) const { return *queue_.find_job(JobId{job.id}); }
+
+  void pass(Duration time) {
+    const TimePoint end = model_.now + time;
+    while (model_.now < end && !HasFailure()) {
+      const TimePoint next = model_.next_deadline();
+      ASSERT_EQ(queue_.next_deadline(), next);
+      model_.advance(std::min(next, end));
+      queue_.advance(model_.now, SIZE_MAX);
+    }
+  }
+
+  void connect(int which) {
+    peer(which).client = &queue_.connect(peer(which));
+    model_.clients[which] = {};
+  }
+
+  void reconnect() {
+    compare_clients();
+    queue_.disconnect(client());
+    queue_.advance(queue_.now(), SIZE_MAX);
+    model_.disconnect(me_);
+    connect(me_);
+  }
+
+  void put() {
+    const std::string named_tube = below(2) == 0 ? any_tube() : "";
+    // No two TTRs have the same fraction, for the sake of jobs that are handed out together.
+    const reference::Job job{.tube = named_tube.empty() ? modelled().used : named_tube,
+                             .key = below(3) == 0 ? std::to_string(below(2)) : "",
+                             .body = std::string(below(9), 'x'),
+                             .rule = below(3) == 0 ? any_rule() : RetryRule(),
+                             .ttr = Seconds(below(6)) + Millis(++puts_),
+                             .priority = any_priority()};
+    const Millis delay(below(4) == 0 ? 500 * below(6) : 0);
+    const bool taken = std::any_of(model_.jobs.begin(), model_.jobs.end(), [&](const auto& entry) {
+      return !job.key.empty() && entry.second.key == job.key && entry.second.tube == job.tube;
+    });
+    ASSERT_EQ(queue_.find_keyed(job.tube, job.key) != nullptr, taken);
+    if (taken || model_.jobs.size() == max_jobs) {
+      return;
+    }
+    const PutResult result =
+        queue_.put(client(), {.ttr = job.ttr,
+                              .status = {.priority = job.priority, .delay = delay},
+                              .tube = named_tube,
+                              .key = job.key,
+                              .body = job.body,
+                              .rule = job.rule.empty() ? nullptr : &job.rule});
+    EXPECT_EQ(result.verdict == Verdict::done ? number(result.id) : 0, model_.put(job, delay));
+  }
+
+  void reserve() {
+    const TimePoint until = below(4) == 0 ? never : queue_.now() + Seconds(below(4));
+    model_.reserve(me_, until);
+    if (const Job* job = queue_.reserve(client())) {
+      peer(me_).reserved(*job);
+    } else if (queue_.deadline_is_soon(client())) {
+      peer(me_).wait_ended(WaitEnd::deadline_soon);
+    } else if (until == queue_.now()) {
+      peer(me_).wait_ended(WaitEnd::timed_out);
+    } else {
+      queue_.wait(client(), until);
+    }
+  }
+
+  void finish() {
+    reference::Job* job = any_job_of(me_);
+    if (job == nullptr) {
+      return;
+    }
+    switch (below(8)) {
+      case 0:
+        queue_.touch(real(*job));
+        job->deadline = model_.now + job->ttr;
+        break;
+      case 1:
+        job->priority = any_priority();
+        queue_.bury(real(*job), job->priority);
+        job->failure = Failure::buried;
+        model_.bury(*job);
+        break;
+      case 2:
+        queue_.give_back(real(*job));
+        --job->counters.attempts;
+        model_.make_ready(*job);
+        break;
+      case 3:
+        return release(*job);
+      case 4:
+        return fail(*job);
+      default:
+        return remove(*job);
+    }
+  }
+
+  void release(reference::Job& job) {
+    const Seconds delay(below(2) * below(3));
+    job.priority = any_priority();
+    ++job.counters.releases;
+    queue_.release(real(job), job.priority, delay);
+    model_.fail(job, Failure::released, {}, delay);
+  }
+
+  void fail(reference::Job& job) {
+    const RetryRule rule = any_rule();
+    job.error = std::string(below(3), 'e');
+    const std::optional<Millis> wait = queue_.fail(real(job), job.error, rule);
+    model_.fail(job, Failure::failed, rule);
+    EXPECT_EQ(!wait, job.state == JobState::buried);
+    EXPECT_EQ(wait.value_or(0s), job.deadline == never ? 0s : job.deadline - model_.now);
+  }
+
+  void remove(const reference::Job& job) {
+    queue_.remove(real(job));
+    model_.jobs.erase(std::uint64_t{job.id});
+  }
+
+  void act_on_free_job() {
+    reference::Job* job = any_job_of(reference::nobody);
+    if (job == nullptr) {
+      return;
+    }
+    if (below(3) == 0) {
+      queue_.reserve(client(), real(*job));
+      model_.hand_over(*job, me_);
+    } else if (job->state != JobState::ready && below(3) != 0) {
+      queue_.kick(real(*job));
+      model_.kick(*job);
+    } else {
+      remove(*job);
+    }
+  }
+
+  void sweep() {
+    const JobState state =
+        std::array{JobState::buried, JobState::delayed, JobState::ready}.at(below(3));
+    const bool kicks = state != JobState::ready && below(3) != 0;
+    const std::string tube = any_tube();
+    const std::size_t limit = 1 + below(4);
+    Sweep sweep({kicks ? Sweep::Action::kick : Sweep::Action::flush, tube, {state}, limit}, queue_);
+    while (!sweep.run(queue_, 2)) {
+    }
+    std::vector<reference::Job*> due = model_.in_line(tube, state);
+    due.resize(std::min(due.size(), limit));
+    EXPECT_EQ(sweep.count(), due.size());
+    for (reference::Job* job : due) {
+      if (kicks) {
+        model_.kick(*job);
+      } else {
+        model_.jobs.erase(std::uint64_t{job->id});
+      }
+      model_.settle();
+    }
+  }
+
+  void use() {
+    modelled().used = model_.tube(any_tube()).name;
+    queue_.use(client(), modelled().used);
+  }
+
+  void watch() {
+    const std::string name = model_.tube(any_tube()).name;
+    modelled().watched.insert(name);
+    queue_.watch(client(), name);
+  }
+
+  void ignore() {
+    const std::string name = any_tube();
+    const bool allowed = modelled().watched != std::set{name};
+    EXPECT_EQ(queue_.ignore(client(), name), allowed);
+    if (allowed) {
+      modelled().watched.erase(name);
+    }
+  }
+
+  void configure() {
+    reference::Tube& tube = model_.tube(any_tube());
+    tube.settings = {};
+    if (below(2) == 0) {
+      tube.settings = {any_rule(), maybe_below(5), maybe_below(3)};
+    }
+    EXPECT_EQ(queue_.configure(tube.name, tube.settings), Verdict::done);
+  }
+
+  void pause() {
+    reference::Tube& tube = model_.tubes[below(model_.tubes.size())];
+    const Seconds length(below(4));
+    tube.paused_until = length > 0s ? model_.now + length : never;
+    EXPECT_EQ(queue_.pause(*queue_.find_tube(tube.name), length), Verdict::done);
+  }
+
+  void compare_clients() {
+    EXPECT_EQ(queue_.waiting_count(), model_.line.size());
+    for (auto& entry : model_.clients) {
+      Peer& each = peer(entry.first);
+      EXPECT_EQ(each.heard, entry.second.heard) << "client " << entry.first;
+      each.heard.clear();
+      entry.second.heard.clear();
+    }
+  }
+
+  void compare_jobs() {
+    Census census;
+    for (const auto& entry : model_.jobs) {
+      const reference::Job& expected = entry.second;
+      const Job* job = queue_.find_job(JobId{expected.id});
+      ASSERT_NE(job, nullptr) << "job " << expected.id;
+      const Client* holder =
+          expected.holder != reference::nobody ? peer(expected.holder).client : nullptr;
+      const JobStatus status = job->status();
+      EXPECT_EQ(std::tuple(status.state, status.priority, status.failure, status.counters,
+                           job->holder(), job->error()),
+                std::tie(expected.state, expected.priority, expected.failure, expected.counters,
+                         holder, expected.error))
+          << "job " << expected.id;
+      EXPECT_TRUE(expected.deadline == never || expected.deadline == status.at);
+      add_to(census, expected);
+    }
+    expect_same(queue_.census(), census);
+  }
+
+  void compare_tubes() {
+    ASSERT_EQ(queue_.tube_count(), model_.tubes.size());
+    auto expected = model_.tubes.begin();
+    for (const Tube& tube : queue_.tubes()) {
+      ASSERT_EQ(tube.name, expected->name);
+      EXPECT_EQ(tube.totals.failures, expected->failures);
+      EXPECT_EQ(tube.totals.exhausted, expected->exhausted);
+      compare_lines(tube);
+      compare_clients_of(tube);
+      ++expected;
+    }
+  }
+
+  void compare_lines(const Tube& tube) {
+    Census census;
+    for (const JobState state :
+         {JobState::ready, JobState::delayed, JobState::reserved, JobState::buried}) {
+      const std::vector<reference::Job*> line = model_.in_line(tube.name, state);
+      for (const reference::Job* job : line) {
+        add_to(census, *job);
+      }
+      if (!line.empty() && state != JobState::reserved) {
+        EXPECT_EQ(tube.first(state), queue_.find_job(JobId{line.front()->id})) << tube.name;
+      }
+    }
+    expect_same(tube.census, census);
+  }
+
+  void compare_clients_of(const Tube& tube) {
+    std::size_t users = 0;
+    std::size_t watchers = 0;
+    std::size_t waiters = 0;
+    for (const auto& entry : model_.clients) {
+      const std::size_t watches = entry.second.watched.count(tube.name);
+      users += entry.second.used == tube.name ? 1 : 0;
+      watchers += watches;
+      waiters += peer(entry.first).client->waiting() ? watches : 0;
+    }
+    EXPECT_EQ(tube.users, users) << tube.name;
+    EXPECT_EQ(tube.watchers.size(), watchers) << tube.name;
+    EXPECT_EQ(tube.watchers.count_waiting(), waiters) << tube.name;
+  }
+
+  std::mt19937 random_;
+  std::array<Peer, client_count> peers_;
+  Queue queue_{TimePoint()};
+  reference::Queue model_;
+  /// The client whose turn it is.
+  int me_ = 0;
+  int puts_ = 0;
+};
+
+TEST_P(Model, QueueAgreesWithTheReference) {
+  for (int count = 1; count <= steps_per_seed; ++count) {
+    step();
+    ASSERT_FALSE(HasFailure()) << "seed " << GetParam() << ", step " << count;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, Model, testing::Range(0U, 8U));
+
+}  // namespace
+}  // namespace haricot::storage
