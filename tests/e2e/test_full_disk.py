@@ -166,6 +166,27 @@ def test_the_server_restarts_on_a_disk_without_a_free_byte(start_on_disk, disk, 
     wait_for_room(client)
 
 
+def test_kills_in_the_midst_of_compacting_a_full_disk_do_not_wedge_it(start_on_disk, disk):
+    disk.take_space(leave=MIB)
+    daemon = start_on_disk()
+    client = daemon.connect()
+    jobs = fill(client)
+    round_trip = b"".join(b"reserve-job %d\r\nrelease %d 0 0\r\n" % (job, job) for job in jobs)
+    for kill in range(8):
+        disk.take_space()
+        moved = client.stats()["binlog-records-migrated"]
+        while client.stats()["binlog-records-migrated"] <= moved + 10 * kill:
+            bury_all(client, jobs)
+        client.write(round_trip)
+        daemon.kill()
+        disk.take_space()
+        daemon.start()
+        client = daemon.connect()
+        assert_holds(client, jobs)
+    delete_all(client, jobs)
+    wait_for_room(client)
+
+
 def test_tube_flags_do_not_stop_a_start_on_a_full_disk(start_on_disk, disk):
     daemon = start_on_disk()
     client = daemon.connect()

@@ -161,6 +161,12 @@ def test_a_large_log_arrives_whole(start, binlog):
             for job in list_jobs(client, theirs["name"], "buried")] == buried
 
 
+def test_a_slow_import_reports_its_progress(start, binlog, jobs):
+    slow_disk = ["strace", "-D", "-o", os.devnull, "-P", binlog / "binlog.2",
+                 "-e", "inject=pread64:delay_enter=1100ms:when=1"]
+    assert re.search(r"binlog: \d+%", start("-b", binlog, program=RELEASE, wrapper=slow_disk).log)
+
+
 # The folder
 
 def test_the_originals_move_unchanged_and_are_not_replayed(start, binlog, jobs):

@@ -146,8 +146,10 @@ class Traffic:
     def check(self, client):
         """Compares a restarted daemon with the model. Returns the ids given since the last call."""
         found, ids = self._read_tube(client)
-        while _as_recovered(self._jobs) != _as_recovered(found):
-            assert self._unanswered, self._describe_difference(found)
+        misses = []
+        while differences := self._compare(found):
+            misses.append(differences)
+            assert self._unanswered, f"the closest match in {self.tube}: {min(misses, key=len)}"
             self._unanswered.pop(0).apply_to(self._jobs)
         for body, job in ids.items():
             if body not in self._ids:
@@ -168,8 +170,11 @@ class Traffic:
         return ({bodies[job]: status for job, status in listed.items()},
                 {body: job for job, body in bodies.items()})
 
-    def _describe_difference(self, found):
-        sent, _ = _as_recovered(self._jobs)
-        lines = [f"job {self._ids.get(body)}: {found.get(body)}; all commands give {sent.get(body)}"
-                 for body in sent.keys() | found.keys() if sent.get(body) != found.get(body)]
-        return "\n".join([f"no crash explains tube {self.tube}", *(lines or ["burial order"])])
+    def _compare(self, found):
+        expected, burials = _as_recovered(self._jobs)
+        differences = [f"job {self._ids.get(body)} is {found.get(body)}, not {expected.get(body)}"
+                       for body in expected.keys() | found.keys()
+                       if expected.get(body) != found.get(body)]
+        if burials != _as_recovered(found)[1]:
+            differences.append("the order of burial differs")
+        return differences
