@@ -1,0 +1,3 @@
+haricot_add_tests(server-tests
+  SOURCES classic_test.cpp extensions_test.cpp reports_test.cpp session_test.cpp
+  LIBRARIES haricot-engine)
