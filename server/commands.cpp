@@ -60,13 +60,15 @@ class Handler {
     if (row.access != protocol::Access::none) {
       result_.dependence = Dependence::committed;
     }
+    // Counted first, so that `stats` shows itself.
+    ++engine_.counts.of(command_.verb);
     try {
       dispatch();
     } catch (const std::bad_alloc&) {
       refuse(Warning::memory, "out of memory: a request was refused");
     }
-    if (result_.next != Next::retry) {
-      engine_.count(command_.verb);
+    if (result_.next == Next::retry) {
+      --engine_.counts.of(command_.verb);
     }
     return result_;
   }
@@ -247,8 +249,8 @@ class Handler {
   }
 
   void reserve_job() {
-    become_worker();
     if (Job* job = job_if([](const Job& each) { return each.holder() == nullptr; })) {
+      become_worker();
       queue_.reserve(client_, *job);
       outbox_.add_job(Status::reserved, *job);
     }

@@ -19,6 +19,8 @@ struct ServerCounts {
   std::uint64_t total_connections = 0;
   std::uint64_t producers = 0;
   std::uint64_t workers = 0;
+
+  std::uint64_t& of(protocol::Verb verb) { return commands[static_cast<std::size_t>(verb)]; }
 };
 
 /// Each kind is throttled by itself.
@@ -55,7 +57,6 @@ class Engine {
   std::uint32_t segment_size() const { return segment_size_; }
   storage::TimePoint started() const { return started_; }
 
-  void count(protocol::Verb verb) { ++counts.commands[static_cast<std::size_t>(verb)]; }
   void warn(Warning kind, std::string_view message);
   void set_draining(bool draining);
   bool draining() const { return draining_; }

@@ -3,25 +3,59 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 #include <new>
+#include <utility>
 
 namespace haricot::server {
 namespace {
 
 constexpr int mebibyte = 1 << 20;
 
-/// Global because a new-handler takes no argument, and atomic because any thread may call one.
-std::atomic<void*> ballast = nullptr;
-
-void drop_ballast() {
-  void* block = ballast.exchange(nullptr);
-  if (block == nullptr) {
-    throw std::bad_alloc();
+/// In pieces, so that it fits again into a heap that stragglers have cut up.
+class Ballast {
+ public:
+  bool regain() {
+    if (held_.load(std::memory_order_relaxed)) {
+      return true;
+    }
+    const std::lock_guard lock(mutex_);
+    for (void*& piece : pieces_) {
+      piece = std::malloc(mebibyte / 4);
+      if (piece == nullptr) {
+        free_all();
+        return false;
+      }
+    }
+    held_ = true;
+    return true;
   }
-  std::free(block);
-}
+
+  /// False if there was none to drop.
+  bool drop() {
+    const std::lock_guard lock(mutex_);
+    free_all();
+    return held_.exchange(false);
+  }
+
+ private:
+  void free_all() {
+    for (void*& piece : pieces_) {
+      std::free(std::exchange(piece, nullptr));
+    }
+  }
+
+  /// Any thread may run out of memory.
+  std::mutex mutex_;
+  std::atomic<bool> held_ = false;
+  std::array<void*, 32> pieces_{};
+};
+
+/// Global because a new-handler takes no argument.
+Ballast ballast;
 
 }  // namespace
 
@@ -31,16 +65,15 @@ void tune_allocator() {
   mallopt(M_MMAP_THRESHOLD, mebibyte);
   // Fast bins are merged all at once, which stalls every client after a long drain.
   mallopt(M_MXFAST, 0);
-  std::set_new_handler(drop_ballast);
+  std::set_new_handler([] {
+    if (!ballast.drop()) {
+      throw std::bad_alloc();
+    }
+  });
 }
 
 bool regain_ballast() {
-  if (ballast.load(std::memory_order_relaxed) != nullptr) {
-    return true;
-  }
-  void* block = std::malloc(8 * mebibyte);
-  ballast = block;
-  return block != nullptr;
+  return ballast.regain();
 }
 
 void Trimmer::observe(storage::TimePoint now, std::uint64_t bytes) {

@@ -190,7 +190,7 @@ void Session::reject(Outcome outcome, const protocol::Command& command) {
       break;
     case Outcome::job_too_big:
     case Outcome::expected_crlf:
-      engine_.count(command.verb);
+      ++engine_.counts.of(command.verb);
       outbox_->add(outcome == Outcome::job_too_big ? Status::job_too_big : Status::expected_crlf);
       break;
     default:
