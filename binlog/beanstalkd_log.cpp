@@ -19,6 +19,10 @@ struct StoredJob {
   std::size_t body_size = 0;
 };
 
+std::string file_name(std::uint32_t number) {
+  return fmt::format("binlog.{}", number);
+}
+
 storage::Millis take_wait(FieldReader& fields) {
   const storage::Duration wait(fields.take<std::int64_t>());
   fields.require(wait.count() >= 0 && wait <= storage::longest_wait);
@@ -85,6 +89,9 @@ class Importer {
       return give_up(4, "a tube's name has an impossible length");
     }
     const std::size_t head_size = 4 + name_size + fields_size;
+    if (offset_ + head_size > window_.size()) {
+      return false;
+    }
     auto job = decode_fields(window_.view(offset_ + 4 + name_size, fields_size), clock_);
     if (!job) {
       // The state is the last field, and all of a record may be there though it is zero.
@@ -179,8 +186,8 @@ class Importer {
 
 std::vector<std::string> list_beanstalkd_files(Disk& disk, const std::string& folder) {
   std::vector<std::string> names;
-  for (const std::uint32_t number : numbers_after("binlog.", disk.list(folder))) {
-    names.push_back(fmt::format("binlog.{}", number));
+  for (const std::uint32_t number : numbers_among(disk.list(folder), file_name)) {
+    names.push_back(file_name(number));
   }
   return names;
 }

@@ -13,8 +13,11 @@ void run_one(SyncChore& chore, Disk& /*disk*/, MarkFile& mark_file) {
     file->sync();
   }
   chore.files.clear();
-  // A segment may go only once no mark that can come back asks for it.
-  if (chore.mark.first_segment != mark_file.mark().first_segment) {
+  // A segment may go only once no mark that can come back asks for it. And should one slot be
+  // damaged, the other is never more than a segment behind.
+  const Mark& last = mark_file.mark();
+  if (chore.mark.first_segment != last.first_segment ||
+      chore.mark.synced.segment != last.synced.segment) {
     mark_file.write_durably(chore.mark);
   } else {
     mark_file.write(chore.mark);

@@ -83,11 +83,11 @@ class Inspector {
   bool pass_flaw() {
     const Flaw flaw = reader_.flaw();
     if (mark_is_real_ && reader_.end() >= mark_.synced) {
-      find_torn_tail();
+      result_.torn_tail = data_past_end();
       return false;
     }
     const std::optional<Position> resumed = reader_.skip_flaw();
-    if (resumed || mark_is_real_) {
+    if (resumed || mark_is_real_ || data_past_end()) {
       note_gap(flaw, resumed);
     }
     return resumed.has_value();
@@ -99,18 +99,19 @@ class Inspector {
     since_gap_.clear();
   }
 
-  void find_torn_tail() {
+  std::optional<Position> data_past_end() {
     const Position end = reader_.end();
     FileWindow window;
     for (const std::uint32_t number : list_segments(disk_)) {
-      if (number >= end.segment && !result_.torn_tail) {
+      if (number >= end.segment) {
         window.open(disk_.open(segment_name(number), Disk::Mode::read));
         const std::uint32_t from = number == end.segment ? end.offset : 0;
         if (window.end_of_data(from) > from) {
-          result_.torn_tail = {number, from};
+          return Position{number, from};
         }
       }
     }
+    return std::nullopt;
   }
 
   void sum_up() {
@@ -122,6 +123,11 @@ class Inspector {
     }
     if (gaps_ == 0) {
       return;
+    }
+    if (!mark_is_real_) {
+      // Nothing says which ids the lost records had, so skip as many as there could have been.
+      queue_.restore_highest_id(
+          JobId{number(queue_.highest_id()) + result_.file_bytes / frame_header_size});
     }
     result_.lost.assign(unseen_.begin(), unseen_.end());
     for (const storage::Job* job = queue_.find_job_from({}); job != nullptr;

@@ -74,7 +74,8 @@ class Log final : public storage::Journal {
 
   /// False if there was none to do.
   bool do_one_chore();
-  void sync_now();
+  /// Makes all durable, the mark too.
+  void close();
   /// Syncs, and stores the stage in the mark.
   void enter_stage(Mark::Stage stage, std::uint32_t fingerprint = 0);
 
@@ -95,6 +96,7 @@ class Log final : public storage::Journal {
 
   bool sync_is_due() const;
   Chore begin_sync();
+  void sync_now();
   std::optional<Chore> next_housekeeping();
 
   Disk& disk_;
@@ -122,7 +124,6 @@ class Log final : public storage::Journal {
 
   bool chore_out_ = false;
   bool last_chore_was_sync_ = false;
-  bool last_housekeeping_was_prepare_ = false;
   /// How far the last sync that was begun reaches, and when the next must begin.
   Position sync_begun_;
   storage::TimePoint sync_deadline_ = storage::never;

@@ -146,12 +146,11 @@ std::optional<Chore> Log::next_housekeeping() {
     return !retired_.empty() && retired_.front().number < mark_.first_segment;
   };
 
-  if (may_prepare && (!can_dispose() || (tight && !last_housekeeping_was_prepare_))) {
-    last_housekeeping_was_prepare_ = true;
+  // A new file is quicker than zeroing an old one, but old ones must not pile up.
+  if (may_prepare && (!can_dispose() || (tight && retired_.size() == 1))) {
     return PrepareChore{{writer_.next_number(), settings_.segment_size}, settings_.always_sync()};
   }
   if (can_dispose() && tight) {
-    last_housekeeping_was_prepare_ = false;
     return RecycleChore{retired_.front(), writer_.next_number()};
   }
   RemoveChore removal;
@@ -165,7 +164,6 @@ std::optional<Chore> Log::next_housekeeping() {
   if (removal.numbers.empty()) {
     return std::nullopt;
   }
-  last_housekeeping_was_prepare_ = false;
   return removal;
 }
 
@@ -184,6 +182,8 @@ void Log::finish(const Chore& chore) {
     } else {
       writer_.add_spare(prepare->spare.size);
     }
+  } else {
+    full_until_ = storage::TimePoint::min();
   }
 }
 
@@ -200,6 +200,13 @@ void Log::sync_now() {
   Chore chore = begin_sync();
   run(chore);
   finish(chore);
+}
+
+void Log::close() {
+  sync_now();
+  // Once for each slot.
+  mark_file_.write_durably(mark_);
+  mark_file_.write_durably(mark_);
 }
 
 void Log::enter_stage(Mark::Stage stage, std::uint32_t fingerprint) {

@@ -80,28 +80,9 @@ void archive(Disk& disk) {
   disk.sync_folder(".");
 }
 
-Refusal two_logs(Disk& disk) {
-  return Refusal(fmt::format(
-      "{0} holds Haricot's log, and beanstalkd has since written jobs beside it, in binlog.* "
-      "files. No file was changed. Move those files to an empty folder, and serve that one with "
-      "another haricotd until it is drained",
-      disk.path(".")));
-}
-
 Opened open_existing(Disk& disk, const Mark& mark, storage::Queue& queue,
                      const OpenOptions& options) {
-  if (mark.stage == Mark::Stage::archiving) {
-    const std::uint32_t moved = has_archive(disk) ? fingerprint(disk, archive_name) : 0;
-    if (moved + fingerprint(disk, ".") != mark.fingerprint) {
-      throw two_logs(disk);
-    }
-  } else {
-    storage::Queue beside(queue.now());
-    read_beanstalkd_log(disk, beside, options.clock, {});
-    if (beside.census().jobs > 0) {
-      throw two_logs(disk);
-    }
-  }
+  refuse_if_two_logs(disk, mark, queue.now(), options.clock);
   Recovered recovered = recover(disk, mark, queue, options.clock, options.progress);
   Opened opened{.torn_tail = recovered.torn_tail};
   opened.log = start(disk, queue, options, std::move(recovered));
@@ -159,6 +140,26 @@ Opened open_any(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
 }
 
 }  // namespace
+
+void refuse_if_two_logs(Disk& disk, const Mark& mark, storage::TimePoint now, WallClock clock) {
+  if (mark.stage == Mark::Stage::archiving) {
+    const std::uint32_t moved = has_archive(disk) ? fingerprint(disk, archive_name) : 0;
+    if (moved + fingerprint(disk, ".") == mark.fingerprint) {
+      return;
+    }
+  } else {
+    storage::Queue beside(now);
+    read_beanstalkd_log(disk, beside, clock, {});
+    if (beside.census().jobs == 0) {
+      return;
+    }
+  }
+  throw Refusal(fmt::format(
+      "{} holds Haricot's log, and beanstalkd has since written jobs beside it, in binlog.* "
+      "files. No file was changed. Move those files to an empty folder, and serve that one with "
+      "another haricotd until it is drained",
+      disk.path(".")));
+}
 
 Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
   Opened opened = open_any(disk, queue, options);

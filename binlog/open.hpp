@@ -29,6 +29,9 @@ struct Opened {
 /// must not be served. The caller holds the folder's lock.
 Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options);
 
+/// Throws `Refusal` if beanstalkd has written jobs beside the log that `mark` belongs to.
+void refuse_if_two_logs(Disk& disk, const Mark& mark, storage::TimePoint now, WallClock clock);
+
 /// Starts a log, in `stage`, that holds all that `queue` does. There must be no segments yet.
 std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
                                 Mark::Stage stage);

@@ -5,8 +5,6 @@
 namespace haricot::binlog {
 namespace {
 
-constexpr std::string_view torn_prefix = "haricot.torn.";
-
 /// So that a crash loop cannot fill the disk with them.
 constexpr std::size_t torn_tails_kept = 8;
 
@@ -17,7 +15,7 @@ struct Extent {
 };
 
 std::string torn_name(std::uint32_t number) {
-  return fmt::format("{}{}", torn_prefix, number);
+  return fmt::format("haricot.torn.{}", number);
 }
 
 /// The steps that follow the replay. They can be cut short at any point and run again.
@@ -53,7 +51,7 @@ class Repair {
   }
 
   TornTail keep_aside(const std::vector<Extent>& tail) {
-    const std::vector<std::uint32_t> older = numbers_after(torn_prefix, disk_.list("."));
+    const std::vector<std::uint32_t> older = numbers_among(disk_.list("."), torn_name);
     for (std::size_t i = 0; i + torn_tails_kept <= older.size(); ++i) {
       disk_.remove(torn_name(older[i]));
     }

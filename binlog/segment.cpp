@@ -34,17 +34,14 @@ std::string segment_name(std::uint32_t number) {
   return fmt::format("haricot.{:08}", number);
 }
 
-std::vector<std::uint32_t> numbers_after(std::string_view prefix,
-                                         const std::vector<std::string>& names) {
+std::vector<std::uint32_t> numbers_among(const std::vector<std::string>& names,
+                                         std::string (*name_of)(std::uint32_t)) {
   std::vector<std::uint32_t> numbers;
   for (const std::string& name : names) {
-    if (name.starts_with(prefix)) {
-      std::uint32_t number = 0;
-      const char* end = name.data() + name.size();
-      const auto result = std::from_chars(name.data() + prefix.size(), end, number);
-      if (result.ec == std::errc() && result.ptr == end) {
-        numbers.push_back(number);
-      }
+    std::uint32_t number = 0;
+    std::from_chars(name.data() + (name.rfind('.') + 1), name.data() + name.size(), number);
+    if (name == name_of(number)) {
+      numbers.push_back(number);
     }
   }
   std::sort(numbers.begin(), numbers.end());
@@ -52,7 +49,7 @@ std::vector<std::uint32_t> numbers_after(std::string_view prefix,
 }
 
 std::vector<std::uint32_t> list_segments(Disk& disk) {
-  return numbers_after("haricot.", disk.list("."));
+  return numbers_among(disk.list("."), segment_name);
 }
 
 FieldWriter<segment_header_size> encode(const SegmentHeader& header) {

@@ -36,9 +36,9 @@ std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far = 0);
 
 std::string segment_name(std::uint32_t number);
 
-/// The numbers of the files in `names` that are `prefix` and digits, in order.
-std::vector<std::uint32_t> numbers_after(std::string_view prefix,
-                                         const std::vector<std::string>& names);
+/// The numbers, in order, to which `name_of` gives one of `names`. A name ends in its number.
+std::vector<std::uint32_t> numbers_among(const std::vector<std::string>& names,
+                                         std::string (*name_of)(std::uint32_t));
 std::vector<std::uint32_t> list_segments(Disk& disk);
 
 struct SegmentHeader {

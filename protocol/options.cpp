@@ -124,7 +124,8 @@ std::string_view apply(std::string_view word, OptionSet allowed, Options& option
   const auto* row = std::find_if(option_table.begin(), option_table.end(),
                                  [&](const OptionRow& each) { return is_word(key, each.key); });
   if (row == option_table.end() || (row->bit & allowed) == 0) {
-    return "a known option";
+    return allowed == option::of_tube ? "max-attempts, backoff, jitter, max-jobs or max-reserved"
+                                      : "a known option";
   }
   if ((options.named & row->bit) != 0) {
     return "each option once";

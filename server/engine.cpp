@@ -82,7 +82,7 @@ storage::TimePoint Engine::next_deadline() const {
 void Engine::stop() {
   stopped_ = true;
   if (log_ != nullptr) {
-    log_->sync_now();
+    log_->close();
   }
   release_replies();
 }

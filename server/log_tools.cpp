@@ -71,7 +71,10 @@ ExitCode check_log(const std::string& folder, const Options& options) {
   }
   storage::Queue queue(monotonic_now());
   const binlog::OpenOptions opening = open_options(options, queue.now());
-  if (!binlog::read_mark(disk) && !binlog::list_beanstalkd_files(disk, ".").empty()) {
+  const std::optional<binlog::Mark> mark = binlog::read_mark(disk);
+  const bool has_own_log =
+      mark ? mark->stage != binlog::Mark::Stage::importing : !binlog::list_segments(disk).empty();
+  if (!has_own_log && !binlog::list_beanstalkd_files(disk, ".").empty()) {
     binlog::read_beanstalkd_log(disk, queue, opening.clock, opening.progress);
     print_jobs(queue);
     fmt::print("this is a binlog of beanstalkd's, and it can be imported\n");
@@ -80,7 +83,8 @@ ExitCode check_log(const std::string& folder, const Options& options) {
   const binlog::Inspection found = binlog::inspect(disk, queue, opening.clock, opening.progress);
   print_jobs(queue);
   print_findings(disk, found);
-  if (found.damage.empty()) {
+  if (mark && found.damage.empty()) {
+    binlog::refuse_if_two_logs(disk, *mark, queue.now(), opening.clock);
     fmt::print("the log is sound\n");
     return ExitCode::success;
   }
