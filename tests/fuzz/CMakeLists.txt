@@ -12,3 +12,6 @@ function(haricot_add_fuzzer name)
 endfunction()
 
 add_library(haricot-corpus-replay STATIC corpus_replay.cpp)
+haricot_add_fuzzer(request_reader haricot-protocol)
+haricot_add_fuzzer(haricot_log haricot-test-disk)
+haricot_add_fuzzer(beanstalkd_log haricot-test-disk)

@@ -1,0 +1,8 @@
+add_executable(haricot-simulator actor.cpp history.cpp main.cpp simulation.cpp)
+target_link_libraries(haricot-simulator PRIVATE haricot-engine haricot-test-disk spdlog::spdlog)
+
+foreach(first 0 100 200)
+  add_test(NAME Simulator.HundredSeedsFrom${first} COMMAND haricot-simulator ${first} 100)
+  # A count of zero would mean that the runs no longer reach that kind of trouble.
+  set_tests_properties(Simulator.HundredSeedsFrom${first} PROPERTIES FAIL_REGULAR_EXPRESSION "[ (]0 ")
+endforeach()

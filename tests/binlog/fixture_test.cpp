@@ -1,0 +1,146 @@
+// Folders that real servers wrote. fixtures/README.md has the commands that filled them.
+#include <filesystem>
+#include <fstream>
+
+#include <gtest/gtest.h>
+
+#include "tests/binlog/logged_queue.hpp"
+#include "tests/binlog/simulated_disk.hpp"
+
+namespace haricot::test {
+namespace {
+
+using namespace std::chrono_literals;
+using storage::Counters;
+using storage::JobId;
+using storage::JobState;
+
+void plant_fixture(SimulatedDisk& disk, const std::string& name) {
+  for (const auto& entry : std::filesystem::directory_iterator(HARICOT_FIXTURES "/" + name)) {
+    std::ifstream file(entry.path(), std::ios::binary);
+    disk.plant(entry.path().filename(), {std::istreambuf_iterator<char>(file), {}});
+  }
+}
+
+const storage::Job& job(const LoggedQueue& opened, std::uint64_t id) {
+  const storage::Job* found = opened.queue.find_job(JobId{id});
+  if (found == nullptr) {
+    throw std::out_of_range("there is no job " + std::to_string(id));
+  }
+  return *found;
+}
+
+/// Both fixtures begin with the same classic commands.
+void expect_classic_jobs(const LoggedQueue& opened) {
+  EXPECT_EQ(job(opened, 1).body(), "first");
+  EXPECT_EQ(job(opened, 1).state(), JobState::buried);
+  EXPECT_EQ(job(opened, 1).priority(), storage::Priority{11});
+  EXPECT_EQ(job(opened, 1).counters().buries, 1);
+  EXPECT_EQ(opened.queue.find_tube("default")->first(JobState::buried), &job(opened, 2));
+
+  EXPECT_EQ(job(opened, 3).tube().name, "mail");
+  EXPECT_EQ(job(opened, 3).state(), JobState::delayed);
+  EXPECT_EQ(job(opened, 3).ttr(), 7s);
+  EXPECT_EQ(std::chrono::round<storage::Seconds>(job(opened, 3).at() - job(opened, 3).created()),
+            4'000'000'000s);
+
+  EXPECT_EQ(job(opened, 4).state(), JobState::ready);
+  EXPECT_EQ(job(opened, 4).body(), std::string(3000, 'b'));
+  EXPECT_EQ(opened.queue.find_job(JobId{5}), nullptr);
+}
+
+TEST(FormatOne, OpensWhole) {
+  SimulatedDisk disk;
+  plant_fixture(disk, "format-1");
+  const LoggedQueue opened(disk);
+  expect_classic_jobs(opened);
+  EXPECT_FALSE(opened.opened.torn_tail);
+  EXPECT_EQ(opened.queue.census().jobs, 7);
+  EXPECT_EQ(opened.queue.highest_id(), JobId{9});
+
+  using Kind = storage::Backoff::Kind;
+  const storage::Tube& mail = job(opened, 3).tube();
+  EXPECT_EQ(mail.settings,
+            (storage::TubeSettings{{5, {{Kind::steps, {10s, 30500ms}}}, 20}, 1000, 4}));
+  EXPECT_EQ(mail.pause.length, 4'000'000'000s);
+
+  const storage::Job& failed = job(opened, 6);
+  ASSERT_NE(failed.rule(), nullptr);
+  EXPECT_EQ(*failed.rule(),
+            (storage::RetryRule{3, {{Kind::exponential, {4'000'000'000s, 4'000'000'001s}}}}));
+  EXPECT_EQ(failed.key(), "order-6");
+  EXPECT_EQ(failed.error(), "it broke");
+  EXPECT_EQ(failed.ttr(), 1500ms);
+  EXPECT_EQ(failed.state(), JobState::delayed);
+  EXPECT_EQ(failed.delay(), 4'000'000'000s);
+  EXPECT_EQ(failed.status().failure, storage::Failure::failed);
+  EXPECT_EQ(failed.counters(), (Counters{.reserves = 1, .attempts = 1}));
+
+  EXPECT_EQ(job(opened, 7).body(), std::string(5000, 's'));
+  EXPECT_EQ(job(opened, 8).state(), JobState::ready);
+  EXPECT_EQ(job(opened, 8).counters(), (Counters{.reserves = 2, .releases = 1, .attempts = 1}));
+}
+
+TEST(BeanstalkdImport, BringsTheJobsAndMovesTheFilesUnchanged) {
+  SimulatedDisk disk;
+  plant_fixture(disk, "beanstalkd-7");
+  const auto originals = disk.contents();
+  const LoggedQueue opened(disk);
+  expect_classic_jobs(opened);
+  EXPECT_EQ(opened.queue.census().jobs, 4);
+  EXPECT_EQ(opened.queue.highest_id(), JobId{5});
+  for (const auto& original : originals) {
+    EXPECT_FALSE(disk.contents().contains(original.first));
+    EXPECT_EQ(disk.contents().at("beanstalkd-import/" + original.first), original.second);
+  }
+}
+
+TEST(BeanstalkdImport, SurvivesAPowerCutAtEveryStep) {
+  bool finished = false;
+  std::size_t step = 0;
+  for (; !finished; ++step) {
+    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+      SimulatedDisk disk(100 * step + seed);
+      plant_fixture(disk, "beanstalkd-7");
+      const auto originals = disk.contents();
+      disk.plan(SimulatedDisk::Fault::kill, step);
+      try {
+        const LoggedQueue interrupted(disk);
+        finished = true;
+      } catch (const Killed&) {
+        finished = false;
+      }
+      disk.cancel_plan();
+      if (seed > 0) {
+        disk.cut_power();
+      }
+      SCOPED_TRACE(testing::Message() << "step " << step << ", seed " << seed);
+      expect_classic_jobs(LoggedQueue(disk));
+      disk.cut_power();
+      expect_classic_jobs(LoggedQueue(disk));
+      for (const auto& original : originals) {
+        ASSERT_EQ(disk.contents().at("beanstalkd-import/" + original.first), original.second);
+      }
+    }
+  }
+  EXPECT_GT(step, 20);
+}
+
+TEST(BeanstalkdImport, TakesAFileCutShortAnywhereAsAPrefix) {
+  SimulatedDisk whole;
+  plant_fixture(whole, "beanstalkd-7");
+  const std::string file = whole.contents().at("binlog.1");
+  const std::size_t first_end = file.find("first\r\n") + 7;
+  const std::size_t second_end = file.find("second\r\n") + 8;
+  for (std::size_t size = 0; size <= second_end; ++size) {
+    for (const std::size_t zeros : {0U, 4096U}) {
+      SimulatedDisk disk;
+      disk.plant("binlog.1", file.substr(0, size) + std::string(zeros, '\0'));
+      EXPECT_EQ(LoggedQueue(disk).queue.census().jobs, (size >= first_end) + (size >= second_end))
+          << size;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace haricot::test

@@ -1,0 +1,58 @@
+// A queue with a log and one client, for tests that need no server.
+#pragma once
+
+#include "binlog/open.hpp"
+#include "tests/binlog/snapshot.hpp"
+
+namespace haricot::test {
+
+/// 2027-01-15, a little after the fixtures were made.
+inline constexpr binlog::WallClock test_clock{storage::Seconds(1'800'000'000)};
+
+inline binlog::OpenOptions test_options(binlog::WallClock clock = test_clock) {
+  return {{binlog::min_segment_size, storage::Millis(0)}, clock, binlog::Salt{42}};
+}
+
+class LoggedQueue final : private storage::Worker {
+ public:
+  explicit LoggedQueue(binlog::Disk& disk, binlog::WallClock wall_clock = test_clock)
+      : clock(wall_clock),
+        opened(binlog::open_log(disk, queue, test_options(wall_clock))),
+        client(queue.connect(*this)) {
+    rest();
+  }
+
+  storage::Job& put(std::string_view body, storage::Seconds delay = {}) {
+    const storage::JobImage image{
+        .ttr = storage::Seconds(60), .status = {.delay = delay}, .body = body};
+    storage::PutResult result = queue.put(client, image);
+    while (result.verdict == storage::Verdict::later && opened.log->do_one_chore()) {
+      result = queue.put(client, image);
+    }
+    storage::invariant(result.verdict == storage::Verdict::done, "the test's put was refused");
+    return *queue.find_job(result.id);
+  }
+
+  /// Compacts, syncs and prepares until there is nothing left to do.
+  void rest() {
+    binlog::Log& log = *opened.log;
+    do {
+      log.compact();
+      log.flush();
+    } while (log.do_one_chore() || log.next_deadline() <= queue.now());
+  }
+
+  Picture picture() const { return picture_of(queue, clock); }
+
+  binlog::WallClock clock;
+  storage::Queue queue{storage::TimePoint()};
+  binlog::Opened opened;
+  storage::Client& client;
+
+ private:
+  void reserved(const storage::Job& /*job*/) noexcept override {}
+  void wait_ended(storage::WaitEnd /*end*/) noexcept override {}
+  std::string address() const override { return {}; }
+};
+
+}  // namespace haricot::test

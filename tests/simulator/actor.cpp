@@ -1,0 +1,244 @@
+#include "tests/simulator/actor.hpp"
+
+#include <fmt/core.h>
+
+#include "protocol/words.hpp"
+
+namespace haricot::test {
+namespace {
+
+using storage::Counters;
+using storage::JobId;
+using Change = History::Change;
+
+bool is_put(const Change& change) {
+  return change.kind == History::Kind::put;
+}
+bool is_deletion(const Change& change) {
+  return change.kind == History::Kind::deletion;
+}
+
+}  // namespace
+
+Actor::Actor(server::Engine& engine, Stage& stage)
+    : queue_(engine.queue()), stage_(stage), dice_(stage.dice), session_(engine, *this) {
+  ask("watch a");
+  ask("watch b");
+}
+
+void Actor::send_random_commands() {
+  if (!unanswered_.empty() && requests_.empty()) {
+    return;
+  }
+  for (std::size_t count = dice_.one_in(3) ? 1 + dice_.below(12) : 1; count > 0; --count) {
+    const std::uint64_t roll = dice_.below(20);
+    if (dice_.below(100) < stage_.put_share) {
+      ask_to_put(dice_.below(dice_.one_in(8) ? stage_.largest_body : 200));
+    } else if (roll < 10 && !held_.empty()) {
+      ask_about_held_job();
+    } else if (roll < 15) {
+      ask_to_reserve(dice_.one_in(8) ? "reserve-with-timeout 1" : "reserve-with-timeout 0");
+    } else if (roll < 19) {
+      ask_about_any_job();
+    } else {
+      ask_about_tube();
+    }
+  }
+  send();
+}
+
+void Actor::finish_off(JobId id) {
+  ask_to_reserve(fmt::format("reserve-job {}", number(id)));
+  ask_to_delete(id);
+  send();
+}
+
+void Actor::put(std::size_t size) {
+  ask(fmt::format("put-with {} tube=last\r\n{}", size, std::string(size, 'x')),
+      [](std::string_view word, auto) { require(word == "INSERTED", "puts did not resume"); });
+  send();
+}
+
+void Actor::ask_to_put(std::size_t size) {
+  std::string body = std::to_string(++stage_.serial);
+  body.resize(size, dice_.pick({'x', '\0'}));
+  std::string line = fmt::format("put {} ", dice_.below(3));
+  line += fmt::format("{} 2 {}", dice_.pick({0, 0, 0, 1, 3000}), size);
+  if (dice_.one_in(2)) {
+    line = fmt::format("put-with {} ttr=1.5 tube={}", size, any_tube());
+    line += dice_.pick({"", "", " delay=0.25", " state=buried attempts=2"});
+    line += dice_.one_in(3) ? fmt::format(" key=k{}", dice_.below(8)) : "";
+    line += dice_.one_in(4) ? any_rule() : "";
+  }
+  ask(line + "\r\n" + body, [this](std::string_view word, std::uint64_t id) {
+    if (word == "OUT_OF_MEMORY") {
+      ++stage_.refused_puts;
+      return;
+    }
+    require(word == "INSERTED" || word == "EXISTS", "a put got " + std::string(word));
+    ++stage_.acknowledged_puts;
+    stage_.history.acknowledge(name_of(JobId{id}), is_put);
+  });
+}
+
+void Actor::ask_to_reserve(const std::string& request) {
+  const std::size_t since = stage_.history.size();
+  ask(request, [this, since](std::string_view word, std::uint64_t number) {
+    if (word == "RESERVED") {
+      const JobId id{number};
+      held_.push_back(id);
+      stage_.history.acknowledge_delivery(name_of(id), since);
+    }
+  });
+}
+
+void Actor::ask_to_delete(JobId id) {
+  ask(fmt::format("delete {}", number(id)), [this, id](std::string_view word, auto) {
+    if (word == "DELETED") {
+      stage_.history.acknowledge(name_of(id), is_deletion);
+    }
+  });
+}
+
+void Actor::ask_about_held_job() {
+  const JobId id = held_.back();
+  held_.pop_back();
+  const std::uint64_t roll = dice_.below(10);
+  if (roll < 4) {
+    ask_to_delete(id);
+  } else if (roll < 6) {
+    ask(fmt::format("release {} 1 {}", number(id), dice_.pick({0, 0, 1, 600})),
+        on_count(id, "RELEASED", &Counters::releases));
+  } else if (roll == 6) {
+    ask(fmt::format("bury {} 2", number(id)), on_count(id, "BURIED", &Counters::buries));
+  } else if (roll == 7) {
+    ask(fmt::format("{} {}", dice_.pick({"return", "touch"}), number(id)));
+  } else {
+    const std::string text = std::to_string(++stage_.serial) + std::string(dice_.below(900), 'e');
+    ask(fmt::format("fail {} {}{}\r\n{}", number(id), text.size(), any_rule(), text),
+        [this, id, text](std::string_view word, auto) {
+          if (word != "NOT_FOUND") {
+            stage_.history.acknowledge(name_of(id),
+                                       [&](const Change& change) { return change.label == text; });
+          }
+        });
+  }
+}
+
+void Actor::ask_about_any_job() {
+  const JobId id = any_id();
+  const std::uint64_t roll = dice_.below(4);
+  if (roll == 0) {
+    ask_to_delete(id);
+  } else if (roll == 1) {
+    ask_to_reserve(fmt::format("reserve-job {}", number(id)));
+  } else if (roll == 2) {
+    ask(fmt::format("kick-job {}", number(id)), on_count(id, "KICKED", &Counters::kicks));
+  } else {
+    const bool was_put = id <= queue_.highest_id();
+    ask(fmt::format("peek {}", number(id)), [this, id, was_put](std::string_view word, auto) {
+      if (word == "FOUND" || was_put) {
+        stage_.history.acknowledge(name_of(id), word == "FOUND" ? is_put : is_deletion);
+      }
+    });
+  }
+}
+
+void Actor::ask_about_tube() {
+  const std::string tube = any_tube();
+  const auto on_label = [this, tube](std::string_view success, std::string label) {
+    return [this, tube, success, label = std::move(label)](std::string_view word, auto) {
+      if (word == success) {
+        stage_.history.acknowledge("tube " + tube, [&](const Change& change) {
+          return change.label.find(label) != std::string::npos;
+        });
+      }
+    };
+  };
+  const std::uint32_t unique = ++stage_.serial;
+  const std::uint64_t roll = dice_.below(7);
+  if (roll < 2) {
+    ask(fmt::format("configure-tube {} max-jobs={}{}", tube, 100'000 + unique, any_rule()),
+        on_label("CONFIGURED", fmt::format("max-jobs={};", 100'000 + unique)));
+  } else if (roll == 2) {
+    ask(
+        fmt::format("configure-tube {} max-jobs=default max-attempts=default backoff=default "
+                    "jitter=default max-reserved={}",
+                    tube, dice_.pick({"default", "3"})));
+  } else if (roll == 3) {
+    const std::uint32_t seconds = dice_.pick({0U, 1U, 10 + unique});
+    ask(fmt::format("pause-tube {} {}", tube, seconds),
+        seconds > 0 ? on_label("PAUSED", fmt::format("pause={};", seconds)) : Reaction());
+  } else if (roll == 4) {
+    ask(fmt::format("flush-tube {} {}", tube, dice_.pick({"all", "buried", "ready older-than=1"})));
+  } else {
+    ask(fmt::format("kick-tube {} {}", tube, dice_.pick({"buried", "delayed limit=3"})));
+  }
+}
+
+Actor::Reaction Actor::on_count(JobId id, std::string_view success,
+                                std::uint32_t Counters::*counter) {
+  const storage::Job* job = queue_.find_job(id);
+  const std::uint32_t before = job != nullptr ? job->counters().*counter : 0;
+  return [this, id, success, counter, before](std::string_view word, auto) {
+    if (word == success) {
+      stage_.history.acknowledge(
+          name_of(id), [&](const Change& change) { return change.counters.*counter > before; });
+    }
+  };
+}
+
+JobId Actor::any_id() {
+  const JobId id{dice_.below(number(queue_.highest_id()) + 2)};
+  const storage::Job* job = queue_.find_job_from(id);
+  return job != nullptr && !dice_.one_in(4) ? job->id() : id;
+}
+
+std::string Actor::any_tube() {
+  return dice_.pick({"default", "a", "b", "unwatched"});
+}
+
+std::string Actor::any_rule() {
+  return dice_.pick({"", " max-attempts=2", " backoff=steps:0.01,1,500 jitter=20",
+                     " max-attempts=0 backoff=exponential:0.5:4", " backoff=linear:1"});
+}
+
+void Actor::ask(const std::string& request, Reaction reaction) {
+  requests_ += request + "\r\n";
+  unanswered_.push_back(std::move(reaction));
+}
+
+void Actor::send() {
+  session_.receive(std::exchange(requests_, ""));
+}
+
+void Actor::resume() {
+  std::array<std::string_view, 1> piece;
+  while (session_.output(piece) > 0) {
+    replies_ += piece[0];
+    session_.sent(piece[0].size());
+  }
+  while (take_reply()) {
+  }
+}
+
+bool Actor::take_reply() {
+  const std::size_t line_end = replies_.find("\r\n");
+  if (line_end == std::string::npos) {
+    return false;
+  }
+  std::string_view line(replies_.data(), line_end);
+  const std::string word(protocol::take_word(line));
+  const auto first = protocol::parse_number<std::uint64_t>(protocol::take_word(line));
+  const auto body_size = protocol::parse_number<std::size_t>(protocol::take_word(line));
+  replies_.erase(0, line_end + 2 + (body_size ? *body_size + 2 : 0));
+  require(!unanswered_.empty() && word != "BAD_FORMAT", "an unexpected " + word);
+  const Reaction reaction = std::move(unanswered_.front());
+  unanswered_.pop_front();
+  if (reaction) {
+    reaction(word, first.value_or(0));
+  }
+  return true;
+}
+
+}  // namespace haricot::test

@@ -1,0 +1,91 @@
+// A client that sends random commands, and tells the history what each reply acknowledges.
+#pragma once
+
+#include <deque>
+#include <random>
+
+#include "server/engine.hpp"
+#include "tests/simulator/history.hpp"
+
+namespace haricot::test {
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : random_(seed) {}
+
+  std::uint64_t below(std::uint64_t bound) { return random_() % bound; }
+  bool one_in(std::uint64_t odds) { return below(odds) == 0; }
+
+  template <class Value>
+  Value pick(std::initializer_list<Value> values) {
+    return values.begin()[below(values.size())];
+  }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+/// What the actors of one run share.
+struct Stage {
+  Dice dice;
+  History history;
+  std::size_t largest_body = 0;
+  /// Out of 100 commands.
+  std::size_t put_share = 0;
+  /// Makes bodies, texts and settings unique.
+  std::uint32_t serial = 0;
+  std::uint64_t acknowledged_puts = 0;
+  std::uint64_t refused_puts = 0;
+};
+
+class Actor final : private server::Stream {
+ public:
+  Actor(server::Engine& engine, Stage& stage);
+
+  void send_random_commands();
+
+  /// Reserves and deletes this job.
+  void finish_off(storage::JobId id);
+  void put(std::size_t size);
+
+  /// It has had all its replies, or waits in a reserve.
+  bool is_served() const {
+    return unanswered_.empty() || !requests_.empty() || session_.is_waiting();
+  }
+
+ private:
+  /// Hears a reply's status word, and its first number.
+  using Reaction = std::function<void(std::string_view, std::uint64_t)>;
+
+  void resume() override;
+  std::string address() const override { return "actor"; }
+  bool take_reply();
+
+  void ask(const std::string& request, Reaction reaction = {});
+  void send();
+  void ask_to_put(std::size_t size);
+  void ask_to_reserve(const std::string& request);
+  void ask_to_delete(storage::JobId id);
+  void ask_about_held_job();
+  void ask_about_any_job();
+  void ask_about_tube();
+
+  /// The reaction to a command that, if it gets `success`, has raised a counter of the job.
+  Reaction on_count(storage::JobId id, std::string_view success,
+                    std::uint32_t storage::Counters::*counter);
+  storage::JobId any_id();
+  std::string any_tube();
+  std::string any_rule();
+
+  storage::Queue& queue_;
+  Stage& stage_;
+  Dice& dice_;
+  server::Session session_;
+
+  std::string requests_;
+  std::deque<Reaction> unanswered_;
+  std::string replies_;
+  std::vector<storage::JobId> held_;
+};
+
+}  // namespace haricot::test

@@ -1,0 +1,85 @@
+// The model. It lists the queue's changes since the last start, and how far clients have been told
+// of them. A start must bring back the state after some change that is at least that far.
+#pragma once
+
+#include <functional>
+
+#include "storage/journal.hpp"
+#include "tests/binlog/snapshot.hpp"
+
+namespace haricot::test {
+
+class Violation : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+void require(bool holds, const std::string& what);
+
+/// It stands between the queue and the log, and takes its facts from the queue alone.
+class History final : public storage::Journal {
+ public:
+  enum class Kind : std::uint8_t { put, delivery, deletion, other };
+
+  struct Change {
+    std::string name;
+    Snapshot snapshot;
+    storage::JobId id{};
+    storage::Counters counters;
+    Kind kind = Kind::other;
+    /// The error text of a job; the pause and `max-jobs` of a tube.
+    std::string label;
+  };
+
+  /// Starts afresh from what a start has brought back.
+  void begin(storage::Queue& queue, storage::Journal& log, binlog::WallClock clock);
+
+  /// A reply has shown the first change to `name` that `shows` accepts. If there is none, it was
+  /// before the last start.
+  void acknowledge(const std::string& name, const std::function<bool(const Change&)>& shows);
+  /// Of the job's first delivery after `since` changes: that must be written, and the job's earlier
+  /// changes committed.
+  void acknowledge_delivery(const std::string& name, std::size_t since);
+  void acknowledge_all();
+
+  std::size_t size() const { return changes_.size(); }
+
+  /// After a power cut, only what was committed up to this time must be there.
+  void excuse_after(storage::TimePoint time);
+
+  /// Throws `Violation` unless the recovered queue is one that the promises allow.
+  void check(const storage::Queue& recovered, binlog::WallClock clock) const;
+
+  bool has_room() const override { return log_->has_room(); }
+  storage::Admission admit(const storage::JobImage& job) override { return log_->admit(job); }
+  storage::Admission admit(const storage::TubeImage& tube) override { return log_->admit(tube); }
+  void job_added(storage::Job& job) override;
+  void job_reserved(const storage::Job& job) override;
+  void job_changed(const storage::Job& job) override;
+  void job_rewritten(storage::Job& job, std::size_t old_error_size) override;
+  void job_deleted(const storage::Job& job) override;
+  void tube_changed(const storage::TubeImage& tube) override;
+
+ private:
+  enum class Promise : std::uint8_t { written, committed };
+
+  struct Acknowledgement {
+    /// How many changes it covers.
+    std::size_t changes;
+    Promise promise;
+    storage::TimePoint time;
+  };
+
+  void note(const storage::Job& job, Kind kind = Kind::other);
+
+  storage::Queue* queue_ = nullptr;
+  storage::Journal* log_ = nullptr;
+  binlog::WallClock clock_;
+
+  std::map<std::string, Snapshot> start_;
+  storage::JobId highest_at_start_{};
+  std::vector<Change> changes_;
+  std::vector<Acknowledgement> acknowledgements_;
+};
+
+}  // namespace haricot::test

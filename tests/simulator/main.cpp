@@ -1,0 +1,33 @@
+// haricot-simulator FIRST_SEED COUNT
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include "protocol/words.hpp"
+#include "tests/simulator/simulation.hpp"
+
+int main(int argc, char** argv) {
+  using haricot::protocol::parse_number;
+  const auto first = parse_number<std::uint64_t>(argc == 3 ? argv[1] : "");
+  const auto count = parse_number<std::uint64_t>(argc == 3 ? argv[2] : "");
+  if (!first || !count) {
+    std::fputs("Usage: haricot-simulator FIRST_SEED COUNT\n", stderr);
+    return 2;
+  }
+  haricot::test::Coverage seen;
+  std::uint64_t seed = *first;
+  try {
+    spdlog::set_level(spdlog::level::off);
+    for (; seed < *first + *count; ++seed) {
+      haricot::test::simulate(seed, seen);
+    }
+    fmt::print(
+        "{} seeds passed: {} puts acknowledged and {} refused, {} crashes ({} in recovery, {} "
+        "power cuts, {} disk errors), {} torn tails, {} records moved\n",
+        *count, seen.acknowledged_puts, seen.refused_puts, seen.crashes, seen.crashes_in_recovery,
+        seen.power_cuts, seen.disk_errors, seen.torn_tails, seen.records_moved);
+  } catch (const std::exception& failure) {
+    std::printf("seed %llu failed: %s\n", static_cast<unsigned long long>(seed), failure.what());
+    return 1;
+  }
+  return 0;
+}

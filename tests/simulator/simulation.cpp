@@ -1,0 +1,264 @@
+#include "tests/simulator/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include "binlog/open.hpp"
+#include "tests/binlog/simulated_disk.hpp"
+#include "tests/simulator/actor.hpp"
+
+namespace haricot::test {
+namespace {
+
+using storage::Millis;
+using storage::Seconds;
+using storage::TimePoint;
+using Fault = SimulatedDisk::Fault;
+
+constexpr std::uint32_t largest_segment = 16384;
+constexpr std::uint64_t ample_space = 1U << 30;
+
+/// All that dies with the process.
+struct Process {
+  explicit Process(TimePoint now, std::uint32_t seed) : queue(now, seed) {}
+
+  storage::Queue queue;
+  std::unique_ptr<binlog::Log> log;
+  std::unique_ptr<server::Engine> engine;
+  std::array<std::unique_ptr<Actor>, 4> actors;
+  std::unique_ptr<binlog::Chore> chore;
+  bool chore_has_run = false;
+};
+
+class Simulation {
+ public:
+  Simulation(std::uint64_t seed, Coverage& coverage)
+      : coverage_(coverage), disk_(seed), stage_{Dice(seed)}, dice_(stage_.dice) {
+    stage_.largest_body = dice_.pick<std::size_t>({300, 300, 3000, 3000, 20000, 60000});
+  }
+
+  void run() {
+    for (std::uint64_t lives = 2 + dice_.below(4); lives > 0; --lives) {
+      start(true);
+      const bool disk_failed = !survives([&] { live(); });
+      crash(disk_failed);
+    }
+    start(false);
+    drain();
+    coverage_.acknowledged_puts += stage_.acknowledged_puts;
+    coverage_.refused_puts += stage_.refused_puts;
+  }
+
+ private:
+  bool survives(const std::function<void()>& work) {
+    try {
+      work();
+      return true;
+    } catch (const Killed&) {
+      return false;
+    } catch (const std::system_error& error) {
+      require(error.code().value() == EIO, fmt::format("the log gave up: {}", error.what()));
+      ++coverage_.disk_errors;
+      return false;
+    }
+  }
+
+  void plan_fault(std::size_t within) {
+    const Fault fault = dice_.one_in(3) ? Fault::io_error : Fault::kill;
+    disk_.plan(fault, dice_.below(within));
+  }
+
+  void start(bool with_faults) {
+    while (true) {
+      disk_.cancel_plan();
+      if (with_faults && dice_.one_in(3)) {
+        plan_fault(24);
+      }
+      if (survives([&] { recover(); })) {
+        disk_.cancel_plan();
+        return;
+      }
+      ++coverage_.crashes_in_recovery;
+      crash(true);
+    }
+  }
+
+  void recover() {
+    // The monotonic clock starts anywhere; the wall clock has run on.
+    const std::int64_t wall = clock_.to_wall(now_) + dice_.pick({0, 1, 1'500'000'000});
+    now_ = TimePoint(Seconds(dice_.below(5000)));
+    clock_.offset = storage::Duration(wall) - now_.time_since_epoch();
+    const binlog::LogSettings settings{
+        dice_.pick({4096U, 4096U, 8192U, largest_segment}),
+        dice_.pick<std::optional<Millis>>({Millis(0), Millis(0), Millis(50), std::nullopt})};
+
+    process_ = std::make_unique<Process>(now_, static_cast<std::uint32_t>(dice_.below(1000)));
+    binlog::Opened opened = binlog::open_log(
+        disk_, process_->queue, {settings, clock_, binlog::Salt{dice_.below(1U << 30)}});
+    coverage_.torn_tails += opened.torn_tail ? 1 : 0;
+    process_->log = std::move(opened.log);
+    stage_.history.check(process_->queue, clock_);
+    stage_.history.begin(process_->queue, *process_->log, clock_);
+    process_->engine =
+        std::make_unique<server::Engine>(process_->queue, process_->log.get(), server::Limits(), 0);
+    process_->engine->clock = clock_;
+  }
+
+  void live() {
+    stage_.put_share = dice_.pick<std::size_t>({5, 25, 60});
+    if (dice_.one_in(2)) {
+      plan_fault(dice_.pick<std::size_t>({30, 300}));
+    }
+    for (std::uint64_t steps = dice_.below(400); steps > 0; --steps) {
+      step();
+    }
+    if (dice_.one_in(8)) {
+      finish_chore();
+      process_->engine->stop();
+      stage_.history.acknowledge_all();
+    }
+  }
+
+  void step() {
+    const std::uint64_t roll = dice_.below(100);
+    std::unique_ptr<Actor>& actor = process_->actors[dice_.below(process_->actors.size())];
+    if (roll < 45) {
+      event([&] { connected(actor).send_random_commands(); });
+    } else if (roll < 70) {
+      turn_if_due();
+    } else if (roll < 92) {
+      step_chore();
+    } else if (roll < 94) {
+      event([&] { actor.reset(); });
+    } else if (roll < 98) {
+      pass_time(dice_.pick({Millis(1), Millis(30), Millis(60), Millis(700), Millis(2500)}));
+    } else {
+      // Another program takes the disk's free space, or gives it up.
+      disk_.set_capacity(dice_.one_in(3) ? ample_space
+                                         : disk_.used() + dice_.pick({0U, 0U, 5000U, 40000U}));
+    }
+  }
+
+  Actor& connected(std::unique_ptr<Actor>& actor) {
+    if (!actor) {
+      actor = std::make_unique<Actor>(*process_->engine, stage_);
+    }
+    return *actor;
+  }
+
+  void event(const std::function<void()>& action) {
+    process_->engine->set_time(now_);
+    action();
+    process_->engine->settle();
+  }
+
+  void turn() {
+    if (auto chore = process_->engine->run_turn(now_)) {
+      process_->chore = std::make_unique<binlog::Chore>(std::move(*chore));
+    }
+  }
+
+  bool turn_if_due() {
+    const bool due = process_->engine->next_deadline() <= now_;
+    if (due) {
+      turn();
+    }
+    return due;
+  }
+
+  /// Anything may happen between a chore's issue, its run, and the news of its end.
+  bool step_chore() {
+    if (!process_->chore) {
+      return false;
+    }
+    if (!process_->chore_has_run) {
+      process_->log->run(*process_->chore);
+      process_->chore_has_run = true;
+    } else {
+      finish_chore();
+      turn();
+    }
+    return true;
+  }
+
+  void finish_chore() {
+    if (process_->chore) {
+      if (!std::exchange(process_->chore_has_run, false)) {
+        process_->log->run(*process_->chore);
+      }
+      process_->log->finish(*std::exchange(process_->chore, nullptr));
+    }
+  }
+
+  void come_to_rest() {
+    for (std::size_t work = 0; turn_if_due() || step_chore(); ++work) {
+      require(work < 100'000, "the server never comes to rest");
+    }
+    const binlog::LogFigures figures = process_->log->figures();
+    for (const auto& actor : process_->actors) {
+      require(!actor || actor->is_served(),
+              fmt::format("a client waits for a server at rest, with {} of {} bytes live",
+                          figures.live_bytes, figures.file_bytes));
+    }
+    require(figures.file_bytes <= 2 * figures.live_bytes + 8 * largest_segment,
+            fmt::format("{} bytes on disk for {} live", figures.file_bytes, figures.live_bytes));
+  }
+
+  /// The disk takes no time here, so a sync that is begun in time is in time.
+  void pass_time(Millis time) {
+    const TimePoint end = now_ + time;
+    for (come_to_rest(); now_ < end; come_to_rest()) {
+      now_ = std::min(end, process_->engine->next_deadline());
+    }
+  }
+
+  void crash(bool mid_call) {
+    ++coverage_.crashes;
+    if (process_->engine) {
+      coverage_.records_moved += process_->log->figures().records_moved;
+      const std::optional<Millis> interval = process_->log->settings().sync_interval;
+      safe_until_ = interval ? now_ - *interval : TimePoint::min();
+    }
+    process_.reset();
+    if (dice_.one_in(mid_call ? 2 : 3)) {
+      ++coverage_.power_cuts;
+      disk_.cut_power();
+      stage_.history.excuse_after(safe_until_);
+    }
+  }
+
+  /// However full the disk, workers can empty the queue. Then, given room, puts resume.
+  void drain() {
+    disk_.set_capacity(disk_.used());
+    Actor& actor = connected(process_->actors[0]);
+    while (const storage::Job* job = process_->queue.find_job_from({})) {
+      const storage::JobId id = job->id();
+      event([&] { actor.finish_off(id); });
+      come_to_rest();
+      require(process_->queue.find_job(id) == nullptr, "a job cannot be deleted");
+    }
+    disk_.set_capacity(ample_space);
+    pass_time(Seconds(1));
+    event([&] { actor.put(stage_.largest_body); });
+    come_to_rest();
+    crash(false);
+    start(false);
+  }
+
+  Coverage& coverage_;
+  SimulatedDisk disk_;
+  Stage stage_;
+  Dice& dice_;
+  TimePoint now_;
+  binlog::WallClock clock_{Seconds(1'800'000'000)};
+  /// What the last process acknowledged up to then survives a power cut.
+  TimePoint safe_until_;
+  std::unique_ptr<Process> process_;
+};
+
+}  // namespace
+
+void simulate(std::uint64_t seed, Coverage& coverage) {
+  Simulation(seed, coverage).run();
+}
+
+}  // namespace haricot::test

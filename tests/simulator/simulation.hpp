@@ -1,0 +1,24 @@
+// One seeded life of a server: the real queue, sessions, commit gate and binlog over a simulated
+// disk, with random clients, crashes and sync modes.
+#pragma once
+
+#include <cstdint>
+
+namespace haricot::test {
+
+/// What runs have been through, to show that they reach the hard cases.
+struct Coverage {
+  std::uint64_t acknowledged_puts = 0;
+  std::uint64_t refused_puts = 0;
+  std::uint64_t crashes = 0;
+  std::uint64_t power_cuts = 0;
+  std::uint64_t disk_errors = 0;
+  std::uint64_t crashes_in_recovery = 0;
+  std::uint64_t torn_tails = 0;
+  std::uint64_t records_moved = 0;
+};
+
+/// Throws if a promise is broken. The same seed gives the same run.
+void simulate(std::uint64_t seed, Coverage& coverage);
+
+}  // namespace haricot::test
