@@ -100,7 +100,7 @@ class Queue {
     line.push_back(client);
   }
 
-  void hand_over(Job& job, int client) {
+  void hand_over(Job& job, int client) const {
     job.counters.attempts = job.state == JobState::buried ? 1 : job.counters.attempts + 1;
     ++job.counters.reserves;
     move(job, JobState::reserved, now + job.ttr);

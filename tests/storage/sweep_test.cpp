@@ -1,4 +1,5 @@
-// Work that comes in slices, with the queue changing in between: listings and sweeps.
+// Work that comes in slices, with the queue changing in between: listings, sweeps, and deliveries
+// that wait for the journal.
 #include "storage/sweep.hpp"
 
 #include <functional>
@@ -262,6 +263,38 @@ TEST_F(Sweeping, WaitsForRoomInTheJournal) {
   EXPECT_EQ(sweep.count(), 3U);
   room = SIZE_MAX;
   EXPECT_EQ(finish(sweep), 8U);
+}
+
+/// A worker waits on two tubes, whose jobs 1 and 3, and 2, cannot be handed out yet.
+class PutOffDelivery : public SlicedWork {
+ protected:
+  PutOffDelivery() {
+    queue.report_to(*this);
+    queue.watch(client, "a");
+    queue.watch(client, "b");
+    queue.reserve(client);
+    queue.wait(client, never);
+    room = 0;
+    for (const char* tube : {"a", "b", "a"}) {
+      put(1, ready, tube);
+    }
+  }
+};
+
+TEST_F(PutOffDelivery, GivesTheBestJobOnceThereIsRoom) {
+  pass(1s);
+  EXPECT_EQ(delivered, Ids{});
+  EXPECT_EQ(queue.next_deadline(), never);
+  room = SIZE_MAX;
+  EXPECT_EQ(queue.next_deadline(), queue.now());
+  pass(0s);
+  EXPECT_EQ(delivered, Ids{3});
+}
+
+TEST_F(PutOffDelivery, LooksAgainIfTheBestJobHasGone) {
+  room = SIZE_MAX;
+  queue.remove(job(3));
+  EXPECT_EQ(delivered, Ids{2});
 }
 
 }  // namespace
