@@ -9,3 +9,5 @@ add_executable(haricot-bench
   table.cpp
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)
+
+add_subdirectory(micro)
