@@ -28,6 +28,7 @@ struct Position {
   std::uint32_t segment = 0;
   std::uint32_t offset = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const Position&) const = default;
 };
 

@@ -348,6 +348,7 @@ class Handler {
       const JobState state = states_of(command_.choice).front();
       outbox_.add_ok(
           job_list(engine_, storage::list_jobs(queue_, *tube, state, options().after, limit)));
+      result_.next = Next::rest;
     }
   }
 

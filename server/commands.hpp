@@ -23,6 +23,8 @@ struct Conversation {
 
 enum class Next : std::uint8_t {
   proceed,
+  /// The command took a turn's share of work by itself. The next one waits for the next turn.
+  rest,
   /// Nothing happened. Run the command again when the log has more room.
   retry,
   /// The queue will tell the session what to reply.

@@ -174,7 +174,6 @@ bool Session::run_one(std::string_view& input) {
     engine_.stall(*this);
   } else if (result.next == Next::sweep) {
     run_sweep();
-    return !conversation_.sweep;
   }
   closing_ = result.next == Next::close;
   return result.next == Next::proceed;

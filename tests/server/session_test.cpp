@@ -138,6 +138,17 @@ TEST_F(Flow, ASweepHoldsUpItsOwnConnectionOnly) {
   EXPECT_TRUE(admin.closed());
 }
 
+TEST_F(Flow, PipelinedSweepsAndListingsTakeATurnEach) {
+  admin("put 0 9 60 1|a|put 0 9 60 1|b");
+  admin.send("kick 1|kick 1");
+  EXPECT_EQ(admin.received(), "KICKED 1");
+  EXPECT_EQ(admin.replies(), "KICKED 1");
+  admin.send("list-jobs default buried|list-jobs default buried");
+  const std::string first = admin.received();
+  EXPECT_EQ(admin.replies(), first);
+  EXPECT_NE(first, "");
+}
+
 TEST_F(Flow, ASweepEndsWithItsConnection) {
   admin(repeated("put 0 9 60 1|a", 1200));
   worker.send("kick 1200");
