@@ -22,6 +22,8 @@ class File {
 
   /// Fills `buffer`, unless the file ends first. Returns how much was read.
   virtual std::size_t read(std::uint64_t offset, std::span<char> buffer) = 0;
+  /// From `offset` up to the result, the file is known to hold only zeros.
+  virtual std::uint64_t skip_hole(std::uint64_t offset) { return offset; }
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
 
   /// Makes the file at least this long, so that no write within it needs more space.

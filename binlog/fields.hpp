@@ -41,9 +41,12 @@ class FieldReader {
   template <class Field>
   Field take() {
     Field field{};
-    if (const std::string_view bytes = take_bytes(sizeof field); !bytes.empty()) {
-      std::memcpy(&field, bytes.data(), sizeof field);
+    if (rest_.size() < sizeof field) [[unlikely]] {
+      ok_ = false;
+      return field;
     }
+    std::memcpy(&field, rest_.data(), sizeof field);
+    rest_.remove_prefix(sizeof field);
     return boost::endian::little_to_native(field);
   }
 
@@ -55,6 +58,16 @@ class FieldReader {
     const std::string_view bytes(rest_.data(), size);
     rest_.remove_prefix(size);
     return bytes;
+  }
+
+  /// Runs `read` on a reader of the next `size` bytes. Their bounds are then checked once.
+  template <std::size_t size>
+  void take_group(auto read) {
+    if (const std::string_view bytes = take_bytes(size); bytes.size() == size) {
+      FieldReader group({bytes.data(), size});
+      read(group);
+      require(group.ok());
+    }
   }
 
   std::string_view take_rest() { return take_bytes(rest_.size()); }

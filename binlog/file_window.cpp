@@ -31,7 +31,7 @@ std::string_view FileWindow::refill(std::uint64_t offset, std::size_t length) {
 
 std::uint64_t FileWindow::end_of_data(std::uint64_t offset) {
   std::uint64_t end = offset;
-  for (; offset < size_; offset += piece_size) {
+  for (offset = file_->skip_hole(offset); offset < size_; offset += piece_size) {
     if (const std::string_view piece = view(offset, piece_size); !is_all_zero(piece)) {
       end = offset + piece.find_last_not_of('\0') + 1;
     }

@@ -151,6 +151,7 @@ void Log::commit() {
 
 void Log::flush() {
   writer_.flush();
+  records_flushed_ = records_written_;
   if (sync_deadline_ == storage::never && end() > sync_begun_ && settings_.sync_interval) {
     // Under `always_sync` this is for reservations alone, which no reply waits to see synced.
     const storage::Duration interval =

@@ -56,7 +56,8 @@ class Log final : public storage::Journal {
   /// Every job up to this one has had its put synced.
   storage::JobId highest_synced_id() const { return mark_.highest_id; }
 
-  /// Writes the records that have gathered.
+  /// How many records have gathered since the last `flush`, which writes them.
+  std::uint64_t unwritten_records() const { return records_written_ - records_flushed_; }
   void flush();
 
   /// Moves a bounded amount out of the oldest segment, if that is called for.
@@ -129,6 +130,7 @@ class Log final : public storage::Journal {
   storage::TimePoint sync_deadline_ = storage::never;
 
   std::uint64_t records_written_ = 0;
+  std::uint64_t records_flushed_ = 0;
   std::uint64_t records_moved_ = 0;
 };
 

@@ -48,6 +48,14 @@ class PosixFile final : public File {
     return done;
   }
 
+  std::uint64_t skip_hole(std::uint64_t offset) override {
+    const off_t data = ::lseek(descriptor_, static_cast<off_t>(offset), SEEK_DATA);
+    if (data < 0 && errno != ENXIO) {
+      fail("seek in", path_);
+    }
+    return data < 0 ? size() : static_cast<std::uint64_t>(data);
+  }
+
   void write(std::uint64_t offset, std::string_view bytes) override {
     for (std::size_t done = 0; done < bytes.size();) {
       done += progress(::pwrite(descriptor_, bytes.data() + done, bytes.size() - done,

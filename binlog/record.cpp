@@ -18,6 +18,7 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 using i64 = std::int64_t;
 
+constexpr std::size_t status_size = 62;
 constexpr std::size_t job_fields_size = 92;
 constexpr std::size_t tube_fields_size = 23;
 constexpr std::size_t rule_fields_size = 13;
@@ -57,19 +58,19 @@ JobId take_id(FieldReader& fields) {
   return JobId{id};
 }
 
-JobStatus take_status(FieldReader& fields, WallClock clock) {
-  JobStatus status;
-  status.state = take_enum(fields, storage::JobState::buried);
-  status.failure = take_enum(fields, storage::Failure::buried);
-  status.priority = storage::Priority{fields.take<u32>()};
-  status.delay = take_wait(fields);
-  status.at = clock.from_wall(fields.take<i64>());
-  status.failed_at = clock.from_wall(fields.take<i64>());
-  status.burial = fields.take<u64>();
-  status.counters = {fields.take<u32>(), fields.take<u32>(), fields.take<u32>(),
-                     fields.take<u32>(), fields.take<u32>(), fields.take<u32>()};
-  fields.require((status.burial != 0) == (status.state == storage::JobState::buried));
-  return status;
+void take_status(FieldReader& record, WallClock clock, JobStatus& status) {
+  record.take_group<status_size>([&](FieldReader& fields) {
+    status.state = take_enum(fields, storage::JobState::buried);
+    status.failure = take_enum(fields, storage::Failure::buried);
+    status.priority = storage::Priority{fields.take<u32>()};
+    status.delay = take_wait(fields);
+    status.at = clock.from_wall(fields.take<i64>());
+    status.failed_at = clock.from_wall(fields.take<i64>());
+    status.burial = fields.take<u64>();
+    status.counters = {fields.take<u32>(), fields.take<u32>(), fields.take<u32>(),
+                       fields.take<u32>(), fields.take<u32>(), fields.take<u32>()};
+    fields.require((status.burial != 0) == (status.state == storage::JobState::buried));
+  });
 }
 
 bool is_well_formed(const Backoff& backoff) {
@@ -109,14 +110,14 @@ void take_job(FieldReader& fields, WallClock clock, Record& record) {
   job.id = take_id(fields);
   job.created = clock.from_wall(fields.take<i64>());
   job.ttr = take_wait(fields);
-  job.status = take_status(fields, clock);
+  take_status(fields, clock, job.status);
   const u8 tube_size = fields.take<u8>();
   const u8 key_size = fields.take<u8>();
   const u16 error_size = fields.take<u16>();
   job.rule = nullptr;
   if (fields.take<u8>() != 0) {
     record.rule = take_rule(fields);
-    job.rule = &record.rule;
+    job.rule = record.rule.empty() ? nullptr : &record.rule;
   }
   job.tube = fields.take_bytes(tube_size);
   job.key = fields.take_bytes(key_size);
@@ -216,7 +217,7 @@ bool decode(std::string_view payload, WallClock clock, Record& record) {
       break;
     case RecordType::status:
       record.job.id = take_id(fields);
-      record.job.status = take_status(fields, clock);
+      take_status(fields, clock, record.job.status);
       break;
     case RecordType::reservation:
     case RecordType::deletion:

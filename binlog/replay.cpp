@@ -16,8 +16,9 @@ const Record* Replay::apply(const Reader::Entry& entry) {
 
 void Replay::apply_to_job(const Reader::Entry& entry) {
   const RecordType type = record_.type;
+  const bool is_new = record_.job.id > queue_.highest_id();
   queue_.restore_highest_id(record_.job.id);
-  if (storage::Job* job = queue_.find_job(record_.job.id)) {
+  if (storage::Job* job = is_new ? nullptr : queue_.find_job(record_.job.id)) {
     if (type == RecordType::status) {
       queue_.restore(*job, record_.job.status);
     } else if (type == RecordType::reservation) {
@@ -28,8 +29,7 @@ void Replay::apply_to_job(const Reader::Entry& entry) {
     }
   }
   if (type == RecordType::job) {
-    storage::Job& job = queue_.restore(record_.job);
-    ledger_.add(job, entry.start.segment, stored_size(job.image()));
+    ledger_.add(queue_.restore(record_.job), entry.start.segment, stored_size(record_.job));
   }
 }
 

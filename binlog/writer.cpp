@@ -56,6 +56,13 @@ std::uint32_t Writer::append(std::span<const std::string_view> pieces, storage::
   }
   storage::invariant(frame_header_size + total <= free(), "room in the binlog was not claimed");
 
+  const std::size_t buffer_room = buffer_size - (end_.offset - written_.offset);
+  if (frame_header_size + total <=
+      std::min<std::size_t>(current_size_ - end_.offset, buffer_room)) {
+    append_whole(pieces, static_cast<std::uint32_t>(total));
+    return end_.segment;
+  }
+
   std::uint32_t start_segment = 0;
   for (std::size_t done = 0; done < total;) {
     if (!frame_fits(end_.offset, current_size_)) {
@@ -73,6 +80,18 @@ std::uint32_t Writer::append(std::span<const std::string_view> pieces, storage::
     done += frame.size;
   }
   return start_segment;
+}
+
+// One checksum over the copy is quicker than one for each piece.
+void Writer::append_whole(std::span<const std::string_view> pieces, std::uint32_t size) {
+  char* const header = &buffer_[end_.offset - written_.offset];
+  char* next = header + frame_header_size;
+  for (const std::string_view piece : pieces) {
+    next += piece.copy(next, piece.size());
+  }
+  const FrameHeader frame{.size = size, .payload_checksum = checksum({next - size, size})};
+  encode(frame, salt_, end_).bytes().copy(header, frame_header_size);
+  end_.offset += frame_header_size + size;
 }
 
 void Writer::gather(std::string_view bytes) {

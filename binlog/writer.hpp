@@ -53,6 +53,8 @@ class Writer {
  private:
   void open_current();
   void begin_segment(storage::JobId highest_id);
+  /// For a record that fits in both the segment and the buffer.
+  void append_whole(std::span<const std::string_view> pieces, std::uint32_t size);
   void gather(std::string_view bytes);
   void forget(std::uint32_t size);
 

@@ -84,11 +84,13 @@ static_assert([] {
 constexpr std::array<std::string_view, 7> choice_names = {"ready", "delayed", "reserved", "buried",
                                                           "all",   "on",      "off"};
 
+/// `take_word` and `parse_number` in one pass, since most of a request line is numbers.
 template <class Number>
-bool store_number(std::string_view word, Number& field) {
-  const auto number = parse_number<Number>(word);
-  field = number.value_or(0);
-  return number.has_value();
+bool take_number(std::string_view& text, Number& field) {
+  skip_blanks(text);
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), field);
+  text.remove_prefix(static_cast<std::size_t>(result.ptr - text.data()));
+  return result.ec == std::errc() && (text.empty() || is_blank(text.front()));
 }
 
 bool store_choice(std::string_view word, std::string_view allowed, Choice& field) {
@@ -102,27 +104,27 @@ bool store_choice(std::string_view word, std::string_view allowed, Choice& field
   return false;
 }
 
-bool store_field(const CommandRow& row, Field field, std::string_view word, Command& command) {
+bool take_field(const CommandRow& row, Field field, std::string_view& text, Command& command) {
   switch (field) {
     case id:
-      return store_number(word, command.id);
+      return take_number(text, command.id);
     case pri:
-      return store_number(word, command.pri);
+      return take_number(text, command.pri);
     case delay:
-      return store_number(word, command.delay);
+      return take_number(text, command.delay);
     case ttr:
-      return store_number(word, command.ttr);
+      return take_number(text, command.ttr);
     case bytes:
-      return store_number(word, command.bytes) && command.bytes <= UINT32_MAX;
+      return take_number(text, command.bytes) && command.bytes <= UINT32_MAX;
     case count:
-      return store_number(word, command.count);
+      return take_number(text, command.count);
     case tube:
-      command.tube = word;
-      return is_tube_name(word);
+      command.tube = take_word(text);
+      return is_tube_name(command.tube);
     case choice:
-      return store_choice(word, row.choices, command.choice);
+      return store_choice(take_word(text), row.choices, command.choice);
     case topic:
-      command.topic = word;
+      command.topic = take_word(text);
       return true;
     case none:
       break;
@@ -155,7 +157,7 @@ bool parse_arguments(const CommandRow& row, std::string_view text, Command& comm
     if (field == none) {
       break;
     }
-    if (!store_field(row, field, take_word(text), command)) {
+    if (!take_field(row, field, text, command)) {
       return false;
     }
   }
@@ -163,7 +165,7 @@ bool parse_arguments(const CommandRow& row, std::string_view text, Command& comm
     return take_word(text).empty();
   }
   ParsedOptions parsed = parse_options(text, row.options);
-  command.options = std::move(parsed.options);
+  command.options = std::make_unique<Options>(std::move(parsed.options));
   return parsed.bad_word.empty() && command.options->error_bytes <= command.bytes;
 }
 

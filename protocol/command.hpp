@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -119,8 +120,8 @@ struct Command {
   std::string_view topic;
   std::string_view body;
   std::string_view error;
-  /// Present for every command whose row has options.
-  std::optional<Options> options;
+  /// Present for every command whose row has options. They are large, so the rest carry none.
+  std::unique_ptr<Options> options;
 };
 
 /// Fills `command` from what follows the verb. False if that does not fit the row.

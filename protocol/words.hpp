@@ -27,22 +27,25 @@ constexpr bool is_letter(char c) {
 
 /// Whether `typed` is the lower-case `word`, in any letter case.
 constexpr bool is_word(std::string_view typed, std::string_view word) {
-  return typed.size() == word.size() && std::equal(typed.begin(), typed.end(), word.begin(),
-                                                   [](char a, char b) { return to_lower(a) == b; });
+  const auto same = [](char a, char b) { return a == b || to_lower(a) == b; };
+  return typed.size() == word.size() && std::equal(typed.begin(), typed.end(), word.begin(), same);
+}
+
+constexpr void skip_blanks(std::string_view& text) {
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
+  }
 }
 
 /// Takes the next word off the front of `text`. Empty when only blanks are left.
 constexpr std::string_view take_word(std::string_view& text) {
-  std::size_t start = 0;
-  while (start < text.size() && is_blank(text[start])) {
-    ++start;
+  skip_blanks(text);
+  std::size_t size = 0;
+  while (size < text.size() && !is_blank(text[size])) {
+    ++size;
   }
-  std::size_t end = start;
-  while (end < text.size() && !is_blank(text[end])) {
-    ++end;
-  }
-  const std::string_view word(text.data() + start, end - start);
-  text.remove_prefix(end);
+  const std::string_view word(text.data(), size);
+  text.remove_prefix(size);
   return word;
 }
 

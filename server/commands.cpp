@@ -139,7 +139,7 @@ class Handler {
 
   Tube* named_tube() { return or_not_found(queue_.find_tube(command_.tube)); }
 
-  const protocol::Options& options() const { return command_.options.value(); }
+  const protocol::Options& options() const { return *command_.options; }
 
   void leave_unanswered(Next next) { result_ = {next}; }
 

@@ -10,6 +10,10 @@ namespace {
 constexpr std::size_t steps_per_event = 32;
 constexpr std::size_t steps_per_turn = 512;
 
+/// So many are written without waiting for the end of the turn. The call is cheap beside them, and
+/// their clients can get on while the rest are served.
+constexpr std::size_t records_worth_a_write = 64;
+
 }  // namespace
 
 Engine::Engine(storage::Queue& queue, binlog::Log* log, Limits limits, std::uint32_t segment_size)
@@ -30,6 +34,14 @@ void Engine::set_time(storage::TimePoint now) {
 }
 
 void Engine::settle() {
+  publish_woken();
+  if (gate_.any_awaiting_write() && log_->unwritten_records() >= records_worth_a_write) {
+    log_->flush();
+    release_replies();
+  }
+}
+
+void Engine::publish_woken() {
   while (!woken_.empty()) {
     Session& session = woken_.front();
     woken_.pop_front();
@@ -67,7 +79,7 @@ void Engine::release_replies() {
   while (CommitGate::Waiter* waiter = gate_.release_one()) {
     wake(static_cast<Session&>(*waiter));
   }
-  settle();
+  publish_woken();
 }
 
 storage::TimePoint Engine::next_deadline() const {

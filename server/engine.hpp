@@ -76,6 +76,7 @@ class Engine {
  private:
   using TurnList = storage::List<Session, &Session::turn_hook>;
 
+  void publish_woken();
   void release_replies();
 
   storage::Queue& queue_;

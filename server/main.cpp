@@ -17,7 +17,8 @@ void set_up_logging(const Options& options) {
 }
 
 ExitCode serve(const Options& options) {
-  asio::io_context io(1);
+  // Only this thread touches sockets and timers. The helper thread just posts to it.
+  asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);
   asio::signal_set signals(io, SIGTERM, SIGINT, SIGUSR1);
   // Bound before the replay, so that clients wait through it rather than being refused.
   Listener listener(io, options.address, options.port);

@@ -5,10 +5,9 @@ namespace haricot::server {
 using protocol::Status;
 using protocol::StatusLine;
 
-void Outbox::make_room() {
-  constexpr std::size_t room = storage::Job::shared_body_size + sizeof(StatusLine);
-  if (text_.capacity() - text_.size() < room) {
-    text_.reserve(text_.size() + 2 * room);
+void Outbox::grow() {
+  if (text_.capacity() - text_.size() < room_for_a_reply) {
+    text_.reserve(text_.size() + 2 * room_for_a_reply);
   }
   if (inserts_.size() == inserts_.capacity()) {
     inserts_.reserve(2 * inserts_.size() + 1);

@@ -15,7 +15,12 @@ class Outbox {
  public:
   /// After this, a status line or a job can be added without allocating. A command that has had
   /// its effect can then always be answered.
-  void make_room();
+  void make_room() {
+    if (text_.capacity() - text_.size() < room_for_a_reply ||
+        inserts_.size() == inserts_.capacity()) {
+      grow();
+    }
+  }
 
   template <class... Arguments>
   void add(protocol::Status status, Arguments... arguments) {
@@ -42,6 +47,10 @@ class Outbox {
     storage::SharedBody body;
   };
 
+  static constexpr std::size_t room_for_a_reply =
+      storage::Job::shared_body_size + sizeof(protocol::StatusLine);
+
+  void grow();
   void add_block(const protocol::StatusLine& line, std::string_view bytes);
 
   std::string text_;

@@ -87,7 +87,7 @@ void Session::keep(std::string_view bytes) {
   if (bytes.empty() || closing_) {
     return;
   }
-  inbox_.erase(inbox_.begin(), inbox_.begin() + static_cast<std::ptrdiff_t>(inbox_start_));
+  inbox_.erase(inbox_.begin(), inbox_.begin() + inbox_start_);
   inbox_start_ = 0;
   try {
     // Memory follows the bytes that have come, not those that were announced.
@@ -124,7 +124,7 @@ void Session::run_inbox() {
     inbox_ = std::vector<char>();
     inbox_start_ = 0;
   } else {
-    inbox_start_ = static_cast<std::size_t>(rest.data() - inbox_.data());
+    inbox_start_ = static_cast<std::uint32_t>(rest.data() - inbox_.data());
     inbox_.resize(inbox_start_ + rest.size());
   }
 }

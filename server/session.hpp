@@ -77,11 +77,11 @@ class Session final : public CommitGate::Waiter, private storage::Worker {
   Conversation conversation_;
   protocol::RequestReader reader_;
 
-  /// Input that has not been run starts at `inbox_start_`.
-  std::vector<char> inbox_;
-  std::size_t inbox_start_ = 0;
   /// Null while there is nothing to send.
   std::unique_ptr<Outbox> outbox_;
+  /// Input that has not been run starts at `inbox_start_`.
+  std::vector<char> inbox_;
+  std::uint32_t inbox_start_ = 0;
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;
 

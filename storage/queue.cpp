@@ -44,7 +44,7 @@ PutResult Queue::put(const Client& producer, JobImage image) {
 }
 
 PutResult Queue::put(Tube& tube, JobImage& image) {
-  invariant(!tube.keys.contains(image.key), "a key is in use twice");
+  invariant(image.key.empty() || !tube.keys.contains(image.key), "a key is in use twice");
   if (tube.census.jobs >=
       std::min(tube.settings.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube)) {
     return {Verdict::over_limit};
@@ -186,7 +186,7 @@ void Queue::leave(Job& job) {
   }
 }
 
-void Queue::change(Job& job, JobStatus status, Client* holder) {
+void Queue::change(Job& job, const JobStatus& status, Client* holder) {
   JobDetails& details = job.need_details();
   leave(job);
   job.set_status(status);

@@ -119,7 +119,7 @@ class Queue {
 
   /// The id must be free.
   Job& restore(JobImage image);
-  void restore(Job& job, const JobStatus& status);
+  void restore(Job& job, JobStatus status);
   void restore_reservation(Job& job);
   /// Also for settings that must hold though the journal has no room for them.
   void restore(TubeImage image);
@@ -162,13 +162,13 @@ class Queue {
   // Every change of state goes through these, which keep heaps, counts, timers and offers right.
   void enter(Job& job, Client* holder = nullptr);
   void leave(Job& job);
-  void change(Job& job, JobStatus status, Client* holder = nullptr);
+  void change(Job& job, const JobStatus& status, Client* holder = nullptr);
   void count(const Job& job, std::int64_t step);
 
   void hand_over(Job& job, Client& client);
   JobStatus after_failure(Job& job, Failure cause, const RetryRule* workers_rule = nullptr);
   void commit(Job& job, const JobStatus& status);
-  JobStatus as_replayed(JobStatus status);
+  void bring_up_to_date(JobStatus& status);
 
   void offer(Tube& tube);
   void dispatch();
@@ -192,6 +192,8 @@ class Queue {
   std::map<std::string_view, std::unique_ptr<Tube>> tubes_;
   Tubes tubes_in_order_;
   Tube* default_tube_ = nullptr;
+  /// The last that was looked up, since jobs come in runs.
+  mutable Tube* recent_tube_ = nullptr;
   std::size_t configured_tubes_ = 0;
   Heap<Tube, ByDue> tube_timers_;
   Heap<Tube, ByOffer> offers_;

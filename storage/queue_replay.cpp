@@ -5,7 +5,7 @@ namespace haricot::storage {
 
 // The wall clock may have gone back since the record was written. No wait is allowed to grow
 // beyond its full length by that.
-JobStatus Queue::as_replayed(JobStatus status) {
+void Queue::bring_up_to_date(JobStatus& status) {
   if (status.state == JobState::reserved) {
     status.state = JobState::ready;
     status.counters.attempts -= status.counters.attempts > 0 ? 1 : 0;
@@ -17,18 +17,18 @@ JobStatus Queue::as_replayed(JobStatus status) {
   }
   status.failed_at = std::min(status.failed_at, now_);
   stamps_ = std::max(stamps_, status.burial);
-  return status;
 }
 
 Job& Queue::restore(JobImage image) {
-  image.status = as_replayed(image.status);
+  bring_up_to_date(image.status);
   image.created = std::min(image.created, now_);
   restore_highest_id(image.id);
   return adopt(image, *lease(image.tube));
 }
 
-void Queue::restore(Job& job, const JobStatus& status) {
-  change(job, as_replayed(status));
+void Queue::restore(Job& job, JobStatus status) {
+  bring_up_to_date(status);
+  change(job, status);
 }
 
 void Queue::restore_reservation(Job& job) {

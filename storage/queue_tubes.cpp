@@ -4,8 +4,11 @@
 namespace haricot::storage {
 
 Tube* Queue::find_tube(std::string_view name) const {
-  const auto found = tubes_.find(name);
-  return found != tubes_.end() ? found->second.get() : nullptr;
+  if (recent_tube_ == nullptr || recent_tube_->name != name) {
+    const auto found = tubes_.find(name);
+    recent_tube_ = found != tubes_.end() ? found->second.get() : nullptr;
+  }
+  return recent_tube_;
 }
 
 Job* Queue::find_keyed(std::string_view tube, std::string_view key) const {
@@ -32,6 +35,7 @@ void Queue::drop_if_idle(Tube& tube) {
     if (tube.offer_position != not_in_heap) {
       offers_.erase(tube);
     }
+    recent_tube_ = nullptr;
     tubes_.erase(tubes_.find(tube.name));
   }
 }

@@ -43,8 +43,8 @@ Client* Watchers::longest_waiting() {
 
 std::vector<const Tube*> Watches::tubes() const {
   std::map<std::uint32_t, const Tube*> by_serial;
-  for (const auto& entry : by_tube_) {
-    by_serial.emplace(entry.second.serial, entry.first);
+  for (const Watch& watch : by_tube_) {
+    by_serial.emplace(watch.serial, watch.tube);
   }
   std::vector<const Tube*> ordered;
   ordered.reserve(by_serial.size());
@@ -55,12 +55,9 @@ std::vector<const Tube*> Watches::tubes() const {
 }
 
 void Watches::add(Client& client, Tube& tube) {
-  const auto [entry, added] = by_tube_.try_emplace(&tube);
-  if (added) {
-    Watch& watch = entry->second;
-    watch.client = &client;
-    watch.tube = &tube;
-    watch.serial = serials_++;
+  if (!contains(tube)) {
+    Watch& watch = *new Watch{.client = &client, .tube = &tube, .serial = serials_++};
+    by_tube_.insert(watch);
     unchecked_.push_back(watch);
     ++tube.watchers.size_;
   }
@@ -68,8 +65,8 @@ void Watches::add(Client& client, Tube& tube) {
 
 void Watches::remove(Tube& tube) {
   if (const auto entry = by_tube_.find(&tube); entry != by_tube_.end()) {
-    take_out(entry->second);
-    by_tube_.erase(entry);
+    take_out(*entry);
+    by_tube_.erase_and_dispose(entry, std::default_delete<Watch>());
     --tube.watchers.size_;
   }
 }

@@ -9,7 +9,6 @@
 // wait; it is put right when it reaches the front, so waiters are served strictly in turn.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include <boost/intrusive/list.hpp>
@@ -44,6 +43,7 @@ struct Watch {
   Place place = Place::unchecked;
   ListHook list_hook;
   SetHook set_hook;
+  SetHook owner_hook;
 
   bool operator<(const Watch& other) const { return key < other.key; }
 };
@@ -53,6 +53,15 @@ using WatchOrder =
     boost::intrusive::multiset<Watch,
                                boost::intrusive::member_hook<Watch, SetHook, &Watch::set_hook>,
                                boost::intrusive::constant_time_size<false>>;
+
+struct TubeOf {
+  using type = const Tube*;
+  type operator()(const Watch& watch) const { return watch.tube; }
+};
+
+using WatchesByTube =
+    boost::intrusive::set<Watch, boost::intrusive::member_hook<Watch, SetHook, &Watch::owner_hook>,
+                          boost::intrusive::key_of_value<TubeOf>>;
 
 /// A tube's side of its watches.
 class Watchers {
@@ -75,12 +84,12 @@ class Watchers {
   std::size_t size_ = 0;
 };
 
-/// A client's side of its watches.
+/// A client's side of its watches. It owns them, and all must be removed before it goes.
 class Watches {
  public:
   std::size_t size() const { return by_tube_.size(); }
-  bool contains(Tube& tube) const { return by_tube_.contains(&tube); }
-  Tube& any() const { return *by_tube_.begin()->first; }
+  bool contains(Tube& tube) const { return by_tube_.find(&tube) != by_tube_.end(); }
+  Tube& any() const { return *by_tube_.begin()->tube; }
 
   /// In the order that they were added.
   std::vector<const Tube*> tubes() const;
@@ -99,7 +108,7 @@ class Watches {
   void uncheck(Watch& watch);
   void file(Watch& watch, Ticket ticket);
 
-  std::map<Tube*, Watch> by_tube_;
+  WatchesByTube by_tube_;
   WatchList unchecked_;
   WatchOrder ranked_;
   std::uint32_t serials_ = 0;
