@@ -1,0 +1,59 @@
+"""Certificates for TLS tests, good and bad, made with the openssl command."""
+
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+LOOPBACK_NAMES = "DNS:localhost,IP:127.0.0.1"
+
+
+class Identity(NamedTuple):
+    cert: Path
+    key: Path
+
+
+def _openssl(*arguments):
+    result = subprocess.run(["openssl", *map(str, arguments)], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def _request(folder, name, *arguments):
+    """Makes a key and a signing request for it or, given -x509, a self-signed certificate."""
+    made = Identity(folder / f"{name}.pem", folder / f"{name}.key")
+    _openssl("req", "-new", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+             "-subj", f"/CN={name}", "-keyout", made.key, "-out", made.cert, *arguments)
+    return made
+
+
+def _authority(folder, name):
+    return _request(folder, name, "-x509", "-days", 2, "-addext", "keyUsage=keyCertSign")
+
+
+def _issue(folder, name, authority, names=None, days=2):
+    """A server's certificate for `names`, or without them a client's."""
+    usage = "serverAuth" if names else "clientAuth"
+    made = _request(folder, name, "-addext", f"extendedKeyUsage={usage}",
+                    *(["-addext", f"subjectAltName={names}"] if names else []))
+    request = made.cert.rename(folder / f"{name}.csr")
+    _openssl("x509", "-req", "-in", request, "-copy_extensions", "copy", "-days", days,
+             "-CA", authority.cert, "-CAkey", authority.key, "-out", made.cert)
+    return made
+
+
+class Certificates:
+    """`ca` and `foreign_ca` are paths; the others are identities."""
+
+    def __init__(self, folder):
+        ours = _authority(folder, "ca")
+        foreign = _authority(folder, "foreign-ca")
+        self.ca = ours.cert
+        self.foreign_ca = foreign.cert
+
+        self.server = _issue(folder, "server", ours, LOOPBACK_NAMES)
+        self.expired = _issue(folder, "expired", ours, LOOPBACK_NAMES, days=-1)
+        self.foreign = _issue(folder, "foreign", foreign, LOOPBACK_NAMES)
+        self.wrong_name = _issue(folder, "wrong-name", ours, "DNS:elsewhere.invalid")
+
+        self.client = _issue(folder, "client", ours)
+        self.expired_client = _issue(folder, "expired-client", ours, days=-1)
+        self.foreign_client = _issue(folder, "foreign-client", foreign)
