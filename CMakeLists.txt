@@ -29,6 +29,7 @@ add_subdirectory(protocol)
 add_subdirectory(storage)
 add_subdirectory(binlog)
 add_subdirectory(server)
+add_subdirectory(client)
 
 if(HARICOT_TESTS)
   enable_testing()

@@ -1,0 +1,32 @@
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
+find_package(OpenSSL 3 REQUIRED)
+include(CMakePackageConfigHelpers)
+
+# The installed archive must suit any compiler and any shared object. So it holds plain, position-
+# independent code, and its own copy of what it needs from protocol/.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_library(haricot-client-protocol OBJECT
+  ../protocol/options.cpp ../protocol/reply.cpp ../protocol/reply_reader.cpp)
+target_link_libraries(haricot-client-protocol PRIVATE fmt::fmt)
+set_target_properties(haricot-client-protocol PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(haricot-client STATIC
+  address.cpp arguments.cpp client.cpp client_put.cpp connection.cpp dial.cpp servers.cpp stream.cpp
+  text.cpp tls.cpp $<TARGET_OBJECTS:haricot-client-protocol>)
+add_library(Haricot::client ALIAS haricot-client)
+set_target_properties(haricot-client PROPERTIES EXPORT_NAME client)
+target_sources(haricot-client PUBLIC FILE_SET HEADERS
+  FILES haricot/client.hpp haricot/error.hpp haricot/servers.hpp haricot/values.hpp)
+target_compile_features(haricot-client PUBLIC cxx_std_20)
+target_link_libraries(haricot-client PRIVATE fmt::fmt OpenSSL::SSL $<BUILD_INTERFACE:Boost::headers>)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Haricot)
+write_basic_package_version_file(HaricotConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS haricot-client EXPORT HaricotTargets COMPONENT library
+  FILE_SET HEADERS COMPONENT library)
+install(EXPORT HaricotTargets NAMESPACE Haricot:: DESTINATION ${package_folder} COMPONENT library)
+install(FILES HaricotConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/HaricotConfigVersion.cmake
+  DESTINATION ${package_folder} COMPONENT library)
+
+add_subdirectory(command)

@@ -1,0 +1,194 @@
+// `Client`'s puts: pipelining, and what becomes of jobs whose replies are lost.
+#include <array>
+
+#include "client/arguments.hpp"
+#include "client/connection.hpp"
+#include "protocol/options.hpp"
+
+namespace haricot {
+namespace {
+
+using client::Connection;
+using protocol::Status;
+using Outcome = PutResult::Outcome;
+
+/// A window is sent whole, and answered before the next. These bound the memory of a bulk put, and
+/// the jobs that a lost connection can leave in doubt.
+constexpr std::size_t window_jobs = 2048;
+constexpr std::size_t window_bytes = 256 << 10;
+
+bool needs_haricot(const NewJob& job) {
+  return !job.key.empty() || job.rule != RetryRule{} || job.buried || job.attempts != 0 ||
+         !job.error.empty();
+}
+
+void append(std::string& request, std::string_view label, std::uint64_t number) {
+  std::array<char, 20> digits;
+  request.append(label).append(digits.data(),
+                               std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+void append_put(std::string& request, const NewJob& job) {
+  append(request, "put ", job.priority);
+  append(request, " ", client::whole_seconds(job.delay));
+  append(request, " ", client::whole_seconds(job.ttr));
+  append(request, " ", job.body.size());
+  request.append("\r\n").append(job.body).append("\r\n");
+}
+
+void append_put_with(std::string& request, const NewJob& job, std::string_view tube) {
+  static const NewJob usual;
+  const std::string_view error = std::string_view(job.error).substr(0, client::max_error_size);
+  append(request, "put-with ", job.body.size() + error.size());
+  request.append(" tube=").append(tube);
+  if (job.priority != usual.priority) {
+    append(request, " pri=", job.priority);
+  }
+  if (job.delay != usual.delay) {
+    request.append(" delay=").append(protocol::format_seconds(job.delay));
+  }
+  if (job.ttr != usual.ttr) {
+    request.append(" ttr=").append(protocol::format_seconds(job.ttr));
+  }
+  if (!job.key.empty()) {
+    request.append(" key=").append(job.key);
+  }
+  if (job.buried) {
+    request.append(" state=buried");
+  }
+  if (job.attempts != 0) {
+    append(request, " attempts=", job.attempts);
+  }
+  if (!error.empty()) {
+    append(request, " error-bytes=", error.size());
+  }
+  request.append(client::options_of(job.rule));
+  request.append("\r\n").append(job.body).append(error).append("\r\n");
+}
+
+PutResult receive_result(Connection& connection) {
+  const client::Reply reply =
+      connection.receive({Status::inserted, Status::exists, Status::buried, Status::job_too_big,
+                          Status::draining, Status::out_of_memory});
+  switch (reply.status) {
+    case Status::job_too_big:
+      return {Outcome::too_big};
+    case Status::draining:
+      return {Outcome::draining};
+    case Status::out_of_memory:
+      return {Outcome::no_room};
+    default:
+      // BURIED is beanstalkd's word for a job that it stored but had no memory to queue.
+      return {reply.status == Status::exists ? Outcome::exists : Outcome::inserted,
+              JobId{connection.count(reply)}};
+  }
+}
+
+/// One call of `put_all`. The jobs before `results_.size()` are answered, and those from there to
+/// `sent_` are in doubt.
+class Pipeline {
+ public:
+  Pipeline(Connection& connection, std::span<const NewJob> jobs)
+      : connection_(connection), jobs_(jobs) {
+    results_.reserve(jobs.size());
+  }
+
+  std::vector<PutResult> run() && {
+    for (bool repeated = false; results_.size() < jobs_.size(); repeated = true) {
+      try {
+        while (results_.size() < jobs_.size()) {
+          exchange_window();
+        }
+      } catch (const Error& error) {
+        if (sent_ == 0) {
+          throw;
+        }
+        if (repeated || !may_repeat(error)) {
+          give_up(error);
+        }
+      }
+    }
+    return std::move(results_);
+  }
+
+ private:
+  std::string_view tube_of(const NewJob& job) const {
+    return job.tube.empty() ? connection_.used : job.tube;
+  }
+
+  void exchange_window() {
+    const std::size_t first = results_.size();
+    const bool is_haricot = connection_.is_haricot();
+    if (!is_haricot) {
+      if (wants_haricot_) {
+        connection_.require_haricot("a job with a key, a retry rule or a history");
+      }
+      // Never pipelined: if it were refused, the jobs after it would go to the wrong tube.
+      connection_.select(tube_of(jobs_[first]));
+    }
+    std::size_t end = first;
+    request_.clear();
+    for (; end < jobs_.size() && end - first < window_jobs && request_.size() < window_bytes;
+         ++end) {
+      const NewJob& job = jobs_[end];
+      if (is_haricot) {
+        append_put_with(request_, job, tube_of(job));
+      } else if (tube_of(job) == connection_.selected()) {
+        append_put(request_, job);
+      } else {
+        break;
+      }
+    }
+    sent_ = std::max(sent_, end);
+    connection_.send(request_);
+    while (results_.size() < end) {
+      results_.push_back(receive_result(connection_));
+    }
+  }
+
+  bool may_repeat(const Error& error) const {
+    const auto in_doubt = jobs_.first(sent_).subspan(results_.size());
+    return error.kind() == Error::Kind::connection_lost && !connection_.has_reserved() &&
+           std::ranges::none_of(in_doubt, [](const NewJob& job) { return job.key.empty(); });
+  }
+
+  void give_up(const Error& error) {
+    results_.resize(sent_, {Outcome::unknown, {}, error.what()});
+    results_.resize(jobs_.size(), {Outcome::not_sent, {}, error.what()});
+  }
+
+  Connection& connection_;
+  std::span<const NewJob> jobs_;
+  bool wants_haricot_ = std::ranges::any_of(jobs_, needs_haricot);
+  std::vector<PutResult> results_;
+  std::size_t sent_ = 0;
+  std::string request_;
+};
+
+/// A producer may sit idle across a restart of its server. To find that out only after sending
+/// would leave a job in doubt for no reason.
+void drop_if_closed(Connection& connection) {
+  try {
+    if (connection.descriptor() >= 0 && connection.has_reply()) {
+      connection.reject("a reply that nothing asked for");
+    }
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::connection_lost || connection.has_reserved()) {
+      throw;
+    }
+  }
+}
+
+}  // namespace
+
+PutResult Client::put(const NewJob& job) {
+  return std::move(put_all({&job, 1}).front());
+}
+
+std::vector<PutResult> Client::put_all(std::span<const NewJob> jobs) {
+  std::ranges::for_each(jobs, client::check);
+  drop_if_closed(*connection_);
+  return Pipeline(*connection_, jobs).run();
+}
+
+}  // namespace haricot

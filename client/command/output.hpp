@@ -1,0 +1,76 @@
+// What people see: results on stdout, and messages and progress on stderr.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/descriptor.hpp"
+
+namespace haricot::command {
+
+/// Thrown when stdout is a pipe whose reader has left, as `head` does.
+struct ReaderLeft {};
+
+/// Buffered. Both throw if stdout takes no more.
+void print(std::string_view text);
+void flush_output();
+
+/// One line on stderr, after the program's name, with control characters escaped.
+void say(std::string_view message);
+
+enum class Style : std::uint8_t { plain, bold, red, green, yellow };
+
+/// Unchanged unless stdout is a terminal that wants colour.
+std::string styled(std::string_view text, Style style);
+
+/// "1 job", "2 failed jobs".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+/// Aligned columns. A long table streams, with the widths of the rows seen so far.
+class Table {
+ public:
+  struct Column {
+    std::string_view heading;
+    bool right_aligned = false;
+  };
+  struct Cell {
+    std::string text;
+    Style style = Style::plain;
+  };
+
+  /// A table whose first column is of no interest can hide it, and still be given whole rows.
+  explicit Table(std::vector<Column> columns, bool hide_first = false);
+
+  void add(std::vector<Cell> row);
+  /// Prints what is left. False if there never was a row, and so nothing was printed.
+  bool finish();
+
+ private:
+  void keep(std::vector<Cell> row);
+
+  std::vector<Column> columns_;
+  std::size_t first_;
+  std::vector<std::size_t> widths_;
+  std::vector<std::vector<Cell>> rows_;
+  bool has_rows_ = false;
+};
+
+/// A count that ticks on a terminal once the work has taken a moment, and then vanishes.
+class Progress {
+ public:
+  explicit Progress(std::string_view label) : label_(label) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void advance(std::uint64_t steps = 1);
+
+ private:
+  std::string_view label_;
+  std::uint64_t count_ = 0;
+  client::Deadline next_ = client::after(std::chrono::milliseconds(500));
+};
+
+}  // namespace haricot::command

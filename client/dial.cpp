@@ -1,0 +1,91 @@
+#include "client/dial.hpp"
+
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <memory>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "haricot/error.hpp"
+
+namespace haricot::client {
+namespace {
+
+[[noreturn]] void give_up(const Address& address, std::string_view cause) {
+  throw Error(Error::Kind::unreachable,
+              fmt::format("cannot connect to {}: {}", address.text, cause));
+}
+
+/// Returns 0 or an errno value.
+int open_socket(Descriptor& socket, const sockaddr* target, socklen_t size, Deadline deadline) {
+  const int number = ::socket(target->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (number < 0) {
+    return errno;
+  }
+  socket = Descriptor(number);
+  int error = ::connect(number, target, size) == 0 ? 0 : errno;
+  if (error == EINPROGRESS) {
+    error = ETIMEDOUT;
+    if (socklen_t length = sizeof error; wait_for(number, POLLOUT, deadline)) {
+      ::getsockopt(number, SOL_SOCKET, SO_ERROR, &error, &length);
+    }
+  }
+  return error;
+}
+
+void tune(const Descriptor& socket) {
+  const auto set = [&](int level, int name, int value) {
+    ::setsockopt(socket.get(), level, name, &value, sizeof value);
+  };
+  set(IPPROTO_TCP, TCP_NODELAY, 1);
+  // A reserve may wait for ever. These notice within a minute that its server's machine is gone.
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+}
+
+Descriptor dial_path(const Address& address, std::chrono::milliseconds timeout) {
+  sockaddr_un target{.sun_family = AF_UNIX};
+  address.host.copy(target.sun_path, sizeof target.sun_path - 1);
+  Descriptor socket;
+  const auto* generic = reinterpret_cast<const sockaddr*>(&target);
+  if (const int error = open_socket(socket, generic, sizeof target, after(timeout))) {
+    give_up(address, std::generic_category().message(error));
+  }
+  return socket;
+}
+
+Descriptor dial_host(const Address& address, std::chrono::milliseconds timeout) {
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  const std::string port = std::to_string(address.port);
+  if (const int error = ::getaddrinfo(address.host.c_str(), port.c_str(), &hints, &first)) {
+    give_up(address, ::gai_strerror(error));
+  }
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(first, ::freeaddrinfo);
+  int error = 0;
+  for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
+    Descriptor socket;
+    error = open_socket(socket, each->ai_addr, each->ai_addrlen, after(timeout));
+    if (error == 0) {
+      tune(socket);
+      return socket;
+    }
+  }
+  give_up(address, std::generic_category().message(error));
+}
+
+}  // namespace
+
+Descriptor dial(const Address& address, std::chrono::milliseconds timeout) {
+  return address.transport == Address::Transport::unix_socket ? dial_path(address, timeout)
+                                                              : dial_host(address, timeout);
+}
+
+}  // namespace haricot::client

@@ -1,0 +1,123 @@
+// A blocking client for one Haricot or beanstalkd server, with a call for each command.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "haricot/error.hpp"
+#include "haricot/values.hpp"
+
+namespace haricot {
+
+namespace client {
+class Connection;
+}
+
+struct ClientOptions {
+  /// For each of the host's addresses, and again for the TLS handshake.
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(5);
+  /// For each reply, or each 64 KiB of a long one. A reserve's own wait comes on top.
+  std::chrono::milliseconds reply_timeout = std::chrono::seconds(30);
+  /// A reply that announces more is a `bad_reply`.
+  std::size_t max_reply_size = std::size_t{1} << 30;
+
+  /// PEM files for `tls:` addresses. Without `tls_ca` the system's roots are trusted. Without
+  /// `tls_key` the key is read from `tls_cert`.
+  std::string tls_ca{};
+  std::string tls_cert{};
+  std::string tls_key{};
+};
+
+/// For one thread at a time. Any call may throw `Error`.
+///
+/// It connects at the first call, and again at the first one after a connection is lost, with the
+/// same used and watched tubes. The jobs that it held are lost with the connection.
+///
+/// `false` or an empty optional means that the server has no job or tube that the call can act on.
+class Client {
+ public:
+  /// `HOST`, `HOST:PORT`, `[IPV6]:PORT`, `tls:HOST:PORT` or `unix:PATH`.
+  explicit Client(std::string_view address, ClientOptions options = {});
+  Client(Client&&) noexcept;
+  Client& operator=(Client&&) noexcept;
+  ~Client();
+
+  /// With its port, and its host in lower case.
+  const std::string& address() const;
+  /// Whether the calls marked † work here.
+  bool is_haricot();
+
+  // Producing
+
+  void use(std::string_view tube);
+  /// If the reply is lost, a job with a key is sent once more, and any other is `unknown`.
+  PutResult put(const NewJob& job);
+  /// Pipelined, with a result for each job. A refusal does not stop the jobs after it. It throws
+  /// only if no job was sent.
+  std::vector<PutResult> put_all(std::span<const NewJob> jobs);
+
+  // Working
+
+  /// Returns how many tubes are now watched.
+  std::size_t watch(std::string_view tube);
+  /// False for the last watched tube, which stays.
+  bool ignore(std::string_view tube);
+  /// Without a timeout, waits for as long as it takes.
+  ReserveResult reserve(std::optional<std::chrono::seconds> timeout = std::nullopt);
+  std::optional<Job> reserve_job(JobId id);
+  bool touch(JobId id);
+  bool delete_job(JobId id);
+  bool release(JobId id, std::uint32_t priority, std::chrono::seconds delay = {});
+  bool bury(JobId id, std::uint32_t priority);
+  /// † `fallback` applies where neither the job nor its tube has a rule.
+  FailResult fail(JobId id, std::string_view error, const RetryRule& fallback = {});
+  /// † Makes a held job ready without counting the attempt.
+  bool return_job(JobId id);
+
+  // Looking
+
+  std::optional<Job> peek(JobId id);
+  /// The used tube's first ready, delayed or buried job.
+  std::optional<Job> peek(State state);
+  /// †
+  std::optional<std::string> peek_error(JobId id);
+  Stats stats();
+  std::optional<Stats> stats_tube(std::string_view tube);
+  std::optional<Stats> stats_job(JobId id);
+  std::vector<std::string> list_tubes();
+  std::vector<std::string> list_tubes_watched();
+  std::string list_tube_used();
+  /// † `after` is an earlier page's `next`. `limit` is from 1 to 1000.
+  std::optional<JobPage> list_jobs(std::string_view tube, State state, std::string_view after = {},
+                                   std::uint32_t limit = 100);
+  /// †
+  std::string help(std::string_view command = {});
+
+  // Operating
+
+  /// Makes the used tube's buried jobs ready or, if it has none, its delayed ones.
+  std::uint64_t kick(std::uint32_t limit);
+  bool kick_job(JobId id);
+  /// † For buried or delayed jobs.
+  std::optional<std::uint64_t> kick_tube(std::string_view tube, State state,
+                                         std::optional<std::uint64_t> limit = std::nullopt);
+  /// † Deletes the jobs in a state, or with `std::nullopt` all that are not reserved.
+  std::optional<std::uint64_t> flush_tube(std::string_view tube, std::optional<State> state,
+                                          std::chrono::milliseconds older_than = {});
+  /// A time of 0 ends a pause.
+  bool pause_tube(std::string_view tube, std::chrono::seconds time);
+  /// † Sets what `settings` has, clears what `unset` names, and leaves the rest.
+  void configure_tube(std::string_view tube, const TubeSettings& settings,
+                      const std::vector<Setting>& unset = {});
+  /// †
+  void drain(bool on);
+  /// Closes the connection. A later call opens another.
+  void quit();
+
+ private:
+  friend class client::Connection;
+
+  std::unique_ptr<client::Connection> connection_;
+};
+
+}  // namespace haricot

@@ -1,0 +1,38 @@
+// What the client throws. Outcomes that a healthy queue gives, such as an empty tube or a job that
+// is gone, are returned as values instead.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace haricot {
+
+/// `what()` is one line that names the server, if one is involved.
+class Error : public std::runtime_error {
+ public:
+  enum class Kind {
+    /// A name, option, address or TLS file is not valid. Nothing was sent.
+    bad_argument,
+    /// No connection could be made. The command was not sent.
+    unreachable,
+    /// One side did not accept the other's certificate. The command was not sent.
+    tls,
+    /// The connection broke or the reply was late. The command may have run.
+    connection_lost,
+    /// The reply is none that the command can get. The command may have run.
+    bad_reply,
+    /// The server is out of memory or disk, or at a limit. Nothing changed.
+    refused,
+    /// The call needs Haricot, and the server is another. The command was not sent.
+    unsupported,
+  };
+
+  Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+}  // namespace haricot

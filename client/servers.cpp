@@ -1,0 +1,49 @@
+#include "haricot/servers.hpp"
+
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+
+#include "client/connection.hpp"
+
+namespace haricot {
+namespace {
+
+using Score = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+
+std::string name_of(Client& server) {
+  return client::Connection::of(server).address().name();
+}
+
+/// Frozen: other programs compute the same. See docs/several-servers.md.
+Score score(Client& server, std::string_view tube) {
+  const std::string text = name_of(server).append(" ").append(tube);
+  Score digest;
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
+  return digest;
+}
+
+}  // namespace
+
+Servers::Servers(const std::vector<std::string>& addresses, const ClientOptions& options) {
+  if (addresses.empty()) {
+    throw Error(Error::Kind::bad_argument, "the list of servers is empty");
+  }
+  for (const std::string& address : addresses) {
+    Client server(address, options);
+    const auto twin = std::ranges::find(clients_, name_of(server), name_of);
+    if (twin == clients_.end()) {
+      clients_.push_back(std::move(server));
+    } else if (twin->address() != server.address()) {
+      throw Error(Error::Kind::bad_argument,
+                  name_of(server) + " is listed both with and without TLS; keep one");
+    }
+  }
+}
+
+Client& Servers::for_tube(std::string_view tube) {
+  return *std::ranges::max_element(clients_, {}, [&](Client& each) { return score(each, tube); });
+}
+
+}  // namespace haricot
