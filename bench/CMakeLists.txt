@@ -1,5 +1,6 @@
 add_executable(haricot-bench
   chart.cpp
+  command_workloads.cpp
   connection.cpp
   growth.cpp
   load.cpp

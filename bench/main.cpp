@@ -26,6 +26,8 @@ void declare(CLI::App& app, Options& options) {
   Plan& plan = options.plan;
   app.add_option("workload", options.names, "Workloads to run; by default, every comparison");
   app.add_option("--haricotd", plan.haricotd, "The server to measure")->check(CLI::ExistingFile);
+  app.add_option("--haricot", plan.haricot, "The command to measure; by default, the one beside it")
+      ->check(CLI::ExistingFile);
   app.add_option("--beanstalkd", plan.beanstalkd, "The server to compare it with")
       ->check(CLI::ExistingFile);
   app.add_flag("--list", options.list, "List the workloads and exit");
@@ -44,7 +46,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--markdown", options.markdown, "Print the tables as Markdown");
   app.add_option("--chart", options.chart, "Draw the ratios in this SVG file");
   // `./dev bench --haricotd OTHER` comes after the script's own --haricotd.
-  for (const char* name : {"--haricotd", "--beanstalkd"}) {
+  for (const char* name : {"--haricotd", "--haricot", "--beanstalkd"}) {
     app.get_option(name)->take_last();
   }
   app.footer(
@@ -64,7 +66,7 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 }
 
 const Workload& find_workload(std::string_view name) {
-  for (const auto group : {comparison_workloads(), growth_workloads()}) {
+  for (const auto group : {comparison_workloads(), growth_workloads(), command_workloads()}) {
     for (const Workload& workload : group) {
       if (workload.name == name) {
         return workload;
@@ -82,6 +84,11 @@ std::vector<const Workload*> choose_workloads(const Options& options) {
   if (options.growth || chosen.empty()) {
     for (const Workload& workload : options.growth ? growth_workloads() : comparison_workloads()) {
       chosen.push_back(&workload);
+    }
+    for (const Workload& workload : command_workloads()) {
+      if ((workload.contrast == Contrast::sizes) == options.growth) {
+        chosen.push_back(&workload);
+      }
     }
   }
   return chosen;
@@ -112,10 +119,15 @@ int run(int argc, char** argv) {
   if (options.list) {
     print_list("Beside beanstalkd (the default):", comparison_workloads());
     print_list("At two sizes (--growth):", growth_workloads());
+    print_list("The haricot command (rates by default, memory with --growth):",
+               command_workloads());
     return 0;
   }
   const std::vector<const Workload*> workloads = choose_workloads(options);
   require_programs(options.plan, workloads);
+  if (options.plan.haricot.empty()) {
+    options.plan.haricot = std::filesystem::path(options.plan.haricotd).replace_filename("haricot");
+  }
   options.plan.machine = prepare_machine(options.folder);
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int /*signal*/) { interrupted = 1; });

@@ -36,10 +36,13 @@ void run_round(const Workload& workload, const Side& side) {
 
 void alternate(const Plan& plan, Result& result) {
   const Workload& workload = *result.workload;
-  Side baseline{{plan.machine, plan.haricotd, result.size, Seconds(plan.seconds)}, result.baseline};
+  Side baseline{{plan.machine, plan.haricotd, result.size, Seconds(plan.seconds), plan.haricot},
+                result.baseline};
   Side subject{baseline.trial, result.subject};
   if (workload.contrast == Contrast::servers) {
     baseline.trial.program = plan.beanstalkd;
+  } else if (workload.contrast == Contrast::generator) {
+    baseline.trial.command.clear();
   } else {
     subject.trial.size *= growth_factor;
   }

@@ -10,6 +10,7 @@ namespace haricot::bench {
 
 struct Plan {
   std::string haricotd;
+  std::string haricot;
   std::string beanstalkd;
   Machine machine;
   int rounds = 5;

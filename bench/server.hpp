@@ -35,6 +35,7 @@ class Server {
   Server& operator=(const Server&) = delete;
   ~Server();
 
+  Port port() const { return port_; }
   Connection connect() const { return Connection(port_); }
 
   // Sends SIGKILL and starts the server again on the same binlog. Returns the time from that start

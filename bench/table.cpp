@@ -71,6 +71,10 @@ Row heading(Contrast contrast) {
   if (contrast == Contrast::sizes) {
     return {"Workload", "Figure", "Usual size", "Ten times", "Growth", "Spread", "p99"};
   }
+  if (contrast == Contrast::generator) {
+    return {"Workload", "Figure", "Generator", "Command", "Ratio",
+            "Must",     "Aim",    "Reached",   "Spread"};
+  }
   return {"Workload", "Figure",  "beanstalkd", "Haricot", "Ratio",       "Must",
           "Aim",      "Reached", "Spread",     "p99",     "CPU per job", "Generator"};
 }
@@ -87,6 +91,9 @@ Row make_row(const Result& result, Layout layout) {
       result.error.empty() ? format_ratio(result.ratio()) : "failed"};
   if (workload.contrast == Contrast::sizes) {
     row.insert(row.end(), {spread, both_times(result, &Sample::p99)});
+  } else if (workload.contrast == Contrast::generator) {
+    row.insert(row.end(),
+               {three_digits(workload.must), three_digits(workload.aim), verdict(result), spread});
   } else {
     row.insert(
         row.end(),
@@ -139,6 +146,9 @@ std::string_view legend(Contrast contrast) {
     return "Haricot alone. Growth is the second figure over the first. Pairs are usual / ten "
            "times.";
   }
+  if (contrast == Contrast::generator) {
+    return "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts.";
+  }
   return "Ratio is times better than beanstalkd. Pairs are beanstalkd / Haricot. Generator is how\n"
          "busy the load's core was against Haricot: near 100%, it may be the limit.";
 }
@@ -188,7 +198,7 @@ std::string format_summary(const Result& result) {
 
 std::string format_tables(const Plan& plan, const std::vector<Result>& results, Layout layout) {
   std::string text;
-  for (const Contrast contrast : {Contrast::servers, Contrast::sizes}) {
+  for (const Contrast contrast : {Contrast::servers, Contrast::generator, Contrast::sizes}) {
     std::vector<Row> rows{heading(contrast)};
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {

@@ -17,6 +17,8 @@ struct Trial {
   // How many of the things that the workload's title counts.
   std::size_t size = 0;
   Seconds time;
+  // The `haricot` command. Empty on the side where the load generator takes its place.
+  std::string command;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
 };
@@ -39,6 +41,8 @@ enum class Contrast {
   servers,
   // Haricot at the workload's size, then at `growth_factor` times that.
   sizes,
+  // The load generator, then the `haricot` command, both against Haricot.
+  generator,
 };
 
 inline constexpr std::size_t growth_factor = 10;
@@ -58,6 +62,7 @@ struct Workload {
 
 std::span<const Workload> comparison_workloads();
 std::span<const Workload> growth_workloads();
+std::span<const Workload> command_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
 void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes);

@@ -10,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.beanstalkd import Beanstalkd  # noqa: E402
+from harness.command import Command  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
 
 BINLOG_MODES = {"never-sync": ["-F"], "timed-sync": [], "always-sync": ["-f", "0"]}
@@ -76,6 +77,25 @@ def durable(start, binlog_flags):
 def beanstalkd(tmp_path, cleanup):
     server = Beanstalkd(tmp_path / "b.sock")
     cleanup.callback(server.close)
+    return server
+
+
+@pytest.fixture
+def command(tmp_path, cleanup):
+    """Makes a `haricot` command for the given servers."""
+    return lambda *servers, **keywords: Command(servers, tmp_path, cleanup, **keywords)
+
+
+@pytest.fixture
+def haricot(command, daemon):
+    return command(daemon)
+
+
+@pytest.fixture(params=["daemon", "beanstalkd"])
+def either(request):
+    """The test runs against haricotd, and again against beanstalkd."""
+    server = request.getfixturevalue(request.param)
+    server.connect().close()
     return server
 
 

@@ -1,0 +1,176 @@
+// The library's calls against a real server, through its public headers alone. Each test expects a
+// fresh server at HARICOT_SERVER, which tests/e2e/test_library.py starts.
+#include <cstdlib>
+
+#include <gtest/gtest.h>
+
+#include "haricot/client.hpp"
+
+namespace haricot {
+namespace {
+
+using namespace std::chrono_literals;
+using Put = PutResult::Outcome;
+using Names = std::vector<std::string>;
+
+Client connect(ClientOptions options = {}) {
+  const char* address = std::getenv("HARICOT_SERVER");
+  return Client(address != nullptr ? address : "", std::move(options));
+}
+
+std::optional<Error::Kind> error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.kind();
+  }
+  return std::nullopt;
+}
+
+std::string text_of(const std::optional<Stats>& stats, std::string_view key) {
+  return stats ? std::string(stats->text(key)) : "no stats";
+}
+
+std::string body_of(const std::optional<Job>& job) {
+  return job ? job->body : "no job";
+}
+
+TEST(Either, TakesAJobThroughEveryClassicState) {
+  Client client = connect();
+  const std::string body("a\r\n\0\xff", 5);
+  client.use("mail");
+  const JobId id = client.put({.body = body, .priority = 7, .ttr = 600s}).id;
+  EXPECT_EQ(client.reserve(0s).outcome, ReserveResult::Outcome::timed_out);
+  EXPECT_EQ(client.watch("mail"), 2U);
+  EXPECT_EQ(body_of(client.peek(State::ready)), body);
+  EXPECT_EQ(client.reserve().job.body, body);
+  EXPECT_TRUE(client.touch(id));
+  EXPECT_TRUE(client.release(id, 8, 600s));
+  EXPECT_EQ(body_of(client.peek(State::delayed)), body);
+  EXPECT_TRUE(client.kick_job(id));
+  EXPECT_EQ(body_of(client.reserve_job(id)), body);
+  EXPECT_TRUE(client.bury(id, 9));
+  EXPECT_EQ(text_of(client.stats_job(id), "pri"), "9");
+  EXPECT_EQ(client.kick(5), 1U);
+  EXPECT_TRUE(client.pause_tube("mail", 60s));
+  EXPECT_EQ(text_of(client.stats_tube("mail"), "pause"), "60");
+  EXPECT_EQ(client.list_tubes(), (Names{"default", "mail"}));
+  EXPECT_TRUE(client.delete_job(id));
+  EXPECT_EQ(client.stats().number("cmd-delete"), 1U);
+}
+
+TEST(Either, GivesExpectedOutcomesAsValues) {
+  Client client = connect();
+  const JobId none{99};
+  EXPECT_FALSE(client.peek(none) || client.reserve_job(none) || client.stats_job(none));
+  EXPECT_FALSE(client.touch(none) || client.delete_job(none) || client.kick_job(none));
+  EXPECT_FALSE(client.release(none, 0) || client.bury(none, 0) || client.peek(State::buried));
+  EXPECT_FALSE(client.stats_tube("none") || client.pause_tube("none", 1s));
+  EXPECT_FALSE(client.ignore("default"));
+  EXPECT_EQ(client.put({.body = std::string(65536, 'x')}).outcome, Put::too_big);
+  EXPECT_TRUE(client.put({.ttr = 1s}).stored());
+}
+
+TEST(Either, PipelinesPutsPastARefusalAndKeepsTheUsedTube) {
+  Client client = connect();
+  client.use("used");
+  std::vector<NewJob> jobs(5000);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    jobs[i] = {.tube = i / 100 % 2 == 0 ? "" : "other", .body = std::to_string(i)};
+  }
+  jobs[10].body.resize(1 << 20);
+  const std::vector<PutResult> results = client.put_all(jobs);
+  ASSERT_EQ(results.size(), jobs.size());
+  EXPECT_EQ(results[10].outcome, Put::too_big);
+  EXPECT_EQ(body_of(client.peek(results.back().id)), "4999");
+  EXPECT_EQ(text_of(client.stats_tube("used"), "current-jobs-ready"), "2499");
+  EXPECT_EQ(text_of(client.stats_tube("other"), "current-jobs-ready"), "2500");
+  EXPECT_EQ(client.list_tube_used(), "used");
+}
+
+TEST(Either, RestoresItsTubesOnANewConnection) {
+  Client client = connect();
+  client.use("a");
+  client.watch("b");
+  EXPECT_TRUE(client.ignore("default"));
+  client.quit();
+  EXPECT_EQ(client.list_tubes_watched(), Names{"b"});
+  EXPECT_EQ(text_of(client.stats_job(client.put({}).id), "tube"), "a");
+}
+
+TEST(Either, SendsNothingThatCouldStartAnotherCommand) {
+  Client client = connect();
+  const std::vector<std::function<void()>> calls = {
+      [&] { client.use("a\r\nkick 9"); },
+      [&] { client.put({.tube = "a b"}); },
+      [&] { client.put({.key = "k\r\nkick 9"}); },
+      [&] { client.put({.rule = {.backoff = "none\r\nkick 9"}}); },
+      [&] { client.put({.rule = {.jitter = 101}}); },
+      [&] { client.put({.delay = -1ms}); },
+      [&] { client.list_jobs("a", State::ready, "1\r\nkick 9"); },
+      [&] { client.help("put\r\nkick 9"); },
+      [&] { client.reserve(std::chrono::seconds::max()); },
+      [&] { client.flush_tube("a", State::reserved); }};
+  for (const auto& call : calls) {
+    EXPECT_EQ(error_of(call), Error::Kind::bad_argument) << &call - calls.data();
+  }
+  EXPECT_EQ(client.stats().number("cmd-kick"), 0U);
+}
+
+TEST(Either, BoundsRepliesAndRecovers) {
+  Client client = connect({.max_reply_size = 4000});
+  const JobId id = client.put({.body = std::string(4001, 'x')}).id;
+  EXPECT_EQ(error_of([&] { client.peek(id); }), Error::Kind::bad_reply);
+  EXPECT_TRUE(client.delete_job(id));
+}
+
+TEST(Haricot, HasEveryAddition) {
+  Client client = connect();
+  client.configure_tube("default", {.rule = {.backoff = "linear:30"}, .max_jobs = 2});
+  const JobId id = client.put({.body = "x", .key = "k"}).id;
+  EXPECT_EQ(client.put({.key = "k"}).outcome, Put::exists);
+  EXPECT_TRUE(client.reserve() && client.return_job(id) && client.reserve());
+  EXPECT_EQ(client.fail(id, "oh\r\nno", {.max_attempts = 2}).wait, 30s);
+  EXPECT_EQ(client.peek_error(id), "oh\r\nno");
+  EXPECT_EQ(client.kick_tube("default", State::delayed), 1U);
+  EXPECT_TRUE(client.reserve());
+  EXPECT_EQ(client.fail(id, "", {.max_attempts = 2}).outcome, FailResult::Outcome::buried);
+  EXPECT_EQ(client.fail(id, "").outcome, FailResult::Outcome::not_held);
+
+  EXPECT_TRUE(client.put({.buried = true, .attempts = 4, .error = "old"}).stored());
+  EXPECT_EQ(client.put({}).outcome, Put::no_room);
+  const JobPage first = client.list_jobs("default", State::buried, "", 1).value_or(JobPage{});
+  const JobPage second = client.list_jobs("default", State::buried, first.next).value_or(JobPage{});
+  ASSERT_EQ(first.jobs.size() + second.jobs.size(), 2U);
+  EXPECT_EQ(first.jobs.at(0).text("key"), "k");
+  EXPECT_EQ(second.jobs.at(0).number("attempts"), 4U);
+  EXPECT_EQ(client.flush_tube("default", State::buried, 1h), 0U);
+  EXPECT_EQ(client.flush_tube("default", std::nullopt), 2U);
+  EXPECT_FALSE(client.flush_tube("none", State::ready) || client.list_jobs("none", State::ready));
+
+  client.configure_tube("default", {}, {Setting::max_jobs});
+  EXPECT_EQ(text_of(client.stats_tube("default"), "max-jobs"), "default");
+  client.drain(true);
+  EXPECT_EQ(client.put({}).outcome, Put::draining);
+  client.drain(false);
+  EXPECT_TRUE(client.help("drain").starts_with("drain on|off"));
+}
+
+TEST(Beanstalkd, IsSentNoAddition) {
+  Client client = connect();
+  const JobId id = client.put({.delay = 600'001ms}).id;
+  EXPECT_EQ(text_of(client.stats_job(id), "delay"), "601");
+  // beanstalkd would run these bodies as commands.
+  EXPECT_EQ(error_of([&] { client.put({.body = "delete 1", .key = "k"}); }),
+            Error::Kind::unsupported);
+  EXPECT_EQ(error_of([&] { client.fail(id, "delete 1"); }), Error::Kind::unsupported);
+  EXPECT_TRUE(client.peek(id));
+}
+
+}  // namespace
+}  // namespace haricot
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}

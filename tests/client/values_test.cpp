@@ -1,0 +1,111 @@
+// The parts of the client that need no server.
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "client/address.hpp"
+#include "client/command/times.hpp"
+#include "client/text.hpp"
+#include "haricot/servers.hpp"
+#include "protocol/reply_reader.hpp"
+
+namespace haricot {
+namespace {
+
+using client::Address;
+using namespace std::chrono_literals;
+
+TEST(Address, HasOneSpelling) {
+  EXPECT_EQ(Address::parse(" Queue.Example ").text, "queue.example:11300");
+  EXPECT_EQ(Address::parse("TLS:queue:0443").text, "tls:queue:443");
+  EXPECT_EQ(Address::parse("[::1]").text, "[::1]:11300");
+  EXPECT_EQ(Address::parse("tls:[::1]:7").name(), "[::1]:7");
+  EXPECT_EQ(Address::parse("Unix:/run/Q.sock").text, "unix:/run/Q.sock");
+}
+
+TEST(Address, RefusesWhatIsNone) {
+  for (const char* text : {"", ":1", "a:", "a:0", "a:65536", "a:1x", "::1", "[::1", "[::1]7",
+                           "a b:1", "tcp://a:1", "unix:", "tls:"}) {
+    EXPECT_THROW(Address::parse(text), Error) << text;
+  }
+  EXPECT_THROW(Address::parse("unix:" + std::string(108, 'x')), Error);
+}
+
+TEST(Servers, SpreadTubesEvenlyAndMoveOnlyThoseOfANewServer) {
+  Servers three({"a:1", "b:1", "c:1"});
+  Servers four({"d:1", "C:1", "tls:b:1", "a:1", "a:1"});
+  ASSERT_EQ(four.all().size(), 4U);
+  int moved = 0;
+  for (int i = 0; i < 4000; ++i) {
+    const std::string tube = "tube-" + std::to_string(i);
+    const std::string& home = four.for_tube(tube).address();
+    moved += home == "d:1" ? 1 : 0;
+    EXPECT_TRUE(home == "d:1" || home.ends_with(three.for_tube(tube).address())) << tube;
+  }
+  EXPECT_NEAR(moved, 1000, 100);
+}
+
+TEST(Servers, RefuseAnEmptyOrContradictoryList) {
+  EXPECT_THROW(Servers({}), Error);
+  EXPECT_THROW(Servers(std::vector<std::string>{"a:1", "tls:a:1"}), Error);
+}
+
+TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
+  EXPECT_EQ(client::printable("é\x1b[2J\r\n\x7f"), R"(é\x1b[2J\r\n\x7f)");
+  EXPECT_EQ(client::printable("\xc2\x9b|\xff|\xc0\x9b|\xed\xa0\x80|\xe2\x80"),
+            R"(\xc2\x9b|\xff|\xc0\x9b|\xed\xa0\x80|\xe2\x80)");
+  EXPECT_EQ(client::printable("a\n\tb\r", "\n\t"), "a\n\tb\\r");
+  EXPECT_EQ(client::excerpt("ééé", 2), "éé...");
+}
+
+TEST(Times, AreReadAsPeopleTypeThem) {
+  EXPECT_EQ(command::parse_duration("90"), 90s);
+  EXPECT_EQ(command::parse_duration("0.25"), 250ms);
+  EXPECT_EQ(command::parse_duration("500ms"), 500ms);
+  EXPECT_EQ(command::parse_duration(" 1.5 H "), 90min);
+  EXPECT_EQ(command::parse_duration("1d 2h30min"), 26h + 30min);
+  for (const char* text :
+       {"", "m", "-1", "1h30", "5x", "1,5", "4294967296", "49711d", "4294967295d"}) {
+    EXPECT_FALSE(command::parse_duration(text)) << text;
+  }
+  EXPECT_EQ(command::backoff_in_seconds("steps:500ms, 1m,90"), "steps:0.5,60,90");
+  EXPECT_EQ(command::format_duration(3900), "1h05m");
+}
+
+TEST(ReplyReader, TakesOnlyTheArgumentsThatFitTheWord) {
+  const auto found = protocol::parse_reply_line("FOUND 7 12").value_or(protocol::ReplyLine{});
+  EXPECT_EQ(found.number, 7U);
+  EXPECT_EQ(found.bytes, 12U);
+  for (const char* line : {"", "found 7 1", "FOUND 7", "OK -1", "OK 1 2", "DELETED 1", "INSERTED",
+                           "INSERTED 18446744073709551616", "USING", "KICKED x"}) {
+    EXPECT_FALSE(protocol::parse_reply_line(line)) << line;
+  }
+}
+
+TEST(ReplyReader, ReadsYaml) {
+  const auto page =
+      protocol::parse_yaml("---\nnext: \"\"\njobs:\n- id: 2\n  key: \"a\\\"\\x1b\\\\\"\n")
+          .value_or(protocol::YamlDocument{});
+  ASSERT_EQ(page.maps.size(), 1U);
+  EXPECT_EQ(page.maps[0], (protocol::YamlMap{{"id", "2"}, {"key", "a\"\x1b\\"}}));
+  EXPECT_FALSE(protocol::parse_yaml("---\n  orphan: 1\n"));
+  EXPECT_FALSE(protocol::parse_yaml("a: 1\n"));
+}
+
+TEST(ReplyReader, NeverReadsMoreThanItWasGiven) {
+  std::minstd_rand random(1);
+  const std::string_view alphabet = "\"\"\\\\x1f: -";
+  for (int round = 0; round < 5000; ++round) {
+    std::string value(random() % 10, ' ');
+    for (char& c : value) {
+      c = alphabet[random() % alphabet.size()];
+    }
+    const auto document =
+        protocol::parse_yaml("---\nk: \"" + value + "\"").value_or(protocol::YamlDocument{});
+    ASSERT_EQ(document.map.size(), 1U) << value;
+    EXPECT_LE(document.map[0].second.size(), value.size()) << value;
+  }
+}
+
+}  // namespace
+}  // namespace haricot

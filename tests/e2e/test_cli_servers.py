@@ -1,0 +1,115 @@
+"""Several servers: where a tube goes, and what happens when one of them is down."""
+
+import hashlib
+import re
+import subprocess
+
+import pytest
+
+from harness.command import address_of
+from harness.php import EXAMPLES
+from harness.programs import ROOT
+
+
+def home(tube, servers):
+    return max(servers,
+               key=lambda server: hashlib.sha256(f"{address_of(server)} {tube}".encode()).digest())
+
+
+def php_homes(tubes, addresses):
+    return subprocess.run(["php", EXAMPLES / "server_for_tube.php", ",".join(addresses), *tubes],
+                          capture_output=True, text=True, check=True).stdout.split()
+
+
+@pytest.fixture
+def three(start):
+    return [start() for _ in range(3)]
+
+
+@pytest.fixture
+def tubes(three):
+    """A tube of each server, in their order."""
+    return [next(tube for tube in map("t{}".format, range(999)) if home(tube, three) is server)
+            for server in three]
+
+
+def test_the_manuals_vectors_hold():
+    manual = (ROOT / "docs/several-servers.md").read_text()
+    vectors = re.findall(r"^\| `(\S+)` \| `(\w{8})` \| `(\w{8})` \| `(\w{8})` \| `(\S+)` \|$",
+                         manual, re.MULTILINE)
+    servers = [f"queue-{n}:11300" for n in (1, 2, 3)]
+    assert len(vectors) == 5
+    for tube, *scores, _ in vectors:
+        assert scores == [hashlib.sha256(f"{server} {tube}".encode()).hexdigest()[:8]
+                          for server in servers]
+    assert php_homes([row[0] for row in vectors], servers) == [row[-1] for row in vectors]
+    assert (EXAMPLES / "server_for_tube.php").read_text().split("\n\n")[3] in manual
+
+
+def test_load_spreads_tubes_as_php_does_whatever_the_order(command, three):
+    names = [f"tube-{n}" for n in range(40)]
+    jobs = "".join(f'{{"type":"job","tube":"{name}","body":""}}\n' for name in names)
+    dump = f'{{"type":"dump","version":1}}\n{jobs}{{"type":"end"}}'.encode()
+    command(*three)("load", input=dump)
+    spaced = " , ".join(map(address_of, reversed(three))) + ","
+    command(spaced)("load", input=dump)
+    rows = command(*three).json("status")
+    assert [(row["tube"], row["server"], row["ready"]) for row in rows] == sorted(
+        zip(names, php_homes(names, [*map(address_of, three)]), [2] * 40))
+    assert command(*three)("dump").count('"type":"job"') == 80
+
+
+def test_an_ambiguous_id_is_refused(command, three, tubes):
+    haricot = command(*three)
+    for tube in tubes[0], tubes[1], tubes[1]:
+        haricot("put", tube, tube)
+    for verb in "show", "delete", "retry":
+        said = haricot.error(1, verb, 1)
+        assert "ambiguous" in said and all(address_of(server) in said for server in three[:2])
+    assert haricot("show", 2, "--body") == tubes[1]
+    haricot("delete", 1, "--server", address_of(three[0]))
+    assert haricot("show", 1, "--body") == tubes[1]
+
+
+def test_a_stopped_server_is_named_and_its_tubes_stay(command, three, tubes):
+    haricot, down = command(*three), address_of(three[2])
+    three[2].stop()
+    assert f"cannot connect to {down}" in haricot.error(3, "put", tubes[2], "x")
+    haricot("put", tubes[0], "x")
+    assert haricot.json("status", tubes[0])[0]["ready"] == 1
+    assert [row["tube"] for row in haricot.json("status", status=3)] == [tubes[0]]
+    for words in ["failed"], ["stats"], ["retry", "--all"], ["flush", "--yes"], ["delete", 1]:
+        assert down in haricot.error(3, *words)
+    partial = haricot("dump", status=3)
+    assert '"type":"job"' in partial and '"type":"end"' not in partial
+    assert [server.connect().stats()["current-jobs-ready"] for server in three[:2]] == [1, 0]
+
+
+def test_status_points_out_jobs_on_the_wrong_server(command, three, tubes):
+    command(three[0])("put", tubes[1], "x")
+    assert f"belongs on {address_of(three[1])}" in command(*three).run("status").stderr
+
+
+def test_a_worker_serves_the_others_while_one_is_down(command, three, tubes):
+    haricot, down = command(*three), address_of(three[2])
+    three[2].stop()
+    worker = haricot.start("work", *tubes, "--max-jobs", 4, "--", "cat")
+    worker.wait_for_log(f"cannot connect to {down}")
+    for tube in tubes[:2]:
+        haricot("put", tube, "--lines", input=b"a\nb\n")
+    assert worker.wait_for_exit() == 0
+    assert worker.log.count("attempt 1: done") == 4
+
+
+def test_a_full_worker_gives_back_what_another_server_brings(command, three, tubes, tmp_path):
+    haricot, other = command(*three), three[1].connect()
+    worker = haricot.start("work", *tubes, "--max-jobs", 2, "--", "sh", "-c",
+                           "echo started; until [ -e go ]; do sleep 0.02; done")
+    other.wait_for("stats", "current-waiting", 1)
+    haricot("put", tubes[0], "x")
+    worker.wait_for_log("started")
+    haricot("put", tubes[1], "x")
+    other.wait_for("stats", "cmd-return", 1)
+    (tmp_path / "go").touch()
+    assert worker.wait_for_exit() == 0
+    assert worker.log.count("attempt 1: done") == 2

@@ -1,0 +1,51 @@
+"""The C++ library: its calls against real servers, and the manual's example on an installed copy."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness.command import address_of
+from harness.php import EXAMPLES
+from harness.programs import COMMAND_RELEASE, LIBRARY_PROBE, ROOT
+from harness.waiting import PATIENCE
+
+PROBES = re.findall(r"^TEST\((\w+), (\w+)\)",
+                    (ROOT / "tests/client/library_probe.cpp").read_text(), re.MULTILINE)
+SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"]}
+
+
+def run(*words, **keywords):
+    result = subprocess.run([*map(str, words)], capture_output=True, text=True, errors="replace",
+                            timeout=10 * PATIENCE, **keywords)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("probe, kind", [(f"{suite}.{name}", kind)
+                                         for suite, name in PROBES for kind in SERVERS[suite]])
+def test_calls(request, probe, kind):
+    server = request.getfixturevalue(kind)
+    server.connect()
+    report = run(LIBRARY_PROBE, f"--gtest_filter={probe}",
+                 env={**os.environ, "HARICOT_SERVER": address_of(server)})
+    assert "[  PASSED  ] 1 test." in report
+
+
+def test_the_example_builds_against_an_installed_copy(daemon, client, tmp_path):
+    prefix, build = tmp_path / "prefix", tmp_path / "build"
+    run("cmake", "--install", COMMAND_RELEASE.parent, "--component", "library", "--prefix", prefix)
+    run("cmake", "-G", "Ninja", "-S", EXAMPLES / "library", "-B", build,
+        f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
+    run("cmake", "--build", build)
+
+    assert run(build / "mailer", address_of(daemon)) == "sent to ada@example.com\n"
+    assert client.job("peek-error 2").body == b"not an address"
+    assert client.stats_job(2)["delay"] == 30
+    assert (EXAMPLES / "library/mailer.cpp").read_text() in (ROOT / "docs/library.md").read_text()
+
+    headers = list(prefix.glob("include/haricot/*"))
+    included = re.findall(r"#include (\S+)", "".join(path.read_text() for path in headers))
+    assert len(headers) == 4
+    assert [name for name in included if not re.fullmatch(r'<\w+>|"haricot/\w+.hpp"', name)] == []
