@@ -98,7 +98,9 @@ void check(const NewJob& job) {
     reject(fmt::format("{} is no key: use up to 200 printable ASCII characters and no space",
                        quoted(job.key)));
   }
-  options_of(job.rule);
+  if (job.rule != RetryRule{}) {
+    options_of(job.rule);
+  }
 }
 
 std::string options_of(const RetryRule& rule) {

@@ -16,6 +16,8 @@ using Outcome = PutResult::Outcome;
 /// the jobs that a lost connection can leave in doubt.
 constexpr std::size_t window_jobs = 2048;
 constexpr std::size_t window_bytes = 256 << 10;
+/// A window goes out in pieces, so that the server starts on one while the next is written.
+constexpr std::size_t piece_bytes = 32 << 10;
 
 bool needs_haricot(const NewJob& job) {
   return !job.key.empty() || job.rule != RetryRule{} || job.buried || job.attempts != 0 ||
@@ -118,32 +120,41 @@ class Pipeline {
 
   void exchange_window() {
     const std::size_t first = results_.size();
-    const bool is_haricot = connection_.is_haricot();
-    if (!is_haricot) {
-      if (wants_haricot_) {
-        connection_.require_haricot("a job with a key, a retry rule or a history");
-      }
+    if (wants_haricot_) {
+      connection_.require_haricot("a job with a key, a retry rule or a history");
+    }
+    if (!connection_.is_haricot()) {
       // Never pipelined: if it were refused, the jobs after it would go to the wrong tube.
       connection_.select(tube_of(jobs_[first]));
     }
+    const std::size_t limit = std::min(jobs_.size(), first + window_jobs);
     std::size_t end = first;
-    request_.clear();
-    for (; end < jobs_.size() && end - first < window_jobs && request_.size() < window_bytes;
-         ++end) {
-      const NewJob& job = jobs_[end];
-      if (is_haricot) {
-        append_put_with(request_, job, tube_of(job));
-      } else if (tube_of(job) == connection_.selected()) {
-        append_put(request_, job);
-      } else {
+    for (std::size_t bytes = 0; bytes < window_bytes; bytes += request_.size()) {
+      request_.clear();
+      while (end < limit && request_.size() < piece_bytes && add_request(jobs_[end])) {
+        ++end;
+      }
+      if (request_.empty()) {
         break;
       }
+      sent_ = std::max(sent_, end);
+      connection_.send(request_);
     }
-    sent_ = std::max(sent_, end);
-    connection_.send(request_);
     while (results_.size() < end) {
       results_.push_back(receive_result(connection_));
     }
+  }
+
+  /// False if the job has to wait for a `use`.
+  bool add_request(const NewJob& job) {
+    if (connection_.is_haricot()) {
+      append_put_with(request_, job, tube_of(job));
+    } else if (tube_of(job) == connection_.selected()) {
+      append_put(request_, job);
+    } else {
+      return false;
+    }
+    return true;
   }
 
   bool may_repeat(const Error& error) const {

@@ -12,13 +12,13 @@ namespace {
 
 using Score = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
-std::string name_of(Client& server) {
+std::string hashed_name(Client& server) {
   return client::Connection::of(server).address().name();
 }
 
 /// Frozen: other programs compute the same. See docs/several-servers.md.
 Score score(Client& server, std::string_view tube) {
-  const std::string text = name_of(server).append(" ").append(tube);
+  const std::string text = hashed_name(server).append(" ").append(tube);
   Score digest;
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
   return digest;
@@ -32,12 +32,12 @@ Servers::Servers(const std::vector<std::string>& addresses, const ClientOptions&
   }
   for (const std::string& address : addresses) {
     Client server(address, options);
-    const auto twin = std::ranges::find(clients_, name_of(server), name_of);
+    const auto twin = std::ranges::find(clients_, hashed_name(server), hashed_name);
     if (twin == clients_.end()) {
       clients_.push_back(std::move(server));
     } else if (twin->address() != server.address()) {
       throw Error(Error::Kind::bad_argument,
-                  name_of(server) + " is listed both with and without TLS; keep one");
+                  hashed_name(server) + " is listed both with and without TLS; keep one");
     }
   }
 }

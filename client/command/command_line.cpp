@@ -94,8 +94,17 @@ class Grammar {
     if (dashes != words.end()) {
       literal_.assign(dashes + 1, words.end());
     }
+    std::vector<const char*> options(words.begin(), dashes);
+    // CLI11 would drop this word, and `put` would then take stdin for the body.
+    if (std::ranges::find(options, std::string_view("++")) != options.end()) {
+      throw Failure(Exit::usage, "write -- before a body of ++");
+    }
+    if (options.size() > 1 && options[1] == std::string_view("help")) {
+      options.erase(options.begin() + 1);
+      options.push_back("--help");
+    }
     try {
-      app_.parse(static_cast<int>(dashes - words.begin()), words.data());
+      app_.parse(static_cast<int>(options.size()), options.data());
     } catch (const CLI::Success& shown) {
       app_.exit(shown);
       return Exit::success;

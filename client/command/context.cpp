@@ -43,8 +43,7 @@ void Context::for_each_server(const std::function<void(Client&)>& action) {
     try {
       action(server);
     } catch (const Error& error) {
-      const Failure failure = explain(error);
-      complain(failure.exit(), failure.what());
+      complain(explain(error));
     }
   }
 }

@@ -38,6 +38,7 @@ class Context {
 
   /// Says what went wrong and lets the command go on. The highest code is the one it exits with.
   void complain(Exit exit, std::string_view message);
+  void complain(const Failure& failure) { complain(failure.exit(), failure.what()); }
   Exit exit() const { return exit_; }
 
   /// Prints a result in the form that was asked for.

@@ -134,7 +134,7 @@ class Fields {
   template <class Value>
   std::optional<Value> take(std::string_view key, std::string_view expected) {
     for (Field& field : record_) {
-      if (field.key == key && !std::holds_alternative<std::monostate>(field.value)) {
+      if (!std::holds_alternative<std::monostate>(field.value) && field.key == key) {
         Value* value = std::get_if<Value>(&field.value);
         if (value == nullptr) {
           reject(fmt::format("'{}' must be {}", key, expected));

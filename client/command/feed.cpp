@@ -85,10 +85,11 @@ void Feed::guarded(const std::function<void()>& action) {
     action();
   } catch (const Error& error) {
     // At the start, waiting mends only a server that is not up yet, and a batch should not wait.
-    const bool may_pass =
-        error.kind() == Error::Kind::unreachable || error.kind() == Error::Kind::refused;
+    const bool may_pass = error.kind() == Error::Kind::unreachable ||
+                          error.kind() == Error::Kind::refused ||
+                          error.kind() == Error::Kind::connection_lost;
     if (!has_connected_ && (!may_pass || given_.work.stop_when_empty)) {
-      throw;
+      throw explain(error);
     }
     note_failure(error);
   }

@@ -30,7 +30,7 @@ class Feed {
       : address_(std::move(address)), tubes_(std::move(tubes)), given_(given) {}
 
   /// A job that is ready now, if there is one. The waiting reserve is trusted to know, unless
-  /// `make_sure`.
+  /// `make_sure`. Throws a `Failure` if the server has never worked and waiting will not help.
   std::optional<Delivery> take(bool make_sure);
 
   /// Leaves a reserve waiting, if none is.

@@ -78,23 +78,24 @@ void add(json::object& object, const std::string& key, const auto& plain) {
   object[key] = plain;
 }
 
-Field field_of(std::string_view key, const json::value& value) {
-  switch (value.kind()) {
-    case json::kind::string:
-      if (key.ends_with(base64_suffix)) {
-        return {std::string(key.substr(0, key.size() - base64_suffix.size())),
-                from_base64(key, value.get_string())};
-      }
-      return {std::string(key), std::string(value.get_string())};
-    case json::kind::bool_:
-      return {std::string(key), value.get_bool()};
-    case json::kind::null:
-      return {std::string(key), {}};
-    default:
-      boost::system::error_code error;
-      const auto whole = value.to_number<std::uint64_t>(error);
-      return error ? Field{std::string(key), value.to_number<double>()}
-                   : Field{std::string(key), whole};
+void fill(Field& field, std::string_view key, const json::value& value) {
+  if (value.is_string() && key.ends_with(base64_suffix)) {
+    field.value = from_base64(key, value.get_string());
+    key.remove_suffix(base64_suffix.size());
+  } else if (value.is_string()) {
+    field.value.emplace<std::string>(value.get_string().data(), value.get_string().size());
+  } else if (value.is_bool()) {
+    field.value = value.get_bool();
+  } else if (value.is_null()) {
+    field.value = std::monostate();
+  } else if (value.is_uint64() || (value.is_int64() && value.get_int64() >= 0)) {
+    field.value = value.to_number<std::uint64_t>();
+  } else {
+    field.value = value.to_number<double>();
+  }
+  // Most lines have the keys of the one before.
+  if (field.key != key) {
+    field.key = key;
   }
 }
 
@@ -140,9 +141,9 @@ Record& JsonReader::read(std::string_view line) {
                   fmt::format("{} is not a JSON object on one line{}", client::quoted(line),
                               error ? " (" + error.message() + ")" : ""));
   }
-  record_.clear();
-  for (const auto& member : value.get_object()) {
-    record_.push_back(field_of(member.key(), member.value()));
+  record_.resize(value.get_object().size());
+  for (auto field = record_.begin(); const auto& member : value.get_object()) {
+    fill(*field++, member.key(), member.value());
   }
   return record_;
 }

@@ -29,7 +29,7 @@ class Loader {
         std::visit([this](auto& each) { take(each); }, line);
       });
     } catch (const Failure& failure) {
-      context_.complain(failure.exit(), failure.what());
+      context_.complain(failure);
     }
     const bool read_all = context_.exit() == Exit::success;
     // Last, since a tube may hold more jobs than its limit now lets in.

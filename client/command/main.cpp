@@ -26,8 +26,14 @@ Exit run(std::span<const char* const> words) {
     return *exit;
   }
   Context context(std::move(std::get<Invocation>(parsed)));
-  context.given.run(context);
-  flush_output();
+  try {
+    context.given.run(context);
+    flush_output();
+  } catch (const Error& error) {
+    context.complain(explain(error));
+  } catch (const Failure& failure) {
+    context.complain(failure);
+  }
   return context.exit();
 }
 

@@ -126,7 +126,7 @@ void show_survey(Context& context, const Survey& survey) {
   }
   std::ranges::for_each(survey.notes, say);
   for (const Failure& failure : survey.failures) {
-    context.complain(failure.exit(), failure.what());
+    context.complain(failure);
   }
 }
 

@@ -92,8 +92,7 @@ class Worker {
     const bool may_be_done = options_.stop_when_empty && attempts_.empty();
     for (std::size_t asked = 0; asked < feeds_.size(); ++asked) {
       Feed& feed = feeds_[turn_++ % feeds_.size()];
-      if (std::optional<Delivery> delivery = feed.take(may_be_done)) {
-        start(feed, std::move(*delivery));
+      if (start_from(feed, may_be_done)) {
         return true;
       }
     }
@@ -103,16 +102,22 @@ class Worker {
     return false;
   }
 
-  void start(Feed& feed, Delivery delivery) {
+  /// False if the feed has nothing. What cannot be mended stops the worker, but lets the jobs that
+  /// are running finish.
+  bool start_from(Feed& feed, bool make_sure) {
     try {
-      attempts_.emplace_back(context_, feed, std::move(delivery), guardian_);
+      std::optional<Delivery> delivery = feed.take(make_sure);
+      if (!delivery) {
+        return false;
+      }
+      attempts_.emplace_back(context_, feed, std::move(*delivery), guardian_);
     } catch (const Failure& failure) {
-      context_.complain(failure.exit(), failure.what());
-      return stop();
+      context_.complain(failure);
     }
-    if (++started_ == options_.max_jobs) {
+    if (++started_ == options_.max_jobs || context_.exit() != Exit::success) {
       stop();
     }
+    return true;
   }
 
   /// Waits until there is something to do.

@@ -107,6 +107,7 @@ def test_output_that_cannot_be_written_is_an_error(haricot):
     (["put", "a", "--lines", "--key", "k"], "no BODY or --key"),
     (["put", "a", "two", "words"], "not expected: words"),
     (["work", "a", "./send.sh"], "name a program after --"),
+    (["put", "a", "++"], "write -- before"),
     (["retry"], "retry --all [TUBE]"),
     (["flush", "--state", "reserved"], "ready, delayed, failed or all"),
     (["configure", "a", "attempts=3"], "expected max-attempts, backoff"),
@@ -122,6 +123,7 @@ def test_every_command_has_help_with_examples(command, tmp_path):
     haricot = command(f"unix:{tmp_path}/none")
     names = re.findall(r"^  (\w+) {2,}", haricot("--help").split("Subcommands:")[1], re.MULTILINE)
     assert len(names) == 16
+    assert haricot("help", "put") == haricot("put", "--help")
     for name in names:
         assert re.search(rf"Examples:\n  haricot {name}\b", haricot(name, "--help"))
 

@@ -113,3 +113,12 @@ def test_a_full_worker_gives_back_what_another_server_brings(command, three, tub
     (tmp_path / "go").touch()
     assert worker.wait_for_exit() == 0
     assert worker.log.count("attempt 1: done") == 2
+
+
+def test_a_batch_that_meets_a_stopped_server_finishes_what_it_began(command, three, tubes):
+    haricot = command(*three)
+    haricot("put", tubes[0], "x")
+    three[1].stop()
+    result = haricot.run("work", *tubes, "--stop-when-empty", "--concurrency", 2,
+                         "--", "sleep", 0.2, status=3)
+    assert b"attempt 1: done" in result.stdout and address_of(three[1]) in result.stderr
