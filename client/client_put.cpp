@@ -108,6 +108,10 @@ class Pipeline {
         if (repeated || !may_repeat(error)) {
           give_up(error);
         }
+      } catch (const std::bad_alloc&) {
+        // Part of a window may be unanswered.
+        connection_.close();
+        throw;
       }
     }
     return std::move(results_);

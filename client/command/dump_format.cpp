@@ -161,7 +161,7 @@ DumpedTube read_tube(Fields& fields) {
 DumpedJob read_job(Fields& fields) {
   DumpedJob dumped{JobId{fields.number("id", UINT64_MAX).value_or(0)}};
   const std::string name = fields.text("state").value_or("ready");
-  const std::optional<State> state = client::find_state(name);
+  const std::optional<State> state = client::find_state(client::trimmed(name));
   if (!state) {
     reject(client::quoted(name) + " is not ready, delayed, reserved or buried");
   }
@@ -182,7 +182,7 @@ DumpedJob read_job(Fields& fields) {
 }
 
 DumpLine read_fields(Fields& fields) {
-  const std::string type = fields.required_text("type");
+  const std::string type = client::lowered(client::trimmed(fields.required_text("type")));
   if (type == "job") {
     return read_job(fields);
   }

@@ -21,14 +21,24 @@ constexpr std::uint32_t page_size = 1000;
 /// How far past the highest known id a scan looks. beanstalkd does not tell its highest.
 constexpr std::uint64_t max_id_gap = 100'000;
 
+/// A refusal leaves the rest of the batch unread, so here it too must end the connection.
+client::Reply receive(Connection& connection, Status success) {
+  try {
+    return connection.receive({success, Status::not_found});
+  } catch (const Error&) {
+    connection.close();
+    throw;
+  }
+}
+
 std::optional<Stats> receive_stats(Connection& connection) {
-  const client::Reply reply = connection.receive({Status::ok, Status::not_found});
+  const client::Reply reply = receive(connection, Status::ok);
   return reply.status == Status::ok ? std::optional(Stats{connection.document(reply).map})
                                     : std::nullopt;
 }
 
 std::optional<std::string> receive_block(Connection& connection) {
-  const client::Reply reply = connection.receive({Status::found, Status::not_found});
+  const client::Reply reply = receive(connection, Status::found);
   return reply.status == Status::found ? std::optional(std::string(reply.data)) : std::nullopt;
 }
 

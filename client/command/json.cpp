@@ -88,10 +88,13 @@ void fill(Field& field, std::string_view key, const json::value& value) {
     field.value = value.get_bool();
   } else if (value.is_null()) {
     field.value = std::monostate();
-  } else if (value.is_uint64() || (value.is_int64() && value.get_int64() >= 0)) {
-    field.value = value.to_number<std::uint64_t>();
   } else {
-    field.value = value.to_number<double>();
+    // Some tools write 5 as 5.0, which is still whole.
+    boost::system::error_code inexact;
+    field.value = value.to_number<std::uint64_t>(inexact);
+    if (inexact) {
+      field.value = value.to_number<double>();
+    }
   }
   // Most lines have the keys of the one before.
   if (field.key != key) {

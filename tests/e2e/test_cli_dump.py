@@ -21,8 +21,9 @@ def without(lines, *keys):
 
 
 @pytest.mark.parametrize("saved", [
-    VERSION_1, VERSION_1.rstrip(), b"\xef\xbb\xbf" + VERSION_1.replace(b"\n", b" \r\n\r\n")],
-    ids=["clean", "no last line end", "from Windows"])
+    VERSION_1, VERSION_1.rstrip(), b"\xef\xbb\xbf" + VERSION_1.replace(b"\n", b" \r\n\r\n"),
+    VERSION_1.replace(b'"job"', b'" Job"').replace(b":1024", b":1024.0")],
+    ids=["clean", "no last line end", "from Windows", "edited"])
 def test_version_1_loads_and_dumps_again(haricot, client, saved):
     assert haricot("load", input=saved) == "Loaded 4 jobs and the settings of 1 tube.\n"
     assert client.job("peek 3").body == b"\0\xff\r\n"

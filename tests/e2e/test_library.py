@@ -1,4 +1,4 @@
-"""The C++ library: its calls against real servers, and the manual's example on an installed copy."""
+"""The C++ library: its calls against real servers, and its example on an installed copy."""
 
 import os
 import re

@@ -109,7 +109,7 @@ def test_it_waits_for_its_server_and_reconnects(start, command, tmp_path):
     daemon.connect().put(b"first")
     worker.wait_for_log("first\n.*done")
     daemon.crash_and_restart().put(b"second")
-    worker.wait_for_log("connected to .*\nsecond\n.*done")
+    worker.wait_for_log("(?s)first\n.*connected to .*\nsecond\n.*done")
 
 
 def test_a_job_lost_in_a_restart_is_not_mistaken_for_its_ids_next_owner(start, command, tmp_path):
