@@ -4,7 +4,12 @@ add_library(haricot-engine STATIC
 target_link_libraries(haricot-engine PUBLIC haricot-binlog haricot-protocol PRIVATE spdlog::spdlog)
 target_compile_definitions(haricot-engine PUBLIC HARICOT_VERSION="${PROJECT_VERSION}")
 
+find_package(OpenSSL 3 REQUIRED)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
+
 add_executable(haricotd
-  connection.cpp listener.cpp log_tools.cpp main.cpp options.cpp process.cpp reactor.cpp startup.cpp)
-target_link_libraries(haricotd PRIVATE haricot-engine CLI11::CLI11 spdlog::spdlog Threads::Threads)
+  address.cpp config_file.cpp connection.cpp listener.cpp log_tools.cpp main.cpp options.cpp
+  process.cpp reactor.cpp startup.cpp systemd.cpp tls.cpp)
+target_link_libraries(haricotd PRIVATE
+  haricot-engine CLI11::CLI11 OpenSSL::SSL PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)
 install(TARGETS haricotd)

@@ -145,7 +145,19 @@ class Handler {
 
   void refuse(Warning kind, std::string_view reason) {
     engine_.warn(kind, reason);
+    engine_.counts.refused_puts +=
+        command_.verb == Verb::put || command_.verb == Verb::put_with ? 1 : 0;
     outbox_.add(Status::out_of_memory);
+  }
+
+  /// Replies if naming the tube would make one too many.
+  bool may_name(std::string_view tube) {
+    if (queue_.tube_count() < engine_.limits().max_tubes || queue_.find_tube(tube) != nullptr) {
+      return true;
+    }
+    ++engine_.counts.refused_tubes;
+    refuse(Warning::tubes, fmt::format("tube {} was refused: --max-tubes is reached", tube));
+    return false;
   }
 
   /// Replies unless the verdict is `done`.
@@ -196,16 +208,22 @@ class Handler {
       outbox_.add(Status::exists, number(twin->id()));
     } else if (engine_.draining()) {
       outbox_.add(Status::draining);
+    } else if (!engine_.has_memory(image.body.size() + image.error.size())) {
+      refuse(Warning::memory, at_max_memory);
     } else if (!regain_ballast()) {
       refuse(Warning::memory, "out of memory: puts are refused until jobs have been deleted");
-    } else if (const auto result = queue_.put(client_, image); went_through(result.verdict, tube)) {
-      outbox_.add(Status::inserted, number(result.id));
+    } else if (image.tube.empty() || may_name(tube)) {
+      if (const auto result = queue_.put(client_, image); went_through(result.verdict, tube)) {
+        outbox_.add(Status::inserted, number(result.id));
+      }
     }
   }
 
   void use() {
-    queue_.use(client_, command_.tube);
-    name_used_tube();
+    if (may_name(command_.tube)) {
+      queue_.use(client_, command_.tube);
+      name_used_tube();
+    }
   }
 
   void name_used_tube() { outbox_.add(Status::using_tube, std::string_view(client_.used->name)); }
@@ -213,8 +231,10 @@ class Handler {
   // Working
 
   void watch() {
-    queue_.watch(client_, command_.tube);
-    outbox_.add(Status::watching, client_.watches.size());
+    if (may_name(command_.tube)) {
+      queue_.watch(client_, command_.tube);
+      outbox_.add(Status::watching, client_.watches.size());
+    }
   }
 
   void ignore() {
@@ -301,7 +321,9 @@ class Handler {
     if (admission == storage::Admission::later) {
       return leave_unanswered(Next::retry);
     }
-    const bool has_room = admission == storage::Admission::granted && regain_ballast();
+    const bool has_room =
+        admission == storage::Admission::granted && regain_ballast() &&
+        (command_.error.size() <= job->error().size() || engine_.has_memory(command_.error.size()));
     if (!has_room) {
       engine_.warn(Warning::disk, "an error text was dropped for lack of room");
     }
@@ -399,7 +421,8 @@ class Handler {
     const Tube* tube = queue_.find_tube(command_.tube);
     const auto settings =
         overlay(tube != nullptr ? tube->settings : storage::TubeSettings(), options());
-    if (went_through(queue_.configure(command_.tube, settings), command_.tube)) {
+    if (may_name(command_.tube) &&
+        went_through(queue_.configure(command_.tube, settings), command_.tube)) {
       outbox_.add(Status::configured);
     }
   }

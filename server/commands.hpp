@@ -10,6 +10,9 @@ namespace haricot::server {
 
 class Engine;
 
+inline constexpr std::string_view at_max_memory =
+    "--max-memory is reached: puts are refused until jobs have been deleted";
+
 /// What commands know of their connection.
 struct Conversation {
   storage::Client& client;

@@ -1,64 +1,37 @@
 #include "server/connection.hpp"
 
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <spdlog/spdlog.h>
 
 #include "server/reactor.hpp"
 
 namespace haricot::server {
+namespace {
 
-Connection::Connection(Reactor& reactor, Socket socket)
-    : reactor_(reactor), socket_(std::move(socket)) {
-  socket_.non_blocking(true);
-  session_.emplace(reactor.engine(), static_cast<Stream&>(*this));
-}
-
-Connection& Connection::open(Reactor& reactor, Socket socket) {
-  Pointer connection(new Connection(reactor, std::move(socket)));
-  if (spdlog::should_log(spdlog::level::debug)) {
-    spdlog::debug("{} connected", connection->address());
+/// It waits for readiness and then reads or writes directly, so it needs no buffer while idle.
+class PlainConnection final : public Connection {
+ public:
+  PlainConnection(Reactor& reactor, Socket socket)
+      : Connection(reactor), socket_(std::move(socket)) {
+    socket_.non_blocking(true);
   }
-  connection->await(Socket::wait_read);
-  return *connection.detach();
-}
 
-void Connection::close() {
-  if (spdlog::should_log(spdlog::level::debug)) {
-    spdlog::debug("{} closed", address());
-  }
-  // Closing over unread input resets the connection, which drops the replies still on their way.
-  ErrorCode ignored;
-  for (int i = 0; i < 64 && session_->is_over() && socket_.available(ignored) > 0; ++i) {
-    socket_.read_some(reactor_.scratch(), ignored);
-  }
-  session_.reset();
-  socket_.close(ignored);
-  hook.unlink();
-  intrusive_ptr_release(this);
-}
+ private:
+  bool send() override;
+  void await_input() override { await(Socket::wait_read); }
+  void await_failure() override { await(Socket::wait_error); }
+  void close_socket() override { close_gently(socket_); }
+  const Socket& socket() const override { return socket_; }
 
-std::string Connection::address() const {
-  ErrorCode error;
-  const Endpoint endpoint = socket_.remote_endpoint(error);
-  return error ? "(gone)" : describe(endpoint);
-}
+  void receive();
+  void await(Socket::wait_type event);
 
-void Connection::resume() {
-  try {
-    if (send() && !session_->is_over()) {
-      if (session_->wants_input()) {
-        await(Socket::wait_read);
-      } else if (session_->is_waiting()) {
-        await(Socket::wait_error);
-      }
-      return;
-    }
-  } catch (const std::bad_alloc&) {
-    reactor_.engine().warn(Warning::memory, "out of memory: a connection was closed");
-  }
-  close();
-}
+  Socket socket_;
+  /// By `Socket::wait_type`.
+  std::array<bool, 3> awaited_{};
+};
 
-bool Connection::send() {
+bool PlainConnection::send() {
   std::array<std::string_view, 32> pieces;
   while (!awaited_[Socket::wait_write]) {
     const std::size_t count = session_->output(pieces);
@@ -86,7 +59,7 @@ bool Connection::send() {
   return true;
 }
 
-void Connection::receive() {
+void PlainConnection::receive() {
   ErrorCode error;
   const asio::mutable_buffer scratch = reactor_.scratch();
   const std::size_t size = socket_.read_some(scratch, error);
@@ -101,11 +74,11 @@ void Connection::receive() {
   }
 }
 
-void Connection::await(Socket::wait_type event) {
+void PlainConnection::await(Socket::wait_type event) {
   if (std::exchange(awaited_[event], true)) {
     return;
   }
-  socket_.async_wait(event, [self = Pointer(this), event](const ErrorCode& error) {
+  socket_.async_wait(event, [self = boost::intrusive_ptr(this), event](const ErrorCode& error) {
     if (!self->session_) {
       return;
     }
@@ -120,6 +93,135 @@ void Connection::await(Socket::wait_type event) {
     }
     self->reactor_.end_event();
   });
+}
+
+/// TLS reads and writes whole records, so this one has a buffer each way.
+class TlsConnection final : public Connection {
+ public:
+  TlsConnection(Reactor& reactor, std::shared_ptr<Channel> channel)
+      : Connection(reactor), channel_(std::move(channel)) {
+    reactor_.engine().counts.buffered_bytes += Tls::channel_footprint + sizeof(*this);
+  }
+
+ private:
+  static constexpr std::size_t record_size = 16 * 1024;
+
+  bool send() override {
+    std::array<std::string_view, 8> pieces;
+    std::size_t size = 0;
+    const std::size_t count = writing_ ? 0 : session_->output(pieces);
+    for (const std::string_view piece : std::span(pieces).first(count)) {
+      size += piece.copy(output_.data() + size, output_.size() - size);
+    }
+    if (size > 0) {
+      channel_->write(asio::buffer(output_, size), step(writing_, [this](std::size_t sent) {
+                        session_->sent(sent);
+                        resume();
+                      }));
+    }
+    return true;
+  }
+
+  void await_input() override {
+    if (!reading_) {
+      channel_->read_some(
+          asio::buffer(input_), step(reading_, [this](std::size_t size) {
+            size > 0 ? session_->receive({input_.data(), size}) : session_->end_input();
+          }));
+    }
+  }
+
+  void await_failure() override {
+    if (!watching_) {
+      const Channel::Done done = step(watching_, [this](std::size_t) { close(); });
+      channel_->socket().async_wait(Socket::wait_error,
+                                    [done](const ErrorCode& error) { done(error, 0); });
+    }
+  }
+
+  void close_socket() override {
+    reactor_.engine().counts.buffered_bytes -= Tls::channel_footprint + sizeof(*this);
+    channel_->close();
+  }
+
+  const Socket& socket() const override { return channel_->socket(); }
+
+  /// Sets `busy` until the returned callback runs. That goes on with `then`, or closes on an error.
+  Channel::Done step(bool& busy, std::function<void(std::size_t)> then) {
+    busy = true;
+    return [self = boost::intrusive_ptr(this), &busy, then = std::move(then)](
+               const ErrorCode& error, std::size_t size) {
+      if (!self->session_) {
+        return;
+      }
+      busy = false;
+      self->reactor_.begin_event();
+      error && (error != asio::error::eof || &busy != &self->reading_) ? self->close() : then(size);
+      self->reactor_.end_event();
+    };
+  }
+
+  std::shared_ptr<Channel> channel_;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool watching_ = false;
+  std::array<char, record_size> input_;
+  std::array<char, record_size> output_;
+};
+
+}  // namespace
+
+Connection::Connection(Reactor& reactor) : reactor_(reactor) {
+  session_.emplace(reactor.engine(), static_cast<Stream&>(*this));
+}
+
+Connection& Connection::open(Reactor& reactor, Socket socket) {
+  return start(new PlainConnection(reactor, std::move(socket)));
+}
+
+Connection& Connection::open(Reactor& reactor, std::shared_ptr<Channel> channel) {
+  return start(new TlsConnection(reactor, std::move(channel)));
+}
+
+Connection& Connection::start(Connection* fresh) {
+  boost::intrusive_ptr connection(fresh);
+  if (spdlog::should_log(spdlog::level::debug)) {
+    spdlog::debug("{} connected", connection->address());
+  }
+  connection->await_input();
+  return *connection.detach();
+}
+
+void Connection::close() {
+  if (spdlog::should_log(spdlog::level::debug)) {
+    spdlog::debug("{} closed", address());
+  }
+  session_.reset();
+  close_socket();
+  hook.unlink();
+  intrusive_ptr_release(this);
+}
+
+std::string Connection::address() const {
+  ErrorCode error;
+  const Endpoint endpoint = socket().remote_endpoint(error);
+  return error ? "(gone)" : describe(endpoint);
+}
+
+void Connection::resume() {
+  try {
+    if (send() && !session_->is_over()) {
+      if (session_->wants_input()) {
+        await_input();
+      } else if (session_->is_waiting()) {
+        await_failure();
+      }
+      return;
+    }
+  } catch (const std::bad_alloc&) {
+    reactor_.engine().warn(Warning::memory, "out of memory: a connection was closed");
+  }
+  close();
 }
 
 }  // namespace haricot::server

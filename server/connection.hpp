@@ -1,50 +1,54 @@
-// Moves one session's bytes over its socket.
+// Moves one session's bytes over its socket, plainly or through TLS.
 #pragma once
 
 #include <optional>
 
-#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 
+#include "server/channel.hpp"
 #include "server/session.hpp"
-#include "server/socket.hpp"
 
 namespace haricot::server {
 
 class Reactor;
 
-/// It waits for readiness and then reads or writes directly, so it needs no buffer while idle. It
-/// keeps itself alive until it is closed.
-class Connection final
-    : public boost::intrusive_ref_counter<Connection, boost::thread_unsafe_counter>,
-      private Stream {
+/// It keeps itself alive until it is closed.
+class Connection : public boost::intrusive_ref_counter<Connection, boost::thread_unsafe_counter>,
+                   private Stream {
  public:
   static Connection& open(Reactor& reactor, Socket socket);
+  /// The handshake is done.
+  static Connection& open(Reactor& reactor, std::shared_ptr<Channel> channel);
+
+  virtual ~Connection() = default;
 
   void wind_up() { session_->wind_up(); }
   void close();
 
   storage::ListHook hook;
 
- private:
-  using Pointer = boost::intrusive_ptr<Connection>;
+ protected:
+  explicit Connection(Reactor& reactor);
 
-  Connection(Reactor& reactor, Socket socket);
+  /// Sends what the session has. False if the socket has failed.
+  virtual bool send() = 0;
+  /// Arranges for the next input to reach the session.
+  virtual void await_input() = 0;
+  /// Arranges for a close if the socket fails, while no input is wanted.
+  virtual void await_failure() = 0;
+  virtual void close_socket() = 0;
+  virtual const Socket& socket() const = 0;
 
-  void resume() override;
-  std::string address() const override;
-
-  /// False if the socket has failed.
-  bool send();
-  void receive();
-  void await(Socket::wait_type event);
+  void resume() final;
 
   Reactor& reactor_;
-  Socket socket_;
   /// Empty once closed.
   std::optional<Session> session_;
-  /// By `Socket::wait_type`.
-  std::array<bool, 3> awaited_{};
+
+ private:
+  static Connection& start(Connection* fresh);
+
+  std::string address() const final;
 };
 
 }  // namespace haricot::server

@@ -4,14 +4,11 @@
 
 #include <array>
 
+#include "server/limits.hpp"
 #include "server/session.hpp"
 #include "server/throttle.hpp"
 
 namespace haricot::server {
-
-struct Limits {
-  std::size_t max_job_size = 65535;
-};
 
 struct ServerCounts {
   std::array<std::uint64_t, protocol::verb_count> commands{};
@@ -19,12 +16,29 @@ struct ServerCounts {
   std::uint64_t total_connections = 0;
   std::uint64_t producers = 0;
   std::uint64_t workers = 0;
+  /// For a limit, `--allow` or a failed handshake.
+  std::uint64_t refused_connections = 0;
+  /// With `OUT_OF_MEMORY`, whatever the cause.
+  std::uint64_t refused_puts = 0;
+  std::uint64_t refused_tubes = 0;
+  /// Held for connections: requests that are not whole, replies that are not sent, TLS.
+  std::uint64_t buffered_bytes = 0;
 
   std::uint64_t& of(protocol::Verb verb) { return commands[static_cast<std::size_t>(verb)]; }
 };
 
 /// Each kind is throttled by itself.
-enum class Warning : std::uint8_t { memory, disk, tube_limit, http, descriptors };
+enum class Warning : std::uint8_t {
+  memory,
+  disk,
+  tube_limit,
+  tubes,
+  http,
+  stranger,
+  handshake,
+  connections,
+  descriptors
+};
 
 class Engine {
  public:
@@ -57,6 +71,14 @@ class Engine {
   std::uint32_t segment_size() const { return segment_size_; }
   storage::TimePoint started() const { return started_; }
 
+  /// An estimate of all that clients have caused to be held.
+  std::uint64_t memory_used() const {
+    return queue_.footprint() + counts.buffered_bytes + counts.connections * connection_footprint;
+  }
+  bool has_memory(std::uint64_t more = 0) const {
+    return memory_used() + more < limits_.max_memory;
+  }
+
   void warn(Warning kind, std::string_view message);
   void set_draining(bool draining);
   bool draining() const { return draining_; }
@@ -75,6 +97,8 @@ class Engine {
 
  private:
   using TurnList = storage::List<Session, &Session::turn_hook>;
+
+  static constexpr std::uint64_t connection_footprint = 800;
 
   void publish_woken();
   void release_replies();

@@ -1,5 +1,7 @@
 #include "server/listener.hpp"
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <set>
 
@@ -8,13 +10,14 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <fmt/core.h>
 
+#include "server/systemd.hpp"
+
 namespace haricot::server {
 namespace {
 
 using Tcp = asio::ip::tcp;
 using Unix = asio::local::stream_protocol;
 
-constexpr std::string_view unix_prefix = "unix:";
 constexpr int accepts_per_turn = 32;
 constexpr std::chrono::milliseconds pause_after_error{100};
 
@@ -27,14 +30,19 @@ Specific endpoint_as(const Endpoint& endpoint) {
 }
 
 [[noreturn]] void cannot_listen(const std::string& where, const ErrorCode& error) {
-  const char* remedy = "Check -l and -p";
+  const char* remedy = "Check -l and -p, --listen or --http";
   if (error == asio::error::address_in_use) {
-    remedy = "Stop what is listening there, or choose another address with -l or -p";
+    remedy = "Stop what is listening there, or choose another address with -l, -p or --listen";
   } else if (error == asio::error::access_denied) {
-    remedy = "Run as a user who may, or choose another address with -l or -p";
+    remedy = "Run as a user who may, or choose another address with -l, -p or --listen";
   }
   throw std::runtime_error(
       fmt::format("cannot listen on {}: {}. {}", where, error.message(), remedy));
+}
+
+void tune_tcp(auto& socket, ErrorCode& error) {
+  socket.set_option(Acceptor::keep_alive(true), error);
+  socket.set_option(Tcp::no_delay(true), error);
 }
 
 }  // namespace
@@ -48,13 +56,43 @@ std::string describe(const Endpoint& endpoint) {
   return fmt::format("{}:{}", tcp.address().is_v6() ? "[" + host + "]" : host, tcp.port());
 }
 
-Listener::Listener(asio::io_context& io, const std::string& address, std::uint16_t port) : io_(io) {
-  if (address.starts_with(unix_prefix)) {
-    bind_unix(address.substr(unix_prefix.size()));
-  } else if (address.starts_with('[') && address.ends_with(']')) {
-    bind_tcp(address.substr(1, address.size() - 2), port);
-  } else {
-    bind_tcp(address, port);
+void close_gently(Socket& socket) {
+  constexpr std::size_t most = 16U << 20;
+  std::array<char, 64 * 1024> dropped;
+  ErrorCode error;
+  for (std::size_t done = 0; !error && done < most && socket.available(error) > 0;) {
+    done += socket.read_some(asio::buffer(dropped), error);
+  }
+  socket.close(error);
+}
+
+Listener::Listener(asio::io_context& io, const Options& options)
+    : io_(io), socket_mode_(options.socket_mode) {
+  for (const systemd::InheritedSocket& socket : systemd::inherited_sockets()) {
+    Door door{Service::queue, socket.name == "tls"};
+    if (socket.name == "http") {
+      door = options.http ? options.http->door : Door{Service::http};
+    }
+    adopt(socket.descriptor, door);
+  }
+  std::vector<ListenAddress> addresses = options.listen;
+  if (options.http) {
+    addresses.push_back(*options.http);
+  }
+  for (const ListenAddress& address : addresses) {
+    const auto replaces = [&](const Port& port) {
+      return port.inherited && port.door == address.door;
+    };
+    if (std::any_of(ports_.begin(), ports_.end(), replaces)) {
+      continue;
+    }
+    const std::string& host = address.host;
+    if (host.starts_with(unix_prefix)) {
+      bind_unix(host.substr(unix_prefix.size()), address.door);
+    } else {
+      const bool bracketed = host.starts_with('[') && host.ends_with(']');
+      bind_tcp(bracketed ? host.substr(1, host.size() - 2) : host, address.port, address.door);
+    }
   }
 }
 
@@ -62,36 +100,46 @@ Listener::~Listener() {
   close();
 }
 
-ErrorCode Listener::bind(const Endpoint& endpoint) {
+void Listener::adopt(int descriptor, Door door) {
+  Acceptor acceptor(io_.get_executor(), AnyProtocol(AF_UNSPEC, 0), descriptor);
+  acceptor.non_blocking(true);
+  ports_.push_back({std::move(acceptor), Timer(io_.get_executor()), door, true});
+}
+
+ErrorCode Listener::bind(const Endpoint& endpoint, Door door) {
   try {
     Acceptor acceptor(io_.get_executor(), endpoint.protocol());
     if (endpoint.protocol().family() != AF_UNIX) {
-      // Accepted sockets inherit the last two.
       acceptor.set_option(Acceptor::reuse_address(true));
-      acceptor.set_option(Acceptor::keep_alive(true));
-      acceptor.set_option(Tcp::no_delay(true));
+      ErrorCode ignored;
+      tune_tcp(acceptor, ignored);
     }
     if (endpoint.protocol().family() == AF_INET6) {
       acceptor.set_option(asio::ip::v6_only(false));
     }
     acceptor.bind(endpoint);
+    // Until it listens nobody can connect, whatever the mode.
+    if (endpoint.protocol().family() == AF_UNIX && socket_mode_ &&
+        ::chmod(endpoint_as<Unix::endpoint>(endpoint).path().c_str(), *socket_mode_) != 0) {
+      return {errno, boost::system::system_category()};
+    }
     acceptor.listen();
     acceptor.non_blocking(true);
-    ports_.push_back({std::move(acceptor), Timer(io_.get_executor())});
+    ports_.push_back({std::move(acceptor), Timer(io_.get_executor()), door});
     return {};
   } catch (const boost::system::system_error& error) {
     return error.code();
   }
 }
 
-void Listener::bind_unix(const std::string& path) {
+void Listener::bind_unix(const std::string& path, Door door) {
   const std::string where = fmt::format("{}{}", unix_prefix, path);
   if (path.empty() || path.size() >= sizeof(sockaddr_un::sun_path)) {
     throw std::runtime_error(fmt::format("cannot listen on {}: the path must be 1 to {} bytes long",
                                          where, sizeof(sockaddr_un::sun_path) - 1));
   }
   const Endpoint endpoint = Unix::endpoint(path);
-  ErrorCode error = bind(endpoint);
+  ErrorCode error = bind(endpoint, door);
   if (error == asio::error::address_in_use) {
     if (!std::filesystem::is_socket(path)) {
       throw std::runtime_error(fmt::format(
@@ -101,23 +149,24 @@ void Listener::bind_unix(const std::string& path) {
     ErrorCode probe;
     Socket(io_.get_executor()).connect(endpoint, probe);
     if (probe == asio::error::connection_refused && ::unlink(path.c_str()) == 0) {
-      error = bind(endpoint);
+      error = bind(endpoint, door);
     }
   }
   if (error) {
     cannot_listen(where, error);
   }
-  unix_path_ = path;
+  unix_paths_.push_back(path);
 }
 
-void Listener::bind_tcp(const std::string& host, std::uint16_t port) {
+void Listener::bind_tcp(const std::string& host, std::uint16_t port, Door door) {
+  const std::size_t before = ports_.size();
   ErrorCode error;
   std::set<asio::ip::address> addresses;
   for (const auto& entry : Tcp::resolver(io_).resolve(host, "0", Tcp::resolver::passive, error)) {
     addresses.insert(entry.endpoint().address());
   }
   for (const asio::ip::address& address : addresses) {
-    error = bind(Tcp::endpoint(address, port));
+    error = bind(Tcp::endpoint(address, port), door);
     if (error == asio::error::address_in_use) {
       cannot_listen(describe(Tcp::endpoint(address, port)), error);
     }
@@ -125,17 +174,34 @@ void Listener::bind_tcp(const std::string& host, std::uint16_t port) {
       port = endpoint_as<Tcp::endpoint>(ports_.back().acceptor.local_endpoint()).port();
     }
   }
-  if (ports_.empty()) {
+  if (ports_.size() == before) {
     cannot_listen(fmt::format("{}:{}", host, port), error);
   }
 }
 
+std::vector<Listener::Bound> Listener::endpoints(Service service) const {
+  std::vector<Bound> found;
+  for (const Port& port : ports_) {
+    if (port.door.service == service) {
+      found.push_back({port.acceptor.local_endpoint(), port.door.tls});
+    }
+  }
+  return found;
+}
+
 std::string Listener::addresses() const {
   std::string text;
-  for (const Port& port : ports_) {
-    text += (text.empty() ? "" : " and ") + describe(port.acceptor.local_endpoint());
+  for (const Bound& bound : endpoints(Service::queue)) {
+    text += fmt::format(" and {}{}", bound.tls ? "tls:" : "", describe(bound.endpoint));
   }
-  return text;
+  for (const Bound& bound : endpoints(Service::http)) {
+    text += fmt::format(" and {}://{}", bound.tls ? "https" : "http", describe(bound.endpoint));
+  }
+  return text.substr(std::string_view(" and ").size());
+}
+
+bool Listener::needs_tls() const {
+  return std::any_of(ports_.begin(), ports_.end(), [](const Port& port) { return port.door.tls; });
 }
 
 void Listener::start(Handlers handlers) {
@@ -150,9 +216,8 @@ void Listener::close() {
     ErrorCode ignored;
     port.acceptor.close(ignored);
   }
-  if (!unix_path_.empty()) {
-    ::unlink(unix_path_.c_str());
-    unix_path_.clear();
+  for (const std::string& path : std::exchange(unix_paths_, {})) {
+    ::unlink(path.c_str());
   }
 }
 
@@ -166,13 +231,18 @@ void Listener::await_clients(Port& port) {
 void Listener::accept_some(Port& port) {
   for (int i = 0; i < accepts_per_turn && port.acceptor.is_open(); ++i) {
     Socket socket(io_.get_executor());
+    Endpoint peer;
     ErrorCode error;
-    port.acceptor.accept(socket, error);
+    port.acceptor.accept(socket, peer, error);
     if (error == asio::error::would_block) {
       break;
     }
     if (!error) {
-      handlers_.accepted(std::move(socket));
+      // A socket takes these from its listener, but only if that had them when the client came.
+      if (port.inherited && peer.protocol().family() != AF_UNIX) {
+        tune_tcp(socket, error);
+      }
+      handlers_.accepted(std::move(socket), peer, port.door);
     } else if (error != asio::error::connection_aborted) {
       // The client stays in the backlog, so waiting for one again at once would spin.
       handlers_.failed(error);

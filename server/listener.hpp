@@ -1,9 +1,10 @@
-// Binds the server's addresses, and accepts connections on them.
+// Binds the server's addresses or inherits them from systemd, and accepts connections on them.
 #pragma once
 
 #include <functional>
 #include <list>
 
+#include "server/options.hpp"
 #include "server/socket.hpp"
 
 namespace haricot::server {
@@ -11,13 +12,19 @@ namespace haricot::server {
 class Listener {
  public:
   struct Handlers {
-    std::function<void(Socket)> accepted;
+    std::function<void(Socket, const Endpoint& peer, Door)> accepted;
     std::function<void(const ErrorCode&)> failed;
   };
 
-  /// `address` is an IP address, a host name, all of whose addresses are bound, or `unix:PATH`.
-  /// Clients can connect from here on, and wait until `start`.
-  Listener(asio::io_context& io, const std::string& address, std::uint16_t port);
+  struct Bound {
+    /// With the real port, if 0 was asked for.
+    Endpoint endpoint;
+    bool tls;
+  };
+
+  /// An inherited socket replaces the addresses of its kind. All addresses of a host name are
+  /// bound. Clients can connect from here on, and wait until `start`.
+  Listener(asio::io_context& io, const Options& options);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();
@@ -25,24 +32,31 @@ class Listener {
   void start(Handlers handlers);
   void close();
 
-  /// With the real port, if 0 was asked for.
+  std::vector<Bound> endpoints(Service service) const;
+  /// All of them, for people.
   std::string addresses() const;
+  bool needs_tls() const;
 
  private:
   struct Port {
     Acceptor acceptor;
     Timer pause;
+    Door door;
+    bool inherited = false;
   };
 
-  ErrorCode bind(const Endpoint& endpoint);
-  void bind_unix(const std::string& path);
-  void bind_tcp(const std::string& host, std::uint16_t port);
+  void adopt(int descriptor, Door door);
+  ErrorCode bind(const Endpoint& endpoint, Door door);
+  void bind_unix(const std::string& path, Door door);
+  void bind_tcp(const std::string& host, std::uint16_t port, Door door);
   void await_clients(Port& port);
   void accept_some(Port& port);
 
   asio::io_context& io_;
+  std::optional<unsigned> socket_mode_;
   std::list<Port> ports_;
-  std::string unix_path_;
+  /// The socket files that are ours to remove.
+  std::vector<std::string> unix_paths_;
   Handlers handlers_;
 };
 

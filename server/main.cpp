@@ -1,3 +1,4 @@
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
@@ -6,22 +7,80 @@
 #include "server/process.hpp"
 #include "server/reactor.hpp"
 #include "server/startup.hpp"
+#include "server/systemd.hpp"
 
 namespace haricot::server {
 namespace {
 
-void set_up_logging(const Options& options) {
+/// The journal reads a line's priority from a leading `<N>`.
+class SyslogPriority final : public spdlog::custom_flag_formatter {
+ public:
+  void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
+              spdlog::memory_buf_t& line) override {
+    constexpr std::string_view by_level = "776432";
+    line.push_back(by_level.at(static_cast<std::size_t>(message.level)));
+  }
+
+  std::unique_ptr<custom_flag_formatter> clone() const override {
+    return std::make_unique<SyslogPriority>();
+  }
+};
+
+void set_up_logging() {
   spdlog::set_default_logger(spdlog::stderr_logger_st("haricotd"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
-  spdlog::set_level(options.verbosity > 0 ? spdlog::level::debug : spdlog::level::info);
+  auto formatter = std::make_unique<spdlog::pattern_formatter>();
+  formatter->add_flag<SyslogPriority>('*');
+  formatter->set_pattern(systemd::logs_to_journal() ? "<%*>%v" : "%Y-%m-%d %H:%M:%S.%e %l: %v");
+  spdlog::set_formatter(std::move(formatter));
+}
+
+std::optional<Tls> load_tls(const TlsFiles& files, bool needed) {
+  if (!needed && files.cert.empty() && files.key.empty() && files.client_ca.empty()) {
+    return std::nullopt;
+  }
+  Tls tls(files);
+  // Not starting at all would also shut out the clients that need no TLS.
+  if (tls.is_out_of_date()) {
+    spdlog::warn("--tls-cert: {} has expired, or is not valid yet", files.cert);
+  }
+  return tls;
+}
+
+void warn_if_open_to_all(const Listener& listener, const Options& options) {
+  for (const Listener::Bound& bound : listener.endpoints(Service::queue)) {
+    const bool guarded = !options.allow.empty() || (bound.tls && !options.tls.client_ca.empty());
+    if (!guarded && !is_local(*bound.endpoint.data())) {
+      spdlog::warn(
+          "anyone who can reach {} can read and delete jobs. Listen on 127.0.0.1, or use --allow "
+          "or --tls-client-ca",
+          describe(bound.endpoint));
+      return;
+    }
+  }
+}
+
+ExitCode check_config(const Options& options) {
+  const auto is_tls = [](const ListenAddress& address) { return address.door.tls; };
+  load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
+                            (options.http && is_tls(*options.http)));
+  if (options.user) {
+    check_user(*options.user);
+  }
+  if (options.binlog && !std::filesystem::is_directory(*options.binlog)) {
+    throw BadUsage(fmt::format("--binlog: there is no folder {}. Make it", *options.binlog));
+  }
+  fmt::print("{} is valid\n", options.config.value_or("The command line"));
+  return ExitCode::success;
 }
 
 ExitCode serve(const Options& options) {
   // Only this thread touches sockets and timers. The helper thread just posts to it.
   asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);
   asio::signal_set signals(io, SIGTERM, SIGINT, SIGUSR1);
+  signals.add(SIGHUP);
   // Bound before the replay, so that clients wait through it rather than being refused.
-  Listener listener(io, options.address, options.port);
+  Listener listener(io, options);
+  std::optional<Tls> tls = load_tls(options.tls, listener.needs_tls());
   if (options.user) {
     become_user(*options.user);
   }
@@ -35,8 +94,9 @@ ExitCode serve(const Options& options) {
   }
   apply_tube_options(options, queue, log.get());
 
-  Engine engine(queue, log.get(), {options.max_job_size}, options.log.segment_size);
-  Reactor reactor(io, listener, signals, engine, log.get());
+  Engine engine(queue, log.get(), options.limits, options.log.segment_size);
+  Reactor reactor(io, listener, signals, engine, log.get(), options, std::move(tls));
+  warn_if_open_to_all(listener, options);
   spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, listener.addresses(),
                describe_storage(options, queue));
   reactor.run();
@@ -56,18 +116,33 @@ std::string_view remedy(const std::system_error& error) {
          "again";
 }
 
-ExitCode run(const Options& options) {
-  set_up_logging(options);
+ExitCode perform(const Options& options) {
+  spdlog::set_level(options.verbose ? spdlog::level::debug : spdlog::level::info);
+  for (const std::string& remark : options.remarks) {
+    spdlog::warn(remark);
+  }
   prepare_process();
   tune_allocator();
+  if (options.check_config) {
+    return check_config(options);
+  }
+  if (options.check) {
+    return check_log(*options.check, options);
+  }
+  if (!options.salvage.empty()) {
+    return salvage_log(options.salvage[0], options.salvage[1], options);
+  }
+  return serve(options);
+}
+
+ExitCode run(std::span<char*> arguments) {
   try {
-    if (options.check) {
-      return check_log(*options.check, options);
-    }
-    if (!options.salvage.empty()) {
-      return salvage_log(options.salvage[0], options.salvage[1], options);
-    }
-    return serve(options);
+    set_up_logging();
+    const auto options = read_options({arguments.begin(), arguments.end()});
+    return options ? perform(*options) : ExitCode::success;
+  } catch (const BadUsage& error) {
+    spdlog::critical("{}", error.what());
+    return ExitCode::bad_usage;
   } catch (const binlog::Refusal& refusal) {
     spdlog::critical("{}", refusal.what());
     return ExitCode::bad_log;
@@ -85,8 +160,5 @@ ExitCode run(const Options& options) {
 }  // namespace haricot::server
 
 int main(int argc, char** argv) {
-  using namespace haricot::server;
-  const auto parsed = parse_command_line(argc, argv);
-  const Options* options = std::get_if<Options>(&parsed);
-  return static_cast<int>(options != nullptr ? run(*options) : *std::get_if<ExitCode>(&parsed));
+  return static_cast<int>(haricot::server::run({argv + std::min(argc, 1), argv + argc}));
 }

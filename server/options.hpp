@@ -1,13 +1,15 @@
-// The command line of haricotd.
+// The command line of haricotd, and the config file that it may name.
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "binlog/log.hpp"
 #include "protocol/options.hpp"
+#include "server/address.hpp"
+#include "server/limits.hpp"
 
 namespace haricot::server {
 
@@ -19,28 +21,56 @@ enum class ExitCode : std::uint8_t {
   bad_log = 3,
 };
 
+/// A flag, or a file that one names, is wrong. The text says which, and what would be right.
+class BadUsage : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 struct TubeOption {
   std::string name;
   protocol::Options settings;
 };
 
+/// Empty where not given.
+struct TlsFiles {
+  std::string cert;
+  std::string key;
+  std::string client_ca;
+};
+
 struct Options {
+  /// To read the options again with.
+  std::vector<std::string> arguments;
+  std::optional<std::string> config;
+  /// What was taken otherwise than it was given.
+  std::vector<std::string> remarks;
+
   std::string address = "0.0.0.0";
   std::uint16_t port = 11300;
+  /// Once all is read it has `address` and `port`, unless others were given.
+  std::vector<ListenAddress> listen;
+  std::optional<ListenAddress> http;
+  std::optional<unsigned> socket_mode;
+  std::vector<Network> allow;
+  TlsFiles tls;
+
   std::optional<std::string> user;
-  std::size_t max_job_size = 65535;
-  std::size_t verbosity = 0;
+  Limits limits;
+  bool verbose = false;
   std::vector<TubeOption> tubes;
 
   std::optional<std::string> binlog;
   binlog::LogSettings log;
 
-  /// With either of these, no server starts.
+  /// With any of these, no server starts.
+  bool check_config = false;
   std::optional<std::string> check;
   std::vector<std::string> salvage;
 };
 
-/// An exit code means that help, the version or an error has been printed.
-std::variant<Options, ExitCode> parse_command_line(int argc, const char* const* argv);
+/// `arguments` lacks the program's name. Empty if they ask for the help or the version, which has
+/// then been printed. Throws `BadUsage`.
+std::optional<Options> read_options(const std::vector<std::string>& arguments);
 
 }  // namespace haricot::server

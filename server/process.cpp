@@ -7,11 +7,37 @@
 
 #include <csignal>
 #include <cstring>
-#include <stdexcept>
+#include <fstream>
 
 #include <fmt/core.h>
 
+#include "protocol/words.hpp"
+#include "server/options.hpp"
+
 namespace haricot::server {
+namespace {
+
+/// Of a cgroup and all above it. A file that is missing, or says "max", sets none.
+std::uint64_t lowest_limit(std::string_view root, std::string_view path, std::string_view file) {
+  std::uint64_t lowest = UINT64_MAX;
+  if (std::uint64_t limit = 0; std::ifstream(fmt::format("{}{}/{}", root, path, file)) >> limit) {
+    lowest = limit;
+  }
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos
+             ? lowest
+             : std::min(lowest, lowest_limit(root, path.substr(0, slash), file));
+}
+
+const passwd& find_user(const std::string& name) {
+  const passwd* user = getpwnam(name.c_str());
+  if (user == nullptr) {
+    throw BadUsage(fmt::format("there is no user '{}'. Check -u", name));
+  }
+  return *user;
+}
+
+}  // namespace
 
 void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
@@ -28,13 +54,33 @@ std::uint64_t descriptor_limit() {
   return limit.rlim_cur;
 }
 
-void become_user(const std::string& name) {
-  const passwd* user = getpwnam(name.c_str());
-  if (user == nullptr) {
-    throw std::runtime_error(fmt::format("there is no user '{}'. Check -u", name));
+std::uint64_t memory_ceiling() {
+  auto ceiling = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  std::ifstream cgroups("/proc/self/cgroup");
+  // Each line is ID:CONTROLLERS:PATH, and version 2 names no controller.
+  for (std::string line; std::getline(cgroups, line);) {
+    std::string_view path = line;
+    protocol::take_until(path, ':');
+    const std::string_view controllers = protocol::take_until(path, ':');
+    if (controllers.empty()) {
+      ceiling = std::min({ceiling, lowest_limit("/sys/fs/cgroup", path, "memory.max"),
+                          lowest_limit("/sys/fs/cgroup", path, "memory.high")});
+    } else if (controllers == "memory") {
+      ceiling =
+          std::min(ceiling, lowest_limit("/sys/fs/cgroup/memory", path, "memory.limit_in_bytes"));
+    }
   }
-  const uid_t uid = user->pw_uid;
-  const gid_t gid = user->pw_gid;
+  return ceiling;
+}
+
+void check_user(const std::string& name) {
+  find_user(name);
+}
+
+void become_user(const std::string& name) {
+  const passwd& user = find_user(name);
+  const uid_t uid = user.pw_uid;
+  const gid_t gid = user.pw_gid;
   if (uid == getuid() && uid == geteuid()) {
     return;
   }

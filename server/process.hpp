@@ -21,6 +21,12 @@ void prepare_process();
 /// No descriptor is this high.
 std::uint64_t descriptor_limit();
 
+/// The machine's memory, or the lowest limit of the cgroups that the process is in.
+std::uint64_t memory_ceiling();
+
+/// Throws `BadUsage` if there is none of that name.
+void check_user(const std::string& name);
+
 /// For good, groups included. Naming the current user does nothing.
 void become_user(const std::string& name);
 

@@ -4,6 +4,8 @@
 #include <spdlog/spdlog.h>
 
 #include "server/process.hpp"
+#include "server/startup.hpp"
+#include "server/systemd.hpp"
 
 namespace haricot::server {
 namespace {
@@ -11,19 +13,25 @@ namespace {
 /// Clients never get the highest descriptors, so that the binlog can always open its files.
 constexpr std::uint64_t descriptors_for_log = 24;
 
+/// Each holds its buffers before the client has proved anything.
+constexpr std::size_t max_handshakes = 1024;
+
 /// How long a stop waits for clients to take their last replies.
 constexpr storage::Seconds stop_grace{2};
 
 }  // namespace
 
 Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals,
-                 Engine& engine, binlog::Log* log)
+                 Engine& engine, binlog::Log* log, const Options& options, std::optional<Tls> tls)
     : io_(io),
       listener_(listener),
       signals_(signals),
       engine_(engine),
       log_(log),
+      options_(options),
+      tls_(std::move(tls)),
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
+      watchdog_(io.get_executor()),
       timer_(io.get_executor()) {
   if (log_ != nullptr) {
     helper_.emplace(1);
@@ -37,8 +45,7 @@ Reactor::~Reactor() {
 }
 
 void Reactor::run() {
-  listener_.start({[this](Socket socket) { admit(std::move(socket)); },
-                   [this](const ErrorCode& error) {
+  listener_.start({std::bind_front(&Reactor::admit, this), [this](const ErrorCode& error) {
                      begin_event();
                      engine_.warn(Warning::descriptors,
                                   "cannot accept connections: " + error.message());
@@ -46,26 +53,88 @@ void Reactor::run() {
                    }});
   await_signal();
   run_turn();
+  systemd::report_ready("listening on " + listener_.addresses());
+  if (const auto interval = systemd::watchdog_interval()) {
+    feed_watchdog(*interval);
+  }
   io_.run();
 }
 
-void Reactor::admit(Socket socket) {
+void Reactor::admit(Socket socket, const Endpoint& peer, Door door) {
   begin_event();
-  const std::uint64_t limit = descriptor_limit();
-  const std::uint64_t kept = log_ != nullptr ? descriptors_for_log : 1;
   try {
-    if (static_cast<std::uint64_t>(socket.native_handle()) + kept < limit) {
+    if (!lets_in(socket, peer, door)) {
+      ErrorCode ignored;
+      socket.close(ignored);
+    } else if (door.tls) {
+      greet(std::move(socket), peer, door.service);
+    } else if (door.service == Service::queue) {
       connections_.push_back(Connection::open(*this, std::move(socket)));
-    } else {
-      engine_.warn(Warning::descriptors,
-                   fmt::format("refused a connection: the limit of {} open files is reached. Raise "
-                               "it with ulimit -n or LimitNOFILE",
-                               limit));
+    } else if (serve_http) {
+      serve_http(std::make_shared<PlainChannel>(std::move(socket)));
     }
   } catch (const std::bad_alloc&) {
-    engine_.warn(Warning::memory, "out of memory: a connection was refused");
+    refuse(Warning::memory, "out of memory: a connection was refused");
   }
   end_event();
+}
+
+bool Reactor::lets_in(Socket& socket, const Endpoint& peer, Door door) {
+  const auto has_peer = [&](const Network& network) { return network.contains(*peer.data()); };
+  const std::vector<Network>& allow = options_.allow;
+  const std::uint64_t descriptors = descriptor_limit();
+  const std::uint64_t kept = log_ != nullptr ? descriptors_for_log : 1;
+  if (peer.protocol().family() != AF_UNIX && !allow.empty() &&
+      std::none_of(allow.begin(), allow.end(), has_peer)) {
+    refuse(Warning::stranger,
+           fmt::format("refused a connection from {}: no --allow has it", describe(peer)));
+  } else if (static_cast<std::uint64_t>(socket.native_handle()) + kept >= descriptors) {
+    refuse(Warning::descriptors,
+           fmt::format("refused a connection: the limit of {} open files is reached. Raise it with "
+                       "ulimit -n or LimitNOFILE",
+                       descriptors));
+  } else if (door.tls && handshakes_ >= max_handshakes) {
+    refuse(Warning::connections, "refused a connection: too many TLS handshakes are under way");
+  } else if (door.service == Service::queue &&
+             engine_.counts.connections + handshakes_ >= engine_.limits().max_connections) {
+    refuse(Warning::connections, "refused a connection: --max-connections is reached");
+  } else {
+    return true;
+  }
+  return false;
+}
+
+void Reactor::greet(Socket socket, const Endpoint& peer, Service service) {
+  tls_->greet(std::move(socket),
+              [this, peer, service](const ErrorCode& error, std::shared_ptr<Channel> channel) {
+                --handshakes_;
+                engine_.counts.buffered_bytes -= Tls::channel_footprint;
+                // A health check that only connects and closes has not been refused.
+                if (phase_ != Phase::serving || error == asio::error::eof) {
+                  return;
+                }
+                begin_event();
+                try {
+                  if (error) {
+                    refuse(Warning::handshake, fmt::format("the TLS handshake with {} failed: {}",
+                                                           describe(peer), error.message()));
+                  } else if (service == Service::queue) {
+                    connections_.push_back(Connection::open(*this, std::move(channel)));
+                  } else if (serve_http) {
+                    serve_http(std::move(channel));
+                  }
+                } catch (const std::bad_alloc&) {
+                  refuse(Warning::memory, "out of memory: a connection was refused");
+                }
+                end_event();
+              });
+  ++handshakes_;
+  engine_.counts.buffered_bytes += Tls::channel_footprint;
+}
+
+void Reactor::refuse(Warning kind, std::string_view reason) {
+  ++engine_.counts.refused_connections;
+  engine_.warn(kind, reason);
 }
 
 storage::TimePoint Reactor::read_clocks() {
@@ -89,8 +158,7 @@ void Reactor::end_event() {
     return;
   }
   const storage::Queue& queue = engine_.queue();
-  trimmer_.observe(queue.now(), queue.census().bytes + 128 * queue.census().jobs +
-                                    1024 * (engine_.counts.connections + queue.tube_count()));
+  trimmer_.observe(queue.now(), engine_.memory_used());
 
   const storage::TimePoint due = std::min(engine_.next_deadline(), trimmer_.next_deadline());
   if (due <= queue.now()) {
@@ -155,14 +223,51 @@ void Reactor::await_signal() {
     if (signal == SIGUSR1) {
       engine_.set_draining(true);
     } else if (phase_ == Phase::serving) {
-      begin_stop();
+      signal == SIGHUP ? reload() : begin_stop();
     }
     await_signal();
   });
 }
 
+void Reactor::feed_watchdog(storage::Duration interval) {
+  systemd::feed_watchdog();
+  watchdog_.expires_after(interval);
+  watchdog_.async_wait([this, interval](const ErrorCode& error) {
+    if (!error) {
+      feed_watchdog(interval);
+    }
+  });
+}
+
+// All is read and checked before any of it is put to use.
+void Reactor::reload() {
+  systemd::report_reloading();
+  begin_event();
+  std::string status = "listening on " + listener_.addresses();
+  try {
+    const Options fresh = read_options(options_.arguments).value();
+    if (tls_) {
+      Tls renewed(fresh.tls);
+      if (renewed.is_out_of_date()) {
+        throw BadUsage(
+            fmt::format("--tls-cert: {} has expired, or is not valid yet", fresh.tls.cert));
+      }
+      tls_ = std::move(renewed);
+    }
+    apply_tube_options(fresh, engine_.queue(), log_);
+    spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
+                 fresh.tubes.size());
+  } catch (const BadUsage& error) {
+    spdlog::error("nothing was reloaded: {}", error.what());
+    status += fmt::format("; the last reload failed: {}", error.what());
+  }
+  systemd::report_ready(status);
+  run_turn();
+}
+
 void Reactor::begin_stop() {
   spdlog::info("stopping");
+  systemd::report_stopping();
   phase_ = Phase::awaiting_chore;
   listener_.close();
   for (Connection& connection : connections_) {

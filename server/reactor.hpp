@@ -9,17 +9,22 @@
 #include "server/engine.hpp"
 #include "server/listener.hpp"
 #include "server/memory.hpp"
+#include "server/tls.hpp"
 
 namespace haricot::server {
 
 class Reactor {
  public:
-  /// `signals` has SIGTERM, SIGINT and SIGUSR1. `log` may be null.
+  /// `signals` has SIGTERM, SIGINT, SIGHUP and SIGUSR1. `log` may be null. `tls` must be there if
+  /// the listener needs it.
   Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
-          binlog::Log* log);
+          binlog::Log* log, const Options& options, std::optional<Tls> tls);
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor();
+
+  /// Gets each connection to an HTTP listener, once it has been let in.
+  std::function<void(std::shared_ptr<Channel>)> serve_http;
 
   /// Returns after a clean stop. If the disk fails it throws, and no held reply leaves.
   void run();
@@ -36,11 +41,17 @@ class Reactor {
  private:
   static constexpr std::size_t scratch_size = 256 * 1024;
 
-  void admit(Socket socket);
+  void admit(Socket socket, const Endpoint& peer, Door door);
+  /// False if it is refused.
+  bool lets_in(Socket& socket, const Endpoint& peer, Door door);
+  void greet(Socket socket, const Endpoint& peer, Service service);
+  void refuse(Warning kind, std::string_view reason);
   storage::TimePoint read_clocks();
   void run_turn();
   void start_chore(binlog::Chore chore);
   void await_signal();
+  void feed_watchdog(storage::Duration interval);
+  void reload();
   void begin_stop();
   void finish_stop();
 
@@ -49,11 +60,15 @@ class Reactor {
   asio::signal_set& signals_;
   Engine& engine_;
   binlog::Log* log_;
+  const Options& options_;
+  std::optional<Tls> tls_;
+  std::size_t handshakes_ = 0;
 
   std::unique_ptr<char[]> scratch_;
   storage::List<Connection, &Connection::hook> connections_;
   Trimmer trimmer_;
 
+  Timer watchdog_;
   Timer timer_;
   storage::TimePoint timer_due_ = storage::never;
   bool turn_posted_ = false;

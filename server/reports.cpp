@@ -155,6 +155,13 @@ std::string server_stats(const Engine& engine) {
   add_command_counts(yaml, counts, Verb::configure_tube, protocol::command_table().back().verb);
   yaml.number("current-bytes", queue.census().bytes);
   yaml.number("binlog-bytes", log.file_bytes);
+  yaml.number("current-memory", engine.memory_used());
+  yaml.number("max-memory", engine.limits().max_memory);
+  yaml.number("max-connections", engine.limits().max_connections);
+  yaml.number("max-tubes", engine.limits().max_tubes);
+  yaml.number("total-refused-puts", counts.refused_puts);
+  yaml.number("total-refused-connections", counts.refused_connections);
+  yaml.number("total-refused-tubes", counts.refused_tubes);
   return yaml.text();
 }
 

@@ -16,6 +16,9 @@ constexpr std::size_t sweep_steps_per_turn = 512;
 /// Reading stops once this much waits to be run. Until then it goes on, to notice a close.
 constexpr std::size_t max_backlog = 64 * 1024;
 
+/// A request of this size is received even past `--max-memory`, so that workers can go on.
+constexpr std::size_t largest_fail = protocol::max_line + protocol::max_error_size + 4;
+
 Status status_of(storage::WaitEnd end) {
   if (end == storage::WaitEnd::out_of_memory) {
     return Status::out_of_memory;
@@ -34,6 +37,7 @@ Session::Session(Engine& engine, Stream& stream)
 Session::~Session() {
   engine_.queue().disconnect(conversation_.client);
   --engine_.counts.connections;
+  engine_.counts.buffered_bytes -= buffered_;
   engine_.counts.producers -= conversation_.is_producer ? 1 : 0;
   engine_.counts.workers -= conversation_.is_worker ? 1 : 0;
 }
@@ -93,23 +97,36 @@ void Session::keep(std::string_view bytes) {
     // Memory follows the bytes that have come, not those that were announced.
     const std::size_t needed = inbox_.size() + bytes.size();
     if (needed > inbox_.capacity()) {
-      inbox_.reserve(std::max(needed, std::min(2 * inbox_.size(), reader_.awaited_size())));
+      const std::size_t room =
+          std::max(needed, std::min(2 * inbox_.size(), reader_.awaited_size()));
+      if (starved_ && reader_.awaited_size() > largest_fail && !engine_.has_memory(room)) {
+        return shed(bytes, at_max_memory);
+      }
+      inbox_.reserve(room);
     }
     inbox_.insert(inbox_.end(), bytes.begin(), bytes.end());
+    count_buffers();
   } catch (const std::bad_alloc&) {
-    shed(bytes);
+    shed(bytes, "out of memory: a request was refused");
   }
 }
 
+void Session::count_buffers() {
+  const auto size = static_cast<std::uint32_t>(inbox_.capacity() + (outbox_ ? outbox_->size() : 0));
+  engine_.counts.buffered_bytes += size;
+  engine_.counts.buffered_bytes -= std::exchange(buffered_, size);
+}
+
 // If all that cannot be kept is part of one body, then only that request is lost.
-void Session::shed(std::string_view bytes) {
-  engine_.warn(Warning::memory, "out of memory: a request was refused");
+void Session::shed(std::string_view bytes, std::string_view reason) {
+  engine_.warn(Warning::memory, reason);
   const std::size_t held = inbox_.size();
   inbox_ = std::vector<char>();
   if (!starved_ || reader_.awaited_size() == 0) {
     closing_ = true;
     return;
   }
+  ++engine_.counts.refused_puts;
   add_reply(Dependence::none, [](Outbox& outbox) { outbox.add(Status::out_of_memory); });
   reader_.abandon(held > 0 ? held : bytes.size());
   if (held > 0) {
@@ -247,6 +264,7 @@ void Session::publish() {
   if (outbox_) {
     engine_.gate().check(*this, std::exchange(dependence_, Dependence::none));
   }
+  count_buffers();
   stream_.resume();
 }
 
@@ -262,6 +280,7 @@ void Session::sent(std::size_t bytes) {
       engine_.schedule(*this);
     }
   }
+  count_buffers();
 }
 
 }  // namespace haricot::server

@@ -69,7 +69,8 @@ class Session final : public CommitGate::Waiter, private storage::Worker {
   void run_inbox();
   void run_sweep();
   void keep(std::string_view bytes);
-  void shed(std::string_view bytes);
+  void shed(std::string_view bytes, std::string_view reason);
+  void count_buffers();
   void add_reply(Dependence dependence, auto write) noexcept;
 
   Engine& engine_;
@@ -82,6 +83,8 @@ class Session final : public CommitGate::Waiter, private storage::Worker {
   /// Input that has not been run starts at `inbox_start_`.
   std::vector<char> inbox_;
   std::uint32_t inbox_start_ = 0;
+  /// Its part of `ServerCounts::buffered_bytes`.
+  std::uint32_t buffered_ = 0;
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;
 

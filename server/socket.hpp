@@ -26,4 +26,8 @@ using ErrorCode = boost::system::error_code;
 /// "1.2.3.4:5", "[::1]:5" or "unix:PATH".
 std::string describe(const Endpoint& endpoint);
 
+/// First drops the input that has come, since closing over it would reset the connection and lose
+/// the replies that are still on their way.
+void close_gently(Socket& socket);
+
 }  // namespace haricot::server

@@ -4,6 +4,7 @@
 
 #include "server/process.hpp"
 #include "server/settings.hpp"
+#include "server/systemd.hpp"
 
 namespace haricot::server {
 namespace {
@@ -33,7 +34,10 @@ binlog::OpenOptions open_options(const Options& options, storage::TimePoint now)
   const auto progress = [due = now + progress_interval](std::size_t done,
                                                         std::size_t total) mutable {
     if (monotonic_now() >= due) {
-      spdlog::info("working through the binlog: {}%", 100 * done / std::max<std::size_t>(total, 1));
+      const std::string status = fmt::format("working through the binlog: {}%",
+                                             100 * done / std::max<std::size_t>(total, 1));
+      spdlog::info(status);
+      systemd::report_starting(status);
       due = monotonic_now() + progress_interval;
     }
   };

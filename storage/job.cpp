@@ -84,6 +84,20 @@ std::string_view Job::body() const {
   return {tail(), tail_size_};
 }
 
+std::size_t Job::footprint() const {
+  constexpr std::size_t allocator = 16;
+  constexpr std::size_t index_and_heap = 18;
+  constexpr std::size_t key_entry = 64;
+  std::size_t size = sizeof(Job) + allocator + index_and_heap + body().size();
+  size += detailed_ ? sizeof(JobDetails) + allocator : 0;
+  if (const JobExtras* more = extras()) {
+    size += sizeof(JobExtras) + 2 * allocator + more->error.size();
+    size += more->key.empty() ? 0 : key_entry + more->key.size();
+    size += more->rule.backoff ? sizeof(Millis) * more->rule.backoff->waits.size() : 0;
+  }
+  return size;
+}
+
 JobDetails& Job::need_details() {
   if (!detailed_) {
     details_ = new JobDetails{.job = this, .tube = tube_, .created = created()};

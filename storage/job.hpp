@@ -88,6 +88,9 @@ class Job {
     return extras() && !extras()->rule.empty() ? &extras()->rule : nullptr;
   }
 
+  /// About how much memory it takes, with its share of the index and the heaps.
+  std::size_t footprint() const;
+
   JobStatus status() const;
   JobImage image() const;
 

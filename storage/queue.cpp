@@ -93,6 +93,7 @@ Job& Queue::adopt(const JobImage& image, Tube& tube) {
     ++census->jobs;
     census->bytes += image.body.size();
   }
+  jobs_footprint_ += job.footprint();
   enter(job);
   return job;
 }
@@ -115,6 +116,7 @@ void Queue::discard(Job& job) {
     --census->jobs;
     census->bytes -= job.body().size();
   }
+  jobs_footprint_ -= job.footprint();
   // A salvaged log can hold two jobs with one key, and only the first is listed under it.
   if (const auto key = tube.keys.find(job.key()); key != tube.keys.end() && key->second == &job) {
     tube.keys.erase(key);
@@ -187,7 +189,9 @@ void Queue::leave(Job& job) {
 }
 
 void Queue::change(Job& job, const JobStatus& status, Client* holder) {
+  const std::size_t footprint = job.footprint();
   JobDetails& details = job.need_details();
+  jobs_footprint_ += job.footprint() - footprint;
   leave(job);
   job.set_status(status);
   details.stamp = status.burial != 0 ? status.burial : ++stamps_;

@@ -137,6 +137,10 @@ class Queue {
   std::size_t tube_count() const { return tubes_.size(); }
   std::size_t waiting_count() const { return waiting_; }
   const Census& census() const { return census_; }
+  /// About how much memory the jobs, tubes and watches take.
+  std::uint64_t footprint() const {
+    return jobs_footprint_ + tubes_.size() * (sizeof(Tube) + 256) + watches_ * (sizeof(Watch) + 8);
+  }
   const QueueTotals& totals() const { return totals_; }
   JobId highest_id() const { return highest_id_; }
   /// No job's `stamp()` is higher.
@@ -187,6 +191,7 @@ class Queue {
   JobId highest_id_{};
   std::uint64_t stamps_ = 0;
   Census census_;
+  std::uint64_t jobs_footprint_ = 0;
   QueueTotals totals_;
 
   std::map<std::string_view, std::unique_ptr<Tube>> tubes_;
@@ -201,6 +206,7 @@ class Queue {
   /// Owned.
   List<Client, &Client::hook> clients_;
   std::size_t client_count_ = 0;
+  std::size_t watches_ = 0;
   Heap<Client, ByDue> client_timers_;
   std::size_t waiting_ = 0;
   Ticket next_ticket_ = 1;

@@ -143,7 +143,9 @@ std::optional<Millis> Queue::fail(Job& job, std::optional<std::string_view> erro
   const bool new_text = error && *error != job.error();
   if (new_text) {
     std::string text(*error);
+    const std::size_t footprint = job.footprint();
     job.need_extras().error.swap(text);
+    jobs_footprint_ += job.footprint() - footprint;
   }
   const JobStatus status = after_failure(job, Failure::failed, &workers_rule);
   change(job, status);

@@ -48,12 +48,14 @@ Client& Queue::connect(Worker& worker) {
   client->used = default_tube_;
   ++default_tube_->users;
   ++client_count_;
+  ++watches_;
   clients_.push_back(*client);
   return *client.release();
 }
 
 void Queue::disconnect(Client& client) noexcept {
   stop_waiting(client);
+  watches_ -= client.watches.size();
   while (client.watches.size() > 0) {
     Tube& tube = client.watches.any();
     client.watches.remove(tube);
@@ -76,7 +78,9 @@ void Queue::use(Client& client, std::string_view name) {
 }
 
 void Queue::watch(Client& client, std::string_view name) {
+  const std::size_t before = client.watches.size();
   client.watches.add(client, *lease(name));
+  watches_ += client.watches.size() - before;
 }
 
 bool Queue::ignore(Client& client, std::string_view name) {
@@ -88,6 +92,7 @@ bool Queue::ignore(Client& client, std::string_view name) {
     return false;
   }
   client.watches.remove(*tube);
+  --watches_;
   drop_if_idle(*tube);
   return true;
 }

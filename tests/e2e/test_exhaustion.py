@@ -10,20 +10,12 @@ from harness.usage import MIB, address_space, assert_idle
 from harness.waiting import wait_until
 
 
-def is_served(connection):
-    try:
-        connection.write(b"list-tube-used\r\n")
-        return connection.socket.recv(100) == b"USING default\r\n"
-    except ConnectionError:
-        return False
-
-
 def test_without_descriptors_those_connected_are_served(start, binlog):
     daemon = start("-b", binlog, "-s", 100_000, program=RELEASE,
                    wrapper=["prlimit", "--nofile=64"])
     client = daemon.connect()
     crowd = [daemon.connect() for _ in range(200)]
-    assert 20 < sum(map(is_served, crowd)) < 64
+    assert 20 < sum(connection.is_served() for connection in crowd) < 64
     assert_idle(daemon)
 
     # These fill several segments, so the binlog needs descriptors too.
@@ -35,7 +27,7 @@ def test_without_descriptors_those_connected_are_served(start, binlog):
 
     for connection in crowd:
         connection.close()
-    wait_until(lambda: is_served(daemon.connect()), "a new connection to be served")
+    wait_until(lambda: daemon.connect().is_served(), "a new connection to be served")
     assert daemon.crash_and_restart().stats()["current-jobs-ready"] == len(jobs)
 
 

@@ -1,6 +1,7 @@
 """A client that hides nothing: it sends the bytes given and checks the framing of each reply."""
 
 import socket
+import ssl
 import struct
 from typing import NamedTuple, Optional
 
@@ -25,15 +26,19 @@ def frame(line, body=None):
 
 
 class Connection:
-    def __init__(self, address):
-        """`address` is a (host, port) pair or the path of a Unix socket."""
+    def __init__(self, address, source=None, tls=None):
+        """`address` is a (host, port) pair or the path of a Unix socket. `source` is the host to
+        come from, and `tls` an SSLContext."""
         if isinstance(address, tuple):
-            self.socket = socket.create_connection(address, PATIENCE)
+            self.socket = socket.create_connection(address, PATIENCE, source and (source, 0))
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         else:
             self.socket = socket.socket(socket.AF_UNIX)
             self.socket.settimeout(PATIENCE)
             self.socket.connect(address)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=address[0],
+                                          suppress_ragged_eofs=False)
         self._input = self.socket.makefile("rb")
 
     # Bytes and replies
@@ -73,6 +78,13 @@ class Connection:
         except ConnectionResetError:
             pass
         return data
+
+    def is_served(self):
+        try:
+            self.write(b"list-tube-used\r\n")
+            return self._input.readline().startswith(b"USING ")
+        except (ConnectionError, ssl.SSLError):
+            return False
 
     # Endings
 

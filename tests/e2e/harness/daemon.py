@@ -12,7 +12,7 @@ from harness.waiting import PATIENCE, wait_until
 # The last flag wins, so a test's own -l or -p replaces these.
 LOOPBACK = ("-l", "127.0.0.1", "-p", "0")
 
-_LISTENING = re.compile(r"listening on (?:unix:([^\s,;]+)|([\d.]+|\[\S+\]):(\d+)).*\n")
+_LISTENING = re.compile(r"listening on (?:unix:([^\s,;]+)|(?:tls:)?([\d.]+|\[\S+\]):(\d+)).*\n")
 _SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 
 
@@ -34,11 +34,12 @@ def refused_start(*flags, program=SANITIZED):
 
 
 class Daemon:
-    def __init__(self, log_path, flags, program=SANITIZED, wrapper=()):
-        """`wrapper` is a command that ends by executing the daemon, such as prlimit or env."""
+    def __init__(self, log_path, flags, program=SANITIZED, wrapper=(), loopback=LOOPBACK):
+        """`wrapper` is a command that ends by executing the daemon, such as prlimit or env.
+        `loopback` is () where a config file says where to listen."""
         self.flags = flags
         self.address = None
-        self._command = [*wrapper, program, *LOOPBACK]
+        self._command = [*wrapper, program, *loopback]
         self._log_path = log_path
         self._process = None
         self._connections = []
@@ -60,6 +61,10 @@ class Daemon:
         return self.address[1]
 
     @property
+    def tls_address(self):
+        return "127.0.0.1", int(re.search(r"tls:127\.0\.0\.1:(\d+)", self.log)[1])
+
+    @property
     def log(self):
         """What the latest run has written to stderr."""
         return self._log_path.read_text(errors="replace")
@@ -73,9 +78,9 @@ class Daemon:
 
         return wait_until(found, f"{pattern} in the log")
 
-    def connect(self):
+    def connect(self, address=None, **keywords):
         """A connection that stays open until the test closes it or ends."""
-        self._connections.append(Connection(self.address))
+        self._connections.append(Connection(address or self.address, **keywords))
         return self._connections[-1]
 
     def signal(self, number):

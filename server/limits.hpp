@@ -1,0 +1,16 @@
+// What the operator allows clients to take.
+#pragma once
+
+#include <cstdint>
+
+namespace haricot::server {
+
+struct Limits {
+  std::uint64_t max_job_size = 65535;
+  /// Compared with `Engine::memory_used`.
+  std::uint64_t max_memory = INT64_MAX;
+  std::uint64_t max_connections = 100'000;
+  std::uint64_t max_tubes = 1'000'000;
+};
+
+}  // namespace haricot::server
