@@ -183,10 +183,8 @@ Recovered recover(Disk& disk, const Mark& mark, storage::Queue& queue, WallClock
   if (updated.stage == Mark::Stage::cutting) {
     repair.erase(tail);
     updated.stage = Mark::Stage::live;
-    recovered.mark_file.write_durably(updated);
-  } else {
-    recovered.mark_file.write(updated);
   }
+  recovered.mark_file.write_durably(updated);
   repair.take_stock(reader.size_at_end(), recovered);
   return recovered;
 }

@@ -83,7 +83,8 @@ std::string read_config_text(const std::string& path) {
     rest.remove_prefix(line.size());
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest.size(), 1));
     setting_line = scanner.open_lists == 0 ? number : setting_line;
-    text.append(scanner.without_comment(line)).append("\n");
+    text += scanner.without_comment(line);
+    text += scanner.open_lists > 0 ? ' ' : '\n';
     if (!scanner.flaw.empty()) {
       throw BadUsage(fmt::format("{}, line {}: {}: {}", path, number, scanner.flaw, line));
     }

@@ -10,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.beanstalkd import Beanstalkd  # noqa: E402
+from harness.certificates import Certificates  # noqa: E402
 from harness.command import Command  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
 
@@ -97,6 +98,11 @@ def either(request):
     server = request.getfixturevalue(request.param)
     server.connect().close()
     return server
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("certificates"))
 
 
 @pytest.fixture

@@ -5,18 +5,12 @@ import threading
 
 import pytest
 
-from harness.certificates import Certificates
 from harness.stand_ins import StandIn, greet, linger, relay, tls_front
 
 
 @pytest.fixture
 def stand_in(cleanup):
     return lambda serve: StandIn(serve, cleanup)
-
-
-@pytest.fixture(scope="module")
-def certificates(tmp_path_factory):
-    return Certificates(tmp_path_factory.mktemp("certificates"))
 
 
 @pytest.mark.parametrize("reply, complaint", [

@@ -99,20 +99,23 @@ def test_a_binlog_folder_serves_one_daemon_at_a_time(start, binlog):
     assert first.crash_and_restart().reserve() == (job, b"mine")
 
 
-def user_ids(daemon):
+def user_ids(daemon, kind="Uid"):
     status = Path(f"/proc/{daemon.pid}/status").read_text()
-    return set(map(int, re.search(r"Uid:(.*)", status)[1].split()))
+    return set(map(int, re.search(rf"{kind}:(.*)", status)[1].split()))
 
 
 def test_naming_the_current_user_does_nothing(start):
     assert user_ids(start("-u", pwd.getpwuid(os.getuid()).pw_name)) == {os.getuid()}
 
 
-def test_only_root_can_become_another_user(start):
+def test_only_root_can_become_another_user(start, binlog):
     if os.getuid() == 0:
         # LeakSanitizer cannot inspect a process that has changed its user.
         daemon = start("--user", "nobody", program=RELEASE)
-        assert user_ids(daemon) == {pwd.getpwnam("nobody").pw_uid}
+        nobody = pwd.getpwnam("nobody")
+        assert user_ids(daemon) == {nobody.pw_uid}
+        assert user_ids(daemon, "Gid") == user_ids(daemon, "Groups") == {nobody.pw_gid}
         assert daemon.connect().put() == 1
+        assert "Permission denied" in refused_start("-u", "nobody", "-b", binlog, program=RELEASE)
     else:
         assert "root" in refused_start("--user", "root")

@@ -95,6 +95,8 @@ class Simulation {
     binlog::Opened opened = binlog::open_log(
         disk_, process_->queue, {settings, clock_, binlog::Salt{dice_.below(1U << 30)}});
     coverage_.torn_tails += opened.torn_tail ? 1 : 0;
+    require(!opened.torn_tail || !all_synced_, "a log that was all synced has a torn tail");
+    all_synced_ = true;
     process_->log = std::move(opened.log);
     stage_.history.check(process_->queue, clock_);
     stage_.history.begin(process_->queue, *process_->log, clock_);
@@ -108,13 +110,15 @@ class Simulation {
     if (dice_.one_in(2)) {
       plan_fault(dice_.pick<std::size_t>({30, 300}));
     }
-    for (std::uint64_t steps = dice_.below(400); steps > 0; --steps) {
+    for (std::uint64_t steps = dice_.one_in(6) ? 0 : dice_.below(400); steps > 0; --steps) {
+      all_synced_ = false;
       step();
     }
     if (dice_.one_in(8)) {
       finish_chore();
       process_->engine->stop();
       stage_.history.acknowledge_all();
+      all_synced_ = true;
     }
   }
 
@@ -213,7 +217,9 @@ class Simulation {
 
   void crash(bool mid_call) {
     ++coverage_.crashes;
+    std::uint32_t synced_segment = 0;
     if (process_->engine) {
+      synced_segment = process_->log->synced().segment;
       coverage_.records_moved += process_->log->figures().records_moved;
       const std::optional<Millis> interval = process_->log->settings().sync_interval;
       safe_until_ = interval ? now_ - *interval : TimePoint::min();
@@ -221,14 +227,45 @@ class Simulation {
     process_.reset();
     if (dice_.one_in(mid_call ? 2 : 3)) {
       ++coverage_.power_cuts;
+      const Sizes before = file_sizes();
       disk_.cut_power();
       stage_.history.excuse_after(safe_until_);
+      require(
+          synced_segment == 0 || binlog::read_mark(disk_).value().synced.segment >= synced_segment,
+          "the mark is so old that damage in a synced segment would pass for a torn tail");
+      if (!mid_call) {
+        check_files_against(before);
+      }
     }
+  }
+
+  using Sizes = std::map<std::string, std::uint64_t>;
+
+  Sizes file_sizes() {
+    Sizes sizes;
+    for (const std::string& name : disk_.list(".")) {
+      sizes[name] = disk_.open(name, binlog::Disk::Mode::read)->size();
+    }
+    return sizes;
+  }
+
+  /// Between chores, the space that the log holds or has given up stays so through a power cut.
+  void check_files_against(const Sizes& before) {
+    Sizes after = file_sizes();
+    for (const auto& file : before) {
+      require(after[file.first] == file.second, file.first + " was lost or cut by a power cut");
+    }
+    const std::vector<std::uint32_t> segments = binlog::list_segments(disk_);
+    // The last may be a spare that found no room.
+    require(segments.size() < 2 || before.contains(binlog::segment_name(segments.front())) ||
+                before.size() < 2,
+            "a removed segment came back");
   }
 
   /// However full the disk, workers can empty the queue. Then, given room, puts resume.
   void drain() {
     disk_.set_capacity(disk_.used());
+    all_synced_ = false;
     Actor& actor = connected(process_->actors[0]);
     while (const storage::Job* job = process_->queue.find_job_from({})) {
       const storage::JobId id = job->id();
@@ -252,6 +289,8 @@ class Simulation {
   binlog::WallClock clock_{Seconds(1'800'000'000)};
   /// What the last process acknowledged up to then survives a power cut.
   TimePoint safe_until_;
+  /// Nothing has been written since a start or a clean stop.
+  bool all_synced_ = false;
   std::unique_ptr<Process> process_;
 };
 
