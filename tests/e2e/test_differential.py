@@ -61,12 +61,19 @@ class Run:
         if self._random.random() < (0.1 if client is self._waiter else 0.005):
             self._reconnect(client)
         elif client is not self._waiter:
-            burst = self._random.choice([1, 1, 3, 12])
-            status = self._exchange(client, [self._command(client) for _ in range(burst)])
+            status = self._exchange(client, list(self._burst(client)))
             if status == "TIMED_OUT" and not self._waiter and self._random.random() < 0.2:
                 self._block(client)
         if self._waiter:
             self._see_if_waiter_was_served()
+
+    def _burst(self, client):
+        for _ in range(self._random.choice([1, 1, 3, 12])):
+            line, body = self._command(client)
+            yield line, body
+            # beanstalkd keeps a pause of 0 until its clock ticks, which the next command can beat.
+            if line.startswith("pause-tube") and line.endswith(" 0"):
+                return
 
     def _command(self, client):
         choose = self._random.choice

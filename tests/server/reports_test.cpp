@@ -112,10 +112,10 @@ TEST_F(Reports, Stats) {
   connect()("watch other|ignore default|reserve-with-timeout 60");
   pass(6500ms);
   const std::string reply = admin("stats");
-  EXPECT_EQ(
-      masked(reply.substr(reply.find('|') + 1), {"pid", "version", "rusage-utime", "rusage-stime",
-                                                 "id", "hostname", "os", "platform"}),
-      R"(---
+  EXPECT_EQ(masked(reply.substr(reply.find('|') + 1),
+                   {"pid", "version", "rusage-utime", "rusage-stime", "id", "hostname", "os",
+                    "platform", "current-memory"}),
+            R"(---
 current-jobs-urgent: 1
 current-jobs-ready: 5
 current-jobs-reserved: 2
@@ -179,6 +179,13 @@ cmd-drain: 0
 cmd-help: 0
 current-bytes: 28
 binlog-bytes: 0
+current-memory: *
+max-memory: 9223372036854775807
+max-connections: 100000
+max-tubes: 1000000
+total-refused-puts: 0
+total-refused-connections: 0
+total-refused-tubes: 0
 )");
 }
 

@@ -94,7 +94,10 @@ class Simulation {
     process_ = std::make_unique<Process>(now_, static_cast<std::uint32_t>(dice_.below(1000)));
     binlog::Opened opened = binlog::open_log(
         disk_, process_->queue, {settings, clock_, binlog::Salt{dice_.below(1U << 30)}});
-    coverage_.torn_tails += opened.torn_tail ? 1 : 0;
+    if (opened.torn_tail) {
+      ++coverage_.torn_tails;
+      torn_copy_ = opened.torn_tail->kept_in;
+    }
     require(!opened.torn_tail || !all_synced_, "a log that was all synced has a torn tail");
     all_synced_ = true;
     process_->log = std::move(opened.log);
@@ -241,10 +244,13 @@ class Simulation {
 
   using Sizes = std::map<std::string, std::uint64_t>;
 
+  /// Only the last reported copy of a torn tail counts: an interrupted start may leave half of one.
   Sizes file_sizes() {
     Sizes sizes;
     for (const std::string& name : disk_.list(".")) {
-      sizes[name] = disk_.open(name, binlog::Disk::Mode::read)->size();
+      if (!name.starts_with("haricot.torn.") || name == torn_copy_) {
+        sizes[name] = disk_.open(name, binlog::Disk::Mode::read)->size();
+      }
     }
     return sizes;
   }
@@ -291,6 +297,7 @@ class Simulation {
   TimePoint safe_until_;
   /// Nothing has been written since a start or a clean stop.
   bool all_synced_ = false;
+  std::string torn_copy_;
   std::unique_ptr<Process> process_;
 };
 
