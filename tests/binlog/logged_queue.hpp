@@ -34,7 +34,7 @@ class LoggedQueue final : private storage::Worker {
   }
 
   /// Compacts, syncs and prepares until there is nothing left to do.
-  void rest() {
+  void rest() const {
     binlog::Log& log = *opened.log;
     do {
       log.compact();
