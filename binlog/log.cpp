@@ -72,15 +72,21 @@ Admission Log::admit(const storage::TubeImage& tube) {
   return claim(stored_size(tube), writer_.largest_size() / 8);
 }
 
+bool Log::is_too_full_for(std::uint64_t size) const {
+  const Room now = room();
+  const std::uint64_t needed = now.free_needed(size, writer_.largest_size() / 4);
+  // Short of its target the log keeps asking the disk, also once `full_until_` has passed.
+  const bool still_asking = full_until_ != storage::TimePoint::min() && now.free < target_free(now);
+  return still_asking && !now.affords(needed) && !now.worth_compacting_for(needed);
+}
+
 Admission Log::claim(std::uint64_t size, std::uint64_t slack) {
   const Room now = room();
   const std::uint64_t needed = now.free_needed(size, slack);
   if (now.affords(needed)) {
     return writer_.backlog() <= max_backlog ? Admission::granted : Admission::later;
   }
-  // Rewriting the whole log to fit in a few more jobs would leave no time for the workers.
-  const bool compaction_helps = now.attainable() >= needed && now.garbage() >= now.live / 4;
-  if (queue_.now() < full_until_ && !compaction_helps && retired_.empty()) {
+  if (queue_.now() < full_until_ && !now.worth_compacting_for(needed) && retired_.empty()) {
     return Admission::refused;
   }
   const std::uint64_t garbage_short =

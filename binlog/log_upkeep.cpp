@@ -180,6 +180,7 @@ void Log::finish(const Chore& chore) {
     if (prepare->found_no_space) {
       full_until_ = queue_.now() + retry_when_full;
     } else {
+      full_until_ = storage::TimePoint::min();
       writer_.add_spare(prepare->spare.size);
     }
   } else {

@@ -49,6 +49,11 @@ struct Room {
   }
 
   bool affords(std::uint64_t needed) const { return free >= needed && attainable() >= needed; }
+
+  /// Rewriting the whole log to fit in a few more jobs would leave no time for the workers.
+  bool worth_compacting_for(std::uint64_t needed) const {
+    return attainable() >= needed && garbage() >= live / 4;
+  }
 };
 
 }  // namespace haricot::binlog

@@ -93,17 +93,6 @@ bool take_number(std::string_view& text, Number& field) {
   return result.ec == std::errc() && (text.empty() || is_blank(text.front()));
 }
 
-bool store_choice(std::string_view word, std::string_view allowed, Choice& field) {
-  for (auto name = take_word(allowed); !name.empty(); name = take_word(allowed)) {
-    if (is_word(word, name)) {
-      field = static_cast<Choice>(std::find(choice_names.begin(), choice_names.end(), name) -
-                                  choice_names.begin());
-      return true;
-    }
-  }
-  return false;
-}
-
 bool take_field(const CommandRow& row, Field field, std::string_view& text, Command& command) {
   switch (field) {
     case id:
@@ -122,7 +111,7 @@ bool take_field(const CommandRow& row, Field field, std::string_view& text, Comm
       command.tube = take_word(text);
       return is_tube_name(command.tube);
     case choice:
-      return store_choice(take_word(text), row.choices, command.choice);
+      return parse_choice(take_word(text), row.choices, command.choice);
     case topic:
       command.topic = take_word(text);
       return true;
@@ -149,6 +138,17 @@ const CommandRow* find_command(std::string_view name) {
     }
   }
   return nullptr;
+}
+
+bool parse_choice(std::string_view word, std::string_view allowed, Choice& field) {
+  for (auto name = take_word(allowed); !name.empty(); name = take_word(allowed)) {
+    if (is_word(word, name)) {
+      field = static_cast<Choice>(std::find(choice_names.begin(), choice_names.end(), name) -
+                                  choice_names.begin());
+      return true;
+    }
+  }
+  return false;
 }
 
 bool parse_arguments(const CommandRow& row, std::string_view text, Command& command) {

@@ -124,6 +124,9 @@ struct Command {
   std::unique_ptr<Options> options;
 };
 
+/// False unless `word` is one of `allowed`, a row's `choices`.
+bool parse_choice(std::string_view word, std::string_view allowed, Choice& field);
+
 /// Fills `command` from what follows the verb. False if that does not fit the row.
 bool parse_arguments(const CommandRow& row, std::string_view text, Command& command);
 

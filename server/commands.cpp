@@ -24,22 +24,6 @@ using storage::Verdict;
 constexpr std::uint64_t default_page_size = 100;
 constexpr std::uint64_t max_page_size = 1000;
 
-std::vector<JobState> states_of(Choice choice) {
-  switch (choice) {
-    case Choice::ready:
-      return {JobState::ready};
-    case Choice::delayed:
-      return {JobState::delayed};
-    case Choice::reserved:
-      return {JobState::reserved};
-    case Choice::buried:
-      return {JobState::buried};
-    default:
-      // Delayed jobs go before ready ones, which they may turn into meanwhile.
-      return {JobState::delayed, JobState::ready, JobState::buried};
-  }
-}
-
 /// One command's run. There is a method for each verb.
 class Handler {
  public:
@@ -145,6 +129,7 @@ class Handler {
 
   void refuse(Warning kind, std::string_view reason) {
     engine_.warn(kind, reason);
+    conversation_.refusal = kind;
     engine_.counts.refused_puts +=
         command_.verb == Verb::put || command_.verb == Verb::put_with ? 1 : 0;
     outbox_.add(Status::out_of_memory);
@@ -442,6 +427,22 @@ class Handler {
 };
 
 }  // namespace
+
+std::vector<JobState> states_of(Choice choice) {
+  switch (choice) {
+    case Choice::ready:
+      return {JobState::ready};
+    case Choice::delayed:
+      return {JobState::delayed};
+    case Choice::reserved:
+      return {JobState::reserved};
+    case Choice::buried:
+      return {JobState::buried};
+    default:
+      // Delayed jobs go before ready ones, which they may turn into meanwhile.
+      return {JobState::delayed, JobState::ready, JobState::buried};
+  }
+}
 
 Result execute(const protocol::Command& command, Engine& engine, Conversation& conversation,
                Outbox& outbox) {

@@ -9,6 +9,7 @@
 namespace haricot::server {
 
 class Engine;
+enum class Warning : std::uint8_t;
 
 inline constexpr std::string_view at_max_memory =
     "--max-memory is reached: puts are refused until jobs have been deleted";
@@ -22,6 +23,8 @@ struct Conversation {
   bool is_worker = false;
   /// No reserve may wait any more.
   bool input_ended = false;
+  /// The cause of its last `OUT_OF_MEMORY`.
+  Warning refusal{};
 };
 
 enum class Next : std::uint8_t {
@@ -41,6 +44,9 @@ struct Result {
   Next next = Next::proceed;
   Dependence dependence = Dependence::none;
 };
+
+/// The states that a command's word stands for, in the order to sweep them.
+std::vector<storage::JobState> states_of(protocol::Choice choice);
 
 /// `outbox` must have had `make_room` called.
 Result execute(const protocol::Command& command, Engine& engine, Conversation& conversation,

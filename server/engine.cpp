@@ -43,9 +43,9 @@ void Engine::settle() {
 
 void Engine::publish_woken() {
   while (!woken_.empty()) {
-    Session& session = woken_.front();
+    Party& party = woken_.front();
     woken_.pop_front();
-    session.publish();
+    party.publish();
   }
 }
 
@@ -61,9 +61,9 @@ std::optional<binlog::Chore> Engine::run_turn(storage::TimePoint now) {
   turn.splice(turn.end(), stalled_);
   turn.splice(turn.end(), runnable_);
   while (!turn.empty()) {
-    Session& session = turn.front();
+    Party& party = turn.front();
     turn.pop_front();
-    session.proceed();
+    party.proceed();
   }
   turn_wanted_ = false;
   if (log_ == nullptr) {
@@ -77,7 +77,7 @@ std::optional<binlog::Chore> Engine::run_turn(storage::TimePoint now) {
 
 void Engine::release_replies() {
   while (CommitGate::Waiter* waiter = gate_.release_one()) {
-    wake(static_cast<Session&>(*waiter));
+    wake(static_cast<Party&>(*waiter));
   }
   publish_woken();
 }
@@ -109,20 +109,20 @@ void Engine::set_draining(bool draining) {
   }
 }
 
-void Engine::wake(Session& session) {
-  if (!session.wake_hook.is_linked()) {
-    woken_.push_back(session);
+void Engine::wake(Party& party) {
+  if (!party.wake_hook.is_linked()) {
+    woken_.push_back(party);
   }
 }
 
-void Engine::schedule(Session& session) {
-  session.turn_hook.unlink();
-  runnable_.push_back(session);
+void Engine::schedule(Party& party) {
+  party.turn_hook.unlink();
+  runnable_.push_back(party);
 }
 
-void Engine::stall(Session& session) {
-  session.turn_hook.unlink();
-  stalled_.push_back(session);
+void Engine::stall(Party& party) {
+  party.turn_hook.unlink();
+  stalled_.push_back(party);
   turn_wanted_ = true;
 }
 

@@ -84,19 +84,21 @@ class Engine {
   bool draining() const { return draining_; }
 
   /// Its `publish` is due in `settle`.
-  void wake(Session& session);
+  void wake(Party& party);
   /// Its `proceed` is due in the next turn.
-  void schedule(Session& session);
+  void schedule(Party& party);
   /// The same, but it waits for the log, so it calls for no further turn of its own.
-  void stall(Session& session);
+  void stall(Party& party);
 
   ServerCounts counts;
+  /// Of the log, as the helper thread has timed them.
+  storage::Histogram sync_times;
   OutboxPool outboxes;
   /// The wall clock less the monotonic one, for dates in replies and records.
   binlog::WallClock clock;
 
  private:
-  using TurnList = storage::List<Session, &Session::turn_hook>;
+  using TurnList = storage::List<Party, &Party::turn_hook>;
 
   static constexpr std::uint64_t connection_footprint = 800;
 
@@ -110,7 +112,7 @@ class Engine {
   storage::TimePoint started_;
   CommitGate gate_;
 
-  storage::List<Session, &Session::wake_hook> woken_;
+  storage::List<Party, &Party::wake_hook> woken_;
   TurnList runnable_;
   TurnList stalled_;
   /// The log has yet to act on what a stalled session asked for.

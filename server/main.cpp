@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "binlog/posix_disk.hpp"
+#include "server/http/server.hpp"
 #include "server/log_tools.hpp"
 #include "server/process.hpp"
 #include "server/reactor.hpp"
@@ -59,10 +60,22 @@ void warn_if_open_to_all(const Listener& listener, const Options& options) {
   }
 }
 
+void refuse_http_open_to_all(const Listener& listener, const http::Guard& guard) {
+  for (const Listener::Bound& bound : listener.endpoints(Service::http)) {
+    if (!guard.has_token() && !is_local(*bound.endpoint.data())) {
+      throw BadUsage(fmt::format(
+          "--http: without a token, anyone who can reach {} could read and delete jobs. Listen on "
+          "127.0.0.1, or use --http-token-file",
+          describe(bound.endpoint)));
+    }
+  }
+}
+
 ExitCode check_config(const Options& options) {
   const auto is_tls = [](const ListenAddress& address) { return address.door.tls; };
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
                             (options.http && is_tls(*options.http)));
+  const http::Guard guard(options);
   if (options.user) {
     check_user(*options.user);
   }
@@ -81,6 +94,8 @@ ExitCode serve(const Options& options) {
   // Bound before the replay, so that clients wait through it rather than being refused.
   Listener listener(io, options);
   std::optional<Tls> tls = load_tls(options.tls, listener.needs_tls());
+  const http::Guard guard(options);
+  refuse_http_open_to_all(listener, guard);
   if (options.user) {
     become_user(*options.user);
   }
@@ -96,6 +111,7 @@ ExitCode serve(const Options& options) {
 
   Engine engine(queue, log.get(), options.limits, options.log.segment_size);
   Reactor reactor(io, listener, signals, engine, log.get(), options, std::move(tls));
+  const http::Server http_server(reactor, guard);
   warn_if_open_to_all(listener, options);
   spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, listener.addresses(),
                describe_storage(options, queue));

@@ -164,6 +164,19 @@ void declare_http(CLI::App& app, Options& options) {
   app.option_defaults()->group("HTTP");
   add(app, "--http", "[tls:]HOST:PORT", "Serve the dashboard, the API and metrics here",
       [&](Text text) { options.http = listen_address("--http", text, Service::http); });
+  HttpAccess& access = options.http_access;
+  add(app, "--http-token-file", "FILE", "Require the bearer token in this file",
+      [&](Text text) { access.token_file = text; });
+  add(app, "--http-host", "NAME", "Also answer to this host name; repeatable", [&](Text text) {
+    const auto fits = [](char c) {
+      return protocol::is_letter(c) || protocol::is_digit(c) || c == '-' || c == '.' || c == '_';
+    };
+    if (text.empty() || !std::all_of(text.begin(), text.end(), fits)) {
+      refuse("--http-host", text, "a host name, without a scheme or a port");
+    }
+    access.hosts.push_back(text);
+  })->take_all();
+  add_switch(app, "--http-read-only", "Refuse every change over HTTP", access.read_only);
 }
 
 void declare_storage(CLI::App& app, Options& options) {
@@ -323,6 +336,9 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
   }
   if (first.given("--allow")) {
     options.allow.clear();
+  }
+  if (first.given("--http-host")) {
+    options.http_access.hosts.clear();
   }
   Flags(options).read_command_line(arguments);
   if (options.listen.empty()) {

@@ -39,6 +39,13 @@ struct TlsFiles {
   std::string client_ca;
 };
 
+struct HttpAccess {
+  std::optional<std::string> token_file;
+  /// Names that a `Host` header may have, besides `localhost` and IP addresses.
+  std::vector<std::string> hosts;
+  bool read_only = false;
+};
+
 struct Options {
   /// To read the options again with.
   std::vector<std::string> arguments;
@@ -51,6 +58,7 @@ struct Options {
   /// Once all is read it has `address` and `port`, unless others were given.
   std::vector<ListenAddress> listen;
   std::optional<ListenAddress> http;
+  HttpAccess http_access;
   std::optional<unsigned> socket_mode;
   std::vector<Network> allow;
   TlsFiles tls;

@@ -194,17 +194,21 @@ void Reactor::run_turn() {
 
 void Reactor::start_chore(binlog::Chore chore) {
   asio::post(*helper_, [this, &running = chore_.emplace(std::move(chore))] {
+    const storage::TimePoint began = monotonic_now();
     std::exception_ptr failure;
     try {
       log_->run(running);
     } catch (...) {
       failure = std::current_exception();
     }
-    asio::post(io_, [this, &running, failure = std::move(failure)] {
+    asio::post(io_, [this, &running, took = monotonic_now() - began, failure = std::move(failure)] {
       if (failure) {
         std::rethrow_exception(failure);
       }
       begin_event();
+      if (std::holds_alternative<binlog::SyncChore>(running)) {
+        engine_.sync_times.add(took);
+      }
       log_->finish(running);
       chore_.reset();
       if (phase_ == Phase::awaiting_chore) {

@@ -32,6 +32,8 @@ class Reactor {
   // For connections
 
   Engine& engine() const { return engine_; }
+  /// False once a stop has begun. No job may change after that.
+  bool serving() const { return phase_ == Phase::serving; }
   /// Shared by all reads.
   asio::mutable_buffer scratch() const { return {scratch_.get(), scratch_size}; }
   /// Every callback that reaches the engine runs between these two.

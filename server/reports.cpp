@@ -20,12 +20,6 @@ using storage::JobState;
 using storage::Millis;
 using storage::Seconds;
 
-std::string_view name_of(storage::Failure failure) {
-  constexpr std::array<std::string_view, 6> names = {"none",    "failed",     "released",
-                                                     "timeout", "disconnect", "buried"};
-  return names.at(static_cast<std::size_t>(failure));
-}
-
 template <class Unit>
 std::int64_t whole(Duration time) {
   return std::max(time, Duration(0)) / Unit(1);
@@ -78,7 +72,7 @@ void add_job(Yaml& yaml, const Engine& engine, const storage::Job& job) {
   const Duration left = timed ? time_left(status.at, now) : Duration(0);
   yaml.number("id", number(job.id()));
   yaml.name("tube", job.tube().name);
-  yaml.bare("state", server::name_of(status.state));
+  yaml.bare("state", name_of(status.state));
   yaml.number("pri", number(status.priority));
   yaml.number("age", whole<Seconds>(now - job.created()));
   yaml.number("delay", whole<Seconds>(status.delay));
@@ -112,6 +106,12 @@ void add_job(Yaml& yaml, const Engine& engine, const storage::Job& job) {
 std::string_view name_of(JobState state) {
   constexpr std::array<std::string_view, 4> names = {"ready", "delayed", "reserved", "buried"};
   return names.at(static_cast<std::size_t>(state));
+}
+
+std::string_view name_of(storage::Failure failure) {
+  constexpr std::array<std::string_view, 6> names = {"none",    "failed",     "released",
+                                                     "timeout", "disconnect", "buried"};
+  return names.at(static_cast<std::size_t>(failure));
 }
 
 std::string server_stats(const Engine& engine) {

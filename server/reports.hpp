@@ -23,5 +23,6 @@ std::string general_help();
 std::string command_help(const protocol::CommandRow& row);
 
 std::string_view name_of(storage::JobState state);
+std::string_view name_of(storage::Failure failure);
 
 }  // namespace haricot::server

@@ -11,7 +11,6 @@ using protocol::Status;
 /// What one connection may do before the others get their turn.
 constexpr std::size_t commands_per_turn = 256;
 constexpr std::size_t output_per_turn = 256 * 1024;
-constexpr std::size_t sweep_steps_per_turn = 512;
 
 /// Reading stops once this much waits to be run. Until then it goes on, to notice a close.
 constexpr std::size_t max_backlog = 64 * 1024;

@@ -6,8 +6,8 @@
 
 #include "protocol/request_reader.hpp"
 #include "server/commands.hpp"
-#include "server/commit_gate.hpp"
 #include "server/outbox.hpp"
+#include "server/party.hpp"
 
 namespace haricot::server {
 
@@ -26,7 +26,7 @@ class Stream {
 
 /// It runs commands only while it has no unsent replies, so a client that does not read is soon not
 /// read from. After any call that changes it, its owner calls `Engine::settle`.
-class Session final : public CommitGate::Waiter, private storage::Worker {
+class Session final : public Party, private storage::Worker {
  public:
   Session(Engine& engine, Stream& stream);
   Session(const Session&) = delete;
@@ -47,13 +47,8 @@ class Session final : public CommitGate::Waiter, private storage::Worker {
   bool is_over() const { return closing_ && !outbox_; }
   bool is_waiting() const { return conversation_.client.waiting(); }
 
-  /// Goes on with work that was left for a later turn.
-  void proceed();
-  /// Passes new replies to the commit gate, and tells the stream.
-  void publish();
-
-  storage::ListHook turn_hook;
-  storage::ListHook wake_hook;
+  void proceed() override;
+  void publish() override;
 
  private:
   void reserved(const storage::Job& job) noexcept override;

@@ -40,6 +40,7 @@ struct JobDetails {
   Client* holder = nullptr;
   TimePoint created;
   TimePoint failed_at;
+  TimePoint reserved_at;
   /// When a command last moved it, on the queue's own count. It orders buried jobs.
   std::uint64_t stamp = 0;
   Counters counters;

@@ -1,6 +1,7 @@
 // A job as a plain value: what a put brings, and what a journal stores and gives back.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -30,6 +31,9 @@ inline constexpr Priority first_calm_priority{1024};
 // The values of these two are stored on disk.
 enum class JobState : std::uint8_t { ready, delayed, reserved, buried };
 enum class Failure : std::uint8_t { none, failed, released, timeout, disconnect, buried };
+
+inline constexpr std::array job_states = {JobState::ready, JobState::delayed, JobState::reserved,
+                                          JobState::buried};
 
 struct Counters {
   std::uint32_t reserves = 0;

@@ -99,6 +99,7 @@ Job& Queue::adopt(const JobImage& image, Tube& tube) {
 }
 
 void Queue::remove(Job& job) {
+  ++totals_.deletes;
   ++job.tube().totals.deletes;
   flush(job);
 }
@@ -152,6 +153,7 @@ void Queue::enter(Job& job, Client* holder) {
       break;
     case JobState::reserved:
       job.details_->holder = holder;
+      job.details_->reserved_at = now_;
       holder->held.push(job);
       schedule(*holder);
       break;
@@ -174,6 +176,7 @@ void Queue::leave(Job& job) {
       break;
     case JobState::reserved: {
       Client& holder = *std::exchange(job.details_->holder, nullptr);
+      totals_.run_times.add(now_ - job.details_->reserved_at);
       holder.held.erase(job);
       holder.held.shrink_toward(holder.held.size() + 1);
       schedule(holder);

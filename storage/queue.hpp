@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "storage/client.hpp"
+#include "storage/histogram.hpp"
 #include "storage/job_index.hpp"
 #include "storage/journal.hpp"
 #include "storage/tube.hpp"
@@ -40,7 +41,13 @@ struct PutResult {
 /// Events since the start.
 struct QueueTotals {
   std::uint64_t puts = 0;
+  std::uint64_t deletes = 0;
+  std::uint64_t failures = 0;
   std::uint64_t timeouts = 0;
+  std::uint64_t exhausted = 0;
+  /// From ready to reserved, and from reserved to whatever came next.
+  Histogram wait_times;
+  Histogram run_times;
 };
 
 class Queue {
@@ -134,6 +141,17 @@ class Queue {
   Tube* find_tube(std::string_view name) const;
   /// In the order that they were made.
   const Tubes& tubes() const { return tubes_in_order_; }
+  /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
+  /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
+  bool visit_tubes(std::string& last_seen, auto visit) const {
+    for (auto entry = tubes_.upper_bound(last_seen); entry != tubes_.end(); ++entry) {
+      if (!visit(std::as_const(*entry->second))) {
+        last_seen = entry->first;
+        return false;
+      }
+    }
+    return true;
+  }
   std::size_t tube_count() const { return tubes_.size(); }
   std::size_t waiting_count() const { return waiting_; }
   const Census& census() const { return census_; }

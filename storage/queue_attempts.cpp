@@ -20,6 +20,8 @@ void Queue::reserve(Client& client, Job& job) {
 void Queue::hand_over(Job& job, Client& client) {
   client.held.reserve(client.held.size() + 1);
   const bool was_buried = job.state() == JobState::buried;
+  const bool was_ready = job.state() == JobState::ready;
+  const TimePoint ready_since = job.at();
   JobStatus status = job.status();
   status.state = JobState::reserved;
   status.at = now_ + job.ttr();
@@ -28,6 +30,9 @@ void Queue::hand_over(Job& job, Client& client) {
   const std::uint32_t attempts = was_buried ? 0 : status.counters.attempts;
   status.counters.attempts = std::max(attempts, attempts + 1);
   change(job, status, &client);
+  if (was_ready) {
+    totals_.wait_times.add(now_ - ready_since);
+  }
   if (was_buried) {
     journal_->job_changed(job);
   } else {
@@ -74,11 +79,13 @@ JobStatus Queue::after_failure(Job& job, Failure cause, const RetryRule* workers
   status.failure = cause;
   status.failed_at = now_;
   status.at = now_;
+  ++totals_.failures;
   ++tube.totals.failures;
   if (rule.is_last(status.counters.attempts) || (cause == Failure::failed && !rule.governs())) {
     status.state = JobState::buried;
     status.burial = ++stamps_;
     ++status.counters.buries;
+    ++totals_.exhausted;
     ++tube.totals.exhausted;
     return status;
   }

@@ -1,0 +1,17 @@
+find_file(HARICOT_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
+  DOC "Chart.js 3 as one script, from Debian's libjs-chart.js")
+
+file(GLOB dashboard CONFIGURE_DEPENDS
+  dashboard/*.css dashboard/*.html dashboard/*.js dashboard/*.svg)
+list(APPEND dashboard ${HARICOT_CHART_JS})
+add_custom_command(OUTPUT assets.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${dashboard}" -DOUTPUT=assets.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+  DEPENDS ${dashboard} embed.cmake
+  VERBATIM)
+
+# All of HTTP that owns no socket. server.cpp is part of haricotd.
+add_library(haricot-http STATIC
+  api.cpp exchange.cpp guard.cpp json.cpp metrics.cpp routes.cpp tube_search.cpp assets.cpp)
+target_link_libraries(haricot-http
+  PUBLIC haricot-engine PRIVATE Boost::json OpenSSL::Crypto fmt::fmt)

@@ -1,0 +1,295 @@
+#include "server/http/api.hpp"
+
+#include <fmt/core.h>
+
+#include "server/http/json.hpp"
+#include "server/http/tube_search.hpp"
+#include "server/reports.hpp"
+
+namespace haricot::server::http {
+
+Problem bad_value(std::string_view name, std::string_view value, std::string_view expected) {
+  return {fault::bad_request, fmt::format("bad {} '{}': expected {}", name, value, expected)};
+}
+
+namespace api {
+namespace {
+
+using protocol::Command;
+using protocol::Status;
+using protocol::Verb;
+using storage::Job;
+
+constexpr std::size_t default_page_size = 100;
+constexpr std::size_t max_page_size = 1000;
+/// How many jobs or tubes become JSON in one turn.
+constexpr std::size_t items_per_turn = 50;
+
+Problem no_tube(const Call& call) {
+  return {fault::not_found, fmt::format("there is no tube {}", call.tube)};
+}
+
+Problem no_job(const Call& call) {
+  return {fault::not_found, fmt::format("there is no job {}", number(call.id))};
+}
+
+/// Reads a command's options from parameters, by the protocol's own rules. A parameter is its
+/// option's name with `_` for `-`. `state` and `key` are left to the caller.
+std::optional<Problem> read_options(std::span<const Parameter> parameters, Command& command) {
+  const protocol::OptionSet allowed = protocol::row_of(command.verb).options;
+  std::string words;
+  protocol::Options options;
+  for (const auto& [name, value] : parameters) {
+    if (name == "state") {
+      continue;
+    }
+    std::string word = fmt::format(" {}={}", name, value);
+    if (std::any_of(word.begin() + 1, word.end(), protocol::is_blank)) {
+      return bad_value(name, value, "no spaces");
+    }
+    std::replace(word.begin(), word.begin() + 1 + std::ssize(name), '_', '-');
+    words += word;
+    protocol::ParsedOptions parsed = protocol::parse_options(words, allowed);
+    if (!parsed.bad_word.empty()) {
+      return bad_value(name, value, parsed.expected);
+    }
+    options = std::move(parsed.options);
+  }
+  options.key = {};
+  command.options = std::make_unique<protocol::Options>(std::move(options));
+  return std::nullopt;
+}
+
+/// For a command that takes a tube, a state and options.
+std::optional<Problem> read_selection(const Call& call, Command& command) {
+  const protocol::CommandRow& row = protocol::row_of(command.verb);
+  const std::string_view state = call.request.parameter("state").value_or("");
+  if (!protocol::parse_choice(state, row.choices, command.choice)) {
+    return bad_value("state", state, fmt::format("one of: {}", row.choices));
+  }
+  command.tube = call.tube;
+  return read_options(call.request.query, command);
+}
+
+std::optional<Problem> read_page_size(const Call& call, std::size_t& size) {
+  const auto text = call.request.parameter("limit");
+  size = text ? protocol::parse_number<std::size_t>(*text).value_or(0) : default_page_size;
+  if (size == 0 || size > max_page_size) {
+    return bad_value("limit", text.value_or(""), fmt::format("1 to {}", max_page_size));
+  }
+  return std::nullopt;
+}
+
+Plan pause_for(const Call& call, std::uint32_t seconds) {
+  return Order{{.verb = Verb::pause_tube, .delay = seconds, .tube = call.tube},
+               [call](const Reply& reply) {
+                 return reply.is(Status::not_found) ? Answer(no_tube(call)) : Response{204};
+               }};
+}
+
+Plan sweep(const Call& call, Verb verb) {
+  Command command{.verb = verb};
+  if (auto problem = read_selection(call, command)) {
+    return *problem;
+  }
+  return Order{std::move(command), [call](const Reply& reply) {
+                 return reply.is(Status::not_found) ? Answer(no_tube(call))
+                                                    : json::count(reply.number);
+               }};
+}
+
+/// The protocol says NOT_FOUND of a job in the wrong state too. HTTP tells the two apart.
+Plan act_on_job(const Call& call, Verb verb, std::string_view rule) {
+  return Order{{.verb = verb, .id = number(call.id)}, [call, rule](const Reply& reply) -> Answer {
+                 if (!reply.is(Status::not_found)) {
+                   return Response{204};
+                 }
+                 const Job* job = call.engine.queue().find_job(call.id);
+                 if (job == nullptr) {
+                   return no_job(call);
+                 }
+                 return Problem{fault::wrong_state, fmt::format("job {} is {}: {}", number(call.id),
+                                                                name_of(job->state()), rule)};
+               }};
+}
+
+/// Whatever the bytes are, a browser saves them and never shows or runs them.
+Response attachment(const Call& call, std::string_view part, Body body) {
+  return {200,
+          "application/octet-stream",
+          std::move(body),
+          {{"Content-Disposition",
+            fmt::format(R"(attachment; filename="job-{}.{}")", number(call.id), part)}}};
+}
+
+}  // namespace
+
+Plan list_routes(const Call& /*call*/) {
+  return json::routes(route_table());
+}
+
+Plan read_server(const Call& call) {
+  return json::server(call.engine, call.guard.read_only());
+}
+
+// Tubes
+
+Plan list_tubes(const Call& call) {
+  TubeSearch::Terms terms;
+  const std::string_view sort = call.request.parameter("sort").value_or("name");
+  const std::string_view after = call.request.parameter("after").value_or("");
+  terms.contains = call.request.parameter("contains").value_or("");
+  if (auto problem = read_page_size(call, terms.limit)) {
+    return *problem;
+  }
+  if (!terms.sort_by(sort)) {
+    return bad_value("sort", sort, TubeSearch::sort_keys);
+  }
+  if (!terms.start_after(after)) {
+    return bad_value("after", after, "the 'next' of a page of tubes");
+  }
+  return Slices([&queue = call.engine.queue(), search = TubeSearch(std::move(terms)),
+                 page = json::Page("tubes")]() mutable -> std::optional<Response> {
+    if (!search.run(queue)) {
+      return std::nullopt;
+    }
+    for (std::size_t i = 0; i < items_per_turn; ++i) {
+      const storage::Tube* tube = search.take(queue);
+      if (tube == nullptr) {
+        return page.finish(search.next());
+      }
+      page.add(queue, *tube);
+    }
+    return std::nullopt;
+  });
+}
+
+Plan read_tube(const Call& call) {
+  const storage::Tube* tube = call.engine.queue().find_tube(call.tube);
+  return tube != nullptr ? Answer(json::tube(call.engine.queue(), *tube)) : no_tube(call);
+}
+
+Plan configure_tube(const Call& call) {
+  std::vector<Parameter> settings;
+  Command command{.verb = Verb::configure_tube, .tube = call.tube};
+  auto problem = json::read_settings(call.request.body, settings);
+  problem = problem ? problem : read_options(settings, command);
+  if (problem) {
+    return *problem;
+  }
+  return Order{std::move(command), [call](const Reply& /*reply*/) {
+                 // A tube that has lost its last setting may have gone with it.
+                 const storage::Tube* tube = call.engine.queue().find_tube(call.tube);
+                 return json::settings(tube != nullptr ? tube->settings : storage::TubeSettings());
+               }};
+}
+
+Plan pause_tube(const Call& call) {
+  const auto text = call.request.parameter("seconds");
+  const std::uint32_t seconds =
+      text ? protocol::parse_number<std::uint32_t>(*text).value_or(0) : UINT32_MAX;
+  if (seconds == 0) {
+    return bad_value("seconds", text.value_or(""), "a whole number from 1 to 4294967295");
+  }
+  return pause_for(call, seconds);
+}
+
+Plan resume_tube(const Call& call) {
+  return pause_for(call, 0);
+}
+
+Plan kick_tube(const Call& call) {
+  return sweep(call, Verb::kick_tube);
+}
+
+Plan flush_tube(const Call& call) {
+  return sweep(call, Verb::flush_tube);
+}
+
+// Jobs
+
+// Unlike `list-jobs`, it goes on over as many turns as it takes to fill the page.
+Plan list_jobs(const Call& call) {
+  Command command{.verb = Verb::list_jobs};
+  std::size_t wanted = 0;
+  auto problem = read_page_size(call, wanted);
+  problem = problem ? problem : read_selection(call, command);
+  if (problem) {
+    return *problem;
+  }
+  if (call.engine.queue().find_tube(call.tube) == nullptr) {
+    return no_tube(call);
+  }
+  return Slices([call, wanted, state = states_of(command.choice).front(),
+                 after = command.options->after,
+                 page = json::Page("jobs")]() mutable -> std::optional<Response> {
+    const storage::Queue& queue = call.engine.queue();
+    const storage::Tube* tube = queue.find_tube(call.tube);
+    const storage::JobPage found =
+        tube != nullptr
+            ? storage::list_jobs(queue, *tube, state, after, std::min(wanted, items_per_turn))
+            : storage::JobPage();
+    for (const Job* job : found.jobs) {
+      page.add(call.engine, *job);
+    }
+    wanted -= found.jobs.size();
+    if (!found.next) {
+      return page.finish(std::nullopt);
+    }
+    after = *found.next;
+    return wanted == 0 ? std::optional(page.finish(std::to_string(after))) : std::nullopt;
+  });
+}
+
+Plan put_job(const Call& call) {
+  Command command{.verb = Verb::put_with, .body = call.request.body};
+  if (auto problem = read_options(call.request.query, command)) {
+    return *problem;
+  }
+  command.options->tube = call.tube;
+  command.options->key = call.request.parameter("key").value_or("");
+  return Order{std::move(command), [](const Reply& reply) {
+                 return json::put(storage::JobId{reply.number}, reply.is(Status::inserted));
+               }};
+}
+
+Plan read_job(const Call& call) {
+  const Job* job = call.engine.queue().find_job(call.id);
+  return job != nullptr ? Answer(json::job(call.engine, *job)) : no_job(call);
+}
+
+Plan read_body(const Call& call) {
+  const auto text = call.request.parameter("limit");
+  const auto limit = text ? protocol::parse_number<std::size_t>(*text) : SIZE_MAX;
+  if (!limit) {
+    return bad_value("limit", text.value_or(""), "a number of bytes");
+  }
+  const Job* job = call.engine.queue().find_job(call.id);
+  if (job == nullptr) {
+    return no_job(call);
+  }
+  const std::string_view bytes = job->body().substr(0, *limit);
+  const storage::SharedBody* shared = job->shared_body();
+  return attachment(
+      call, "body",
+      shared != nullptr ? Body::view(bytes, shared->bytes) : Body::of(std::string(bytes)));
+}
+
+Plan read_error(const Call& call) {
+  const Job* job = call.engine.queue().find_job(call.id);
+  if (job == nullptr) {
+    return no_job(call);
+  }
+  return attachment(call, "error", Body::of(std::string(job->error())));
+}
+
+Plan retry_job(const Call& call) {
+  return act_on_job(call, Verb::kick_job, "only a buried or delayed job can be retried");
+}
+
+Plan delete_job(const Call& call) {
+  return act_on_job(call, Verb::delete_job, "only its worker can delete it");
+}
+
+}  // namespace api
+}  // namespace haricot::server::http

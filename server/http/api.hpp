@@ -1,0 +1,32 @@
+// The handlers of /api/v1. They read the queue directly, and change it only through an `Order`.
+#pragma once
+
+#include "server/http/routes.hpp"
+
+namespace haricot::server::http {
+
+Problem bad_value(std::string_view name, std::string_view value, std::string_view expected);
+
+namespace api {
+
+Plan list_routes(const Call& call);
+Plan read_server(const Call& call);
+
+Plan list_tubes(const Call& call);
+Plan read_tube(const Call& call);
+Plan configure_tube(const Call& call);
+Plan pause_tube(const Call& call);
+Plan resume_tube(const Call& call);
+Plan kick_tube(const Call& call);
+Plan flush_tube(const Call& call);
+
+Plan list_jobs(const Call& call);
+Plan put_job(const Call& call);
+Plan read_job(const Call& call);
+Plan read_body(const Call& call);
+Plan read_error(const Call& call);
+Plan retry_job(const Call& call);
+Plan delete_job(const Call& call);
+
+}  // namespace api
+}  // namespace haricot::server::http

@@ -1,0 +1,176 @@
+// Shows the page that the address names, keeps it fresh, and says so when it cannot.
+
+import { Refusal, Unreachable, call, token } from "./api.js";
+import { record } from "./charts.js";
+import { sentenceOf } from "./dialogs.js";
+import { byId, h, render } from "./dom.js";
+import { duration } from "./format.js";
+import { jobPage } from "./job_page.js";
+import { overviewPage } from "./overview_page.js";
+import { badge, empty } from "./parts.js";
+import { tubePage } from "./tube_page.js";
+
+const POLL_MS = 2000;
+
+/** @type {{path: string, page: Page} | null} */
+let shown = null;
+let pollTimer = 0;
+let refreshing = false;
+let outdated = false;
+
+/**
+ * @param {string} path
+ * @returns {Page}
+ */
+function pageFor(path) {
+  const [, kind, name] = /^\/(tubes|jobs)\/(.+)$/.exec(path) || [];
+  if (kind === "jobs") {
+    return jobPage(encodeURIComponent(name));
+  }
+  return kind === "tubes" ? tubePage(decodeURIComponent(name)) : overviewPage();
+}
+
+/** @param {Page} page */
+function mount(page) {
+  if (shown && shown.page.close) {
+    shown.page.close();
+  }
+  document.title = `${page.title} · Haricot`;
+  byId("page").replaceChildren(page.element);
+  // Screen readers and the Tab key then start at the new page.
+  if (shown) {
+    byId("page").focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }
+}
+
+function askForToken() {
+  const input = /** @type {HTMLInputElement} */ (h("input", {
+    type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" }));
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    token.set(input.value.trim());
+    refresh();
+  };
+  const element = h("section.card", {}, empty("This server needs its token",
+    h("p", {}, "It is in the file given to ", h("code", {}, "--http-token-file"), "."),
+    h("form", { onsubmit }, input, h("button.primary", {}, "Sign in")),
+    token.get() && h("p.complaint", { role: "alert" }, "That is not the token.")));
+  mount({ title: "Sign in", element, update: async () => {} });
+  shown = null;
+  input.focus();
+}
+
+/**
+ * @param {string} text
+ * @param {string} tone
+ */
+function showNotice(text, tone) {
+  render(byId("notice"), text && h(`p.${tone}`, {}, text));
+}
+
+async function update() {
+  /** @type {Server} */
+  const server = await call("GET", "server");
+  record(server);
+  document.body.classList.remove("offline");
+  document.body.classList.toggle("read-only", server.read_only);
+  render(byId("status"),
+    badge(server.read_only ? "Read-only" : "Live", server.read_only ? "" : "ready"),
+    h("span.wide-only", {}, `${server.version}, up ${duration(server.uptime_ms)}`));
+
+  const [path, query] = location.hash.slice(1).split("?");
+  if (!shown || shown.path !== path) {
+    const page = pageFor(path);
+    mount(page);
+    shown = { path, page };
+  }
+  await shown.page.update(server, new URLSearchParams(query));
+  const refusal = server.refusing_puts;
+  showNotice(refusal ? `Puts are refused: ${refusal.message}.` : "", "warning");
+}
+
+/**
+ * False if polling should stop.
+ * @param {unknown} error
+ */
+function explain(error) {
+  if (error instanceof Refusal && error.code === "unauthorized") {
+    document.body.classList.remove("offline");
+    showNotice("", "");
+    render(byId("status"));
+    askForToken();
+    return false;
+  }
+  if (error instanceof Unreachable) {
+    document.body.classList.add("offline");
+    render(byId("status"), badge("Offline", "danger"));
+    showNotice("The server does not answer, so this page may be out of date. Trying again…", "danger");
+  } else if (error instanceof Refusal || error instanceof URIError) {
+    showNotice(sentenceOf(error), "danger");
+  } else {
+    console.error(error);
+  }
+  return true;
+}
+
+/** One runs at a time, so that an old answer never overwrites a newer one. */
+async function refresh() {
+  outdated = refreshing;
+  if (refreshing) {
+    return;
+  }
+  refreshing = true;
+  clearTimeout(pollTimer);
+  const goOn = await update().then(() => true, explain);
+  refreshing = false;
+  if (outdated) {
+    refresh();
+  } else if (goOn && !document.hidden) {
+    pollTimer = setTimeout(refresh, POLL_MS);
+  }
+}
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+function applyTheme() {
+  const theme = localStorage.getItem("haricot-theme") || (prefersDark.matches ? "dark" : "light");
+  document.documentElement.dataset.theme = theme;
+  render(byId("theme"), theme === "dark" ? "Light" : "Dark");
+}
+
+/** Coming back to the system's theme means following it again. */
+function switchTheme() {
+  const dark = document.documentElement.dataset.theme !== "dark";
+  if (dark === prefersDark.matches) {
+    localStorage.removeItem("haricot-theme");
+  } else {
+    localStorage.setItem("haricot-theme", dark ? "dark" : "light");
+  }
+  applyTheme();
+  refreshIfShown();
+}
+
+/** The form for the token is left alone, since someone may be typing in it. */
+function refreshIfShown() {
+  if (!document.hidden && (shown || !byId("page").querySelector("form"))) {
+    refresh();
+  }
+}
+
+/** @param {Event} event */
+function goToJob(event) {
+  event.preventDefault();
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  location.hash = `#/jobs/${String(new FormData(form).get("id")).replace(/\D/g, "")}`;
+  form.reset();
+}
+
+byId("theme").onclick = switchTheme;
+byId("find-job").onsubmit = goToJob;
+prefersDark.addEventListener("change", applyTheme);
+window.addEventListener("hashchange", refreshIfShown);
+window.addEventListener("haricot-change", refreshIfShown);
+document.addEventListener("visibilitychange", refreshIfShown);
+applyTheme();
+refresh();

@@ -1,0 +1,176 @@
+// The changes that a person can make, each with its form or its confirmation.
+
+import { Refusal, call, tubePath } from "./api.js";
+import { ask, field, perform } from "./dialogs.js";
+import { h } from "./dom.js";
+import { counted } from "./format.js";
+
+/** @typedef {keyof ACTIONS} Action */
+
+const ACTIONS = {
+  retry: {
+    verb: "Retry",
+    done: "Retried",
+    warning: "A retried job is ready at once. If it was buried, its attempts start again from zero.",
+    one: (/** @type {number} */ id) => call("POST", `jobs/${id}/retry`),
+    sweep: "kick",
+  },
+  delete: {
+    verb: "Delete",
+    done: "Deleted",
+    warning: "A deleted job cannot be brought back.",
+    one: (/** @type {number} */ id) => call("DELETE", `jobs/${id}`),
+    sweep: "flush",
+  },
+};
+
+/**
+ * @param {State} state
+ * @returns {Action[]}
+ */
+export function actionsFor(state) {
+  if (state === "reserved") {
+    return [];
+  }
+  return state === "ready" ? ["delete"] : ["retry", "delete"];
+}
+
+/**
+ * @param {Action} action
+ * @param {string} scope what follows the verb on the button
+ * @param {() => void} onclick
+ * @param {string} classes
+ */
+export function actionButton(action, scope, onclick, classes = "") {
+  return h(`button.${action === "delete" ? "danger" : ""}.${classes}`,
+    { onclick, "data-key": action }, `${ACTIONS[action].verb} ${scope}`.trim());
+}
+
+/**
+ * @param {Action} action
+ * @param {string} subject
+ * @param {() => Promise<string>} change
+ */
+function confirm(action, subject, change) {
+  const { verb, warning } = ACTIONS[action];
+  const content = [h("p.muted", {}, warning)];
+  ask({ title: `${verb} ${subject}?`, content, verb, danger: action === "delete" }, change);
+}
+
+/**
+ * @param {Action} action
+ * @param {number} id
+ * @param {() => void} afterwards
+ */
+export function actOnJob(action, id, afterwards = () => {}) {
+  confirm(action, `job ${id}`, async () => {
+    await ACTIONS[action].one(id);
+    afterwards();
+    return `${ACTIONS[action].done} job ${id}.`;
+  });
+}
+
+/**
+ * @param {Action} action
+ * @param {number[]} ids
+ */
+export function actOnSelection(action, ids) {
+  confirm(action, counted(ids.length, "job"), async () => {
+    let missed = 0;
+    for (const id of ids) {
+      await ACTIONS[action].one(id).catch((error) => {
+        if (!(error instanceof Refusal && ["not_found", "wrong_state"].includes(error.code))) {
+          throw error;
+        }
+        missed += 1;
+      });
+    }
+    const report = `${ACTIONS[action].done} ${counted(ids.length - missed, "job")}.`;
+    return missed > 0 ? `${report} ${counted(missed, "other")} had moved on.` : report;
+  });
+}
+
+/**
+ * @param {Action} action
+ * @param {Tube} tube
+ * @param {State} state
+ */
+export function actOnAll(action, tube, state) {
+  const asked = performance.now();
+  confirm(action, `${counted(tube.jobs[state], `${state} job`)} in ${tube.name}`, async () => {
+    // Jobs that come while the question is open were not in its count, and are not deleted.
+    const age = action === "delete" ? ((performance.now() - asked) / 1000).toFixed(3) : null;
+    const { count } = await call("POST", `${tubePath(tube.name)}/${ACTIONS[action].sweep}`,
+      { state, older_than: age });
+    return `${ACTIONS[action].done} ${counted(count, "job")}.`;
+  });
+}
+
+/** @param {string} text */
+function withoutSpaces(text) {
+  return text.trim().replace(/\s*([,:])\s*/g, "$1");
+}
+
+/** @param {Tube} tube */
+export function editSettings({ name, settings }) {
+  const shown = (/** @type {keyof Settings} */ key) => `${settings[key] === null ? "" : settings[key]}`;
+  const content = [
+    field("max_attempts", "Attempts", {
+      value: shown("max_attempts"), placeholder: "No limit", hint: "Then the job is buried" }),
+    field("jitter", "Jitter", {
+      value: shown("jitter"), placeholder: "0", hint: "Percent by which waits vary" }),
+    field("backoff", "Backoff", {
+      value: shown("backoff"), placeholder: "none", wide: true,
+      hint: "In seconds: linear:30, steps:10,60,300 or exponential:5:3600" }),
+    field("max_jobs", "Most jobs", {
+      value: shown("max_jobs"), placeholder: "No limit", hint: "Further puts are refused" }),
+    field("max_reserved", "Most reserved", {
+      value: shown("max_reserved"), placeholder: "No limit", hint: "Further workers wait" }),
+  ];
+  ask({ title: `Retry rule and limits of ${name}`, content, verb: "Save" }, async (values) => {
+    // Only what was edited is sent, so that another's change to the rest survives.
+    const edits = Object.entries(values)
+      .filter(([key, text]) => text !== shown(/** @type {keyof Settings} */ (key)))
+      .map(([key, text]) => [key, withoutSpaces(text) || null]);
+    await call("PATCH", `${tubePath(name)}/settings`, {}, JSON.stringify(Object.fromEntries(edits)));
+    return "Saved the settings.";
+  });
+}
+
+/** @param {string} name the tube that the form starts with */
+export function putJob(name) {
+  const content = [
+    field("body", "Body", { rows: 6 }),
+    field("tube", "Tube", { value: name, placeholder: "default" }),
+    field("key", "Key", { placeholder: "None" }),
+    field("pri", "Priority", { placeholder: "1024", hint: "The smallest goes first" }),
+    field("delay", "Delay", { placeholder: "0", hint: "Seconds" }),
+    field("ttr", "Time to run", { placeholder: "60", hint: "Seconds" }),
+  ];
+  ask({ title: "Put a job", content, verb: "Put" }, async ({ body, tube, ...options }) => {
+    const query = Object.entries(options).map(([key, text]) => [key, text.trim()]);
+    const path = `${tubePath(tube.trim() || "default")}/jobs`;
+    const { id, created } = await call("POST", path, Object.fromEntries(query), body);
+    return created ? `Put job ${id}.` : `Nothing was put: job ${id} has that key.`;
+  });
+}
+
+/** @param {string} name */
+export function pause(name) {
+  const content = [
+    h("p.muted", {}, "Workers get no jobs from a paused tube. Puts and running jobs go on."),
+    field("seconds", "Seconds", { placeholder: "Until it is resumed", wide: true }),
+  ];
+  ask({ title: `Pause ${name}?`, content, verb: "Pause" }, async ({ seconds }) => {
+    await call("POST", `${tubePath(name)}/pause`, { seconds: seconds.trim() });
+    return `Paused ${name}.`;
+  });
+}
+
+/** @param {string} name */
+export function resume(name) {
+  perform(async () => {
+    await call("POST", `${tubePath(name)}/resume`);
+    return `Resumed ${name}.`;
+  });
+}

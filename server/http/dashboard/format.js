@@ -1,0 +1,70 @@
+// Numbers, times and states in words.
+
+/** @type {State[]} */
+export const STATES = ["ready", "reserved", "delayed", "buried"];
+
+/** @type {Record<Failure["cause"], string>} */
+export const CAUSES = {
+  failed: "Its worker reported a failure",
+  released: "Its worker released it",
+  timeout: "It ran out of time",
+  disconnect: "Its worker disconnected",
+  buried: "Its worker buried it",
+};
+
+/** @param {number} value */
+export function number(value) {
+  return value.toLocaleString("en", { maximumFractionDigits: value < 100 ? 1 : 0 });
+}
+
+/**
+ * @param {number} amount
+ * @param {string} noun
+ */
+export function counted(amount, noun) {
+  return `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return `${number(bytes / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+/**
+ * Its two largest units, as in "3h 20m".
+ * @param {number} ms
+ */
+export function duration(ms) {
+  if (ms < 1000) {
+    return `${Math.max(Math.round(ms), 0)}ms`;
+  }
+  const seconds = Math.floor(ms / 1000);
+  const amounts = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60];
+  const parts = amounts.map((amount, unit) => (amount >= 1 ? Math.floor(amount) + "dhms"[unit] : ""));
+  const first = parts.findIndex(Boolean);
+  return parts.slice(first, first + 2).join(" ").trim();
+}
+
+/**
+ * By the server's clock, since the browser's may differ.
+ * @param {string} date
+ * @param {Server} server
+ */
+export function relative(date, server) {
+  const ahead = Date.parse(date) - Date.parse(server.time);
+  if (Math.abs(ahead) < 1000) {
+    return "now";
+  }
+  return ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`;
+}
+
+/** @param {Job} job */
+export function attempts(job) {
+  return number(job.attempts) + (job.max_attempts > 0 ? ` of ${number(job.max_attempts)}` : "");
+}

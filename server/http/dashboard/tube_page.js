@@ -1,0 +1,174 @@
+// A tube's page: its jobs by state, and its settings.
+
+import { find, tubePath } from "./api.js";
+import {
+  actOnAll, actOnJob, actOnSelection, actionButton, actionsFor, editSettings, pause, putJob, resume,
+} from "./changes.js";
+import { h, render } from "./dom.js";
+import {
+  CAUSES, STATES, attempts, capitalized, counted, duration, number, size,
+} from "./format.js";
+import {
+  badge, empty, facts, figures, heading, pager, tubeBadges, tubeLink, when,
+} from "./parts.js";
+
+const PAGE_SIZE = 25;
+
+/** @type {Record<State, {meaning: string, order: string, time: string}>} */
+const ABOUT = {
+  ready: { meaning: "Ready jobs wait for a worker.", order: "by id", time: "Put" },
+  reserved: { meaning: "Reserved jobs are being worked on.", order: "by id", time: "Times out" },
+  delayed: { meaning: "Delayed jobs wait for their time or their next attempt.", order: "by id", time: "Runs" },
+  buried: { meaning: "Buried jobs have failed, and wait for you.", order: "oldest failure first", time: "Failed" },
+};
+
+/**
+ * @param {Tube} tube
+ * @param {State} current
+ */
+function tabs(tube, current) {
+  return h("nav.tabs", { "aria-label": "Jobs by state" }, ...STATES.map((state) =>
+    h("a", { href: tubeLink(tube.name, { state }), "aria-current": state === current && "page" },
+      capitalized(state), badge(number(tube.jobs[state]), tube.jobs[state] > 0 ? state : ""))));
+}
+
+/** @param {Tube} tube */
+function settingsCard(tube) {
+  const { max_attempts: most, backoff, jitter, max_jobs: jobs, max_reserved: held } = tube.settings;
+  const limit = (/** @type {number | null} */ value) => (value === null ? "No limit" : number(value));
+  return h("section.card", { "data-key": "settings" },
+    h("header.bar", {},
+      h("h2", {}, "Retry rule and limits"),
+      h("button.change", { onclick: () => editSettings(tube) }, "Edit")),
+    facts([
+      ["Attempts", limit(most || null)],
+      ["Backoff", backoff ? h("code", {}, backoff) : "None"],
+      ["Jitter", `${jitter || 0}%`],
+      ["Most jobs", limit(jobs)],
+      ["Most reserved", limit(held)],
+    ]));
+}
+
+/** @param {Job} job */
+function summary({ body_preview: preview, bytes, failure }) {
+  const isText = preview !== "" && !/[\0\ufffd]/.test(preview);
+  return h("td.summary", {},
+    isText ? h("code", {}, preview) : h("span.muted", {}, bytes ? `Binary, ${size(bytes)}` : "Empty"),
+    failure && h("span.cause", {}, failure.error_preview.trim().split("\n")[0] || CAUSES[failure.cause]));
+}
+
+/**
+ * @param {string} name
+ * @returns {Page}
+ */
+export function tubePage(name) {
+  const element = h("div.stack");
+  /** @type {Set<number>} */
+  let selected = new Set();
+  let redraw = () => {};
+
+  /**
+   * @param {string} label
+   * @param {number[]} ids
+   */
+  function checkbox(label, ids) {
+    const checked = ids.every((id) => selected.has(id));
+    const onclick = () => {
+      ids.forEach((id) => (checked ? selected.delete(id) : selected.add(id)));
+      redraw();
+    };
+    return h("input", { type: "checkbox", "aria-label": label, checked, onclick });
+  }
+
+  /**
+   * @param {Job[]} jobs
+   * @param {State} state
+   * @param {Server} server
+   */
+  function table(jobs, state, server) {
+    const actions = actionsFor(state);
+    const row = (/** @type {Job} */ job) => h("tr", { "data-key": job.id },
+      actions.length > 0 && h("td.change", {}, checkbox(`Select job ${job.id}`, [job.id])),
+      h("td", {}, h("a", { href: `#/jobs/${job.id}` }, `#${job.id}`)),
+      summary(job),
+      state === "reserved" && h("td.wide-only", {}, job.worker),
+      h("td.number.wide-only", {}, attempts(job)),
+      h("td.number", {},
+        when(job.due_at || (state === "buried" && job.failure ? job.failure.at : job.created_at), server)),
+      actions.length > 0 && h("td.change.wide-only", {}, h("div.actions", {}, ...actions.map((action) =>
+        actionButton(action, "", () => actOnJob(action, job.id), "small")))));
+    return h("table", { "data-key": state },
+      h("thead", {}, h("tr", {},
+        actions.length > 0 &&
+          h("th.change", {}, checkbox("Select this page's jobs", jobs.map((job) => job.id))),
+        h("th", {}, "Job"),
+        h("th", {}, "Body"),
+        state === "reserved" && h("th.wide-only", {}, "Worker"),
+        h("th.number.wide-only", {}, "Attempts"),
+        h("th.number", {}, ABOUT[state].time),
+        actions.length > 0 && h("th.change.wide-only", { "aria-label": "Actions" }))),
+      h("tbody", {}, ...jobs.map(row)));
+  }
+
+  /**
+   * @param {Tube} tube
+   * @param {State} state
+   */
+  function toolbar(tube, state) {
+    const ids = [...selected];
+    return h("div.bar", {},
+      h("span.muted", {}, ids.length > 0 ? `${number(ids.length)} selected`
+        : `${counted(tube.jobs[state], "job")}, ${ABOUT[state].order}`),
+      h("div.actions.change", {}, ...actionsFor(state).map((action) => (ids.length > 0
+        ? actionButton(action, "selected", () => actOnSelection(action, ids))
+        : actionButton(action, "all", () => actOnAll(action, tube, state))))));
+  }
+
+  /** @param {Tube | null} tube */
+  function top(tube) {
+    return heading([], [h("h1", {}, name), ...(tube ? tubeBadges(tube) : [])], [
+      tube && (tube.pause_left_ms === null
+        ? h("button", { onclick: () => pause(name) }, "Pause")
+        : h("button", { onclick: () => resume(name) }, "Resume")),
+      h("button.primary", { onclick: () => putJob(name), "data-key": "put" }, "Put a job"),
+    ]);
+  }
+
+  /** @type {Page["update"]} */
+  async function update(server, query) {
+    const state = STATES.find((each) => each === query.get("state")) || "ready";
+    const after = query.get("after");
+    /** @type {Tube | null} */
+    const tube = await find(tubePath(name));
+    /** @type {{jobs: Job[], next: string | null} | null} */
+    const page = tube && await find(`${tubePath(name)}/jobs`, { state, after, limit: PAGE_SIZE });
+    if (!tube || !page) {
+      render(element, top(null), h("section.card", {}, empty("This tube is not in use",
+        h("p", {}, "A tube exists while it has jobs, clients or settings."))));
+      return;
+    }
+    const { jobs, next } = page;
+    selected = new Set(jobs.map((job) => job.id).filter((id) => selected.has(id)));
+    redraw = () => render(element,
+      top(tube),
+      figures([
+        ["watchers", number(tube.watchers)],
+        ["next job's wait", tube.next_job_wait_ms === null ? "–" : duration(tube.next_job_wait_ms)],
+        ["bodies", size(tube.bytes)],
+        ["puts", number(tube.totals.puts)],
+        ["deletes", number(tube.totals.deletes)],
+        ["failures", number(tube.totals.failures)],
+      ]),
+      h("section.card", { "data-key": "jobs" },
+        tabs(tube, state),
+        jobs.length > 0 && toolbar(tube, state),
+        jobs.length > 0 ? table(jobs, state, server)
+          : empty(`No ${after ? "more " : ""}${state} jobs`, h("p", {}, ABOUT[state].meaning)),
+        pager(`${number(jobs.length)} on this page`, after, next,
+          (cursor) => tubeLink(name, { state, after: cursor }))),
+      settingsCard(tube));
+    redraw();
+  }
+
+  return { title: name, element, update };
+}

@@ -1,0 +1,88 @@
+// What the API sends, as docs/openapi.yaml describes it, and the part of Chart.js that is used.
+
+type State = "ready" | "reserved" | "delayed" | "buried";
+type Census = Record<State, number>;
+type Totals = Record<"puts" | "deletes" | "failures" | "exhausted", number>;
+
+interface Rule {
+  max_attempts: number | null;
+  backoff: string | null;
+  jitter: number | null;
+}
+
+interface Settings extends Rule {
+  max_jobs: number | null;
+  max_reserved: number | null;
+}
+
+interface Server {
+  version: string;
+  time: string;
+  uptime_ms: number;
+  read_only: boolean;
+  refusing_puts: { code: string; message: string } | null;
+  jobs: Census;
+  bytes: number;
+  tubes: number;
+  workers: number;
+  totals: Totals;
+}
+
+interface Tube {
+  name: string;
+  jobs: Census;
+  bytes: number;
+  watchers: number;
+  next_job_wait_ms: number | null;
+  pause_left_ms: number | null;
+  settings: Settings;
+  totals: Totals;
+}
+
+interface Failure {
+  cause: "failed" | "released" | "timeout" | "disconnect" | "buried";
+  at: string;
+  error_bytes: number;
+  error_preview: string;
+}
+
+interface Job {
+  id: number;
+  tube: string;
+  state: State;
+  pri: number;
+  key: string | null;
+  bytes: number;
+  body_preview: string;
+  created_at: string;
+  due_at: string | null;
+  ttr_ms: number;
+  worker: string | null;
+  attempts: number;
+  max_attempts: number;
+  rule: Rule | null;
+  failure: Failure | null;
+  reserves: number;
+  timeouts: number;
+  releases: number;
+  buries: number;
+  kicks: number;
+}
+
+/** What the address after # shows. */
+interface Page {
+  title: string;
+  element: HTMLElement;
+  /** Fetches and draws, given the address's current query. */
+  update(server: Server, query: URLSearchParams): Promise<void>;
+  close?(): void;
+}
+
+declare class Chart {
+  static defaults: { font: { family: string } };
+  constructor(canvas: HTMLElement, configuration: object);
+  data: { datasets: object[] };
+  options: { scales: Record<"x" | "y", { min?: number; max?: number; ticks: any; grid: any }> };
+  update(): void;
+  destroy(): void;
+}

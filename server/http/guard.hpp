@@ -1,0 +1,36 @@
+// Decides who may use the HTTP port, and keeps other web pages from using it through a browser.
+#pragma once
+
+#include <array>
+
+#include "server/http/message.hpp"
+#include "server/options.hpp"
+
+namespace haricot::server::http {
+
+/// What a route asks of a request.
+enum class Clearance : std::uint8_t { open, look, change };
+
+class Guard {
+ public:
+  /// Reads the token file, and throws `BadUsage` if it is of no use.
+  explicit Guard(const Options& options);
+
+  bool has_token() const { return token_digest_.has_value(); }
+  bool read_only() const { return access_.read_only; }
+
+  std::optional<Problem> check(const Request& request, Clearance needed) const;
+
+ private:
+  using Digest = std::array<unsigned char, 32>;
+
+  static Digest digest_of(std::string_view token);
+  bool knows_host(std::string_view name) const;
+  bool accepts(std::string_view authorization) const;
+
+  HttpAccess access_;
+  /// Digests are compared, so that the time taken does not even tell the token's length.
+  std::optional<Digest> token_digest_;
+};
+
+}  // namespace haricot::server::http

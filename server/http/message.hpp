@@ -1,0 +1,105 @@
+// HTTP requests and responses as plain values, so that only server.cpp needs Beast.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace haricot::server::http {
+
+/// About how much of a response is made and written before other clients get their turn.
+inline constexpr std::size_t slice_size = 32 * 1024;
+
+struct Parameter {
+  std::string name;
+  std::string value;
+};
+
+/// Path and query are decoded. A header that was not sent is empty.
+struct Request {
+  std::string method;
+  std::vector<std::string> path;
+  std::vector<Parameter> query;
+
+  std::string host;
+  /// `host` without its port, and empty if that is an IP address.
+  std::string host_name;
+  std::string origin;
+  std::string fetch_site;
+  std::string authorization;
+
+  std::string body;
+
+  std::optional<std::string_view> parameter(std::string_view name) const {
+    const auto found = std::ranges::find(query, name, &Parameter::name);
+    return found != query.end() ? std::optional<std::string_view>(found->value) : std::nullopt;
+  }
+};
+
+/// It is asked for more only as the client reads, so a slow client costs one slice of memory.
+struct Body {
+  /// Empty if it is not known in advance.
+  std::optional<std::size_t> size = 0;
+  /// The next slice, valid until the next call, and empty at the end.
+  std::function<std::string_view()> next = [] { return std::string_view(); };
+
+  /// `owner` keeps the bytes alive, unless they are static.
+  static Body view(std::string_view bytes, std::shared_ptr<const void> owner = nullptr) {
+    return {bytes.size(), [bytes, owner = std::move(owner)]() mutable {
+              const std::string_view slice = bytes.substr(0, slice_size);
+              bytes.remove_prefix(slice.size());
+              return slice;
+            }};
+  }
+
+  static Body of(std::string text) {
+    const auto owner = std::make_shared<std::string>(std::move(text));
+    return view(*owner, owner);
+  }
+};
+
+struct Response {
+  unsigned status = 200;
+  std::string_view content_type;
+  Body body;
+  std::vector<std::pair<const char*, std::string>> headers;
+};
+
+/// A kind of error. Clients may depend on both members.
+struct Fault {
+  unsigned status;
+  std::string_view code;
+};
+
+namespace fault {
+inline constexpr Fault bad_request{400, "bad_request"};
+inline constexpr Fault unauthorized{401, "unauthorized"};
+inline constexpr Fault unknown_host{403, "unknown_host"};
+inline constexpr Fault foreign_origin{403, "foreign_origin"};
+inline constexpr Fault read_only{403, "read_only"};
+inline constexpr Fault not_found{404, "not_found"};
+inline constexpr Fault method_not_allowed{405, "method_not_allowed"};
+inline constexpr Fault timeout{408, "timeout"};
+inline constexpr Fault wrong_state{409, "wrong_state"};
+inline constexpr Fault over_limit{409, "over_limit"};
+inline constexpr Fault body_too_large{413, "body_too_large"};
+inline constexpr Fault headers_too_large{431, "headers_too_large"};
+inline constexpr Fault draining{503, "draining"};
+inline constexpr Fault out_of_memory{503, "out_of_memory"};
+inline constexpr Fault disk_full{503, "disk_full"};
+inline constexpr Fault too_many_connections{503, "too_many_connections"};
+inline constexpr Fault stopping{503, "stopping"};
+}  // namespace fault
+
+/// Why a request is not served. The message is for a person, and may quote any bytes.
+struct Problem {
+  Fault fault;
+  std::string message;
+  std::vector<std::pair<const char*, std::string>> headers;
+};
+
+}  // namespace haricot::server::http

@@ -1,0 +1,184 @@
+#include "server/http/routes.hpp"
+
+#include <fmt/core.h>
+
+#include "server/http/api.hpp"
+#include "server/http/assets.hpp"
+#include "server/http/metrics.hpp"
+
+namespace haricot::server::http {
+namespace {
+
+constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+
+Plan health(const Call& /*call*/) {
+  return Response{200, plain_text, Body::view("ok\n")};
+}
+
+Plan readiness(const Call& call) {
+  if (const auto obstacle = obstacle_to_puts(call.engine)) {
+    return Response{503, plain_text,
+                    Body::of(fmt::format("{}: {}\n", obstacle->fault.code, obstacle->message))};
+  }
+  return health(call);
+}
+
+Plan metrics(const Call& call) {
+  const std::string_view tubes = call.request.parameter("tubes").value_or("true");
+  const bool with_tubes = protocol::is_word(tubes, "true");
+  if (!with_tubes && !protocol::is_word(tubes, "false")) {
+    return bad_value("tubes", tubes, "true or false");
+  }
+  return Response{200, "text/plain; version=0.0.4; charset=utf-8", scrape(call.engine, with_tubes)};
+}
+
+Plan dashboard(const Call& call) {
+  const std::string_view name = call.file.empty() ? "index.html" : call.file;
+  for (const Asset& asset : assets()) {
+    if (asset.name == name) {
+      return Response{200, asset.content_type, Body::view(asset.bytes)};
+    }
+  }
+  return Problem{fault::not_found, "the dashboard has no such file"};
+}
+
+constexpr Clearance anyone = Clearance::open;
+constexpr Clearance looks = Clearance::look;
+constexpr Clearance changes = Clearance::change;
+constexpr Dependence at_once = Dependence::none;
+constexpr Dependence gated = Dependence::committed;
+
+// clang-format off
+constexpr auto routes = std::to_array<Route>({
+    {"GET", "/", anyone, at_once, dashboard},
+    {"GET", "/assets/{file}", anyone, at_once, dashboard},
+    {"GET", "/healthz", anyone, at_once, health},
+    {"GET", "/readyz", anyone, at_once, readiness},
+    {"GET", "/metrics", looks, at_once, metrics, "tubes"},
+    {"GET", "/api/v1", looks, at_once, api::list_routes},
+    {"GET", "/api/v1/server", looks, at_once, api::read_server},
+    {"GET", "/api/v1/tubes", looks, at_once, api::list_tubes, "contains sort after limit"},
+    {"GET", "/api/v1/tubes/{tube}", looks, at_once, api::read_tube},
+    {"PATCH", "/api/v1/tubes/{tube}/settings", changes, gated, api::configure_tube, "",
+     Payload::json},
+    {"POST", "/api/v1/tubes/{tube}/pause", changes, gated, api::pause_tube, "seconds"},
+    {"POST", "/api/v1/tubes/{tube}/resume", changes, gated, api::resume_tube},
+    {"POST", "/api/v1/tubes/{tube}/kick", changes, gated, api::kick_tube, "state limit"},
+    {"POST", "/api/v1/tubes/{tube}/flush", changes, gated, api::flush_tube, "state older_than"},
+    {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, api::list_jobs, "state after limit"},
+    {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, api::put_job,
+     "pri delay ttr key max_attempts backoff jitter", Payload::job},
+    {"GET", "/api/v1/jobs/{id}", looks, gated, api::read_job},
+    {"DELETE", "/api/v1/jobs/{id}", changes, gated, api::delete_job},
+    {"GET", "/api/v1/jobs/{id}/body", looks, gated, api::read_body, "limit"},
+    {"GET", "/api/v1/jobs/{id}/error", looks, gated, api::read_error},
+    {"POST", "/api/v1/jobs/{id}/retry", changes, gated, api::retry_job},
+});
+// clang-format on
+
+static_assert(std::ranges::all_of(routes,
+                                  [](const Route& route) {
+                                    return (route.method == "GET") != (route.clearance == changes);
+                                  }),
+              "GET changes nothing, and all else is guarded as a change");
+
+/// The segment that varies, or the empty one if the path fits a pattern that has none.
+std::optional<std::string_view> match(std::string_view pattern, std::span<const std::string> path) {
+  std::string_view variable;
+  pattern.remove_prefix(1);
+  for (const std::string& segment : path) {
+    const std::string_view expected = protocol::take_until(pattern, '/');
+    if (expected.starts_with('{')) {
+      variable = segment;
+    } else if (expected.empty() || expected != segment) {
+      return std::nullopt;
+    }
+  }
+  return pattern.empty() ? std::optional(variable) : std::nullopt;
+}
+
+std::optional<Problem> bind(const Route& route, std::string_view variable, Call& call) {
+  if (route.path.find("{tube}") != std::string_view::npos) {
+    // Clients resolve the segments "." and ".." away, and both are names that a tube may have.
+    call.tube = variable.substr(variable.starts_with('~') ? 1 : 0);
+    if (!protocol::is_tube_name(call.tube)) {
+      return bad_value("tube", variable, "up to 200 letters, digits and -+/;.$_(), not - first");
+    }
+  } else if (route.path.find("{id}") != std::string_view::npos) {
+    const auto id = protocol::parse_number<std::uint64_t>(variable);
+    if (!id) {
+      return bad_value("id", variable, "a whole number");
+    }
+    call.id = storage::JobId{*id};
+  } else {
+    call.file = variable;
+  }
+  return std::nullopt;
+}
+
+/// A mistyped `older_than` must not go unnoticed, and flush everything.
+std::optional<Problem> check_parameters(const Route& route, std::span<const Parameter> query) {
+  const std::string known = fmt::format(" {} ", route.parameters);
+  for (const Parameter& each : query) {
+    if (each.name.empty() || each.name.find(' ') != std::string::npos ||
+        known.find(" " + each.name + " ") == std::string::npos) {
+      return Problem{fault::bad_request,
+                     fmt::format("unknown parameter '{}'. This route takes: {}", each.name,
+                                 route.parameters.empty() ? "none" : route.parameters)};
+    }
+    if (std::ranges::count(query, each.name, &Parameter::name) > 1) {
+      return Problem{fault::bad_request, fmt::format("{} is given more than once", each.name)};
+    }
+  }
+  return std::nullopt;
+}
+
+Problem no_route(const std::string& other_methods) {
+  if (other_methods.empty()) {
+    return {fault::not_found,
+            "there is no such route. GET /api/v1 lists them. Write a / in a tube's name as %2F"};
+  }
+  return {
+      fault::method_not_allowed, "this path takes " + other_methods, {{"Allow", other_methods}}};
+}
+
+}  // namespace
+
+std::span<const Route> route_table() {
+  return routes;
+}
+
+std::variant<const Route*, Problem> admit(Call& call) {
+  const Request& request = call.request;
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  std::string other_methods;
+  for (const Route& route : routes) {
+    const auto variable = match(route.path, request.path);
+    if (variable && route.method == method) {
+      auto problem = call.guard.check(request, route.clearance);
+      problem = problem ? problem : bind(route, *variable, call);
+      // Probes and shared links pick up parameters of their own.
+      if (!problem && route.clearance != anyone) {
+        problem = check_parameters(route, request.query);
+      }
+      if (problem) {
+        return *problem;
+      }
+      return &route;
+    }
+    if (variable) {
+      other_methods += other_methods.empty() ? "" : ", ";
+      other_methods += route.method == "GET" ? "GET, HEAD" : route.method;
+    }
+  }
+  return call.guard.check(request, looks).value_or(no_route(other_methods));
+}
+
+std::string canonical_name(std::string_view name) {
+  std::string canonical(name);
+  std::ranges::transform(name, canonical.begin(),
+                         [](char c) { return c == '-' ? '_' : protocol::to_lower(c); });
+  return canonical;
+}
+
+}  // namespace haricot::server::http

@@ -1,0 +1,45 @@
+// The table of routes, and the way from a request's head to one of them.
+#pragma once
+
+#include <span>
+
+#include "server/http/exchange.hpp"
+#include "server/http/guard.hpp"
+
+namespace haricot::server::http {
+
+/// What a handler is given. The views point into the request.
+struct Call {
+  Engine& engine;
+  const Guard& guard;
+  const Request& request;
+  // From the path, where the route has them.
+  std::string_view tube;
+  storage::JobId id{};
+  std::string_view file;
+};
+
+/// What a request's body may be.
+enum class Payload : std::uint8_t { none, json, job };
+
+struct Route {
+  std::string_view method;
+  /// With `{tube}`, `{id}` or `{file}` for a segment that varies.
+  std::string_view path;
+  Clearance clearance;
+  Dependence dependence;
+  Plan (*handler)(const Call&);
+  /// The query parameters that it takes, as a list with spaces.
+  std::string_view parameters = {};
+  Payload payload = Payload::none;
+};
+
+std::span<const Route> route_table();
+
+/// Makes every check that needs no body, and fills in the call from the path.
+std::variant<const Route*, Problem> admit(Call& call);
+
+/// A parameter's name as it may be typed, `Max-Attempts`, to the one that routes know.
+std::string canonical_name(std::string_view name);
+
+}  // namespace haricot::server::http
