@@ -1,5 +1,7 @@
 // The workloads that show how Haricot's costs and stalls change with ten times the jobs, tubes or
 // clients.
+#include <sys/socket.h>
+
 #include <array>
 #include <cmath>
 #include <thread>
@@ -226,6 +228,84 @@ Sample flushing(const Trial& trial) {
   return stall_by_command(trial, "flush-tube backlog all", "FLUSHED");
 }
 
+// A GET over HTTP/1.0, whose response ends with the connection. It keeps only the last bytes.
+class Fetch {
+ public:
+  Fetch(Port port, const std::string& target) : connection_(port) {
+    connection_.send(fmt::format("GET {} HTTP/1.0\r\n\r\n", target));
+  }
+
+  // Reads what has arrived, without waiting. True at the end.
+  bool poll() {
+    std::array<char, 64 << 10> bytes;
+    const ssize_t size = ::recv(connection_.descriptor(), bytes.data(), bytes.size(), MSG_DONTWAIT);
+    if (size < 0 && errno == EAGAIN) {
+      return false;
+    }
+    tail_.append(bytes.data(), static_cast<std::size_t>(checked(size, "cannot read a response")));
+    tail_.erase(0, tail_.size() - std::min<std::size_t>(tail_.size(), 1024));
+    return size == 0;
+  }
+
+  // What follows the last `label`, which must be near the end.
+  std::string after(std::string_view label) const {
+    const std::size_t at = tail_.rfind(label);
+    if (at == std::string::npos) {
+      throw std::runtime_error(fmt::format("no {} in a response that ends: {}", label, tail_));
+    }
+    return tail_.substr(at + label.size());
+  }
+
+ private:
+  Connection connection_;
+  std::string tail_;
+};
+
+Server start_with_http(const Trial& trial, Port port) {
+  const std::string address = fmt::format("127.0.0.1:{}", port);
+  return {trial.machine, trial.program, Durability::memory, {"--http", address}};
+}
+
+Sample stall_until(const Server& server, const std::function<bool()>& done) {
+  Load load(server);
+  load.add(polite_client);
+  load.put(100);
+  return load.run_until(done);
+}
+
+Sample scraping(const Trial& trial) {
+  const Port port = free_port();
+  const Server server = start_with_http(trial, port);
+  make_tubes_with_delayed_jobs(server, trial.size);
+  Fetch fetch(port, "/metrics");
+  const Sample sample = stall_until(server, [&] { return fetch.poll(); });
+  fetch.after("haricot_tube_exhausted_total{tube=\"tube-9");
+  return sample;
+}
+
+Sample browsing(const Trial& trial) {
+  const Port port = free_port();
+  const Server server = start_with_http(trial, port);
+  put_ready_backlog(server, trial.size);
+  const std::string target = "/api/v1/tubes/backlog/jobs?state=ready&limit=1000&after=";
+  Fetch fetch(port, target);
+  const Sample sample = stall_until(server, [&] {
+    if (!fetch.poll()) {
+      return false;
+    }
+    const std::string next = fetch.after("\"next\":");
+    if (next.starts_with("null")) {
+      return true;
+    }
+    fetch = Fetch(port, target + std::to_string(std::stoull(next.substr(1))));
+    return false;
+  });
+  if (std::stoull(fetch.after("\"id\":")) != trial.size) {
+    throw std::runtime_error("the pages ended before the last job");
+  }
+  return sample;
+}
+
 constexpr Figure polite_p99{"polite client's p99", &Sample::p99, Unit::time};
 constexpr Figure stall{"another client's worst wait", &Sample::worst, Unit::time};
 constexpr Figure wakeups{"wake-ups/s", &Sample::wakeups_per_second, Unit::count};
@@ -249,6 +329,8 @@ constexpr std::array workloads{
     growth("stall-list", "Listing {} jobs", stall, listing, 100'000),
     growth("stall-kick", "-b, kicking {} jobs", stall, kicking, 100'000),
     growth("stall-flush", "-b, flushing {} jobs", stall, flushing, 100'000),
+    growth("stall-scrape", "Scraping {} tubes", stall, scraping, 5'000),
+    growth("stall-browse", "Browsing {} jobs over HTTP", stall, browsing, 100'000),
     growth("paging", "Paging through {} jobs", total_time, time_to_page, 100'000),
 };
 

@@ -79,11 +79,13 @@ Machine prepare_machine(const fs::path& folder) {
   return {.server_core = cores.front(), .folder = folder};
 }
 
-Server::Server(const Machine& machine, const std::string& program, Durability durability)
+Server::Server(const Machine& machine, const std::string& program, Durability durability,
+               const std::vector<std::string>& flags)
     : core_(machine.server_core),
       folder_(make_folder_in(machine.folder)),
       command_{program, "-l", "127.0.0.1"} {
   try {
+    command_.insert(command_.end(), flags.begin(), flags.end());
     if (durability != Durability::memory) {
       fs::create_directory(folder_ / "binlog");
       command_.insert(command_.end(), {"-b", folder_ / "binlog"});

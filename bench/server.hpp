@@ -30,7 +30,8 @@ enum class Durability { memory, binlog, synced };
 class Server {
  public:
   // Returns once the server has answered a command.
-  Server(const Machine& machine, const std::string& program, Durability durability);
+  Server(const Machine& machine, const std::string& program, Durability durability,
+         const std::vector<std::string>& flags = {});
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

@@ -13,6 +13,7 @@ from harness.beanstalkd import Beanstalkd  # noqa: E402
 from harness.certificates import Certificates  # noqa: E402
 from harness.command import Command  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
+from harness.web import HTTP, Web  # noqa: E402
 
 BINLOG_MODES = {"never-sync": ["-F"], "timed-sync": [], "always-sync": ["-f", "0"]}
 
@@ -114,3 +115,14 @@ def spawn(cleanup):
         return process
 
     return spawn_process
+
+
+@pytest.fixture
+def start_web(start):
+    """Starts a haricotd with --http, and returns a client for that."""
+    return lambda *flags, **keywords: Web(start(*HTTP, *flags, **keywords))
+
+
+@pytest.fixture
+def web(start_web):
+    return start_web()

@@ -1,0 +1,302 @@
+openapi: 3.1.0
+info:
+  title: Haricot
+  version: "1"
+  description: What `haricotd --http` serves. Later versions may add routes, parameters and fields.
+security: [{token: []}, {}]
+
+paths:
+  /:
+    get:
+      summary: The dashboard
+      security: []
+      responses:
+        "200": {description: The page, content: {text/html: {}}}
+        default: &error {$ref: "#/components/responses/Error"}
+  /assets/{file}:
+    parameters: [{name: file, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: A script, style sheet or image of the dashboard
+      security: []
+      responses:
+        "200": {description: The file, content: {text/javascript: {}, text/css: {}, image/svg+xml: {}}}
+        default: *error
+  /healthz:
+    get:
+      summary: Whether the server runs
+      security: []
+      responses:
+        "200": {description: It does, content: {text/plain: {}}}
+        default: *error
+  /readyz:
+    get:
+      summary: Whether the server takes puts
+      security: []
+      responses:
+        "200": {description: It does, content: {text/plain: {}}}
+        "503": {description: The reason why not, content: {text/plain: {}, application/json: {}}}
+        default: *error
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      parameters: [{name: tubes, in: query, schema: {type: boolean, default: true}}]
+      responses:
+        "200": {description: The text format, content: {text/plain: {}}}
+        default: *error
+
+  /api/v1:
+    get:
+      summary: List the routes
+      responses:
+        "200":
+          description: The routes
+          content: {application/json: {schema: {$ref: "#/components/schemas/Routes"}}}
+        default: *error
+  /api/v1/server:
+    get:
+      summary: Read the server's figures
+      responses:
+        "200":
+          description: The figures
+          content: {application/json: {schema: {$ref: "#/components/schemas/Server"}}}
+        default: *error
+  /api/v1/tubes:
+    get:
+      summary: List tubes
+      parameters:
+        - {name: contains, in: query, description: Part of the name, schema: {type: string}}
+        - name: sort
+          in: query
+          schema:
+            type: string
+            default: name
+            pattern: ^-?(name|ready|delayed|reserved|buried|watchers|wait)$
+        - &after {name: after, in: query, description: A page's `next`, schema: {type: string}}
+        - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  tubes: {type: array, items: {$ref: "#/components/schemas/Tube"}}
+                  next: &cursor {type: [string, "null"], description: Null on the last page}
+        default: *error
+  /api/v1/tubes/{tube}:
+    parameters: &tube
+      - {name: tube, in: path, required: true, description: A leading ~ is dropped, schema: {type: string}}
+    get:
+      summary: Read a tube
+      responses:
+        "200":
+          description: The tube
+          content: {application/json: {schema: {$ref: "#/components/schemas/Tube"}}}
+        default: *error
+  /api/v1/tubes/{tube}/settings:
+    parameters: *tube
+    patch:
+      summary: Change the settings that are named; null clears one
+      requestBody:
+        required: true
+        content: &settings {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}
+      responses:
+        "200": {description: All the settings, content: *settings}
+        default: *error
+  /api/v1/tubes/{tube}/pause:
+    parameters: *tube
+    post:
+      summary: Give workers none of the tube's jobs, for a time or until it is resumed
+      parameters: [{name: seconds, in: query, schema: {type: integer, minimum: 1}}]
+      responses: &done
+        "204": {description: Done}
+        default: *error
+  /api/v1/tubes/{tube}/resume:
+    parameters: *tube
+    post: {summary: End a pause, responses: *done}
+  /api/v1/tubes/{tube}/kick:
+    parameters: *tube
+    post:
+      summary: Make buried or delayed jobs ready
+      parameters:
+        - {name: state, in: query, required: true, schema: {enum: [buried, delayed]}}
+        - {name: limit, in: query, schema: &count {type: integer, minimum: 0}}
+      responses: &counted
+        "200":
+          description: How many jobs it took
+          content: {application/json: {schema: {type: object, properties: {count: *count}}}}
+        default: *error
+  /api/v1/tubes/{tube}/flush:
+    parameters: *tube
+    post:
+      summary: Delete jobs, but no reserved ones
+      parameters:
+        - {name: state, in: query, required: true, schema: {enum: [ready, delayed, buried, all]}}
+        - {name: older_than, in: query, schema: &seconds {type: number, minimum: 0, description: Seconds}}
+      responses: *counted
+  /api/v1/tubes/{tube}/jobs:
+    parameters: *tube
+    get:
+      summary: List jobs, buried ones in burial order and others by id
+      parameters:
+        - {name: state, in: query, required: true, schema: &state {enum: [ready, delayed, reserved, buried]}}
+        - *after
+        - *limit
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next: *cursor
+        default: *error
+    post:
+      summary: Put a job
+      parameters:
+        - {name: pri, in: query, schema: *count}
+        - {name: delay, in: query, schema: *seconds}
+        - {name: ttr, in: query, schema: *seconds}
+        - {name: key, in: query, schema: {type: string, maxLength: 200}}
+        - {name: max_attempts, in: query, schema: *count}
+        - {name: backoff, in: query, schema: {type: string}}
+        - {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
+      requestBody: {description: The job's body, content: &bytes {application/octet-stream: {}}}
+      responses:
+        "201":
+          description: The job was put
+          content: &put
+            application/json:
+              schema: {type: object, properties: {id: *count, created: {type: boolean}}}
+        "200": {description: A job has that key already, content: *put}
+        default: *error
+  /api/v1/jobs/{id}:
+    parameters: &id [{name: id, in: path, required: true, schema: *count}]
+    get:
+      summary: Read a job
+      responses:
+        "200":
+          description: The job
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: *error
+    delete: {summary: Delete a job that is not reserved, responses: *done}
+  /api/v1/jobs/{id}/body:
+    parameters: *id
+    get:
+      summary: Download a job's body
+      parameters: [{name: limit, in: query, description: Only this many bytes, schema: *count}]
+      responses: &download
+        "200": {description: An attachment, content: *bytes}
+        default: *error
+  /api/v1/jobs/{id}/error:
+    parameters: *id
+    get: {summary: "Download a job's last error text, which may be empty", responses: *download}
+  /api/v1/jobs/{id}/retry:
+    parameters: *id
+    post: {summary: Make a buried or delayed job ready, responses: *done}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: Needed with --http-token-file}
+  responses:
+    Error:
+      description: The request was refused
+      content:
+        application/json:
+          schema: {type: object, properties: {error: {$ref: "#/components/schemas/Problem"}}}
+  schemas:
+    Problem:
+      type: object
+      properties:
+        code:
+          enum: [bad_request, unauthorized, unknown_host, foreign_origin, read_only, not_found,
+                 method_not_allowed, timeout, wrong_state, over_limit, body_too_large,
+                 headers_too_large, draining, out_of_memory, disk_full, too_many_connections, stopping]
+        message: &text {type: string}
+    Routes:
+      type: object
+      properties:
+        routes:
+          type: array
+          items:
+            type: object
+            properties: {method: *text, path: *text, parameters: {type: array, items: *text}}
+    Census:
+      type: object
+      properties: {ready: *count, delayed: *count, reserved: *count, buried: *count}
+    Totals:
+      type: object
+      description: Since the server started, or the tube was made
+      properties: {puts: *count, deletes: *count, failures: *count, exhausted: *count}
+    Settings:
+      type: object
+      properties:
+        max_attempts: &count_or_null {type: [integer, "null"], minimum: 0}
+        backoff: &text_or_null {type: [string, "null"]}
+        jitter: *count_or_null
+        max_jobs: *count_or_null
+        max_reserved: *count_or_null
+    Server:
+      type: object
+      properties:
+        version: *text
+        time: &date {type: string, format: date-time}
+        uptime_ms: *count
+        read_only: {type: boolean}
+        refusing_puts: {anyOf: [{$ref: "#/components/schemas/Problem"}, {type: "null"}]}
+        jobs: {$ref: "#/components/schemas/Census"}
+        bytes: *count
+        tubes: *count
+        connections: *count
+        producers: *count
+        workers: *count
+        max_job_bytes: *count
+        binlog_bytes: *count_or_null
+        totals: {$ref: "#/components/schemas/Totals"}
+    Tube:
+      type: object
+      properties:
+        name: *text
+        jobs: {$ref: "#/components/schemas/Census"}
+        bytes: *count
+        watchers: *count
+        next_job_wait_ms: *count_or_null
+        pause_left_ms: *count_or_null
+        settings: {$ref: "#/components/schemas/Settings"}
+        totals: {$ref: "#/components/schemas/Totals"}
+    Job:
+      type: object
+      properties:
+        id: *count
+        tube: *text
+        state: *state
+        pri: *count
+        key: *text_or_null
+        bytes: *count
+        body_preview: &preview {type: string, description: "The first 200 bytes, with U+FFFD for what is not UTF-8"}
+        created_at: *date
+        due_at: {type: [string, "null"], format: date-time, description: When its delay or TTR ends}
+        ttr_ms: *count
+        worker: *text_or_null
+        attempts: *count
+        max_attempts: {type: integer, description: The limit in effect; 0 for none}
+        rule:
+          type: [object, "null"]
+          description: The job's own options
+          properties: {max_attempts: *count_or_null, backoff: *text_or_null, jitter: *count_or_null}
+        failure:
+          type: [object, "null"]
+          description: Its last failure
+          properties:
+            cause: {enum: [failed, released, timeout, disconnect, buried]}
+            at: *date
+            error_bytes: *count
+            error_preview: *preview
+        reserves: *count
+        timeouts: *count
+        releases: *count
+        buries: *count
+        kicks: *count

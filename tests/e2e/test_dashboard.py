@@ -1,0 +1,98 @@
+"""The dashboard in a real browser. It is one test, so that parallel runs start one Chromium."""
+
+from harness.browser import Browser
+from harness.bulk import bury_all, distinct_bodies, put_all
+from harness.waiting import wait_until
+from harness.web import failed_job
+
+HOSTILE = "<img src=x onerror=alert(1)></pre><script>alert(2)</script>"
+
+
+def retry_a_failed_job(browser, web):
+    client = web.daemon.connect()
+    browser.driver.get(web.url)
+    browser.wait_for("No jobs yet")
+    body = '{"id":12345678901234567890,"html":"%s"}' % HOSTILE
+    job = failed_job(client, "mail/out", body.encode(), f"{HOSTILE}\nline two".encode())
+    browser.click("1 buried job")
+    browser.wait_for(HOSTILE)
+    browser.click(f"#{job}")
+    assert browser.find('//*[@id="error"]').text == f"{HOSTILE}\nline two"
+    assert browser.find('//*[@id="body"]').text == \
+        '{\n  "id": 12345678901234567890,\n  "html": "%s"\n}' % HOSTILE
+    assert browser.driver.execute_script("return document.querySelector('main img')") is None
+    browser.click("Retry")
+    browser.click("Retry")
+    browser.wait_for("When a worker takes it")
+    assert client.stats_job(job)["state"] == "ready"
+
+
+def edit_the_rule_and_pause(browser, web):
+    browser.click("mail/out")
+    browser.wait_for("No worker")
+    browser.click("Edit")
+    browser.type("max_attempts", "5")
+    browser.type("backoff", "steps: 10, 30")
+    browser.click("Save")
+    browser.wait_for("steps:10,30")
+    browser.click("Pause")
+    browser.click("Pause")
+    browser.click("Resume")
+    browser.wait_for("Resumed")
+    stats = web.daemon.connect().stats_tube("mail/out")
+    assert (stats["max-attempts"], stats["cmd-pause-tube"], stats["pause"]) == (5, 2, 0)
+
+
+def act_on_many(browser, web):
+    client = web.daemon.connect()
+    ids = [*put_all(client, distinct_bodies(30, 20))]
+    bury_all(client, ids)
+    browser.driver.get(f"{web.url}/#/tubes/default?state=buried")
+    browser.click("Next page")
+    browser.wait_for("5 on this page")
+    browser.click("Select this page's jobs")
+    browser.click("Retry selected")
+    browser.wait_for("Retry 5 jobs?")
+    browser.click("Retry")
+    browser.wait_for("No more buried jobs")
+    browser.click("First page")
+    browser.click("Delete all")
+    browser.wait_for("Delete 25 buried jobs in default?")
+    browser.click("Delete")
+    browser.wait_for("Deleted 25 jobs")
+    assert client.stats_tube("default")["current-jobs-ready"] == 5
+
+
+def put_filter_and_read_binary(browser, web):
+    client = web.daemon.connect()
+    browser.click("Tubes")
+    browser.type("Filter tubes by name", "MAIL")
+    wait_until(lambda: "mail/out" in browser.text() and "default" not in browser.text(), "a filter")
+    browser.click("Put a job")
+    browser.type("body", "héllo")
+    browser.click("Put")
+    browser.wait_for("Put job 32")
+    assert client.job("peek 32").body == "héllo".encode()
+    browser.type("id", "%d\n" % client.put(b"\x00\xffA"))
+    browser.wait_for("00000000  00 ff 41")
+
+
+def test_the_dashboard(start_web, cleanup, tmp_path):
+    web, browser = start_web(), Browser()
+    cleanup.callback(browser.driver.quit)
+    for errand in (retry_a_failed_job, edit_the_rule_and_pause, act_on_many,
+                   put_filter_and_read_binary):
+        errand(browser, web)
+        assert browser.console() == []
+
+    web.daemon.stop()
+    browser.wait_for("The server does not answer")
+
+    (tmp_path / "token").write_text("0123456789abcdef")
+    guarded = start_web("--http-token-file", tmp_path / "token", "--http-read-only")
+    browser.driver.get(guarded.url)
+    browser.type("Token", "wrong\n")
+    browser.wait_for("That is not the token")
+    browser.type("Token", "0123456789abcdef\n")
+    browser.wait_for("No jobs yet")
+    assert "Read-only" in browser.text() and "Put a job" not in browser.text()

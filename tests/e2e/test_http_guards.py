@@ -1,0 +1,106 @@
+"""Who may use the HTTP port, and its limits."""
+
+import ssl
+
+import pytest
+
+from harness.daemon import refused_start
+from harness.web import HTTP, OPENAPI, Web, read_response
+
+TOKEN = "0123456789abcdef-token"
+ROUTES = [(method.upper(), path.format(tube="default", id=1, file="app.js"))
+          for path, operations in OPENAPI["paths"].items()
+          for method in operations if method != "parameters"]
+CHANGES = [route for route in ROUTES if route[0] != "GET"]
+PUT = b"POST /api/v1/tubes/t/jobs HTTP/1.1\r\nHost: localhost\r\n"
+
+
+def test_the_token_guards_all_but_health_checks_and_the_page(start_web, tmp_path):
+    (tmp_path / "token").write_bytes(f"\ufeff{TOKEN} \r\n".encode())
+    web = start_web("--http-token-file", tmp_path / "token")
+    assert [path for method, path in ROUTES if web.request(method, path).status != 401] == \
+        ["/", "/assets/app.js", "/healthz", "/readyz"]
+    for wrong in (TOKEN, f"Bearer {TOKEN[:-1]}", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "Bearer"):
+        assert web.get("server", Authorization=wrong).refusal == (401, "unauthorized")
+    assert web.get("server", Authorization=f"bearer  {TOKEN}").status == 200
+
+
+def test_an_unsafe_or_useless_setting_stops_the_start(tmp_path):
+    assert "--http-token-file" in refused_start("--http", "0.0.0.0:0")
+    assert "No such file" in refused_start(*HTTP, "--http-token-file", tmp_path / "token")
+    (tmp_path / "token").write_text("\n")
+    assert "one word of 16" in refused_start(*HTTP, "--http-token-file", tmp_path / "token")
+    assert "without a scheme" in refused_start(*HTTP, "--http-host", "https://queue.test")
+
+
+def test_read_only_refuses_every_change(start_web):
+    web = start_web("--http-read-only")
+    assert {web.request(*route).refusal for route in CHANGES} == {(403, "read_only")}
+    assert web.get("server").json["read_only"]
+
+
+def test_another_page_cannot_use_it(start_web):
+    web = start_web("--http-host", "Queue.test")
+    assert {web.request(*route, Host="evil.test").refusal for route in ROUTES} == \
+        {(403, "unknown_host")}
+    for host in ("queue.TEST.:443", "localhost", "[::1]:80"):
+        assert web.get("server", Host=host).status == 200
+    for headers in ({"Origin": "http://127.0.0.1:1"}, {"Origin": "null"},
+                    {"Sec_Fetch_Site": "same-site"}):
+        assert {web.request(*route, **headers).refusal for route in CHANGES} == \
+            {(403, "foreign_origin")}
+    assert web.post("tubes/t/jobs", Origin=web.url).status == 201
+    assert web.get("jobs/1/retry").refusal == (405, "method_not_allowed")
+    assert "default-src 'none'" in web.get("/").headers["Content-Security-Policy"]
+
+
+def test_allow_applies(start_web):
+    web = start_web("--allow", "127.0.0.2")
+    with pytest.raises(ConnectionError):
+        web.get("/healthz")
+
+
+def test_https(start, certificates):
+    daemon = start("--http", "tls:127.0.0.1:0", "--tls-cert", certificates.server.cert,
+                   "--tls-key", certificates.server.key)
+    web = Web(daemon, ssl.create_default_context(cafile=certificates.ca))
+    web.post("tubes/t/jobs", b"x" * 60000)
+    assert web.get("jobs/1/body").body == b"x" * 60000
+
+
+def test_oversized_and_malformed_requests(web):
+    chunked = PUT + b"Transfer-Encoding: chunked\r\n\r\n"
+    for request, status in [
+        (PUT + b"X: " + b"x" * 17000 + b"\r\n\r\n", 431),
+        (b"GET /" + b"x" * 17000, 431),
+        (chunked + b"1;" + b"x" * 40000, 431),
+        (PUT + b"Content-Length: 65536\r\n\r\n", 413),
+        (chunked + b"10000\r\n", 413),
+        (PUT + b"Transfer-Encoding: gzip\r\n\r\n", 400),
+        (b"GET / HTTP/1.1\r\n\r\n", 400),
+        (b"put 0 0 60 5\r\nhello\r\n", 400),
+    ]:
+        assert read_response(web.dial(request)).status == status, request[:90]
+    assert web.get("server").json["totals"]["puts"] == 0
+
+
+def test_the_ways_that_clients_send(web):
+    peer = web.dial(PUT + b"Expect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n")
+    assert peer.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+    peer.sendall(b"2\r\nab\r\n1\r\nc\r\n0\r\n\r\nHEAD /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n"
+                 b"GET /api/v1/jobs/1/body HTTP/1.0\r\n\r\n")
+    answers = peer.makefile("rb").read()
+    assert answers.count(b"HTTP/1.") == 3 and b"# HELP" not in answers
+    assert answers.endswith(b"\r\n\r\nabc")
+
+
+def test_idle_connections_make_way_and_slow_ones_time_out(web):
+    idle = [web.dial() for _ in range(128)]
+    assert read_response(web.dial(b"GET /healthz HTTP/1.0\r\n\r\n")).status == 200
+    assert idle[0].recv(1) == b""
+    slow = []
+    for _ in range(128):
+        slow.append(web.dial(PUT + b"Expect: 100-continue\r\nContent-Length: 9\r\n\r\n"))
+        assert slow[-1].recv(100).startswith(b"HTTP/1.1 100")
+    assert read_response(web.dial()).refusal == (503, "too_many_connections")
+    assert read_response(slow[0]).refusal == (408, "timeout")
