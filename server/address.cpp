@@ -36,6 +36,10 @@ std::optional<ListenAddress> ListenAddress::parse(std::string_view text, Service
   return ListenAddress{{service, tls}, std::string(host), *port};
 }
 
+std::string ListenAddress::bare_host() const {
+  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+}
+
 std::optional<Network> Network::parse(std::string_view text) {
   const bool has_bits = text.find('/') != std::string_view::npos;
   const std::string address(protocol::take_until(text, '/'));

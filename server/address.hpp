@@ -29,6 +29,9 @@ struct ListenAddress {
 
   /// Takes `HOST:PORT`, `tls:HOST:PORT` or `unix:PATH`. An IPv6 host is in brackets.
   static std::optional<ListenAddress> parse(std::string_view text, Service service);
+
+  /// Without the brackets of an IPv6 address.
+  std::string bare_host() const;
 };
 
 inline constexpr std::string_view unix_prefix = "unix:";

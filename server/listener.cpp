@@ -32,9 +32,10 @@ Specific endpoint_as(const Endpoint& endpoint) {
 [[noreturn]] void cannot_listen(const std::string& where, const ErrorCode& error) {
   const char* remedy = "Check -l and -p, --listen or --http";
   if (error == asio::error::address_in_use) {
-    remedy = "Stop what is listening there, or choose another address with -l, -p or --listen";
+    remedy =
+        "Stop what is listening there, or choose another address with -l, -p, --listen or --http";
   } else if (error == asio::error::access_denied) {
-    remedy = "Run as a user who may, or choose another address with -l, -p or --listen";
+    remedy = "Run as a user who may, or choose another address with -l, -p, --listen or --http";
   }
   throw std::runtime_error(
       fmt::format("cannot listen on {}: {}. {}", where, error.message(), remedy));
@@ -90,8 +91,7 @@ Listener::Listener(asio::io_context& io, const Options& options)
     if (host.starts_with(unix_prefix)) {
       bind_unix(host.substr(unix_prefix.size()), address.door);
     } else {
-      const bool bracketed = host.starts_with('[') && host.ends_with(']');
-      bind_tcp(bracketed ? host.substr(1, host.size() - 2) : host, address.port, address.door);
+      bind_tcp(address.bare_host(), address.port, address.door);
     }
   }
 }

@@ -1,3 +1,4 @@
+#include <boost/asio/ip/tcp.hpp>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -60,22 +61,33 @@ void warn_if_open_to_all(const Listener& listener, const Options& options) {
   }
 }
 
-void refuse_http_open_to_all(const Listener& listener, const http::Guard& guard) {
-  for (const Listener::Bound& bound : listener.endpoints(Service::http)) {
-    if (!guard.has_token() && !is_local(*bound.endpoint.data())) {
-      throw BadUsage(fmt::format(
-          "--http: without a token, anyone who can reach {} could read and delete jobs. Listen on "
-          "127.0.0.1, or use --http-token-file",
-          describe(bound.endpoint)));
+void refuse_if_open_to_all(const Endpoint& endpoint, const http::Guard& guard) {
+  if (!guard.has_token() && !is_local(*endpoint.data())) {
+    throw BadUsage(fmt::format(
+        "--http: without a token, anyone who can reach {} could read and delete jobs. Listen on "
+        "127.0.0.1, or use --http-token-file",
+        describe(endpoint)));
+  }
+}
+
+/// An IP address can be judged at once. A host name or an inherited socket is judged when bound.
+http::Guard load_guard(const Options& options) {
+  http::Guard guard(options);
+  if (options.http) {
+    ErrorCode not_an_address;
+    const auto address = asio::ip::make_address(options.http->bare_host(), not_an_address);
+    if (!not_an_address) {
+      refuse_if_open_to_all(asio::ip::tcp::endpoint(address, options.http->port), guard);
     }
   }
+  return guard;
 }
 
 ExitCode check_config(const Options& options) {
   const auto is_tls = [](const ListenAddress& address) { return address.door.tls; };
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
                             (options.http && is_tls(*options.http)));
-  const http::Guard guard(options);
+  load_guard(options);
   if (options.user) {
     check_user(*options.user);
   }
@@ -91,11 +103,13 @@ ExitCode serve(const Options& options) {
   asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);
   asio::signal_set signals(io, SIGTERM, SIGINT, SIGUSR1);
   signals.add(SIGHUP);
+  const http::Guard guard = load_guard(options);
   // Bound before the replay, so that clients wait through it rather than being refused.
   Listener listener(io, options);
   std::optional<Tls> tls = load_tls(options.tls, listener.needs_tls());
-  const http::Guard guard(options);
-  refuse_http_open_to_all(listener, guard);
+  for (const Listener::Bound& bound : listener.endpoints(Service::http)) {
+    refuse_if_open_to_all(bound.endpoint, guard);
+  }
   if (options.user) {
     become_user(*options.user);
   }

@@ -1,21 +1,14 @@
 #include "server/http/server.hpp"
 
-#include <boost/beast/http/buffer_body.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/serializer.hpp>
-#include <boost/beast/http/string_body.hpp>
-#include <boost/url/authority_view.hpp>
-#include <boost/url/parse.hpp>
-
 #include "server/channel.hpp"
 #include "server/http/json.hpp"
+#include "server/http/request_head.hpp"
+#include "server/http/response_writer.hpp"
 
 namespace haricot::server::http {
 namespace {
 
-namespace wire = boost::beast::http;
 using namespace std::chrono_literals;
-using Parser = wire::request_parser<wire::string_body>;
 
 constexpr std::size_t max_peers = 128;
 constexpr std::size_t max_head_size = 16 * 1024;
@@ -29,122 +22,6 @@ constexpr storage::Duration write_time = 30s;
 /// Longer than the usual scrape intervals, so that Prometheus keeps its connection.
 constexpr storage::Duration idle_time = 75s;
 constexpr storage::Duration linger_time = 2s;
-
-constexpr std::array<std::pair<const char*, const char*>, 5> standing_headers = {{
-    {"Cache-Control", "no-store"},
-    {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-     "require-trusted-types-for 'script'"},
-    {"Cross-Origin-Resource-Policy", "same-origin"},
-    {"Referrer-Policy", "same-origin"},
-    {"X-Content-Type-Options", "nosniff"},
-}};
-
-/// Fills all of `request` but its body.
-std::optional<Problem> read_head(const Parser& parser, Request& request) {
-  const auto& head = parser.get();
-  request.method = head.method_string();
-  request.host = head[wire::field::host];
-  request.origin = head[wire::field::origin];
-  request.fetch_site = head["Sec-Fetch-Site"];
-  request.authorization = head[wire::field::authorization];
-
-  // Beast would take such a request to have no body, and its body for the next request.
-  if (head.count(wire::field::transfer_encoding) > 0 && !parser.chunked()) {
-    return Problem{fault::bad_request, "the only Transfer-Encoding taken is chunked"};
-  }
-  // Load balancers' checks speak HTTP/1.0, which needs no Host.
-  if (head.version() > 10 || head.count(wire::field::host) > 0) {
-    const auto authority = boost::urls::parse_authority(request.host);
-    if (head.count(wire::field::host) != 1 || !authority || authority->has_userinfo() ||
-        authority->encoded_host().empty()) {
-      return Problem{fault::bad_request, "send one Host header, with a name or an address"};
-    }
-    if (authority->host_type() == boost::urls::host_type::name) {
-      request.host_name = authority->host();
-    }
-  }
-
-  const auto target = boost::urls::parse_origin_form(head.target());
-  if (!target) {
-    return Problem{fault::bad_request,
-                   "the path or the query is not percent-encoded as it must be"};
-  }
-  for (const auto segment : target->encoded_segments()) {
-    request.path.push_back(segment.decode());
-  }
-  if (!request.path.empty() && request.path.back().empty()) {
-    request.path.pop_back();
-  }
-  // A + stays a +: names and keys may hold one, and no value may hold a space.
-  for (const auto parameter : target->encoded_params()) {
-    if (!parameter.key.empty() || parameter.has_value) {
-      request.query.push_back({canonical_name(parameter.key.decode()), parameter.value.decode()});
-    }
-  }
-  return std::nullopt;
-}
-
-/// A response on its way out.
-class Writer {
- public:
-  Writer(Response response, unsigned version, bool keep_alive, bool head_only)
-      : body_(std::move(response.body)), head_only_(head_only) {
-    message_.version(version);
-    message_.result(response.status);
-    for (const auto& header : standing_headers) {
-      message_.set(header.first, header.second);
-    }
-    for (const auto& header : response.headers) {
-      message_.set(header.first, header.second);
-    }
-    if (message_.result() != wire::status::no_content) {
-      message_.set(wire::field::content_type, response.content_type);
-      if (body_.size) {
-        message_.content_length(*body_.size);
-      } else {
-        message_.chunked(version > 10);
-      }
-    }
-    message_.keep_alive(keep_alive && (body_.size || version > 10));
-    serializer_.split(head_only);
-  }
-
-  bool keeps_alive() const { return message_.keep_alive(); }
-
-  /// The next bytes to send, valid until the next call, and empty at the end.
-  std::string_view next() {
-    output_.clear();
-    while (output_.size() < slice_size &&
-           !(head_only_ ? serializer_.is_header_done() : serializer_.is_done())) {
-      const std::size_t before = output_.size();
-      ErrorCode error;
-      serializer_.next(error, [&](ErrorCode& /*error*/, const auto& buffers) {
-        for (const asio::const_buffer buffer : buffers) {
-          output_.append(static_cast<const char*>(buffer.data()), buffer.size());
-        }
-      });
-      if (error == wire::error::need_buffer) {
-        const std::string_view slice = body_.next();
-        // The serializer only reads it.
-        message_.body().data = slice.empty() ? nullptr : const_cast<char*>(slice.data());
-        message_.body().size = slice.size();
-        message_.body().more = !slice.empty();
-      } else if (output_.size() > before) {
-        serializer_.consume(output_.size() - before);
-      }
-    }
-    return output_;
-  }
-
- private:
-  Body body_;
-  bool head_only_;
-  wire::response<wire::buffer_body> message_;
-  wire::response_serializer<wire::buffer_body> serializer_{message_};
-  std::string output_;
-};
 
 }  // namespace
 
@@ -203,7 +80,7 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
     Call call;
     const Route* route = nullptr;
     std::optional<Exchange> exchange;
-    std::optional<Writer> writer;
+    std::optional<ResponseWriter> writer;
   };
 
   void or_close(auto step) {
@@ -234,7 +111,8 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
     timer_.async_wait([self = shared_from_this(), deadline](const ErrorCode& error) {
       // A wait that has already ended cannot be cancelled.
       if (!error && self->timer_.expiry() == deadline) {
-        self->then (&Peer::time_out)(error, 0);
+        const auto callback = self->then(&Peer::time_out);
+        callback(error, 0);
       }
     });
   }
@@ -421,7 +299,7 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
   }
 
   void write() {
-    std::optional<Writer>& writer = round_->writer;
+    std::optional<ResponseWriter>& writer = round_->writer;
     if (const std::string_view bytes = writer ? writer->next() : ""; !bytes.empty()) {
       enter(Phase::writing, now() + write_time);
       send(bytes);

@@ -27,6 +27,7 @@ def test_the_token_guards_all_but_health_checks_and_the_page(start_web, tmp_path
 
 def test_an_unsafe_or_useless_setting_stops_the_start(tmp_path):
     assert "--http-token-file" in refused_start("--http", "0.0.0.0:0")
+    assert "--http-token-file" in refused_start("--http", "[::]:0", "--check-config")
     assert "No such file" in refused_start(*HTTP, "--http-token-file", tmp_path / "token")
     (tmp_path / "token").write_text("\n")
     assert "one word of 16" in refused_start(*HTTP, "--http-token-file", tmp_path / "token")

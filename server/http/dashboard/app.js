@@ -105,7 +105,8 @@ function explain(error) {
   if (error instanceof Unreachable) {
     document.body.classList.add("offline");
     render(byId("status"), badge("Offline", "danger"));
-    showNotice("The server does not answer, so this page may be out of date. Trying again…", "danger");
+    showNotice("The server does not answer, so this page may be out of date. Trying again…",
+      "danger");
   } else if (error instanceof Refusal || error instanceof URIError) {
     showNotice(sentenceOf(error), "danger");
   } else {

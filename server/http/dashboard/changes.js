@@ -11,7 +11,7 @@ const ACTIONS = {
   retry: {
     verb: "Retry",
     done: "Retried",
-    warning: "A retried job is ready at once. If it was buried, its attempts start again from zero.",
+    warning: "A retried job is ready at once. If it was buried, its attempts start from zero.",
     one: (/** @type {number} */ id) => call("POST", `jobs/${id}/retry`),
     sweep: "kick",
   },
@@ -113,7 +113,8 @@ function withoutSpaces(text) {
 
 /** @param {Tube} tube */
 export function editSettings({ name, settings }) {
-  const shown = (/** @type {keyof Settings} */ key) => `${settings[key] === null ? "" : settings[key]}`;
+  const shown = (/** @type {keyof Settings} */ key) =>
+    `${settings[key] === null ? "" : settings[key]}`;
   const content = [
     field("max_attempts", "Attempts", {
       value: shown("max_attempts"), placeholder: "No limit", hint: "Then the job is buried" }),
@@ -132,7 +133,8 @@ export function editSettings({ name, settings }) {
     const edits = Object.entries(values)
       .filter(([key, text]) => text !== shown(/** @type {keyof Settings} */ (key)))
       .map(([key, text]) => [key, withoutSpaces(text) || null]);
-    await call("PATCH", `${tubePath(name)}/settings`, {}, JSON.stringify(Object.fromEntries(edits)));
+    const body = JSON.stringify(Object.fromEntries(edits));
+    await call("PATCH", `${tubePath(name)}/settings`, {}, body);
     return "Saved the settings.";
   });
 }

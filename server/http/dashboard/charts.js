@@ -55,7 +55,8 @@ function colour(name) {
 /** @param {number} ms before now, so not above zero */
 function ago(ms) {
   const seconds = Math.round(-ms / 1000);
-  return seconds === 0 ? "now" : `-${Math.floor(seconds / 60)}:${`${seconds % 60}`.padStart(2, "0")}`;
+  const rest = `${seconds % 60}`.padStart(2, "0");
+  return seconds === 0 ? "now" : `-${Math.floor(seconds / 60)}:${rest}`;
 }
 
 /** @param {HTMLElement} canvas */
@@ -71,11 +72,19 @@ function lineChart(canvas) {
       locale: "en",
       spanGaps: MAX_STEP_MS,
       interaction: { mode: "index", intersect: false },
-      elements: { point: { radius: 0 }, line: { borderWidth: 2, cubicInterpolationMode: "monotone" } },
+      elements: {
+        point: { radius: 0 },
+        line: { borderWidth: 2, cubicInterpolationMode: "monotone" },
+      },
       plugins: { legend: { display: false }, tooltip: { callbacks: { title } } },
       scales: {
         x: { type: "linear", max: 0, grid: { display: false }, ticks: { count: 5, callback: ago } },
-        y: { min: 0, suggestedMax: 4, grid: { drawBorder: false }, ticks: { maxTicksLimit: 5, precision: 0 } },
+        y: {
+          min: 0,
+          suggestedMax: 4,
+          grid: { drawBorder: false },
+          ticks: { maxTicksLimit: 5, precision: 0 },
+        },
       },
     },
   });

@@ -42,10 +42,12 @@ export async function perform(change) {
 /**
  * @param {string} name
  * @param {string} label
- * @param {{hint?: string, value?: string, placeholder?: string, wide?: boolean, rows?: number}} look
+ * @param {{hint?: string, value?: string, placeholder?: string, wide?: boolean,
+ *   rows?: number}} look
  */
 export function field(name, label, { hint = "", value = "", placeholder = "", wide, rows }) {
-  const common = { name, placeholder, autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  const common = {
+    name, placeholder, autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
   return h(wide || rows ? "label.field" : "label.field.half", {},
     h("span", {}, label),
     rows ? h("textarea", { ...common, rows }) : h("input", { ...common, value }),

@@ -46,7 +46,8 @@ export function duration(ms) {
   }
   const seconds = Math.floor(ms / 1000);
   const amounts = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60];
-  const parts = amounts.map((amount, unit) => (amount >= 1 ? Math.floor(amount) + "dhms"[unit] : ""));
+  const parts = amounts.map((amount, unit) =>
+    (amount >= 1 ? Math.floor(amount) + "dhms"[unit] : ""));
   const first = parts.findIndex(Boolean);
   return parts.slice(first, first + 2).join(" ").trim();
 }

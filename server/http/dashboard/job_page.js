@@ -56,10 +56,15 @@ function failureCard(failure, error, server) {
  */
 function factsCard(job, server) {
   const due = job.due_at && when(job.due_at, server);
-  const next = { ready: "When a worker takes it", reserved: null, delayed: due, buried: "When retried" };
+  const next = {
+    ready: "When a worker takes it", reserved: null, delayed: due, buried: "When retried" };
   const rule = Object.entries(job.rule || {}).filter(([, value]) => value !== null);
   const events = Object.entries({
-    reservation: job.reserves, timeout: job.timeouts, release: job.releases, burial: job.buries, kick: job.kicks,
+    reservation: job.reserves,
+    timeout: job.timeouts,
+    release: job.releases,
+    burial: job.buries,
+    kick: job.kicks,
   }).filter(([, count]) => count > 0);
   return h("section.card", {},
     h("header.bar", {}, h("h2", {}, "Details")),
@@ -117,7 +122,8 @@ export function jobPage(id) {
       error = { at: job.failure.at, text: await (await fetchBytes(`jobs/${id}/error`)).text() };
     }
     render(element, top(job), h("div.split", {},
-      h("div.stack", {}, job.failure && failureCard(job.failure, error.text, server), bodyCard(job, body)),
+      h("div.stack", {},
+        job.failure && failureCard(job.failure, error.text, server), bodyCard(job, body)),
       factsCard(job, server)));
   }
 

@@ -37,13 +37,17 @@ function tableHead(sort, contains) {
 /** @param {Tube} tube */
 function tableRow(tube) {
   const { name, jobs, next_job_wait_ms: wait } = tube;
-  const amount = (/** @type {number} */ value) => h(value > 0 ? "span" : "span.muted", {}, number(value));
+  const amount = (/** @type {number} */ value) =>
+    h(value > 0 ? "span" : "span.muted", {}, number(value));
   const cells = [
     amount(jobs.ready),
     amount(jobs.reserved),
     amount(jobs.delayed),
     jobs.buried === 0 ? amount(0) : h("a",
-      { href: tubeLink(name, { state: "buried" }), "aria-label": counted(jobs.buried, "buried job") },
+      {
+        href: tubeLink(name, { state: "buried" }),
+        "aria-label": counted(jobs.buried, "buried job"),
+      },
       badge(number(jobs.buried), "buried")),
     amount(tube.watchers),
     wait === null ? h("span.muted", {}, "–") : duration(wait),
@@ -67,7 +71,8 @@ export function overviewPage() {
   const table = h("div");
   const charts = [liveChart("Jobs per second", THROUGHPUT), liveChart("Backlog", BACKLOG)];
   const filter = /** @type {HTMLInputElement} */ (h("input", {
-    type: "search", placeholder: "Filter by name", "aria-label": "Filter tubes by name", oninput }));
+    type: "search", placeholder: "Filter by name", "aria-label": "Filter tubes by name",
+    oninput }));
   let sort = "name";
 
   // It replaces the address, or Back would undo one letter at a time.
@@ -84,8 +89,10 @@ export function overviewPage() {
       filter.value = contains || "";
     }
     render(totals, figures([
-      ...STATES.map((state) => /** @type {[string, string, string]} */ (
-        [state, number(server.jobs[state]), state === "buried" && server.jobs.buried ? state : ""])),
+      ["ready", number(server.jobs.ready)],
+      ["reserved", number(server.jobs.reserved)],
+      ["delayed", number(server.jobs.delayed)],
+      ["buried", number(server.jobs.buried), server.jobs.buried > 0 ? "buried" : ""],
       ["workers", number(server.workers)],
       ["bodies", size(server.bytes)],
     ]));
@@ -108,7 +115,8 @@ export function overviewPage() {
     h("section.card", {},
       h("header.bar", {},
         h("h2", {}, "Tubes"),
-        h("div.actions", {}, filter, h("button.change", { onclick: () => putJob("") }, "Put a job"))),
+        h("div.actions", {},
+          filter, h("button.change", { onclick: () => putJob("") }, "Put a job"))),
       table));
   return { title: "Tubes", element, update, close: () => charts.forEach((chart) => chart.close()) };
 }

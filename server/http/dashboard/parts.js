@@ -76,7 +76,8 @@ export function empty(title, ...advice) {
 export function heading(trail, title, actions) {
   return h("header.heading", {},
     h("div", {},
-      h("nav.trail", { "aria-label": "Breadcrumb" }, h("a", { href: "#/" }, "Tubes"), " / ", ...trail),
+      h("nav.trail", { "aria-label": "Breadcrumb" },
+        h("a", { href: "#/" }, "Tubes"), " / ", ...trail),
       h("div.title", {}, ...title)),
     h("div.actions.change", {}, ...actions));
 }

@@ -18,8 +18,16 @@ const PAGE_SIZE = 25;
 const ABOUT = {
   ready: { meaning: "Ready jobs wait for a worker.", order: "by id", time: "Put" },
   reserved: { meaning: "Reserved jobs are being worked on.", order: "by id", time: "Times out" },
-  delayed: { meaning: "Delayed jobs wait for their time or their next attempt.", order: "by id", time: "Runs" },
-  buried: { meaning: "Buried jobs have failed, and wait for you.", order: "oldest failure first", time: "Failed" },
+  delayed: {
+    meaning: "Delayed jobs wait for their time or their next attempt.",
+    order: "by id",
+    time: "Runs",
+  },
+  buried: {
+    meaning: "Buried jobs have failed, and wait for you.",
+    order: "oldest failure first",
+    time: "Failed",
+  },
 };
 
 /**
@@ -35,7 +43,8 @@ function tabs(tube, current) {
 /** @param {Tube} tube */
 function settingsCard(tube) {
   const { max_attempts: most, backoff, jitter, max_jobs: jobs, max_reserved: held } = tube.settings;
-  const limit = (/** @type {number | null} */ value) => (value === null ? "No limit" : number(value));
+  const limit = (/** @type {number | null} */ value) =>
+    (value === null ? "No limit" : number(value));
   return h("section.card", { "data-key": "settings" },
     h("header.bar", {},
       h("h2", {}, "Retry rule and limits"),
@@ -52,9 +61,19 @@ function settingsCard(tube) {
 /** @param {Job} job */
 function summary({ body_preview: preview, bytes, failure }) {
   const isText = preview !== "" && !/[\0\ufffd]/.test(preview);
+  const standIn = bytes > 0 ? `Binary, ${size(bytes)}` : "Empty";
+  const cause = failure && (failure.error_preview.trim().split("\n")[0] || CAUSES[failure.cause]);
   return h("td.summary", {},
-    isText ? h("code", {}, preview) : h("span.muted", {}, bytes ? `Binary, ${size(bytes)}` : "Empty"),
-    failure && h("span.cause", {}, failure.error_preview.trim().split("\n")[0] || CAUSES[failure.cause]));
+    isText ? h("code", {}, preview) : h("span.muted", {}, standIn),
+    cause && h("span.cause", {}, cause));
+}
+
+/**
+ * The moment that the last column of its state's table shows.
+ * @param {Job} job
+ */
+function momentOf(job) {
+  return job.due_at || (job.state === "buried" && job.failure ? job.failure.at : job.created_at);
 }
 
 /**
@@ -93,10 +112,10 @@ export function tubePage(name) {
       summary(job),
       state === "reserved" && h("td.wide-only", {}, job.worker),
       h("td.number.wide-only", {}, attempts(job)),
-      h("td.number", {},
-        when(job.due_at || (state === "buried" && job.failure ? job.failure.at : job.created_at), server)),
-      actions.length > 0 && h("td.change.wide-only", {}, h("div.actions", {}, ...actions.map((action) =>
-        actionButton(action, "", () => actOnJob(action, job.id), "small")))));
+      h("td.number", {}, when(momentOf(job), server)),
+      actions.length > 0 && h("td.change.wide-only", {},
+        h("div.actions", {}, ...actions.map((action) =>
+          actionButton(action, "", () => actOnJob(action, job.id), "small")))));
     return h("table", { "data-key": state },
       h("thead", {}, h("tr", {},
         actions.length > 0 &&
