@@ -138,6 +138,10 @@ function applyTheme() {
   const theme = localStorage.getItem("haricot-theme") || (prefersDark.matches ? "dark" : "light");
   document.documentElement.dataset.theme = theme;
   render(byId("theme"), theme === "dark" ? "Light" : "Dark");
+  // The charts take their colours when they are drawn.
+  if (shown) {
+    refresh();
+  }
 }
 
 /** Coming back to the system's theme means following it again. */
@@ -149,7 +153,6 @@ function switchTheme() {
     localStorage.setItem("haricot-theme", dark ? "dark" : "light");
   }
   applyTheme();
-  refreshIfShown();
 }
 
 /** The form for the token is left alone, since someone may be typing in it. */

@@ -1,6 +1,6 @@
 // The first page: the server's figures, two charts, and the table of tubes.
 
-import { call, queryString } from "./api.js";
+import { call, queryString, token } from "./api.js";
 import { putJob } from "./changes.js";
 import { BACKLOG, THROUGHPUT, liveChart } from "./charts.js";
 import { announceChange } from "./dialogs.js";
@@ -60,9 +60,10 @@ function tableRow(tube) {
 
 function welcome() {
   const address = new URL("api/v1/tubes/emails/jobs", location.href).href;
+  const header = token.get() ? "-H 'Authorization: Bearer TOKEN' " : "";
   return empty("No jobs yet",
     h("p", {}, "Point any beanstalkd client at this server, or try it from a shell:"),
-    h("pre.change", {}, `curl -d 'hello' ${address}`));
+    h("pre.change", {}, `curl ${header}-d 'hello' ${address}`));
 }
 
 /** @returns {Page} */

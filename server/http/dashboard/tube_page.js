@@ -85,6 +85,8 @@ export function tubePage(name) {
   /** @type {Set<number>} */
   let selected = new Set();
   let redraw = () => {};
+  /** @type {State | null} */
+  let usualState = null;
 
   /**
    * @param {string} label
@@ -155,10 +157,12 @@ export function tubePage(name) {
 
   /** @type {Page["update"]} */
   async function update(server, query) {
-    const state = STATES.find((each) => each === query.get("state")) || "ready";
     const after = query.get("after");
     /** @type {Tube | null} */
     const tube = await find(tubePath(name));
+    // Chosen once, so that the tab does not change under the reader as jobs move.
+    usualState = usualState || STATES.find((each) => tube && tube.jobs[each] > 0) || "ready";
+    const state = STATES.find((each) => each === query.get("state")) || usualState;
     /** @type {{jobs: Job[], next: string | null} | null} */
     const page = tube && await find(`${tubePath(name)}/jobs`, { state, after, limit: PAGE_SIZE });
     if (!tube || !page) {
@@ -172,7 +176,7 @@ export function tubePage(name) {
       top(tube),
       figures([
         ["watchers", number(tube.watchers)],
-        ["next job's wait", tube.next_job_wait_ms === null ? "–" : duration(tube.next_job_wait_ms)],
+        ["wait", tube.next_job_wait_ms === null ? "–" : duration(tube.next_job_wait_ms)],
         ["bodies", size(tube.bytes)],
         ["puts", number(tube.totals.puts)],
         ["deletes", number(tube.totals.deletes)],

@@ -12,7 +12,8 @@ from harness.waiting import wait_until
 
 _FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
           "--disable-background-networking", "--disable-component-update",
-          "--disable-dev-shm-usage", "--window-size=1280,900"]
+          "--disable-dev-shm-usage", "--window-size=1280,900", "--no-proxy-server",
+          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 class Browser:
@@ -23,6 +24,7 @@ class Browser:
         options.binary_location = chromium
         for flag in _FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
+        options.ignore_local_proxy_environment_variables()
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         self.driver = webdriver.Chrome(service=Service(driver), options=options)
 
