@@ -279,7 +279,7 @@ Sample scraping(const Trial& trial) {
   make_tubes_with_delayed_jobs(server, trial.size);
   Fetch fetch(port, "/metrics");
   const Sample sample = stall_until(server, [&] { return fetch.poll(); });
-  fetch.after("haricot_tube_exhausted_total{tube=\"tube-9");
+  fetch.after("haricot_tube_exhausted_total{tube=\"tube-");
   return sample;
 }
 
@@ -288,19 +288,19 @@ Sample browsing(const Trial& trial) {
   const Server server = start_with_http(trial, port);
   put_ready_backlog(server, trial.size);
   const std::string target = "/api/v1/tubes/backlog/jobs?state=ready&limit=1000&after=";
-  Fetch fetch(port, target);
+  std::optional<Fetch> fetch(std::in_place, port, target);
   const Sample sample = stall_until(server, [&] {
-    if (!fetch.poll()) {
+    if (!fetch->poll()) {
       return false;
     }
-    const std::string next = fetch.after("\"next\":");
+    const std::string next = fetch->after("\"next\":");
     if (next.starts_with("null")) {
       return true;
     }
-    fetch = Fetch(port, target + std::to_string(std::stoull(next.substr(1))));
+    fetch.emplace(port, target + std::to_string(std::stoull(next.substr(1))));
     return false;
   });
-  if (std::stoull(fetch.after("\"id\":")) != trial.size) {
+  if (std::stoull(fetch->after("\"id\":")) != trial.size) {
     throw std::runtime_error("the pages ended before the last job");
   }
   return sample;

@@ -340,6 +340,7 @@ Server::Server(Reactor& reactor, const Guard& guard) : reactor_(reactor), guard_
   reactor_.serve_http = [this](std::shared_ptr<Channel> channel) { accept(std::move(channel)); };
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): cancelling a timer cannot fail.
 Server::~Server() {
   reactor_.serve_http = nullptr;
   while (!peers_.empty()) {

@@ -15,6 +15,7 @@ class Server {
   Server(Reactor& reactor, const Guard& guard);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): cancelling a timer cannot fail.
   ~Server();
 
  private:
