@@ -47,9 +47,10 @@ def act_on_many(browser, web):
     client = web.daemon.connect()
     ids = [*put_all(client, distinct_bodies(30, 20))]
     bury_all(client, ids)
-    browser.driver.get(f"{web.url}/#/tubes/default?state=buried")
+    browser.driver.get(f"{web.url}/#/tubes/default")
+    browser.wait_for("30 jobs, oldest failure first")
     browser.click("Next page")
-    browser.wait_for("5 on this page")
+    browser.wait_for("First page")
     browser.click("Select this page's jobs")
     browser.click("Retry selected")
     browser.wait_for("Retry 5 jobs?")

@@ -1,10 +1,12 @@
 """Who may use the HTTP port, and its limits."""
 
+import socket
 import ssl
 
 import pytest
 
 from harness.daemon import refused_start
+from harness.waiting import wait_until
 from harness.web import HTTP, OPENAPI, Web, read_response
 
 TOKEN = "0123456789abcdef-token"
@@ -93,6 +95,28 @@ def test_the_ways_that_clients_send(web):
     answers = peer.makefile("rb").read()
     assert answers.count(b"HTTP/1.") == 3 and b"# HELP" not in answers
     assert answers.endswith(b"\r\n\r\nabc")
+
+
+def test_an_upload_counts_toward_max_memory_until_it_is_given_up(start_web):
+    web = start_web("-z", "4M", "--max-memory", "5M")
+    head = PUT + b"Expect: 100-continue\r\nContent-Length: 3000000\r\n\r\n"
+    first = web.dial(head)
+    assert first.recv(100).startswith(b"HTTP/1.1 100")
+    assert read_response(web.dial(head)).refusal == (503, "out_of_memory")
+    first.close()
+    client = web.daemon.connect()
+    wait_until(lambda: client.stats()["current-memory"] < 1 << 20, "the memory to be given back")
+
+
+def test_a_slow_download_outlasts_its_job_and_does_not_delay_a_stop(start_web):
+    web = start_web("-z", "16M")
+    body = bytes(range(256)) * 60000
+    web.post("tubes/t/jobs", body)
+    slow, stuck = [web.dial(b"GET /api/v1/jobs/1/body HTTP/1.0\r\n\r\n") for _ in range(2)]
+    assert slow.recv(1, socket.MSG_PEEK) == stuck.recv(1) == b"H"
+    assert web.request("DELETE", "jobs/1").status == 204
+    assert read_response(slow).body == body
+    web.daemon.stop()
 
 
 def test_idle_connections_make_way_and_slow_ones_time_out(web):

@@ -1,8 +1,9 @@
-// The parts that the queue is built from: the heap, the job, the id index and the retry rule.
+// The parts that the queue is built from: heap, job, id index, retry rule and histogram.
 #include <set>
 
 #include <gtest/gtest.h>
 
+#include "storage/histogram.hpp"
 #include "storage/job_index.hpp"
 #include "storage/tube.hpp"
 
@@ -205,6 +206,26 @@ TEST(RuleInEffect, CountsZeroAndNoneAsSet) {
   EXPECT_TRUE(rule.governs());
   EXPECT_FALSE(rule.is_last(UINT32_MAX));
   EXPECT_EQ(rule.wait_after(1, random), 0s);
+}
+
+TEST(Histogram, EndsEachBucketAtItsBound) {
+  for (std::size_t bucket = 0; bucket + 1 < Histogram::bounds.size(); ++bucket) {
+    Histogram times;
+    times.add(Histogram::bounds[bucket]);
+    times.add(Histogram::bounds[bucket] + 1ns);
+    EXPECT_EQ(times.in_bucket(bucket), 1U) << bucket;
+    EXPECT_EQ(times.in_bucket(bucket + 1), 1U) << bucket;
+  }
+}
+
+TEST(Histogram, TakesAnyDuration) {
+  Histogram times;
+  times.add(-5s);
+  times.add(1500ms);
+  EXPECT_EQ(times.in_bucket(0), 1U);
+  EXPECT_DOUBLE_EQ(times.total_seconds(), 1.5);
+  times.add(Duration::max());
+  EXPECT_EQ(times.in_bucket(Histogram::bounds.size() - 1), 1U);
 }
 
 }  // namespace
