@@ -1,0 +1,87 @@
+# Bash completion for haricot and haricotd. It reads flags and commands from their --help.
+# shellcheck shell=bash
+
+# Prints the terms that the help on stdin lists, such as "-p,--port PORT" or "put".
+_haricot_terms() {
+  sed -n '/^Examples:/q; /^Positionals:/,/^$/d; s/^  \([^ ]\+\( [^ ]\+\)*\).*/\1/p'
+}
+
+# Prints what the flag $1 takes, such as FILE, according to the terms in $2.
+_haricot_value_of() {
+  local flags value
+  while read -r flags value _; do
+    [[ ,$flags, == *,"$1",* ]] && echo "$value" && return
+  done <<<"$2"
+}
+
+# Offers those of the words in $1 that begin with $cur. Not compgen -W, which would run the $(...)
+# that a tube's name may hold.
+_haricot_offer() {
+  local word words
+  read -rd '' -a words <<<"$1"
+  for word in "${words[@]}"; do
+    [[ $word == "$cur"* ]] && COMPREPLY+=("$(printf %q "$word")")
+  done
+}
+
+# The arguments are the program and any --server options.
+_haricot_tubes() {
+  "$@" --server-timeout 1 --json status 2>/dev/null | sed -n 's/.*"tube":"\([^"]*\)".*/\1/p'
+}
+
+_haricot() {
+  local cur prev words cword split
+  _init_completion -s -n : || return
+
+  local program=${words[0]} command='' operands=0 servers=() terms i
+  __expand_tilde_by_ref program
+  terms=$("$program" --help 2>/dev/null | _haricot_terms)
+  for ((i = 1; i < cword; i++)); do
+    case ${words[i]} in
+      --) # What follows is the program of `haricot work`.
+        [[ $command == work ]] || return
+        for ((i = 1; i < COMP_CWORD; i++)); do [[ ${COMP_WORDS[i]} == -- ]] && break; done
+        _command_offset $((i + 1))
+        return
+        ;;
+      --server=*) servers+=("${words[i]}") ;;
+      -s | --server) servers+=(--server "${words[++i]}") ;;
+      -*) [[ $(_haricot_value_of "${words[i]}" "$terms") ]] && ((i++)) ;;
+      *)
+        if [[ $command ]]; then
+          ((operands++))
+        elif grep -qxF -e "${words[i]}" <<<"$terms"; then
+          command=${words[i]}
+          terms+=$'\n'$("$program" "$command" --help 2>/dev/null | _haricot_terms)
+        fi
+        ;;
+    esac
+  done
+
+  case $(_haricot_value_of "$prev" "$terms") in
+    '') ;;
+    FILE) _filedir; return ;;
+    DIR) _filedir -d; return ;;
+    USER) _haricot_offer "$(compgen -u)"; return ;;
+    STATE)
+      _haricot_offer 'ready delayed failed'
+      if [[ $command == flush ]]; then _haricot_offer all; else _haricot_offer reserved; fi
+      return
+      ;;
+    *) return ;;
+  esac
+  [[ $split == true ]] && return
+
+  if [[ $cur == -* || $program == *haricotd ]]; then
+    _haricot_offer "$(grep -oE -e '--[a-z0-9-]+' <<<"$terms" | sort -u)"
+    return
+  fi
+  case $command:$operands in
+    :*) _haricot_offer "$(grep '^[a-z]' <<<"$terms")" ;;
+    drain:0) _haricot_offer 'on off' ;;
+    drain:* | show:* | delete:* | load:*) ;;
+    work:* | dump:* | *:0) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")" ;;
+  esac
+}
+
+complete -F _haricot haricot haricotd
