@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Usage: packaging/trial/run.sh DEB WORK_DIR [SCENARIO...]
+#
+# Tries a package where the ordinary tests cannot: in a fresh Debian root, and under a real systemd.
+# Run it as root before a release. It needs debootstrap, systemd-container and some minutes, and
+# keeps its roots in WORK_DIR for the next run. Each scenario gets a container of its own, with no
+# network but loopback, whose changes are thrown away.
+set -euo pipefail
+here=$(realpath "$(dirname "$0")")
+deb=$(realpath "$1")
+mkdir -p "$2"
+work=$(realpath "$2")
+scenarios=("${@:3}")
+((${#scenarios[@]})) || mapfile -t scenarios < <("$here/scenarios.sh" --list)
+
+# Usage: derive NAME PARENT PACKAGE...
+derive() {
+  local root=$work/$1
+  [[ -d $root ]] && return
+  rm -rf "$root.new"
+  cp -a "$work/$2" "$root.new"
+  cp "$deb" "$root.new/haricot.deb"
+  chroot "$root.new" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${@:3}" >/dev/null
+  mv "$root.new" "$root"
+}
+
+make_roots() {
+  if [[ ! -d $work/base ]]; then
+    rm -rf "$work/base.new"
+    debootstrap --variant=minbase "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" \
+      "$work/base.new" >/dev/null
+    mv "$work/base.new" "$work/base"
+  fi
+  # The package and what it declares, and nothing else. This also proves that it installs there.
+  [[ -d $work/bare ]] && ! cmp -s "$deb" "$work/bare/haricot.deb" && rm -rf "$work/bare"
+  derive bare base /haricot.deb
+
+  if [[ ! -d $work/booted ]]; then
+    derive systemd base systemd dbus php-cli php-pda-pheanstalk adduser netbase
+    chroot "$work/systemd" apt-get satisfy -qq --no-install-recommends \
+      "$(dpkg-deb --field "$deb" Depends)" >/dev/null
+    chroot "$work/systemd" sh -c 'apt-get download -qq beanstalkd && mv beanstalkd_* beanstalkd.deb'
+    mv "$work/systemd" "$work/booted"
+  fi
+}
+
+# Usage: contain ROOT NSPAWN_ARGUMENT...
+contain() {
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  unshare --mount sh -ec '
+    mount -t tmpfs tmpfs "$1"
+    mkdir "$1/changes" "$1/scratch" "$1/root"
+    mount -t overlay overlay -o "lowerdir=$2,upperdir=$1/changes,workdir=$1/scratch" "$1/root"
+    shift 2
+    exec timeout 300 "$@"' sh "$work/mount" "$work/$1" \
+    systemd-nspawn --quiet --directory="$work/mount/root" --machine=haricot-trial --register=no \
+    --keep-unit --private-network --link-journal=no --console=passive \
+    --bind-ro="$deb:/haricot.deb" --bind-ro="$here:/trial" --bind="$work/results:/results" \
+    --bind-ro="$here/../../tests/e2e/php:/php" "${@:2}"
+}
+
+make_roots
+mkdir -p "$work/mount" "$work/results"
+passed=0 failed=0
+for scenario in "${scenarios[@]}"; do
+  result=$work/results/$scenario
+  rm -f "$result.log" "$result.passed"
+  if [[ $scenario == bare_root ]]; then
+    contain bare /trial/scenarios.sh "$scenario" || true
+  else
+    contain booted --boot --bind-ro="$here/trial.service:/etc/systemd/system/trial.service" \
+      systemd.wants=trial.service systemd.setenv="SCENARIO=$scenario" || true
+  fi
+  if [[ -e $result.passed ]]; then
+    echo "passed: $scenario"
+    passed=$((passed + 1))
+  else
+    echo "FAILED: $scenario; see $result.log"
+    failed=$((failed + 1))
+  fi
+done
+echo "$passed passed, $failed failed"
+((failed == 0))

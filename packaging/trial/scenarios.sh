@@ -1,0 +1,261 @@
+#!/usr/bin/env bash
+# What run.sh does inside its containers. Steps that the manual gives are read from the manual.
+set -euo pipefail
+
+config=/etc/haricot/haricot.toml
+
+# Usage: steps HEADING [N]. Prints the Nth shell example under a heading of operations.md.
+steps() {
+  awk -v heading="$1" -v wanted="${2:-1}" '
+    /^```$/ { printing = 0 }
+    printing { print; found = 1 }
+    /^#+ / { here = substr($0, index($0, " ") + 1) == heading }
+    here && /^```sh$/ { printing = ++seen == wanted }
+    END { exit !found }' /usr/share/doc/haricot/operations.md
+}
+follow() {
+  local commands
+  commands=$(steps "$@")
+  bash -exc "$commands"
+}
+
+refuses() { if "$@"; then return 1; fi; }
+equal() { [[ $1 == "$2" ]]; }
+has() { [[ $1 == *"$2"* ]]; }
+property() { systemctl show --value --property="$1" "${2:-haricot.service}"; }
+property_is() { equal "$(property "$1" "${3:-}")" "$2"; }
+logged() { has "$(journalctl --output=cat "${@:2}")" "$1"; }
+eventually() {
+  for _ in {1..600}; do
+    "$@" && return
+    sleep 0.1
+  done
+  return 1
+}
+
+install_haricot() { dpkg --install /haricot.deb; }
+serving() { haricot "$@" status >/dev/null; }
+restarted() { property_is NRestarts "$1" && property_is ActiveState active; }
+
+put_jobs() { php /php/bulk.php 127.0.0.1 11300 put 1000 >/tmp/put.json; }
+expect_jobs() {
+  php /php/bulk.php 127.0.0.1 11300 work >/tmp/got.json
+  grep -q '"job 1000"' /tmp/got.json
+  cmp /tmp/put.json /tmp/got.json
+}
+
+# Usage: beanstalkd_with_jobs [FLAGS]
+beanstalkd_with_jobs() {
+  dpkg --install /beanstalkd.deb
+  echo "BEANSTALKD_EXTRA=\"${1:-}\"" >>/etc/default/beanstalkd
+  systemctl restart beanstalkd
+  eventually bash -c ': </dev/tcp/127.0.0.1/11300'
+  put_jobs
+  local pid
+  pid=$(property MainPID beanstalkd)
+  install_haricot
+  property_is MainPID "$pid" beanstalkd
+  property_is ActiveState inactive
+  property_is UnitFileState disabled
+}
+
+# Usage: switch_on_rpm LINE... Debian's beanstalkd stands in for the old server.
+switch_on_rpm() {
+  mkdir /etc/sysconfig
+  printf '%s\n' "$@" >/etc/sysconfig/beanstalkd
+  steps 'With a binlog' | sed s/-debian/-rpm/ | bash -ex
+}
+
+scenario_bare_root() {
+  setpriv --reuid=haricot --regid=haricot --clear-groups haricotd --config $config &
+  eventually serving
+  haricot put emails hello
+  kill -9 $!
+  wait $! || true
+  setpriv --reuid=haricot --regid=haricot --clear-groups haricotd --config $config &
+  eventually serving
+  haricot work emails --stop-when-empty -- tee /tmp/body
+  equal "$(cat /tmp/body)" hello
+  refuses haricot show 1
+  kill $!
+  wait $!
+}
+
+scenario_service() {
+  install_haricot
+  property_is ActiveState active
+  property_is UnitFileState enabled
+  systemctl status haricot
+  [[ $(property StatusText) ]]
+  equal "$(stat -c %U "/proc/$(property MainPID)")" haricot
+  systemd-analyze security --threshold=20 haricot | tail -n 1
+  put_jobs
+
+  kill -9 "$(property MainPID)"
+  eventually restarted 1
+  # A fed watchdog is quiet, and a starved one bites.
+  sleep 35
+  restarted 1
+  kill -STOP "$(property MainPID)"
+  eventually restarted 2
+  logged 'Watchdog timeout' --unit=haricot
+
+  echo 'tube = ["emails max-attempts=7"]' >>$config
+  systemctl reload haricot
+  eventually bash -c 'haricot --json configure emails | grep -q max_attempts.:7'
+  echo 'colour = "green"' >>$config
+  refuses systemctl reload haricot
+  restarted 2
+  expect_jobs
+}
+
+scenario_no_restart_loop() {
+  install_haricot
+  put_jobs
+  echo 'colour = "green"' >>$config
+  refuses systemctl restart haricot
+  sleep 3
+  property_is ExecMainStatus 2
+  property_is NRestarts 0
+  logged colour --unit=haricot
+
+  sed -i /colour/d $config
+  printf damage | dd of=/var/lib/haricot/haricot.00000001 bs=1 seek=500 conv=notrunc
+  refuses systemctl start haricot
+  sleep 3
+  property_is ExecMainStatus 3
+  property_is NRestarts 0
+  logged haricot.00000001 --unit=haricot --priority=crit
+  refuses logged 'listening on' --unit=haricot --priority=warning
+}
+
+scenario_socket() {
+  install_haricot
+  follow 'Restarts without refused connections'
+  for _ in {1..200}; do echo 'job'; done | haricot put emails --lines >/dev/null
+  systemctl stop haricot
+  has "$(haricot --json status emails)" '"ready":200'
+
+  mkdir /etc/systemd/system/haricot.socket.d
+  printf '[Socket]\nListenStream=/run/haricot.sock\n' >/etc/systemd/system/haricot.socket.d/unix.conf
+  systemctl daemon-reload
+  systemctl stop haricot.socket haricot
+  systemctl start haricot.socket
+  serving --server unix:/run/haricot.sock
+  install_haricot
+  serving --server unix:/run/haricot.sock
+  dpkg --remove haricot
+  property_is ActiveState inactive haricot.socket
+}
+
+scenario_worker() {
+  install_haricot
+  mkdir -p /srv/app
+  printf '#!/bin/sh\necho started\nsleep 2\necho "$(id -un) $* $(cat)" >/tmp/sent\n' >/srv/app/send
+  chmod +x /srv/app/send
+  follow Workers
+  haricot put emails hello
+  eventually logged started --identifier=haricot-worker@emails
+  # Removal stops the worker, which first finishes its job.
+  dpkg --remove haricot
+  equal "$(cat /tmp/sent)" 'haricot-worker --from shop hello'
+  property_is ActiveState inactive haricot-worker@emails
+  install_haricot
+  serving
+  refuses haricot show 1
+}
+
+scenario_upgrade_and_removal() {
+  install_haricot
+  put_jobs
+  echo 'max-job-size = 12345' >>$config
+  local pid
+  pid=$(property MainPID)
+  dpkg-deb --raw-extract /haricot.deb /tmp/next
+  sed -i 's/^Version: .*/&+next/' /tmp/next/DEBIAN/control
+  dpkg-deb -Znone --build /tmp/next
+  dpkg --install /tmp/next.deb
+  refuses property_is MainPID "$pid"
+  has "$(haricot --json stats)" '"max_job_size":12345'
+
+  dpkg --remove haricot
+  property_is ActiveState inactive
+  install_haricot
+  has "$(haricot --json stats)" '"max_job_size":12345'
+
+  dpkg --purge haricot
+  equal "$(find /etc -name '*haricot*')" ''
+  install_haricot
+  expect_jobs
+}
+
+scenario_switch_with_binlog() {
+  beanstalkd_with_jobs '-b /var/lib/beanstalkd'
+  follow 'With a binlog'
+  logged 'imported 1000 jobs' --unit=haricot
+  equal "$(stat -c %U "/proc/$(property MainPID)")" beanstalkd
+  systemd-analyze security haricot | tail -n 1
+  kill -9 "$(property MainPID)"
+  eventually restarted 1
+  expect_jobs
+
+  # Neither package's upgrade may undo the switch.
+  put_jobs
+  dpkg --install /beanstalkd.deb /haricot.deb
+  property_is ActiveState inactive beanstalkd
+  has "$(haricot --json stats)" '"current_jobs_ready":1000'
+
+  follow 'Leaving beanstalkd behind'
+  dpkg --purge beanstalkd
+  systemctl restart haricot
+  equal "$(stat -c %U /var/lib/haricot/haricot.mark)" haricot
+  expect_jobs
+}
+
+scenario_switch_with_binlog_in_tmp() {
+  beanstalkd_with_jobs '-b /var/tmp -f0 -z 100000'
+  follow 'With a binlog'
+  has "$(haricot --json stats)" '"max_job_size":100000'
+  expect_jobs
+}
+
+scenario_switch_without_binlog() {
+  beanstalkd_with_jobs
+  follow 'Without a binlog' 1
+  follow 'With a binlog'
+  follow 'Without a binlog' 2
+  kill -9 "$(property MainPID)"
+  eventually restarted 1
+  steps 'Leaving beanstalkd behind' | grep -v ' mv ' | bash -ex
+  expect_jobs
+}
+
+scenario_switch_on_rpm() {
+  beanstalkd_with_jobs '-b /var/lib/beanstalkd'
+  switch_on_rpm 'ADDR=-l 127.0.0.1' 'PORT=-p 11300' 'USER=-u beanstalkd' 'MAX_JOB_SIZE=-z 70000' \
+    'BINLOG_DIR=-b /var/lib/beanstalkd' 'BINLOG_FSYNC_PERIOD=-f 0' 'BINLOG_SIZE=-s 1048576'
+  has "$(haricot --json stats)" '"max_job_size":70000'
+  has "$(haricot --json stats)" '"binlog_max_size":1048576'
+  expect_jobs
+}
+
+scenario_switch_on_rpm_with_nothing_set() {
+  beanstalkd_with_jobs
+  follow 'Without a binlog' 1
+  switch_on_rpm '#USER=-u beanstalkd'
+  follow 'Without a binlog' 2
+  logged 0.0.0.0:11300 --unit=haricot
+  systemctl restart haricot
+  expect_jobs
+}
+
+if [[ $1 == --list ]]; then
+  declare -F | sed -n 's/^declare -f scenario_//p'
+  exit
+fi
+exec >"/results/$1.log" 2>&1
+trap 'set +x; [[ -d /run/systemd/system ]] && journalctl --unit="haricot*"' EXIT
+cd /tmp
+set -x
+"scenario_$1"
+touch "/results/$1.passed"
