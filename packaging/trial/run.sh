@@ -55,7 +55,7 @@ contain() {
     shift 2
     exec timeout 300 "$@"' sh "$work/mount" "$work/$1" \
     systemd-nspawn --quiet --directory="$work/mount/root" --machine=haricot-trial --register=no \
-    --keep-unit --private-network --link-journal=no --console=passive \
+    --keep-unit --private-network --link-journal=no --console=pipe \
     --bind-ro="$deb:/haricot.deb" --bind-ro="$here:/trial" --bind="$work/results:/results" \
     --bind-ro="$here/../../tests/e2e/php:/php" "${@:2}"
 }
@@ -67,16 +67,16 @@ for scenario in "${scenarios[@]}"; do
   result=$work/results/$scenario
   rm -f "$result.log" "$result.passed"
   if [[ $scenario == bare_root ]]; then
-    contain bare /trial/scenarios.sh "$scenario" || true
+    contain bare /trial/scenarios.sh "$scenario"
   else
     contain booted --boot --bind-ro="$here/trial.service:/etc/systemd/system/trial.service" \
-      systemd.wants=trial.service systemd.setenv="SCENARIO=$scenario" || true
-  fi
+      systemd.wants=trial.service systemd.setenv="SCENARIO=$scenario"
+  fi </dev/null >"$result.console" 2>&1 || true
   if [[ -e $result.passed ]]; then
     echo "passed: $scenario"
     passed=$((passed + 1))
   else
-    echo "FAILED: $scenario; see $result.log"
+    echo "FAILED: $scenario; see $result.log and $result.console"
     failed=$((failed + 1))
   fi
 done
