@@ -30,6 +30,7 @@ add_subdirectory(storage)
 add_subdirectory(binlog)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(packaging)
 
 if(HARICOT_TESTS)
   enable_testing()

@@ -40,8 +40,10 @@ _haricot() {
     case ${words[i]} in
       --) # What follows is the program of `haricot work`.
         [[ $command == work ]] || return
-        for ((i = 1; i < COMP_CWORD; i++)); do [[ ${COMP_WORDS[i]} == -- ]] && break; done
-        _command_offset $((i + 1))
+        # Bash's own words are split at colons too, so they are counted again.
+        local offset=1
+        until [[ ${COMP_WORDS[offset++]:---} == -- ]]; do :; done
+        _command_offset $offset
         return
         ;;
       --server=*) servers+=("${words[i]}") ;;

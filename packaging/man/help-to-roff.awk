@@ -35,7 +35,7 @@ function print_entry(line,    gap) {
 }
 
 function end_block() {
-  if (in_example) print ".EE\n.RE"
+  if (in_example) print ".EE"
   in_example = 0
   heading = ""
 }
@@ -43,7 +43,7 @@ function end_block() {
 NR == 1 { summary = $0; next }
 
 /^Usage: / {
-  if (part == "command") print ".SS " escaped(substr($0, 8)) "\n" escaped(summary) "."
+  if (part == "command") print ".SS " escaped(substr($0, 8)) "\n" escaped(summary)
   past_usage = 1
   next
 }
@@ -64,7 +64,8 @@ heading == "Subcommands" {
 
 heading == "Examples" {
   if (part != "examples" && part != "command") next
-  if (!in_example) print ".PP\n.RS 4\n.EX"
+  if (!in_example && part == "command") print ".PP\nExamples:"
+  if (!in_example) print ".PP\n.EX"
   in_example = 1
   print escaped(substr($0, 3))
   next

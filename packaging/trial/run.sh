@@ -13,6 +13,9 @@ work=$(realpath "$2")
 scenarios=("${@:3}")
 ((${#scenarios[@]})) || mapfile -t scenarios < <("$here/scenarios.sh" --list)
 
+# Whatever a package starts there ends with the command.
+inside() { DEBIAN_FRONTEND=noninteractive unshare --pid --fork --mount-proc --root="$1" "${@:2}"; }
+
 # Usage: derive NAME PARENT PACKAGE...
 derive() {
   local root=$work/$1
@@ -20,8 +23,7 @@ derive() {
   rm -rf "$root.new"
   cp -a "$work/$2" "$root.new"
   cp "$deb" "$root.new/haricot.deb"
-  chroot "$root.new" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends "${@:3}" >/dev/null
+  inside "$root.new" apt-get install -qq --no-install-recommends "${@:3}" >/dev/null
   mv "$root.new" "$root"
 }
 
@@ -38,11 +40,23 @@ make_roots() {
 
   if [[ ! -d $work/booted ]]; then
     derive systemd base systemd dbus php-cli php-pda-pheanstalk adduser netbase
-    chroot "$work/systemd" apt-get satisfy -qq --no-install-recommends \
+    inside "$work/systemd" apt-get satisfy -qq --no-install-recommends \
       "$(dpkg-deb --field "$deb" Depends)" >/dev/null
-    chroot "$work/systemd" sh -c 'apt-get download -qq beanstalkd && mv beanstalkd_* beanstalkd.deb'
+    inside "$work/systemd" sh -c 'apt-get download -qq beanstalkd && mv beanstalkd_* beanstalkd.deb'
     mv "$work/systemd" "$work/booted"
   fi
+}
+
+install_from_clone() {
+  rm -rf "$work/clone" "$work/from-source"
+  git clone --quiet "file://$(git -C "$here" rev-parse --show-toplevel)" "$work/clone"
+  (
+    cd "$work/clone"
+    cmake --preset release
+    cmake --build --preset release
+    DESTDIR=$work/from-source cmake --install build
+  ) >/dev/null
+  rm -rf "$work/clone"
 }
 
 # Usage: contain ROOT NSPAWN_ARGUMENT...
@@ -57,15 +71,16 @@ contain() {
     systemd-nspawn --quiet --directory="$work/mount/root" --machine=haricot-trial --register=no \
     --keep-unit --private-network --link-journal=no --console=pipe \
     --bind-ro="$deb:/haricot.deb" --bind-ro="$here:/trial" --bind="$work/results:/results" \
-    --bind-ro="$here/../../tests/e2e/php:/php" "${@:2}"
+    --bind-ro="$here/../../tests/e2e/php:/php" --bind-ro="$work/from-source:/from-source" "${@:2}"
 }
 
 make_roots
-mkdir -p "$work/mount" "$work/results"
+mkdir -p "$work/mount" "$work/results" "$work/from-source"
 passed=0 failed=0
 for scenario in "${scenarios[@]}"; do
   result=$work/results/$scenario
   rm -f "$result.log" "$result.passed"
+  if [[ $scenario == from_source ]]; then install_from_clone; fi
   if [[ $scenario == bare_root ]]; then
     contain bare /trial/scenarios.sh "$scenario"
   else

@@ -3,6 +3,7 @@
 set -euo pipefail
 
 config=/etc/haricot/haricot.toml
+manual=/usr/share/doc/haricot/operations.md
 
 # Usage: steps HEADING [N]. Prints the Nth shell example under a heading of operations.md.
 steps() {
@@ -11,7 +12,7 @@ steps() {
     printing { print; found = 1 }
     /^#+ / { here = substr($0, index($0, " ") + 1) == heading }
     here && /^```sh$/ { printing = ++seen == wanted }
-    END { exit !found }' /usr/share/doc/haricot/operations.md
+    END { exit !found }' $manual
 }
 follow() {
   local commands
@@ -81,6 +82,20 @@ scenario_bare_root() {
   wait $!
 }
 
+# run.sh has done the manual's cmake steps, with DESTDIR.
+scenario_from_source() {
+  cp -r /from-source/usr/local /usr/
+  manual=/usr/local/share/doc/haricot/operations.md
+  steps 'From source' | grep -v ^cmake | bash -ex
+  has "$(property ExecStart)" /usr/local/etc/haricot/haricot.toml
+  put_jobs
+  kill -9 "$(property MainPID)"
+  eventually restarted 1
+  expect_jobs
+  haricot put emails hello
+  has "$(haricot work emails --stop-when-empty -- tr h H)" Hello
+}
+
 scenario_service() {
   install_haricot
   property_is ActiveState active
@@ -137,7 +152,8 @@ scenario_socket() {
   has "$(haricot --json status emails)" '"ready":200'
 
   mkdir /etc/systemd/system/haricot.socket.d
-  printf '[Socket]\nListenStream=/run/haricot.sock\n' >/etc/systemd/system/haricot.socket.d/unix.conf
+  printf '[Socket]\nListenStream=/run/haricot.sock\n' \
+    >/etc/systemd/system/haricot.socket.d/unix.conf
   systemctl daemon-reload
   systemctl stop haricot.socket haricot
   systemctl start haricot.socket
@@ -151,7 +167,12 @@ scenario_socket() {
 scenario_worker() {
   install_haricot
   mkdir -p /srv/app
-  printf '#!/bin/sh\necho started\nsleep 2\necho "$(id -un) $* $(cat)" >/tmp/sent\n' >/srv/app/send
+  cat >/srv/app/send <<'END'
+#!/bin/sh
+echo started
+sleep 2
+echo "$(id -un) $* $(cat)" >/tmp/sent
+END
   chmod +x /srv/app/send
   follow Workers
   haricot put emails hello

@@ -87,7 +87,8 @@ def test_the_service_names_the_installed_files(tmp_path, chosen, config):
     install(chosen, DESTDIR=str(tmp_path))
     unit = (tmp_path / chosen[1:] / "lib/systemd/system/haricot.service").read_text()
     program, path = re.search(r"^ExecStart=(\S+) --config (\S+)$", unit, re.MULTILINE).groups()
-    assert (program, path) == (f"{chosen.rstrip('/')}/bin/haricotd", f"{config}/haricot/haricot.toml")
+    assert program == f"{chosen.rstrip('/')}/bin/haricotd"
+    assert path == f"{config}/haricot/haricot.toml"
     assert (tmp_path / program[1:]).is_file() and (tmp_path / path[1:]).is_file()
 
 
