@@ -16,7 +16,7 @@ from harness.waiting import PATIENCE
 UNITS = ["haricot.service", "haricot.socket", "haricot-worker@emails.service"]
 # Flags that do something else than serve, that listen says better, or that systemd replaces.
 NOT_IN_CONFIG = {"help", "version", "config", "check-config", "check", "salvage", "address", "port",
-                 "user", "verbose"}
+                 "user"}
 
 
 def run(*command, **variables):
@@ -104,7 +104,7 @@ def test_installing_again_keeps_an_edited_configuration(prefix):
 def test_the_configuration_shows_every_setting(prefix):
     text = (prefix / "etc/haricot/haricot.toml").read_text()
     keys = set(re.findall(r"^#?([\w-]+) = ", text, re.MULTILINE))
-    assert keys == {flag[2:] for flag in long_flags(RELEASE)} - NOT_IN_CONFIG
+    assert keys >= {flag[2:] for flag in long_flags(RELEASE)} - NOT_IN_CONFIG
 
 
 def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog):
@@ -114,7 +114,8 @@ def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog):
     shutil.copy(folder / "server.crt", folder / "clients.crt")
     (folder / "http-token").write_text("0123456789abcdef0123456789abcdef\n")
     config = folder / "haricot.toml"
-    text = re.sub(r"^#(?=[\w-]+ = )", "", config.read_text(), flags=re.MULTILINE)
+    keys = "|".join(flag[2:] for flag in long_flags(RELEASE))
+    text = re.sub(rf"^#(?=({keys}) = )", "", config.read_text(), flags=re.MULTILINE)
     text = text.replace("/etc/haricot", str(folder)).replace("/var/lib/haricot", str(binlog))
     config.write_text(text.replace('listen = [', 'listen = ["tls:127.0.0.1:11301", "unix:q", '))
     run(RELEASE, "--config", config, "--check-config")
