@@ -7,6 +7,9 @@ here=$(realpath "$(dirname "$0")")
 build=$(realpath "$1")
 output=$(realpath "$2")
 
+# Packages with code in the programs, whose licences ask that their notices go with it.
+compiled_in=(libcli11-dev libfmt-dev libspdlog-dev)
+
 # Dating everything by the last commit makes one build give the same bytes each time.
 : "${SOURCE_DATE_EPOCH:=$(git -C "$here" log -1 --format=%ct 2>/dev/null || date +%s)}"
 export SOURCE_DATE_EPOCH
@@ -32,6 +35,9 @@ END
 DESTDIR=$work/$root cmake --install "$build" --prefix /usr --component Unspecified >/dev/null
 strip --remove-section=.comment --remove-section=.note $root/usr/bin/*
 install -m 644 "$here/copyright" debian/changelog $docs/
+for package in "${compiled_in[@]}"; do
+  install -D -m 644 "/usr/share/doc/$package/copyright" "$docs/notices/$package"
+done
 gzip -9n $docs/changelog $root/usr/share/man/man?/*
 
 install -m 755 "$here"/{postinst,prerm,postrm} $root/DEBIAN/

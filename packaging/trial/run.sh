@@ -38,13 +38,12 @@ make_roots() {
   [[ -d $work/bare ]] && ! cmp -s "$deb" "$work/bare/haricot.deb" && rm -rf "$work/bare"
   derive bare base /haricot.deb
 
-  if [[ ! -d $work/booted ]]; then
-    derive systemd base systemd dbus php-cli php-pda-pheanstalk adduser netbase
-    inside "$work/systemd" apt-get satisfy -qq --no-install-recommends \
-      "$(dpkg-deb --field "$deb" Depends)" >/dev/null
-    inside "$work/systemd" sh -c 'apt-get download -qq beanstalkd && mv beanstalkd_* beanstalkd.deb'
-    mv "$work/systemd" "$work/booted"
-  fi
+  # The scenarios have no network, so this root holds all that they need.
+  derive booted base systemd dbus php-cli php-pda-pheanstalk adduser netbase openssl
+  inside "$work/booted" apt-get satisfy -qq --no-install-recommends \
+    "$(dpkg-deb --field "$deb" Depends)" >/dev/null
+  [[ -e $work/booted/beanstalkd.deb ]] ||
+    inside "$work/booted" sh -c 'apt-get download -qq beanstalkd && mv beanstalkd_* beanstalkd.deb'
 }
 
 install_from_clone() {

@@ -35,6 +35,7 @@ eventually() {
 }
 
 install_haricot() { dpkg --install /haricot.deb; }
+accepts() { (: <"/dev/tcp/127.0.0.1/$1"); }
 serving() { haricot "$@" status >/dev/null; }
 restarted() { property_is NRestarts "$1" && property_is ActiveState active; }
 
@@ -45,12 +46,19 @@ expect_jobs() {
   cmp /tmp/put.json /tmp/got.json
 }
 
+new_certificate() {
+  openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost \
+    -addext subjectAltName=DNS:localhost -keyout /etc/haricot/server.key -out /etc/haricot/server.crt
+  chgrp haricot /etc/haricot/server.key
+  chmod 640 /etc/haricot/server.key
+}
+
 # Usage: beanstalkd_with_jobs [FLAGS]
 beanstalkd_with_jobs() {
   dpkg --install /beanstalkd.deb
   echo "BEANSTALKD_EXTRA=\"${1:-}\"" >>/etc/default/beanstalkd
   systemctl restart beanstalkd
-  eventually bash -c ': </dev/tcp/127.0.0.1/11300'
+  eventually accepts 11300
   put_jobs
   local pid
   pid=$(property MainPID beanstalkd)
@@ -144,12 +152,68 @@ scenario_no_restart_loop() {
   refuses logged 'listening on' --unit=haricot --priority=warning
 }
 
+scenario_taken_port() {
+  systemd-run --unit=other php -S 127.0.0.1:11300
+  eventually accepts 11300
+  has "$(install_haricot)" 'port 11300 is taken'
+  property_is ActiveState inactive
+  property_is UnitFileState disabled
+  systemctl stop other
+  install_haricot
+  property_is ActiveState inactive
+}
+
+scenario_beside_beanstalkd() {
+  beanstalkd_with_jobs
+  sed -i '/^listen/s/11300/11301/' $config
+  systemctl enable --now haricot
+  haricot --server 127.0.0.1:11301 put emails hello
+  install_haricot
+  haricot --server 127.0.0.1:11301 show 1
+  dpkg --purge haricot
+  expect_jobs
+}
+
+scenario_tls_and_unix_socket() {
+  install_haricot
+  new_certificate
+  sed -i -e 's|^listen = .*|listen = ["tls:127.0.0.1:11301", "unix:/run/haricot/queue.sock"]|' \
+    -e 's/^#\(socket-mode\|tls-cert\|tls-key\) /\1 /' $config
+  systemctl restart haricot
+  local tls=(--server tls:localhost:11301 --tls-ca /etc/haricot/server.crt)
+  haricot "${tls[@]}" put emails hello
+  local as_nobody=(setpriv --reuid=nobody --regid=nogroup)
+  "${as_nobody[@]}" --groups=haricot haricot --server unix:/run/haricot/queue.sock show 1
+  refuses "${as_nobody[@]}" --clear-groups haricot --server unix:/run/haricot/queue.sock show 1
+
+  new_certificate
+  refuses serving "${tls[@]}"
+  systemctl reload haricot
+  eventually serving "${tls[@]}"
+  chgrp root /etc/haricot/server.key
+  refuses systemctl reload haricot
+  serving "${tls[@]}"
+}
+
 scenario_socket() {
   install_haricot
   follow 'Restarts without refused connections'
-  for _ in {1..200}; do echo 'job'; done | haricot put emails --lines >/dev/null
+  # Clients that come during a restart wait.
+  systemctl restart haricot &
+  while kill -0 $!; do accepts 11300; done
+  wait $!
+  put_jobs
   systemctl stop haricot
-  has "$(haricot --json status emails)" '"ready":200'
+  expect_jobs
+
+  # A waiting client has a server that cannot start tried again, but only up to the limit.
+  echo 'colour = "green"' >>$config
+  systemctl stop haricot
+  refuses serving
+  eventually property_is ActiveState failed haricot.socket
+  sed -i /colour/d $config
+  follow 'Restarts without refused connections' 2
+  serving
 
   mkdir /etc/systemd/system/haricot.socket.d
   printf '[Socket]\nListenStream=/run/haricot.sock\n' \
@@ -175,6 +239,8 @@ echo "$(id -un) $* $(cat)" >/tmp/sent
 END
   chmod +x /srv/app/send
   follow Workers
+  refuses systemctl start haricot-worker@mistyped
+  property_is ActiveState inactive haricot-worker@mistyped
   haricot put emails hello
   eventually logged started --identifier=haricot-worker@emails
   # Removal stops the worker, which first finishes its job.
