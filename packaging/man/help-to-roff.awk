@@ -14,7 +14,7 @@ function escaped(text) {
 
 # "-p,--port PORT" has its flags in bold and its value in italics.
 function print_term(term,    flags, value) {
-  sub(/ \(Env:[^)]*\)| REQUIRED/, "", term)
+  gsub(/ \(Env:[^)]*\)| REQUIRED| (Excludes|Needs):.*/, "", term)
   flags = value = term
   sub(/ .*/, "", flags)
   sub(/^[^ ]*/, "", value)

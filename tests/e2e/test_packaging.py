@@ -104,7 +104,7 @@ def test_installing_again_keeps_an_edited_configuration(prefix):
 def test_the_configuration_shows_every_setting(prefix):
     text = (prefix / "etc/haricot/haricot.toml").read_text()
     keys = set(re.findall(r"^#?([\w-]+) = ", text, re.MULTILINE))
-    assert keys >= {flag[2:] for flag in long_flags(RELEASE)} - NOT_IN_CONFIG
+    assert keys == {flag[2:] for flag in long_flags(RELEASE)} - NOT_IN_CONFIG
 
 
 def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog):
@@ -112,10 +112,8 @@ def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog):
     run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=localhost",
         "-keyout", folder / "server.key", "-out", folder / "server.crt")
     shutil.copy(folder / "server.crt", folder / "clients.crt")
-    (folder / "http-token").write_text("0123456789abcdef0123456789abcdef\n")
     config = folder / "haricot.toml"
-    keys = "|".join(flag[2:] for flag in long_flags(RELEASE))
-    text = re.sub(rf"^#(?=({keys}) = )", "", config.read_text(), flags=re.MULTILINE)
+    text = re.sub(r"^#(?=[\w-]+ = )", "", config.read_text(), flags=re.MULTILINE)
     text = text.replace("/etc/haricot", str(folder)).replace("/var/lib/haricot", str(binlog))
     config.write_text(text.replace('listen = [', 'listen = ["tls:127.0.0.1:11301", "unix:q", '))
     run(RELEASE, "--config", config, "--check-config")
@@ -136,7 +134,7 @@ def test_the_installed_programs_run_a_job_through_a_crash(prefix, start, binlog)
 
 def manual(path):
     text = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n", path)
-    assert not re.search(r"warning:|@\w+@", text)
+    assert not re.search(r"warning:|@\w+@|Excludes:|Needs:", text)
     return text
 
 

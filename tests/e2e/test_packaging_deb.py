@@ -68,6 +68,12 @@ def test_the_libraries_of_both_programs_are_dependencies(deb):
         assert library in depends
 
 
+def test_the_libraries_that_are_compiled_in_have_their_notices(deb, tmp_path):
+    run("dpkg-deb", "--extract", deb, tmp_path)
+    for package in ("libcli11-dev", "libfmt-dev", "libspdlog-dev"):
+        assert "Copyright" in (tmp_path / "usr/share/doc/haricot/notices" / package).read_text()
+
+
 def test_installing_makes_the_users_and_enables_only_the_service(deb, root):
     dpkg(root, "--install", deb)
     users = [line.split(":")[0] for line in (root / "etc/passwd").read_text().splitlines()]
