@@ -6,6 +6,10 @@
 # keeps its roots in WORK_DIR for the next run. Each scenario gets a container of its own, with no
 # network but loopback, whose changes are thrown away.
 set -euo pipefail
+if (($# < 2 || EUID != 0)) || ! hash debootstrap systemd-nspawn; then
+  sed -n '2,/^set /s/^# \?//p' "$0" >&2
+  exit 2
+fi
 here=$(realpath "$(dirname "$0")")
 deb=$(realpath "$1")
 mkdir -p "$2"

@@ -53,6 +53,14 @@ new_certificate() {
   chmod 640 /etc/haricot/server.key
 }
 
+# Usage: add_socket NAME PORT
+add_socket() {
+  printf '%s\n' '[Socket]' "ListenStream=127.0.0.1:$2" Service=haricot.service \
+    "FileDescriptorName=$1" >"/etc/systemd/system/haricot-$1.socket"
+  systemctl stop haricot
+  systemctl start "haricot-$1.socket" haricot
+}
+
 # Usage: beanstalkd_with_jobs [FLAGS]
 beanstalkd_with_jobs() {
   dpkg --install /beanstalkd.deb
@@ -112,6 +120,13 @@ scenario_service() {
   [[ $(property StatusText) ]]
   equal "$(stat -c %U "/proc/$(property MainPID)")" haricot
   systemd-analyze security --threshold=20 haricot | tail -n 1
+
+  # The sandbox is in force, and lets segments be made and compacted.
+  grep -Px 'Seccomp:\t2' "/proc/$(property MainPID)/status"
+  has "$(nsenter --mount --target "$(property MainPID)" touch /var/lib/other 2>&1)" Read-only
+  head -c 40M /dev/zero | base64 --wrap=60000 | haricot put large --lines >/dev/null
+  haricot flush large --state all --yes
+  eventually test ! -e /var/lib/haricot/haricot.00000003
   put_jobs
 
   kill -9 "$(property MainPID)"
@@ -150,6 +165,8 @@ scenario_no_restart_loop() {
   property_is NRestarts 0
   logged haricot.00000001 --unit=haricot --priority=crit
   refuses logged 'listening on' --unit=haricot --priority=warning
+  follow 'After damage'
+  haricot show 1000
 }
 
 scenario_taken_port() {
@@ -193,6 +210,11 @@ scenario_tls_and_unix_socket() {
   chgrp root /etc/haricot/server.key
   refuses systemctl reload haricot
   serving "${tls[@]}"
+
+  chgrp haricot /etc/haricot/server.key
+  add_socket tls 11302
+  refuses accepts 11301
+  serving "${tls[@]/11301/11302}"
 }
 
 scenario_socket() {
@@ -299,8 +321,21 @@ scenario_switch_with_binlog() {
   expect_jobs
 }
 
-scenario_switch_with_binlog_in_tmp() {
+scenario_switch_undone() {
+  beanstalkd_with_jobs '-b /var/lib/beanstalkd'
+  install -D /dev/null /var/lib/beanstalkd/beanstalkd-import/binlog.1
+  refuses follow 'With a binlog'
+  property_is ExecMainStatus 3
+  follow 'With a binlog' 2
+  eventually accepts 11300
+  expect_jobs
+}
+
+scenario_switch_with_binlog_in_tmp_and_a_socket() {
   beanstalkd_with_jobs '-b /var/tmp -f0 -z 100000'
+  systemctl stop beanstalkd
+  systemctl enable --now beanstalkd.socket
+  serving
   follow 'With a binlog'
   has "$(haricot --json stats)" '"max_job_size":100000'
   expect_jobs

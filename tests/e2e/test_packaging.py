@@ -82,6 +82,11 @@ def test_the_service_has_an_exposure_of_two_at_most(prefix, drop_in):
     assert float(re.search(r"exposure level for haricot.service: ([\d.]+)", report)[1]) <= 2.0
 
 
+def test_a_stop_signals_the_worker_and_not_its_jobs(prefix):
+    unit = (prefix / "lib/systemd/system/haricot-worker@.service").read_text()
+    assert re.findall(r"^KillMode=(.*)", unit, re.MULTILINE) == ["mixed"]
+
+
 @pytest.mark.parametrize("chosen, config", [("/usr", "/etc"), ("/usr/local/", "/usr/local/etc")])
 def test_the_service_names_the_installed_files(tmp_path, chosen, config):
     install(chosen, DESTDIR=str(tmp_path))
