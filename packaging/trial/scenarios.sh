@@ -48,7 +48,8 @@ expect_jobs() {
 
 new_certificate() {
   openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost \
-    -addext subjectAltName=DNS:localhost -keyout /etc/haricot/server.key -out /etc/haricot/server.crt
+    -addext subjectAltName=DNS:localhost \
+    -keyout /etc/haricot/server.key -out /etc/haricot/server.crt
   chgrp haricot /etc/haricot/server.key
   chmod 640 /etc/haricot/server.key
 }
