@@ -36,6 +36,7 @@ eventually() {
 
 install_haricot() { dpkg --install /haricot.deb; }
 accepts() { (: <"/dev/tcp/127.0.0.1/$1"); }
+fetch() { php -r "readfile('http://127.0.0.1:$1$2');"; }
 serving() { haricot "$@" status >/dev/null; }
 restarted() { property_is NRestarts "$1" && property_is ActiveState active; }
 
@@ -216,6 +217,20 @@ scenario_tls_and_unix_socket() {
   add_socket tls 11302
   refuses accepts 11301
   serving "${tls[@]/11301/11302}"
+}
+
+scenario_http() {
+  install_haricot
+  sed -i 's/^#http /http /' $config
+  systemctl restart haricot
+  put_jobs
+  has "$(fetch 11380 /metrics)" 'haricot_jobs{state="ready"} 1000'
+  has "$(fetch 11380 /)" '<title>'
+
+  add_socket http 11381
+  refuses accepts 11380
+  equal "$(fetch 11381 /readyz)" ok
+  expect_jobs
 }
 
 scenario_socket() {

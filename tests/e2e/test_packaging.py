@@ -117,6 +117,7 @@ def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog):
     run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=localhost",
         "-keyout", folder / "server.key", "-out", folder / "server.crt")
     shutil.copy(folder / "server.crt", folder / "clients.crt")
+    (folder / "token").write_text("0123456789abcdef\n")
     config = folder / "haricot.toml"
     text = re.sub(r"^#(?=[\w-]+ = )", "", config.read_text(), flags=re.MULTILINE)
     text = text.replace("/etc/haricot", str(folder)).replace("/var/lib/haricot", str(binlog))

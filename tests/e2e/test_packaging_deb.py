@@ -70,7 +70,7 @@ def test_the_libraries_of_both_programs_are_dependencies(deb):
 
 def test_the_libraries_that_are_compiled_in_have_their_notices(deb, tmp_path):
     run("dpkg-deb", "--extract", deb, tmp_path)
-    for package in ("libcli11-dev", "libfmt-dev", "libspdlog-dev"):
+    for package in ("libcli11-dev", "libfmt-dev", "libjs-chart.js", "libspdlog-dev"):
         assert "Copyright" in (tmp_path / "usr/share/doc/haricot/notices" / package).read_text()
 
 
