@@ -105,7 +105,7 @@ Sample move_jobs(const Trial& trial) {
 
 constexpr Figure peak_bytes{"peak resident bytes", &Sample::bytes_each, Unit::count};
 
-constexpr auto workloads = std::to_array<Workload>({
+constexpr auto command_table = std::to_array<Workload>({
     {"put-lines", "haricot put --lines, {} jobs",  //
      throughput, move_jobs<Input::lines>, 1'000'000, 0.25, 0.5, Contrast::generator},
     {"load", "haricot load, {} jobs",  //
@@ -119,7 +119,7 @@ constexpr auto workloads = std::to_array<Workload>({
 }  // namespace
 
 std::span<const Workload> command_workloads() {
-  return workloads;
+  return command_table;
 }
 
 }  // namespace haricot::bench

@@ -74,7 +74,7 @@ Sample through_backlog(const Trial& trial) {
   return load.measure(trial.time);
 }
 
-Sample beside_tubes(const Trial& trial) {
+Sample among_tubes(const Trial& trial) {
   const Server server = trial.start(Durability::memory);
   make_tubes_with_delayed_jobs(server, trial.size);
   Load load(server);
@@ -316,9 +316,9 @@ constexpr Workload growth(std::string_view name, std::string_view title, const F
   return {name, title, figure, run, size, 0, 0, Contrast::sizes};
 }
 
-constexpr std::array workloads{
+constexpr std::array growth_table{
     growth("grow-jobs", "{} jobs waiting", cpu_per_job, through_backlog, 1'000'000),
-    growth("grow-tubes", "{} tubes with a delayed job each", cpu_per_job, beside_tubes, 5'000),
+    growth("grow-tubes", "{} tubes with a delayed job each", cpu_per_job, among_tubes, 5'000),
     growth("grow-workers", "{} workers blocked in reserve", cpu_per_job, among_workers, 1'000),
     growth("grow-watched", "{} tubes watched by one worker", cpu_per_job, watching_tubes, 100),
     growth("polite", "Beside {} clients that pipeline 64", polite_p99, beside_pipeliners, 1),
@@ -337,7 +337,7 @@ constexpr std::array workloads{
 }  // namespace
 
 std::span<const Workload> growth_workloads() {
-  return workloads;
+  return growth_table;
 }
 
 }  // namespace haricot::bench

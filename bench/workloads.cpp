@@ -79,7 +79,7 @@ constexpr Figure bytes_per_job{"bytes per job beyond its body", &Sample::bytes_e
 constexpr Figure bytes_each{"resident bytes each", &Sample::bytes_each, Unit::count};
 constexpr Figure first_reply{"time to first reply", &Sample::elapsed, Unit::time};
 
-constexpr auto workloads = std::to_array<Workload>({
+constexpr auto comparison_table = std::to_array<Workload>({
     {"single", "1 connection, a command at a time",  //
      throughput, cycle<Durability::memory, 1, 1>, 0, 1.0, 1.1},
     {"many", "64 connections, a command at a time",  //
@@ -113,7 +113,7 @@ constexpr auto workloads = std::to_array<Workload>({
 }  // namespace
 
 std::span<const Workload> comparison_workloads() {
-  return workloads;
+  return comparison_table;
 }
 
 void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes) {

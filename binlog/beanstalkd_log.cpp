@@ -23,7 +23,7 @@ std::string file_name(std::uint32_t number) {
   return fmt::format("binlog.{}", number);
 }
 
-storage::Millis take_wait(FieldReader& fields) {
+storage::Millis take_nanoseconds(FieldReader& fields) {
   const storage::Duration wait(fields.take<std::int64_t>());
   fields.require(wait.count() >= 0 && wait <= storage::longest_wait);
   return std::chrono::floor<storage::Millis>(wait);
@@ -37,8 +37,8 @@ std::optional<StoredJob> decode_fields(std::string_view bytes, WallClock clock) 
   job.image.id = storage::JobId{static_cast<std::uint64_t>(id)};
   status.priority = storage::Priority{fields.take<std::uint32_t>()};
   fields.take_bytes(4);
-  status.delay = take_wait(fields);
-  job.image.ttr = take_wait(fields);
+  status.delay = take_nanoseconds(fields);
+  job.image.ttr = take_nanoseconds(fields);
   job.body_size = fields.take<std::uint32_t>();
   fields.take_bytes(4);
   const auto created = fields.take<std::int64_t>();

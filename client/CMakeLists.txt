@@ -6,9 +6,6 @@ include(CMakePackageConfigHelpers)
 # independent code, and its own copy of what it needs from protocol/.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-# Most of a file's compile time is the standard headers, so each target's files are compiled as one.
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 add_library(haricot-client-protocol OBJECT
   ../protocol/options.cpp ../protocol/reply.cpp ../protocol/reply_reader.cpp)
 target_link_libraries(haricot-client-protocol PRIVATE fmt::fmt)

@@ -6,9 +6,7 @@ haricot_add_tests(client-tests
   SOURCES values_test.cpp ${PROJECT_SOURCE_DIR}/client/command/times.cpp
   LIBRARIES Haricot::client fmt::fmt)
 
-# Never built. It gives clang-tidy a compile command for each file that has none of its own.
-file(GLOB unlisted ${PROJECT_SOURCE_DIR}/client/*.cpp ${PROJECT_SOURCE_DIR}/client/command/*.cpp
-  ${PROJECT_SOURCE_DIR}/docs/examples/library/*.cpp)
-list(FILTER unlisted EXCLUDE REGEX "/(command_line|times)\\.cpp$")
-add_library(client-files OBJECT EXCLUDE_FROM_ALL ${unlisted})
-target_link_libraries(client-files PRIVATE Haricot::client fmt::fmt)
+# For clang-tidy. tests/e2e builds it against the installed library.
+add_library(library-example OBJECT EXCLUDE_FROM_ALL
+  ${PROJECT_SOURCE_DIR}/docs/examples/library/mailer.cpp)
+target_link_libraries(library-example PRIVATE Haricot::client)
