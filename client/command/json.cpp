@@ -2,10 +2,10 @@
 
 #include <openssl/evp.h>
 
-#include <array>
+#include <cmath>
 
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/parser.hpp>
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/object.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
@@ -78,31 +78,77 @@ void add(json::object& object, const std::string& key, const auto& plain) {
   object[key] = plain;
 }
 
-void fill(Field& field, std::string_view key, const json::value& value) {
-  if (value.is_string() && key.ends_with(base64_suffix)) {
-    field.value = from_base64(key, value.get_string());
-    key.remove_suffix(base64_suffix.size());
-  } else if (value.is_string()) {
-    field.value.emplace<std::string>(value.get_string().data(), value.get_string().size());
-  } else if (value.is_bool()) {
-    field.value = value.get_bool();
-  } else if (value.is_null()) {
-    field.value = std::monostate();
-  } else {
-    // Some tools write 5 as 5.0, which is still whole.
-    boost::system::error_code inexact;
-    field.value = value.to_number<std::uint64_t>(inexact);
-    if (inexact) {
-      field.value = value.to_number<double>();
-    }
-  }
-  // Most lines have the keys of the one before.
-  if (field.key != key) {
-    field.key = key;
-  }
-}
-
 }  // namespace
+
+/// Fills a record as the parser reads. A `json::value` in between would slow `load` by a fifth,
+/// and keep only the last of a repeated key.
+struct RecordBuilder {
+  using Code = json::error_code;
+  using Text = json::string_view;
+  static constexpr std::size_t max_object_size = 64, max_array_size = 0;
+  static constexpr std::size_t max_key_size = SIZE_MAX, max_string_size = SIZE_MAX;
+
+  bool on_document_begin(Code&) {
+    record.clear();
+    text.clear();
+    return true;
+  }
+  bool on_key(Text rest, std::size_t, Code&) {
+    record.emplace_back().key = take_text(rest);
+    return true;
+  }
+  bool on_string(Text rest, std::size_t, Code& code) {
+    std::string value = take_text(rest);
+    if (!record.empty() && record.back().key.ends_with(base64_suffix)) {
+      std::string& key = record.back().key;
+      value = from_base64(key, value);
+      key.resize(key.size() - base64_suffix.size());
+    }
+    return set(std::move(value), code);
+  }
+  bool on_double(double number, Text, Code& code) {
+    // Some tools write 5 as 5.0, which is still whole.
+    const bool whole = number >= 0 && number < 0x1p64 && number == std::floor(number);
+    return whole ? set(static_cast<std::uint64_t>(number), code) : set(number, code);
+  }
+  bool on_int64(std::int64_t number, Text, Code& code) {
+    return number < 0 ? set(static_cast<double>(number), code)
+                      : set(static_cast<std::uint64_t>(number), code);
+  }
+  bool on_uint64(std::uint64_t number, Text, Code& code) { return set(number, code); }
+  bool on_bool(bool value, Code& code) { return set(value, code); }
+  bool on_null(Code& code) { return set(std::monostate(), code); }
+  bool on_array_begin(Code& code) { return set(std::monostate(), code); }
+  bool on_key_part(Text part, std::size_t, Code&) { return keep(part); }
+  bool on_string_part(Text part, std::size_t, Code&) { return keep(part); }
+  static bool on_document_end(Code&) { return true; }
+  static bool on_object_begin(Code&) { return true; }
+  static bool on_object_end(std::size_t, Code&) { return true; }
+  static bool on_array_end(std::size_t, Code&) { return true; }
+  static bool on_number_part(Text, Code&) { return true; }
+  static bool on_comment_part(Text, Code&) { return true; }
+  static bool on_comment(Text, Code&) { return true; }
+
+  bool keep(std::string_view part) {
+    text += part;
+    return true;
+  }
+  std::string take_text(std::string_view rest) {
+    return text.empty() ? std::string(rest) : std::exchange(text, {}) + std::string(rest);
+  }
+  bool set(auto value, Code& code) {
+    if (record.empty()) {
+      code = json::error::syntax;
+      return false;
+    }
+    record.back().value = std::move(value);
+    return true;
+  }
+
+  Record record;
+  /// The parts so far of a key or a string that has escapes.
+  std::string text;
+};
 
 std::string to_json(const Record& record) {
   json::object object;
@@ -112,43 +158,33 @@ std::string to_json(const Record& record) {
   return escape_controls(json::serialize(object)) + '\n';
 }
 
-struct JsonReader::Parser {
-  Parser() : json({}, flat()) {}
+struct JsonReader::Parser : json::basic_parser<RecordBuilder> {
+  Parser() : basic_parser(flat()) {}
 
   static json::parse_options flat() {
     json::parse_options options;
     options.max_depth = 1;
     return options;
   }
-
-  std::array<unsigned char, 16 << 10> scratch;
-  json::parser json;
 };
 
 JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
 JsonReader::~JsonReader() = default;
 
 Record& JsonReader::read(std::string_view line) {
-  json::monotonic_resource memory(parser_->scratch.data(), parser_->scratch.size());
-  boost::system::error_code error;
-  parser_->json.reset(&memory);
-  parser_->json.write(line, error);
-  const json::value value = error ? json::value() : parser_->json.release();
-  // The parser must not outlive the memory that it points to.
-  parser_->json.reset();
+  json::error_code error;
+  parser_->reset();
+  if (parser_->write_some(false, line.data(), line.size(), error) < line.size() && !error) {
+    error = json::error::extra_data;
+  }
   if (error == json::error::too_deep) {
     throw Failure(Exit::usage, "a value is an object or a list; write a JSON body as a string");
   }
-  if (!value.is_object()) {
-    throw Failure(Exit::usage,
-                  fmt::format("{} is not a JSON object on one line{}", client::quoted(line),
-                              error ? " (" + error.message() + ")" : ""));
+  if (error) {
+    throw Failure(Exit::usage, fmt::format("{} is not a JSON object on one line ({})",
+                                           client::quoted(line), error.message()));
   }
-  record_.resize(value.get_object().size());
-  for (auto field = record_.begin(); const auto& member : value.get_object()) {
-    fill(*field++, member.key(), member.value());
-  }
-  return record_;
+  return parser_->handler().record;
 }
 
 }  // namespace haricot::command

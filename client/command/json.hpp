@@ -32,7 +32,6 @@ class JsonReader {
  private:
   struct Parser;
   std::unique_ptr<Parser> parser_;
-  Record record_;
 };
 
 }  // namespace haricot::command

@@ -85,6 +85,9 @@ def test_the_way_back_to_beanstalkd(command, beanstalkd):
 @pytest.mark.parametrize("line, cause", [
     (JOB[:20], "is not a JSON object"),
     (b"[1]", "is not a JSON object"),
+    (b'"text"', "is not a JSON object"),
+    (b'{"type":"end"} {"type":"end"}', "is not a JSON object"),
+    (b'{"type":"job","tube":"t","body":"a","body":"b"}', "unknown or repeated"),
     (b'{"type":"job","tube":"t"}', "it has no 'body'"),
     (b'{"type":"job","tube":"t","body":{"a":1}}', "write a JSON body as a string"),
     (b'{"type":"job","tube":"t","body_base64":"A=B="}', "not padded base64"),
