@@ -72,9 +72,9 @@ Admission Log::admit(const storage::TubeImage& tube) {
   return claim(stored_size(tube), writer_.largest_size() / 8);
 }
 
-bool Log::is_too_full_for(std::uint64_t size) const {
+bool Log::is_too_full_for(std::uint64_t body_size) const {
   const Room now = room();
-  const std::uint64_t needed = now.free_needed(size, writer_.largest_size() / 4);
+  const std::uint64_t needed = now.free_needed(body_size + Room::step, writer_.largest_size() / 4);
   // Short of its target the log keeps asking the disk, also once `full_until_` has passed.
   const bool still_asking = full_until_ != storage::TimePoint::min() && now.free < target_free(now);
   return still_asking && !now.affords(needed) && !now.worth_compacting_for(needed);

@@ -36,7 +36,7 @@ class Log final : public storage::Journal {
   LogFigures figures() const;
   /// Whether the disk has failed to give space that a put of this size would need. It clears by
   /// itself, with no put being tried.
-  bool is_too_full_for(std::uint64_t size) const;
+  bool is_too_full_for(std::uint64_t body_size) const;
 
   /// Records take their dates from it, so it must follow a wall clock that is stepped.
   void set_clock(WallClock clock) { clock_ = clock; }

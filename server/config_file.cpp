@@ -32,6 +32,11 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
+bool has_value(std::string_view setting) {
+  protocol::take_until(setting, '=');
+  return !protocol::take_word(setting).empty();
+}
+
 /// Follows quotes and brackets from line to line.
 struct Scanner {
   int open_lists = 0;
@@ -45,6 +50,10 @@ struct Scanner {
       const char c = line[size];
       if (quote == '"' && c == '\\') {
         flaw = "escapes are not read. Put the text in single quotes";
+      } else if (c == quote && line[size - 1] == quote) {
+        // CLI11 would take `allow = ""` for an empty list, which lets in everyone.
+        flaw = "a text is empty or in triple quotes";
+        quote = '\0';
       } else if (quote != '\0') {
         quote = c == quote ? '\0' : quote;
       } else if (c == '"' || c == '\'') {
@@ -61,8 +70,7 @@ struct Scanner {
       flaw = "these are typographic quotes. Type plain ones";
     } else if (begins_setting && line.starts_with('[')) {
       flaw = "there are no [sections]. Write each flag as key = value";
-    } else if (open_lists < 0 ||
-               (begins_setting && !line.empty() && line.find('=') == std::string_view::npos)) {
+    } else if (open_lists < 0 || (begins_setting && !line.empty() && !has_value(line))) {
       flaw = "expected key = value";
     }
     return line;

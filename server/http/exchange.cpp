@@ -40,7 +40,8 @@ std::optional<Problem> obstacle_to_puts(const Engine& engine) {
   }
   // A refused put takes no room, so a little is always left. Room for a usual job is what counts.
   const std::size_t size = std::min(engine.limits().max_job_size, Limits().max_job_size);
-  if (!engine.has_memory(size) || !regain_ballast()) {
+  // A body is held twice while it arrives.
+  if (!engine.has_memory(2 * size) || !regain_ballast()) {
     return problem_of(Warning::memory);
   }
   if (engine.log() != nullptr && engine.log()->is_too_full_for(size)) {

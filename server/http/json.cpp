@@ -166,6 +166,18 @@ void append_item(std::string& list, const object& item) {
   list += serialize(item);
 }
 
+/// A setting as the protocol would have it typed.
+std::string word_for(const value& given) {
+  if (given.is_string()) {
+    return std::string(given.get_string());
+  }
+  // Some tools write 5 as 5.0, which Boost.JSON would write back as 5E0.
+  if (given.is_double()) {
+    return fmt::format("{}", given.get_double());
+  }
+  return given.is_null() ? "default" : serialize(given);
+}
+
 }  // namespace
 
 Response error(const Problem& problem) {
@@ -274,8 +286,7 @@ std::optional<Problem> read_settings(std::string_view text, std::vector<Paramete
                                  "max_jobs max_reserved",
                                  name)};
     }
-    const std::string word = given.is_string() ? std::string(given.get_string()) : serialize(given);
-    settings.push_back({name, given.is_null() ? "default" : word});
+    settings.push_back({name, word_for(given)});
   }
   return std::nullopt;
 }

@@ -23,8 +23,10 @@ inline std::optional<Problem> read_head(const Parser& parser, Request& request) 
   request.fetch_site = head["Sec-Fetch-Site"];
   request.authorization = head[wire::field::authorization];
 
-  // Beast would take such a request to have no body, and its body for the next request.
-  if (head.count(wire::field::transfer_encoding) > 0 && !parser.chunked()) {
+  // Beast would leave such a body encoded, or take it for the next request.
+  if (head.count(wire::field::transfer_encoding) > 0 &&
+      !(parser.chunked() &&
+        boost::beast::iequals(head[wire::field::transfer_encoding], "chunked"))) {
     return Problem{fault::bad_request, "the only Transfer-Encoding taken is chunked"};
   }
   // Load balancers' checks speak HTTP/1.0, which needs no Host.

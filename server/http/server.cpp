@@ -133,7 +133,7 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
     round_ = std::make_unique<Round>(engine_, server_.guard_);
     server_.peers_.splice(server_.peers_.end(), server_.peers_, place_);
     enter(Phase::idle, now() + idle_time);
-    input_.empty() ? read() : parse();
+    parse();
   }
 
   void read() {
@@ -154,6 +154,10 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
 
   void parse() {
     if (phase_ == Phase::idle) {
+      // Some clients add a line end after a body.
+      if (input_.erase(0, input_.find_first_not_of("\r\n")).empty()) {
+        return read();
+      }
       round_->began = now();
     }
     if (const std::optional<Problem> problem = feed_parser()) {
@@ -165,7 +169,8 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
     const std::size_t uploaded = round_->parser.get().body().size();
     enter(Phase::reading,
           round_->began + request_time + storage::Seconds(uploaded / slowest_upload));
-    if (round_->route != nullptr && round_->parser.get().erase(wire::field::expect) > 0) {
+    auto& head = round_->parser.get();
+    if (round_->route != nullptr && head.version() > 10 && head.erase(wire::field::expect) > 0) {
       send("HTTP/1.1 100 Continue\r\n\r\n");
     } else {
       read();

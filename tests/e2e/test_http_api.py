@@ -55,7 +55,7 @@ def test_a_failed_job_is_read_retried_and_deleted(web):
 
 def test_settings_and_pauses(web):
     client = web.daemon.connect()
-    web.request("PATCH", "tubes/~../settings", '{"max_attempts": 5, "backoff": "linear:2"}')
+    web.request("PATCH", "tubes/~../settings", '{"max_attempts": 5.0, "backoff": "linear:2"}')
     settings = web.request("PATCH", "tubes/~../settings", '{"backoff": null, "max_jobs": 0}').json
     assert [settings[key] for key in ("max_attempts", "backoff", "max_jobs")] == [5, None, 0]
     assert web.post("tubes/~../jobs").refusal == (409, "over_limit")

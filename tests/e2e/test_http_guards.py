@@ -80,6 +80,7 @@ def test_oversized_and_malformed_requests(web):
         (PUT + b"Content-Length: 65536\r\n\r\n", 413),
         (chunked + b"10000\r\n", 413),
         (PUT + b"Transfer-Encoding: gzip\r\n\r\n", 400),
+        (PUT + b"Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n", 400),
         (b"GET / HTTP/1.1\r\n\r\n", 400),
         (b"put 0 0 60 5\r\nhello\r\n", 400),
     ]:
@@ -91,7 +92,7 @@ def test_the_ways_that_clients_send(web):
     peer = web.dial(PUT + b"Expect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n")
     assert peer.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
     peer.sendall(b"2\r\nab\r\n1\r\nc\r\n0\r\n\r\nHEAD /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n"
-                 b"GET /api/v1/jobs/1/body HTTP/1.0\r\n\r\n")
+                 b"\r\nGET /api/v1/jobs/1/body HTTP/1.0\r\n\r\n")
     answers = peer.makefile("rb").read()
     assert answers.count(b"HTTP/1.") == 3 and b"# HELP" not in answers
     assert answers.endswith(b"\r\n\r\nabc")

@@ -67,15 +67,15 @@ def assert_not_ready(web, reason, refused):
     assert scrape(web)[f'haricot_refusing_puts{{reason="{reason}"}}'] == 1
 
 
-def fill(web):
-    while (response := web.post("tubes/t/jobs", bytes(30000))).status == 201:
+def fill(web, size):
+    while (response := web.post("tubes/t/jobs", bytes(size))).status == 201:
         pass
     return response
 
 
 def test_not_ready_while_draining_or_out_of_memory(start_web):
     web = start_web("--max-memory", "1M")
-    assert_not_ready(web, "out_of_memory", fill(web))
+    assert_not_ready(web, "out_of_memory", fill(web, 65535))
     web.post("tubes/t/flush?state=all")
     assert web.get("/readyz").status == 200
     web.daemon.connect().expect("drain on", "DRAINING")
@@ -87,6 +87,6 @@ def test_not_ready_on_a_full_disk(tmp_path, cleanup, start_web):
     cleanup.callback(disk.close)
     disk.take_space(leave=1 << 20)
     web = start_web("-b", disk.folder, "-s", "64K")
-    assert_not_ready(web, "disk_full", fill(web))
+    assert_not_ready(web, "disk_full", fill(web, 30000))
     disk.give_space_back()
     wait_until(lambda: web.get("/readyz").status == 200, "the log to find the space")
