@@ -98,7 +98,7 @@ constexpr auto comparison_table = std::to_array<Workload>({
      throughput, cycle<Durability::synced, 1, 1>, 0, 1.0, 1.2},
     {"sync-many", "-b -f0, 64 connections",  //
      throughput, cycle<Durability::synced, 64, 1>, 0, 14, 20},
-    {"tubes", "64 connections beside {} tubes with a delayed job each",  //
+    {"tubes", "64 connections beside {} waiting tubes",  //
      throughput, beside_tubes, 5'000, 14, 16},
     {"memory", "{} jobs waiting",  //
      bytes_per_job, fill, 1'000'000, 2, 3},
