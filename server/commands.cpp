@@ -21,9 +21,6 @@ using storage::Sweep;
 using storage::Tube;
 using storage::Verdict;
 
-constexpr std::uint64_t default_page_size = 100;
-constexpr std::uint64_t max_page_size = 1000;
-
 /// One command's run. There is a method for each verb.
 class Handler {
  public:

@@ -11,6 +11,10 @@ namespace haricot::server {
 class Engine;
 enum class Warning : std::uint8_t;
 
+/// For `list-jobs`, and for the HTTP API's lists.
+inline constexpr std::uint64_t default_page_size = 100;
+inline constexpr std::uint64_t max_page_size = 1000;
+
 inline constexpr std::string_view at_max_memory =
     "--max-memory is reached: puts are refused until jobs have been deleted";
 

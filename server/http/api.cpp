@@ -20,8 +20,6 @@ using protocol::Status;
 using protocol::Verb;
 using storage::Job;
 
-constexpr std::size_t default_page_size = 100;
-constexpr std::size_t max_page_size = 1000;
 /// How many jobs or tubes become JSON in one turn.
 constexpr std::size_t items_per_turn = 50;
 
