@@ -98,6 +98,16 @@ def test_the_ways_that_clients_send(web):
     assert answers.endswith(b"\r\n\r\nabc")
 
 
+def test_an_old_client_is_not_told_to_continue(web):
+    client = web.daemon.connect()
+    before = client.stats()["current-memory"]
+    peer = web.dial(b"POST /api/v1/tubes/t/jobs HTTP/1.0\r\n"
+                    b"Expect: 100-continue\r\nContent-Length: 60000\r\n\r\n")
+    wait_until(lambda: client.stats()["current-memory"] > before + 50000, "the head to be read")
+    peer.sendall(bytes(60000))
+    assert peer.makefile("rb").readline().split()[1] == b"201"
+
+
 def test_an_upload_counts_toward_max_memory_until_it_is_given_up(start_web):
     web = start_web("-z", "4M", "--max-memory", "5M")
     head = PUT + b"Expect: 100-continue\r\nContent-Length: 3000000\r\n\r\n"
