@@ -8,7 +8,7 @@
 #include <array>
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/load.hpp"
 #include "bench/workloads.hpp"

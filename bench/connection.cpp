@@ -9,7 +9,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::bench {
 namespace {

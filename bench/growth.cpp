@@ -6,7 +6,7 @@
 #include <cmath>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/load.hpp"
 #include "bench/workloads.hpp"

@@ -7,7 +7,7 @@
 #include <limits>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/chart.hpp"
 #include "bench/rounds.hpp"

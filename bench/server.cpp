@@ -11,7 +11,7 @@
 #include <fstream>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::bench {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <fstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::bench {
 namespace {

@@ -1,6 +1,6 @@
 #include "binlog/beanstalkd_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::binlog {
 namespace {

@@ -1,6 +1,6 @@
 #include "binlog/open.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "binlog/beanstalkd_log.hpp"
 

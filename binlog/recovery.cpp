@@ -1,6 +1,6 @@
 #include "binlog/recovery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::binlog {
 namespace {

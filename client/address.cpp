@@ -2,7 +2,7 @@
 
 #include <sys/un.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/text.hpp"
 #include "haricot/error.hpp"

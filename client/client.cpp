@@ -1,6 +1,6 @@
 #include "haricot/client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/connection.hpp"

@@ -1,6 +1,6 @@
 #include "client/connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/text.hpp"
 #include "protocol/options.hpp"

@@ -5,7 +5,7 @@
 #include <array>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/dial.hpp"
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "server/commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/engine.hpp"
 #include "server/memory.hpp"

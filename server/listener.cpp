@@ -8,7 +8,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/systemd.hpp"
 

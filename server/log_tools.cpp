@@ -1,6 +1,6 @@
 #include "server/log_tools.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "binlog/beanstalkd_log.hpp"
 #include "binlog/inspection.hpp"

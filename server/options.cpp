@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "protocol/words.hpp"
 #include "server/config_file.hpp"

@@ -4,7 +4,7 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/options.hpp"
 

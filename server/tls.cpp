@@ -4,7 +4,7 @@
 
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::server {
 namespace {

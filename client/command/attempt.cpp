@@ -4,7 +4,7 @@
 #include <cmath>
 #include <csignal>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/output.hpp"

@@ -1,6 +1,6 @@
 #include "client/command/bulk_put.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/connection.hpp"
 

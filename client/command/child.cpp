@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/command/exit.hpp"
 #include "client/text.hpp"

@@ -1,6 +1,6 @@
 // The grammar and the help of every command. The only file that includes CLI11.
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/commands.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <charconv>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/output.hpp"

@@ -1,5 +1,5 @@
 // `haricot configure`, `pause`, `resume` and `drain`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/commands.hpp"

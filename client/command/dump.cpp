@@ -1,5 +1,5 @@
 // `haricot dump`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/commands.hpp"

@@ -1,6 +1,6 @@
 #include "client/command/feed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/command/output.hpp"
 #include "client/connection.hpp"

@@ -1,5 +1,5 @@
 // `haricot jobs`, `failed`, `show` and `stats`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/commands.hpp"

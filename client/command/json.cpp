@@ -7,7 +7,7 @@
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/object.hpp>
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/command/exit.hpp"
 #include "client/text.hpp"
@@ -83,7 +83,7 @@ void add(json::object& object, const std::string& key, const auto& plain) {
 /// Fills a record as the parser reads. A `json::value` in between would slow `load` by a fifth,
 /// and keep only the last of a repeated key.
 struct RecordBuilder {
-  using Code = json::error_code;
+  using Code = boost::system::error_code;
   using Text = json::string_view;
   static constexpr std::size_t max_object_size = 64, max_array_size = 0;
   static constexpr std::size_t max_key_size = SIZE_MAX, max_string_size = SIZE_MAX;
@@ -172,7 +172,7 @@ JsonReader::JsonReader() : parser_(std::make_unique<Parser>()) {}
 JsonReader::~JsonReader() = default;
 
 Record& JsonReader::read(std::string_view line) {
-  json::error_code error;
+  boost::system::error_code error;
   parser_->reset();
   if (parser_->write_some(false, line.data(), line.size(), error) < line.size() && !error) {
     error = json::error::extra_data;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/command/exit.hpp"
 #include "client/command/output.hpp"

@@ -1,7 +1,7 @@
 // `haricot load`.
 #include <unordered_map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/command/bulk_put.hpp"

@@ -1,7 +1,7 @@
 // `haricot status`.
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/command/commands.hpp"
 #include "client/command/context.hpp"

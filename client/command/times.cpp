@@ -3,7 +3,7 @@
 #include <array>
 #include <ctime>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/text.hpp"
 #include "protocol/options.hpp"

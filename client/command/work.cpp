@@ -5,7 +5,7 @@
 #include <csignal>
 #include <list>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "client/command/attempt.hpp"
 #include "client/command/commands.hpp"

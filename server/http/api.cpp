@@ -1,6 +1,6 @@
 #include "server/http/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/http/json.hpp"
 #include "server/http/tube_search.hpp"

@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <boost/locale/utf.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/reports.hpp"
 #include "server/settings.hpp"
@@ -269,7 +269,7 @@ Response Page::finish(const std::optional<std::string>& next) {
 std::optional<Problem> read_settings(std::string_view text, std::vector<Parameter>& settings) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-  boost::json::error_code failure;
+  boost::system::error_code failure;
   const value document = boost::json::parse(text, failure);
   if (failure || !document.is_object()) {
     return Problem{fault::bad_request,

@@ -1,6 +1,6 @@
 #include "server/http/routes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "server/http/api.hpp"
 #include "server/http/assets.hpp"

@@ -1,6 +1,6 @@
 #include "tests/binlog/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "binlog/segment.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/simulator/actor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "protocol/words.hpp"
 

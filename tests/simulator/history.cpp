@@ -1,6 +1,6 @@
 #include "tests/simulator/history.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace haricot::test {
 

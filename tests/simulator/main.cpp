@@ -1,5 +1,5 @@
 // haricot-simulator FIRST_SEED COUNT
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "protocol/words.hpp"

@@ -1,6 +1,6 @@
 #include "tests/simulator/simulation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "binlog/open.hpp"
 #include "tests/binlog/simulated_disk.hpp"
