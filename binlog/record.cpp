@@ -22,7 +22,6 @@ constexpr std::size_t status_size = 62;
 constexpr std::size_t job_fields_size = 92;
 constexpr std::size_t tube_fields_size = 23;
 constexpr std::size_t rule_fields_size = 13;
-constexpr std::size_t max_waits = 32;
 
 std::size_t size_of(const RetryRule& rule) {
   return rule_fields_size + (rule.backoff ? 8 * rule.backoff->waits.size() : 0);
@@ -73,21 +72,6 @@ void take_status(FieldReader& record, WallClock clock, JobStatus& status) {
   });
 }
 
-bool is_well_formed(const Backoff& backoff) {
-  const std::size_t count = backoff.waits.size();
-  switch (backoff.kind) {
-    case Backoff::Kind::none:
-      return count == 0;
-    case Backoff::Kind::linear:
-      return count == 1;
-    case Backoff::Kind::steps:
-      return count >= 1 && count <= max_waits;
-    case Backoff::Kind::exponential:
-      return count == 2;
-  }
-  return false;
-}
-
 RetryRule take_rule(FieldReader& fields) {
   RetryRule rule;
   rule.max_attempts = take_optional(fields);
@@ -98,7 +82,7 @@ RetryRule take_rule(FieldReader& fields) {
   for (Millis& wait : backoff.waits) {
     wait = take_wait(fields);
   }
-  fields.require(is_well_formed(backoff) && rule.jitter.value_or(0) <= 100);
+  fields.require(backoff.well_formed() && rule.jitter.value_or(0) <= 100);
   if (has_backoff) {
     rule.backoff = std::move(backoff);
   }

@@ -38,8 +38,15 @@ void add(std::string& options, std::string_view name, std::optional<std::uint32_
 /// Spaces are dropped, as in `steps:10, 30`, which also keeps it to one word.
 std::string checked_backoff(std::string backoff) {
   std::erase_if(backoff, protocol::is_blank);
-  const protocol::Options parsed = parse("backoff=" + backoff, option::backoff);
-  return parsed.backoff ? protocol::format_backoff(*parsed.backoff) : "default";
+  const auto parsed = parse("backoff=" + backoff, option::of_rule).settings.values.rule.backoff;
+  return parsed ? protocol::format_backoff(*parsed) : "default";
+}
+
+std::uint32_t in_public_form(std::uint32_t count) {
+  return count;
+}
+std::string in_public_form(const protocol::Backoff& backoff) {
+  return protocol::format_backoff(backoff);
 }
 
 template <class Duration>
@@ -128,22 +135,17 @@ std::string options_of(const TubeSettings& settings, const std::vector<Setting>&
 }
 
 TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unset) {
-  const protocol::Options parsed = parse(options, option::of_tube);
-  const auto note = [&](Setting setting, protocol::OptionSet bit, const auto& value) {
-    if ((parsed.named & bit) != 0 && !value) {
-      unset.push_back(setting);
-    }
-  };
-  note(Setting::max_attempts, option::max_attempts, parsed.max_attempts);
-  note(Setting::backoff, option::backoff, parsed.backoff);
-  note(Setting::jitter, option::jitter, parsed.jitter);
-  note(Setting::max_jobs, option::max_jobs, parsed.max_jobs);
-  note(Setting::max_reserved, option::max_reserved, parsed.max_reserved);
-  TubeSettings settings{
-      {parsed.max_attempts, {}, parsed.jitter}, parsed.max_jobs, parsed.max_reserved};
-  if (parsed.backoff) {
-    settings.rule.backoff = protocol::format_backoff(*parsed.backoff);
-  }
+  const protocol::SettingsPatch patch = parse(options, option::of_tube).settings;
+  TubeSettings settings;
+  protocol::for_each_setting(
+      [&](const protocol::Setting& setting, const auto& parsed, auto& value) {
+        if (parsed) {
+          value = in_public_form(*parsed);
+        } else if (patch.named[setting.tag]) {
+          unset.push_back(static_cast<Setting>(setting.tag));
+        }
+      },
+      patch.values, settings);
   return settings;
 }
 

@@ -1,5 +1,7 @@
 #include "protocol/command.hpp"
 
+#include <fmt/format.h>
+
 #include "protocol/words.hpp"
 
 namespace haricot::protocol {
@@ -42,17 +44,15 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::reserve_job, "reserve-job", writes, {id}, "<id>", "Take this job, whatever its turn"},
     {Verb::kick_job, "kick-job", writes, {id}, "<id>", "Make a buried or delayed job ready"},
     {Verb::quit, "quit", local, {}, "", "Close the connection"},
-    {Verb::configure_tube, "configure-tube", writes, {tube},
-     "<tube> [max-attempts=N] [backoff=B] [jitter=P] [max-jobs=N] [max-reserved=N]",
+    {Verb::configure_tube, "configure-tube", writes, {tube}, "<tube>{settings}",
      "Set a tube's retry rule and limits; the value default clears one. "
      "B is none, linear:S, steps:S,S,... or exponential:BASE[:CAP]",
      option::of_tube},
     {Verb::put_with, "put-with", writes, {bytes},
-     "<bytes> [tube=T] [pri=N] [delay=S] [ttr=S] [key=K] [max-attempts=N] [backoff=B] [jitter=P] "
+     "<bytes> [tube=T] [pri=N] [delay=S] [ttr=S] [key=K]{settings} "
      "[state=buried] [attempts=N] [error-bytes=N]",
      "Add a job with options. Its body goes on the next line", option::of_job},
-    {Verb::fail, "fail", writes, {id, bytes},
-     "<id> <bytes> [max-attempts=N] [backoff=B] [jitter=P]",
+    {Verb::fail, "fail", writes, {id, bytes}, "<id> <bytes>{settings}",
      "Retry or bury a held job by its rule. The error text goes on the next line", option::of_rule},
     {Verb::return_job, "return", writes, {id}, "<id>",
      "Give a held job back without counting the attempt"},
@@ -138,6 +138,17 @@ const CommandRow* find_command(std::string_view name) {
     }
   }
   return nullptr;
+}
+
+std::string usage_of(const CommandRow& row) {
+  std::string settings;
+  const auto add = [&](const Setting& setting) {
+    settings += fmt::format(" [{}={}]", setting.name, setting.placeholder);
+  };
+  (row.options & option::of_tube) != 0 ? for_each_setting(add) : for_each_rule_setting(add);
+  const std::string arguments =
+      fmt::format(fmt::runtime(row.arguments), fmt::arg("settings", settings));
+  return fmt::format("{}{}{}", row.name, arguments.empty() ? "" : " ", arguments);
 }
 
 bool parse_choice(std::string_view word, std::string_view allowed, Choice& field) {

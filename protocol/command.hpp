@@ -91,6 +91,7 @@ struct CommandRow {
   std::string_view name;
   Access access;
   std::array<Field, 4> fields;
+  /// `{settings}` stands for the settings that its `options` allow.
   std::string_view arguments;
   std::string_view summary;
   OptionSet options = 0;
@@ -105,6 +106,9 @@ const CommandRow& row_of(Verb verb);
 
 /// Null for a name that is no command.
 const CommandRow* find_command(std::string_view name);
+
+/// The command's name and its arguments.
+std::string usage_of(const CommandRow& row);
 
 /// The views point into the bytes that were parsed.
 struct Command {

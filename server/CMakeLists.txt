@@ -1,6 +1,6 @@
 # All that owns no socket, so that tests and the simulator can drive it.
 add_library(haricot-engine STATIC
-  commands.cpp engine.cpp memory.cpp outbox.cpp reports.cpp session.cpp settings.cpp throttle.cpp)
+  commands.cpp engine.cpp memory.cpp outbox.cpp reports.cpp session.cpp throttle.cpp)
 target_link_libraries(haricot-engine PUBLIC haricot-binlog haricot-protocol PRIVATE spdlog::spdlog)
 target_compile_definitions(haricot-engine PUBLIC HARICOT_VERSION="${PROJECT_VERSION}")
 

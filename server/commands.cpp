@@ -5,7 +5,6 @@
 #include "server/engine.hpp"
 #include "server/memory.hpp"
 #include "server/reports.hpp"
-#include "server/settings.hpp"
 
 namespace haricot::server {
 namespace {
@@ -169,7 +168,7 @@ class Handler {
 
   void put_with() {
     const protocol::Options& given = options();
-    const storage::RetryRule rule = rule_of(given);
+    const storage::RetryRule& rule = given.settings.values.rule;
     insert({.ttr = given.ttr,
             .status = {.state = given.buried ? JobState::buried : JobState::ready,
                        .priority = Priority{given.pri},
@@ -310,7 +309,7 @@ class Handler {
       engine_.warn(Warning::disk, "an error text was dropped for lack of room");
     }
     const auto error = has_room ? std::optional(command_.error) : std::nullopt;
-    if (const auto wait = queue_.fail(*job, error, rule_of(options()))) {
+    if (const auto wait = queue_.fail(*job, error, options().settings.values.rule)) {
       outbox_.add(Status::retrying,
                   static_cast<std::uint64_t>(std::chrono::ceil<Seconds>(*wait).count()));
     } else {
@@ -402,7 +401,7 @@ class Handler {
   void configure_tube() {
     const Tube* tube = queue_.find_tube(command_.tube);
     const auto settings =
-        overlay(tube != nullptr ? tube->settings : storage::TubeSettings(), options());
+        options().settings.applied_to(tube != nullptr ? tube->settings : storage::TubeSettings());
     if (may_name(command_.tube) &&
         went_through(queue_.configure(command_.tube, settings), command_.tube)) {
       outbox_.add(Status::configured);

@@ -106,11 +106,11 @@ TubeOption parse_tube(std::string_view text) {
     throw CLI::ValidationError("--tube", fmt::format("bad option '{}' for tube {}: expected {}",
                                                      parsed.bad_word, name, parsed.expected));
   }
-  return {std::string(name), std::move(parsed.options)};
+  return {std::string(name), std::move(parsed.options.settings)};
 }
 
 /// Each flag takes effect as it is met, so the last one wins, also between -f and -F.
-CLI::Option* add(CLI::App& app, const char* names, const char* value, const char* help,
+CLI::Option* add(CLI::App& app, const char* names, const char* value, Text help,
                  const std::function<void(Text)>& store) {
   return app.add_option_function<std::string>(names, store, help)
       ->type_name(value)
@@ -217,7 +217,7 @@ void declare_limits(CLI::App& app, Options& options) {
   add(app, "--max-tubes", "N", "Refuse new tubes past this many [1000000]",
       [&](Text text) { limits.max_tubes = whole_number("--max-tubes", text, 1, INT32_MAX); });
   add(app, "--tube", "'NAME OPTION...'",
-      "Set a tube's max-attempts, backoff, jitter, max-jobs or max-reserved; repeatable",
+      fmt::format("Set a tube's {}; repeatable", protocol::list_setting_names()),
       [&](Text text) { options.tubes.push_back(parse_tube(text)); })
       ->take_all();
 }

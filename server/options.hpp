@@ -29,7 +29,7 @@ class BadUsage : public std::runtime_error {
 
 struct TubeOption {
   std::string name;
-  protocol::Options settings;
+  protocol::SettingsPatch settings;
 };
 
 /// Empty where not given.

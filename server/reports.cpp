@@ -8,7 +8,6 @@
 
 #include "protocol/yaml.hpp"
 #include "server/engine.hpp"
-#include "server/settings.hpp"
 
 namespace haricot::server {
 namespace {
@@ -240,8 +239,7 @@ std::string general_help() {
 }
 
 std::string command_help(const protocol::CommandRow& row) {
-  return fmt::format("{}{}{}\r\n{}.\r\n", row.name, row.arguments.empty() ? "" : " ", row.arguments,
-                     row.summary);
+  return fmt::format("{}\r\n{}.\r\n", protocol::usage_of(row), row.summary);
 }
 
 }  // namespace haricot::server

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "server/process.hpp"
-#include "server/settings.hpp"
 #include "server/systemd.hpp"
 
 namespace haricot::server {
@@ -67,7 +66,7 @@ void apply_tube_options(const Options& options, storage::Queue& queue, binlog::L
     const storage::Tube* tube = queue.find_tube(option.name);
     storage::TubeImage image =
         tube != nullptr ? storage::TubeImage(*tube) : storage::TubeImage{option.name};
-    image.settings = overlay(image.settings, option.settings);
+    image.settings = option.settings.applied_to(image.settings);
     storage::Verdict verdict = queue.configure(image.name, image.settings);
     while (verdict == storage::Verdict::later && log->do_one_chore()) {
       verdict = queue.configure(image.name, image.settings);

@@ -1,38 +1,13 @@
 // How often a job may be tried, and how long it waits between attempts.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <random>
-#include <vector>
-
+#include "protocol/tube_settings.hpp"
 #include "storage/time.hpp"
 
 namespace haricot::storage {
 
-struct Backoff {
-  enum class Kind : std::uint8_t { none, linear, steps, exponential };
-
-  Kind kind = Kind::none;
-  /// The unit for `linear`, the list for `steps`, the base and the cap for `exponential`.
-  std::vector<Millis> waits;
-
-  /// The wait after a job's nth attempt, counting from 1. At most `longest_wait`.
-  Millis after(std::uint32_t attempt) const;
-
-  bool operator==(const Backoff&) const = default;
-};
-
-struct RetryRule {
-  /// 0 is no limit.
-  std::optional<std::uint32_t> max_attempts;
-  std::optional<Backoff> backoff;
-  /// In percent.
-  std::optional<std::uint32_t> jitter;
-
-  bool empty() const { return !max_attempts && !backoff && !jitter; }
-  bool operator==(const RetryRule&) const = default;
-};
+using protocol::Backoff;
+using protocol::RetryRule;
 
 /// Several rules, merged part by part. It points into them.
 class RuleInEffect {

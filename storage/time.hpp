@@ -4,16 +4,16 @@
 #include <chrono>
 #include <cstdint>
 
+#include "protocol/times.hpp"
+
 namespace haricot::storage {
 
 using Duration = std::chrono::nanoseconds;
-using Millis = std::chrono::milliseconds;
+using protocol::longest_wait;
+using protocol::Millis;
 using Seconds = std::chrono::seconds;
 using TimePoint = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 
 inline constexpr TimePoint never = TimePoint::max();
-
-/// No delay, TTR, pause or backoff is longer, so adding one to a clock cannot overflow.
-inline constexpr Millis longest_wait = Seconds(UINT32_MAX);
 
 }  // namespace haricot::storage

@@ -1,21 +1,13 @@
 // What is stored of a tube, as a plain value.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "storage/retry_rule.hpp"
 
 namespace haricot::storage {
 
-struct TubeSettings {
-  RetryRule rule;
-  std::optional<std::uint32_t> max_jobs;
-  std::optional<std::uint32_t> max_reserved;
-
-  bool empty() const { return rule.empty() && !max_jobs && !max_reserved; }
-  bool operator==(const TubeSettings&) const = default;
-};
+using protocol::TubeSettings;
 
 struct Pause {
   /// Zero when there is no pause.

@@ -1,7 +1,6 @@
 #include "client/command/attempt.hpp"
 
 #include <array>
-#include <cmath>
 #include <csignal>
 
 #include <fmt/format.h>
@@ -33,27 +32,14 @@ Millis touch_interval(const Stats& job) {
 
 /// What Haricot works out for itself, in the whole seconds that beanstalkd takes.
 std::chrono::seconds wait_after(std::uint64_t attempt, const RetryRule& rule) {
-  using enum protocol::Backoff::Kind;
-  const auto backoff = protocol::parse_options(client::options_of(rule), protocol::option::of_rule)
-                           .options.backoff.value_or(protocol::Backoff{});
-  const auto nth = [&](std::size_t index) {
-    return std::chrono::duration<double>(backoff.waits[std::min(index, backoff.waits.size() - 1)])
-        .count();
-  };
-  double wait = 0;
-  if (backoff.kind == linear) {
-    wait = nth(0) * static_cast<double>(attempt);
-  } else if (backoff.kind == steps) {
-    wait = nth(attempt - 1);
-  } else if (backoff.kind == exponential) {
-    wait = std::min(std::ldexp(nth(0), static_cast<int>(std::min<std::uint64_t>(attempt - 1, 64))),
-                    nth(1));
-  }
-  const double spread = rule.jitter.value_or(0) / 100.0;
-  std::random_device random;
-  wait *= 1 + std::uniform_real_distribution(-spread, spread)(random);
-  return std::chrono::seconds(
-      static_cast<std::int64_t>(std::min<double>(std::ceil(wait), UINT32_MAX)));
+  const protocol::Backoff backoff =
+      protocol::parse_options(client::options_of(rule), protocol::option::of_rule)
+          .options.settings.values.rule.backoff.value_or(protocol::Backoff{});
+  const Millis wait =
+      backoff.after(static_cast<std::uint32_t>(std::min<std::uint64_t>(attempt, UINT32_MAX)));
+  std::minstd_rand random(std::random_device{}());
+  return std::chrono::ceil<std::chrono::seconds>(
+      protocol::with_jitter(wait, rule.jitter.value_or(0), random));
 }
 
 }  // namespace

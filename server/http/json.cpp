@@ -9,7 +9,6 @@
 #include <fmt/format.h>
 
 #include "server/reports.hpp"
-#include "server/settings.hpp"
 
 namespace haricot::server::http::json {
 namespace {

@@ -15,7 +15,7 @@ constexpr OptionSet any_option = ~OptionSet{0};
 
 std::string shown_backoff(const std::string& text) {
   const std::string line = "backoff=" + text;
-  const auto backoff = parse_options(line, any_option).options.backoff;
+  const auto backoff = parse_options(line, any_option).options.settings.values.rule.backoff;
   return backoff ? format_backoff(*backoff) : "refused";
 }
 
@@ -33,7 +33,7 @@ TEST(Options, HaveTheDefaultsOfAJob) {
   EXPECT_EQ(options.pri, 1024U);
   EXPECT_EQ(options.delay, 0s);
   EXPECT_EQ(options.ttr, 60s);
-  EXPECT_FALSE(options.buried || options.max_attempts || options.backoff || options.jitter);
+  EXPECT_FALSE(options.buried || !options.settings.values.empty());
 }
 
 TEST(Options, ComeInAnyOrder) {
@@ -44,21 +44,22 @@ TEST(Options, ComeInAnyOrder) {
   EXPECT_EQ(parsed.bad_word, "");
   EXPECT_EQ(parsed.options.key, "a=\"B\"");
   EXPECT_EQ(parsed.options.ttr, 1500ms);
-  EXPECT_EQ(parsed.options.jitter, 100U);
+  EXPECT_EQ(parsed.options.settings.values.rule.jitter, 100U);
   EXPECT_EQ(parsed.options.tube, "Mail");
   EXPECT_TRUE(parsed.options.buried);
   EXPECT_EQ(parsed.options.pri, 0U);
   EXPECT_EQ(parsed.options.attempts, 2U);
   EXPECT_EQ(parsed.options.delay, 250ms);
   EXPECT_EQ(parsed.options.error_bytes, 7U);
-  EXPECT_EQ(parsed.options.max_attempts, 3U);
+  EXPECT_EQ(parsed.options.settings.values.rule.max_attempts, 3U);
 }
 
 TEST(Options, TellDefaultFromZeroAndFromNotNamed) {
   const Options options = parse_options("max-jobs=default max-attempts=0", any_option).options;
-  EXPECT_EQ(options.named, option::max_jobs | option::max_attempts);
-  EXPECT_EQ(options.max_jobs, std::nullopt);
-  EXPECT_EQ(options.max_attempts, 0U);
+  EXPECT_EQ(options.settings.applied_to({{7, Backoff(), 8}, 9, 10}),
+            (TubeSettings{{0, Backoff(), 8}, std::nullopt, 10}));
+  EXPECT_EQ(options.settings.values.max_jobs, std::nullopt);
+  EXPECT_EQ(options.settings.values.rule.max_attempts, 0U);
 }
 
 TEST(Options, TakeDefaultAsTextWhereItIsNoSetting) {
@@ -119,7 +120,7 @@ TEST(BackoffText, IsShownAsItWasGiven) {
 }
 
 TEST(BackoffText, CapsExponentialAtAnHour) {
-  EXPECT_EQ(parse_options("backoff=exponential:2", any_option).options.backoff,
+  EXPECT_EQ(parse_options("backoff=exponential:2", any_option).options.settings.values.rule.backoff,
             (Backoff{Backoff::Kind::exponential, {2s, 3600s}}));
 }
 

@@ -1,0 +1,82 @@
+#include "protocol/tube_settings.hpp"
+
+#include <fmt/format.h>
+
+#include "protocol/words.hpp"
+
+namespace haricot::protocol {
+
+static_assert(
+    [] {
+      std::uint64_t taken = 0;
+      bool distinct = true;
+      for_each_setting([&](const Setting& setting) {
+        distinct = distinct && (taken >> setting.tag & 1) == 0;
+        taken |= std::uint64_t{1} << setting.tag;
+      });
+      return distinct;
+    }(),
+    "two settings have one tag");
+
+TubeSettings SettingsPatch::applied_to(TubeSettings settings) const {
+  for_each_setting(
+      [&](const Setting& setting, auto& old_value, const auto& new_value) {
+        if (named[setting.tag]) {
+          old_value = new_value;
+        }
+      },
+      settings, values);
+  return settings;
+}
+
+void parse_value(const Setting& setting, std::string_view text,
+                 std::optional<std::uint32_t>& value) {
+  value = parse_number<std::uint32_t>(text);
+  value = value <= setting.most ? value : std::nullopt;
+}
+
+std::string format_value(std::uint32_t value) {
+  return std::to_string(value);
+}
+
+std::string expected_value(const Setting& setting, const std::optional<std::uint32_t>& /*value*/) {
+  return fmt::format("a whole number up to {}", setting.most);
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text, std::optional<Backoff>& value) {
+  value = parse_backoff(text);
+}
+
+std::string format_value(const Backoff& value) {
+  return format_backoff(value);
+}
+
+std::string expected_value(const Setting& /*setting*/, const std::optional<Backoff>& /*value*/) {
+  return "none, linear:S, steps:S,S,... (up to 32) or exponential:BASE[:CAP], in seconds";
+}
+
+std::string format_rule(const RetryRule& rule) {
+  std::string text;
+  for_each_rule_setting(
+      [&](const Setting& setting, const auto& value) {
+        if (value) {
+          text += fmt::format(" {}={}", setting.name, format_value(*value));
+        }
+      },
+      rule);
+  return text.erase(0, 1);
+}
+
+std::string list_setting_names() {
+  std::string names;
+  for_each_setting([&](const Setting& setting) { names += fmt::format(", {}", setting.name); });
+  return names.replace(names.rfind(','), 1, " or").substr(2);
+}
+
+std::string json_name(const Setting& setting) {
+  std::string name(setting.name);
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+}  // namespace haricot::protocol

@@ -1,0 +1,115 @@
+// A tube's settings, and the one table that describes them. Parsing, the log, `stats-tube`, JSON,
+// the library, the command, the dump and the dashboard's form all walk that table.
+#pragma once
+
+#include <bitset>
+
+#include "protocol/backoff.hpp"
+
+namespace haricot::protocol {
+
+/// The settings that a single job, or a worker that fails one, can also have.
+struct RetryRule {
+  /// 0 is no limit.
+  std::optional<std::uint32_t> max_attempts;
+  std::optional<Backoff> backoff;
+  /// In percent.
+  std::optional<std::uint32_t> jitter;
+
+  bool empty() const { return *this == RetryRule(); }
+  bool operator==(const RetryRule&) const = default;
+};
+
+struct TubeSettings {
+  RetryRule rule;
+  std::optional<std::uint32_t> max_jobs;
+  std::optional<std::uint32_t> max_reserved;
+
+  bool empty() const { return *this == TubeSettings(); }
+  bool operator==(const TubeSettings&) const = default;
+};
+
+/// A row of the table. The setting's type is that of its member.
+struct Setting {
+  /// As in `configure-tube`. JSON and the dump have `_` for `-`.
+  std::string_view name;
+  /// Its number in the log, from 0 to 63. A number is never changed, or used again.
+  std::uint8_t tag = 0;
+  /// What stands for its value in a usage line.
+  std::string_view placeholder;
+  /// The largest value of a setting that is a number.
+  std::uint32_t most = UINT32_MAX;
+
+  // For the dashboard.
+  std::string_view label;
+  std::string_view help;
+  std::string_view if_unset;
+  std::string_view unit = {};
+
+  /// Whether `stats-tube` has its key while it is unset. A new setting must leave this false:
+  /// some collectors take every value that they do not know for a number.
+  bool always_reported = false;
+};
+
+// The table. `visit` gets each row, and that setting's member of each struct that is passed. Any
+// struct with these members will do, so the library's own types use the table too.
+
+// clang-format off
+constexpr void for_each_rule_setting(auto&& visit, auto&... rules) {
+  visit(Setting{.name = "max-attempts", .tag = 0, .placeholder = "N", .label = "Attempts",
+                .help = "Then the job is buried", .if_unset = "No limit", .always_reported = true},
+        rules.max_attempts...);
+  visit(Setting{.name = "backoff", .tag = 1, .placeholder = "B", .label = "Backoff",
+                .help = "In seconds: linear:30, steps:10,60,300 or exponential:5:3600",
+                .if_unset = "None", .always_reported = true},
+        rules.backoff...);
+  visit(Setting{.name = "jitter", .tag = 2, .placeholder = "P", .most = 100, .label = "Jitter",
+                .help = "Percent by which waits vary", .if_unset = "0", .unit = "%",
+                .always_reported = true},
+        rules.jitter...);
+}
+
+constexpr void for_each_setting(auto&& visit, auto&... settings) {
+  for_each_rule_setting(visit, settings.rule...);
+  visit(Setting{.name = "max-jobs", .tag = 3, .placeholder = "N", .label = "Most jobs",
+                .help = "Further puts are refused", .if_unset = "No limit",
+                .always_reported = true},
+        settings.max_jobs...);
+  visit(Setting{.name = "max-reserved", .tag = 4, .placeholder = "N", .label = "Most reserved",
+                .help = "Further workers wait", .if_unset = "No limit", .always_reported = true},
+        settings.max_reserved...);
+}
+// clang-format on
+
+/// Indexed by `Setting::tag`.
+using SettingSet = std::bitset<64>;
+
+/// New values for some settings. One that is named but has no value is to be unset.
+struct SettingsPatch {
+  SettingSet named;
+  TubeSettings values;
+
+  TubeSettings applied_to(TubeSettings settings) const;
+};
+
+// Each type of setting has these three. `parse_value` leaves `value` empty if the text is bad.
+
+void parse_value(const Setting& setting, std::string_view text,
+                 std::optional<std::uint32_t>& value);
+std::string format_value(std::uint32_t value);
+std::string expected_value(const Setting& setting, const std::optional<std::uint32_t>& value);
+
+void parse_value(const Setting& setting, std::string_view text, std::optional<Backoff>& value);
+std::string format_value(const Backoff& value);
+std::string expected_value(const Setting& setting, const std::optional<Backoff>& value);
+
+/// As the options that would set it, such as `max-attempts=3 jitter=10`.
+std::string format_rule(const RetryRule& rule);
+
+/// All the names, for a sentence: `max-attempts, backoff, ... or max-reserved`.
+std::string list_setting_names();
+
+/// The name that JSON and the dump have for it.
+std::string json_name(const Setting& setting);
+
+}  // namespace haricot::protocol
