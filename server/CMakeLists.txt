@@ -1,6 +1,6 @@
 # All that owns no socket, so that tests and the simulator can drive it.
 add_library(haricot-engine STATIC
-  commands.cpp engine.cpp memory.cpp outbox.cpp reports.cpp session.cpp throttle.cpp)
+  commands/commands.cpp engine/engine.cpp process/memory.cpp engine/outbox.cpp report/reports.cpp engine/session.cpp commands/throttle.cpp)
 target_link_libraries(haricot-engine PUBLIC haricot-binlog haricot-protocol PRIVATE spdlog::spdlog)
 target_compile_definitions(haricot-engine PUBLIC HARICOT_VERSION="${PROJECT_VERSION}")
 
@@ -11,8 +11,8 @@ pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 add_subdirectory(http)
 
 add_executable(haricotd
-  address.cpp config_file.cpp connection.cpp http/server.cpp listener.cpp log_tools.cpp main.cpp
-  options.cpp process.cpp reactor.cpp startup.cpp systemd.cpp tls.cpp)
+  config/address.cpp config/config_file.cpp net/connection.cpp http/server.cpp net/listener.cpp binlog/log_tools.cpp main.cpp
+  config/options.cpp process/process.cpp net/reactor.cpp binlog/startup.cpp process/systemd.cpp net/tls.cpp)
 target_link_libraries(haricotd PRIVATE
   haricot-http Boost::url CLI11::CLI11 OpenSSL::SSL PkgConfig::SYSTEMD spdlog::spdlog
   Threads::Threads)

@@ -4,12 +4,12 @@
 #include <spdlog/spdlog.h>
 
 #include "binlog/posix_disk.hpp"
+#include "server/binlog/log_tools.hpp"
+#include "server/binlog/startup.hpp"
 #include "server/http/server.hpp"
-#include "server/log_tools.hpp"
-#include "server/process.hpp"
-#include "server/reactor.hpp"
-#include "server/startup.hpp"
-#include "server/systemd.hpp"
+#include "server/net/reactor.hpp"
+#include "server/process/process.hpp"
+#include "server/process/systemd.hpp"
 
 namespace haricot::server {
 namespace {
@@ -84,7 +84,7 @@ http::Guard load_guard(const Options& options) {
 }
 
 ExitCode check_config(const Options& options) {
-  const auto is_tls = [](const ListenAddress& address) { return address.door.tls; };
+  const auto is_tls = [](const ListenAddress& address) { return address.kind.tls; };
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
                             (options.http && is_tls(*options.http)));
   load_guard(options);

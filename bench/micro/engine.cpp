@@ -1,5 +1,5 @@
 // A job's whole way through the server, without the kernel's share.
-#include "server/engine.hpp"
+#include "server/engine/engine.hpp"
 
 #include <list>
 

@@ -7,8 +7,8 @@
 
 #include <benchmark/benchmark.h>
 
-#include "binlog/open.hpp"
 #include "binlog/posix_disk.hpp"
+#include "binlog/recover/open.hpp"
 #include "protocol/request_reader.hpp"
 #include "storage/queue.hpp"
 
@@ -137,7 +137,7 @@ void replay(benchmark::State& state) {
   for (std::uint64_t id = 1; id <= backlog_of(state); ++id) {
     queue->restore(image_of(id));
   }
-  using Stage = binlog::Mark::Stage;
+  using Stage = binlog::Checkpoint::Stage;
   binlog::create_log(disk, *queue, {}, Stage::importing)->enter_stage(Stage::live);
 
   for ([[maybe_unused]] auto _ : state) {

@@ -4,7 +4,7 @@
 
 #include "server/http/json.hpp"
 #include "server/http/tube_search.hpp"
-#include "server/reports.hpp"
+#include "server/report/reports.hpp"
 
 namespace haricot::server::http {
 

@@ -1,6 +1,6 @@
 #include "server/http/exchange.hpp"
 
-#include "server/memory.hpp"
+#include "server/process/memory.hpp"
 
 namespace haricot::server::http {
 namespace {
@@ -38,7 +38,7 @@ std::optional<Problem> obstacle_to_puts(const Engine& engine) {
   if (engine.draining()) {
     return draining();
   }
-  // A refused put takes no room, so a little is always left. Room for a usual job is what counts.
+  // A refused put takes no room, so a little is always left. Budget for a usual job is what counts.
   const std::size_t size = std::min(engine.limits().max_job_size, Limits().max_job_size);
   // A body is held twice while it arrives.
   if (!engine.has_memory(2 * size) || !regain_ballast()) {

@@ -4,7 +4,7 @@
 
 #include <variant>
 
-#include "server/engine.hpp"
+#include "server/engine/engine.hpp"
 #include "server/http/message.hpp"
 
 namespace haricot::server::http {
@@ -34,7 +34,7 @@ using Plan = std::variant<Answer, Slices, Order>;
 /// Why a put to a tube without limits would now be refused, if it would.
 std::optional<Problem> obstacle_to_puts(const Engine& engine);
 
-class Exchange final : public Party {
+class Exchange final : public Requester {
  public:
   /// `deliver` is called once, from `Engine::settle` or a turn, and may destroy the exchange. What
   /// the plan points to must last until then.

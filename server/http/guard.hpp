@@ -3,8 +3,8 @@
 
 #include <array>
 
+#include "server/config/options.hpp"
 #include "server/http/message.hpp"
-#include "server/options.hpp"
 
 namespace haricot::server::http {
 

@@ -8,7 +8,7 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
-#include "server/reports.hpp"
+#include "server/report/reports.hpp"
 
 namespace haricot::server::http::json {
 namespace {

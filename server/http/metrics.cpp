@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "server/http/exchange.hpp"
-#include "server/reports.hpp"
+#include "server/report/reports.hpp"
 
 namespace haricot::server::http {
 namespace {

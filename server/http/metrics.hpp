@@ -1,7 +1,7 @@
 // The server's figures in Prometheus's text format.
 #pragma once
 
-#include "server/engine.hpp"
+#include "server/engine/engine.hpp"
 #include "server/http/message.hpp"
 
 namespace haricot::server::http {

@@ -8,7 +8,7 @@
 #include <boost/beast/http/serializer.hpp>
 
 #include "server/http/message.hpp"
-#include "server/socket.hpp"
+#include "server/net/socket.hpp"
 
 namespace haricot::server::http {
 

@@ -1,9 +1,9 @@
 #include "server/http/server.hpp"
 
-#include "server/channel.hpp"
 #include "server/http/json.hpp"
 #include "server/http/request_head.hpp"
 #include "server/http/response_writer.hpp"
+#include "server/net/channel.hpp"
 
 namespace haricot::server::http {
 namespace {

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "server/http/guard.hpp"
-#include "server/reactor.hpp"
+#include "server/net/reactor.hpp"
 
 namespace haricot::server::http {
 

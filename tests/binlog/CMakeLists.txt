@@ -1,4 +1,4 @@
-add_library(haricot-test-disk STATIC simulated_disk.cpp snapshot.cpp)
+add_library(haricot-test-disk STATIC simulated_disk.cpp picture.cpp)
 target_link_libraries(haricot-test-disk PUBLIC haricot-binlog fmt::fmt)
 
 if(HARICOT_TESTS)

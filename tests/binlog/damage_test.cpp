@@ -1,7 +1,7 @@
 // Torn tails and damage: what a start makes of them, and what a salvage saves.
 #include <gtest/gtest.h>
 
-#include "binlog/inspection.hpp"
+#include "binlog/recover/inspection.hpp"
 #include "tests/binlog/logged_queue.hpp"
 #include "tests/binlog/simulated_disk.hpp"
 
@@ -123,7 +123,7 @@ TEST_F(SmallLog, EveryCutIsRefusedIfItTakesSyncedBytesAndElseLeavesAPrefix) {
 TEST_F(SmallLog, OneDamagedSlotOfTheMarkLosesNothing) {
   for (const std::size_t slot : {0U, 4096U}) {
     for (std::size_t offset = slot; offset < slot + 64; ++offset) {
-      EXPECT_EQ(start_on(with_flip(mark_name, offset)), "") << offset;
+      EXPECT_EQ(start_on(with_flip(checkpoint_name, offset)), "") << offset;
     }
   }
 }
@@ -136,7 +136,7 @@ TEST_F(SmallLog, ARefusalNamesFileOffsetAndRemedy) {
 }
 
 TEST_F(SmallLog, AMissingFileIsRefused) {
-  for (const std::string& name : {segment_name(1), segment_name(2), std::string(mark_name)}) {
+  for (const std::string& name : {segment_name(1), segment_name(2), std::string(checkpoint_name)}) {
     Files changed = files;
     changed.erase(name);
     const std::string refusal = start_on(changed);
@@ -200,14 +200,14 @@ TEST_F(SmallLog, ASalvageNamesTheDeletedJobThatCameBack) {
 }
 
 TEST_F(SmallLog, ASalvageNeedsNoMark) {
-  files.erase(mark_name);
+  files.erase(checkpoint_name);
   const Salvaged salvaged = salvage(files);
   EXPECT_EQ(salvaged.picture, states.back());
   EXPECT_EQ(salvaged.found.damage.size(), 1);
 }
 
 TEST_F(SmallLog, WithoutAMarkADamagedEndIsReportedAndItsIdsAreSkipped) {
-  files.erase(mark_name);
+  files.erase(checkpoint_name);
   std::string& last = files.at(segment_name(2));
   last.replace(synced.offset, end.offset - synced.offset, end.offset - synced.offset, '?');
   const Salvaged salvaged = salvage(files);

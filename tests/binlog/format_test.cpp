@@ -77,7 +77,7 @@ TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
   const storage::TubeImage tube{std::string(200, 't'), {longest_rule(), 0, 5}, {9s, TimePoint(9s)}};
   const std::string bytes = bytes_of({tube, test_clock});
   EXPECT_EQ(stored_size(tube), frame_header_size + bytes.size());
-  EXPECT_LT(stored_size(tube), Room::step);
+  EXPECT_LT(stored_size(tube), Budget::step);
   Record record;
   ASSERT_TRUE(decode(bytes, test_clock, record));
   EXPECT_EQ(std::tie(record.tube.name, record.tube.settings, record.tube.pause),

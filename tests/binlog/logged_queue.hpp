@@ -1,8 +1,8 @@
 // A queue with a log and one client, for tests that need no server.
 #pragma once
 
-#include "binlog/open.hpp"
-#include "tests/binlog/snapshot.hpp"
+#include "binlog/recover/open.hpp"
+#include "tests/binlog/picture.hpp"
 
 namespace haricot::test {
 
@@ -26,7 +26,7 @@ class LoggedQueue final : private storage::Worker {
     const storage::JobImage image{
         .ttr = storage::Seconds(60), .status = {.delay = delay}, .body = body};
     storage::PutResult result = queue.put(client, image);
-    while (result.verdict == storage::Verdict::later && opened.log->do_one_chore()) {
+    while (result.verdict == storage::Verdict::later && opened.log->do_one_task()) {
       result = queue.put(client, image);
     }
     storage::invariant(result.verdict == storage::Verdict::done, "the test's put was refused");
@@ -39,7 +39,7 @@ class LoggedQueue final : private storage::Worker {
     do {
       log.compact();
       log.flush();
-    } while (log.do_one_chore() || log.next_deadline() <= queue.now());
+    } while (log.do_one_task() || log.next_deadline() <= queue.now());
   }
 
   Picture picture() const { return picture_of(queue, clock); }

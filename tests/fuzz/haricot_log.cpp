@@ -1,6 +1,6 @@
 // Haricot's log reader. Checksums would stop random bytes at the door, so the input is cut into
 // records that are framed properly; its first four bytes may then damage the files.
-#include "binlog/inspection.hpp"
+#include "binlog/recover/inspection.hpp"
 #include "tests/binlog/logged_queue.hpp"
 #include "tests/binlog/simulated_disk.hpp"
 
@@ -16,19 +16,19 @@ void write_log(test::SimulatedDisk& disk, binlog::FieldReader& input) {
     disk.plant(binlog::segment_name(number), std::string(binlog::min_segment_size, '\0'));
     files.push_back({number, binlog::min_segment_size});
   }
-  binlog::Mark mark;
-  binlog::Writer writer(disk, mark.salt, mark.synced, files);
+  binlog::Checkpoint checkpoint;
+  binlog::Writer writer(disk, checkpoint.salt, checkpoint.synced, files);
   while (true) {
     const std::array record{input.take_bytes(input.take<std::uint16_t>() % 2048)};
     if (record[0].empty() || record[0].size() + binlog::frame_header_size > writer.free()) {
       break;
     }
     // The first half counts as synced.
-    mark.synced = writer.end().segment <= segments / 2 ? writer.end() : mark.synced;
+    checkpoint.synced = writer.end().segment <= segments / 2 ? writer.end() : checkpoint.synced;
     writer.append(record, {});
   }
   writer.flush();
-  binlog::MarkFile::create(disk, mark);
+  binlog::CheckpointFile::create(disk, checkpoint);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 #include <gtest/gtest.h>
 
-#include "server/engine.hpp"
+#include "server/engine/engine.hpp"
 
 namespace haricot::server {
 

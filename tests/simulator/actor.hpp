@@ -4,7 +4,7 @@
 #include <deque>
 #include <random>
 
-#include "server/engine.hpp"
+#include "server/engine/engine.hpp"
 #include "tests/simulator/history.hpp"
 
 namespace haricot::test {

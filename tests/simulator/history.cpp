@@ -14,7 +14,7 @@ void History::begin(storage::Queue& queue, storage::Journal& log, binlog::WallCl
   queue_ = &queue;
   log_ = &log;
   clock_ = clock;
-  start_ = snapshots_of(queue, clock);
+  start_ = portraits_of(queue, clock);
   highest_at_start_ = queue.highest_id();
   changes_.clear();
   acknowledgements_.clear();
@@ -70,8 +70,8 @@ void History::check(const storage::Queue& recovered, binlog::WallClock clock) co
   for (const auto& entry : found) {
     differences[entry.first] = "";
   }
-  const auto expect = [&](const std::string& name, const Snapshot& snapshot) {
-    if ((differences[name] = snapshot.at(wall)) == found[name]) {
+  const auto expect = [&](const std::string& name, const Portrait& portrait) {
+    if ((differences[name] = portrait.at(wall)) == found[name]) {
       differences.erase(name);
     }
   };
@@ -83,7 +83,7 @@ void History::check(const storage::Queue& recovered, binlog::WallClock clock) co
   storage::JobId highest = highest_at_start_;
   for (std::size_t done = 0; done <= changes_.size(); ++done) {
     if (done > 0) {
-      expect(changes_[done - 1].name, changes_[done - 1].snapshot);
+      expect(changes_[done - 1].name, changes_[done - 1].portrait);
       highest = std::max(highest, changes_[done - 1].id);
     }
     if (done >= promised && differences.empty() && recovered.highest_id() >= highest) {
@@ -102,7 +102,7 @@ void History::check(const storage::Queue& recovered, binlog::WallClock clock) co
 
 void History::note(const storage::Job& job, Kind kind) {
   kind = job.state() == storage::JobState::reserved ? Kind::delivery : kind;
-  changes_.push_back({name_of(job.id()), Snapshot(job, clock_), job.id(), job.counters(), kind,
+  changes_.push_back({name_of(job.id()), Portrait(job, clock_), job.id(), job.counters(), kind,
                       std::string(job.error())});
 }
 
@@ -127,13 +127,13 @@ void History::job_rewritten(storage::Job& job, std::size_t old_error_size) {
 }
 
 void History::job_deleted(const storage::Job& job) {
-  changes_.push_back({name_of(job.id()), Snapshot(), job.id(), job.counters(), Kind::deletion});
+  changes_.push_back({name_of(job.id()), Portrait(), job.id(), job.counters(), Kind::deletion});
   log_->job_deleted(job);
 }
 
 void History::tube_changed(const storage::TubeImage& tube) {
   changes_.push_back({.name = name_of(tube),
-                      .snapshot = Snapshot(tube, clock_),
+                      .portrait = Portrait(tube, clock_),
                       .label = fmt::format("pause={}; max-jobs={};", tube.pause.length.count(),
                                            tube.settings.max_jobs.value_or(0))});
   log_->tube_changed(tube);

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "storage/journal.hpp"
-#include "tests/binlog/snapshot.hpp"
+#include "tests/binlog/picture.hpp"
 
 namespace haricot::test {
 
@@ -23,7 +23,7 @@ class History final : public storage::Journal {
 
   struct Change {
     std::string name;
-    Snapshot snapshot;
+    Portrait portrait;
     storage::JobId id{};
     storage::Counters counters;
     Kind kind = Kind::other;
@@ -76,7 +76,7 @@ class History final : public storage::Journal {
   storage::Journal* log_ = nullptr;
   binlog::WallClock clock_;
 
-  std::map<std::string, Snapshot> start_;
+  std::map<std::string, Portrait> start_;
   storage::JobId highest_at_start_{};
   std::vector<Change> changes_;
   std::vector<Acknowledgement> acknowledgements_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "binlog/open.hpp"
+#include "binlog/recover/open.hpp"
 #include "tests/binlog/simulated_disk.hpp"
 #include "tests/simulator/actor.hpp"
 
@@ -25,8 +25,8 @@ struct Process {
   std::unique_ptr<binlog::Log> log;
   std::unique_ptr<server::Engine> engine;
   std::array<std::unique_ptr<Actor>, 4> actors;
-  std::unique_ptr<binlog::Chore> chore;
-  bool chore_has_run = false;
+  std::unique_ptr<binlog::DiskTask> task;
+  bool task_has_run = false;
 };
 
 class Simulation {
@@ -118,7 +118,7 @@ class Simulation {
       step();
     }
     if (dice_.one_in(8)) {
-      finish_chore();
+      finish_task();
       process_->engine->stop();
       stage_.history.acknowledge_all();
       all_synced_ = true;
@@ -133,7 +133,7 @@ class Simulation {
     } else if (roll < 70) {
       turn_if_due();
     } else if (roll < 92) {
-      step_chore();
+      step_task();
     } else if (roll < 94) {
       event([&] { actor.reset(); });
     } else if (roll < 98) {
@@ -159,8 +159,8 @@ class Simulation {
   }
 
   void turn() {
-    if (auto chore = process_->engine->run_turn(now_)) {
-      process_->chore = std::make_unique<binlog::Chore>(std::move(*chore));
+    if (auto task = process_->engine->run_turn(now_)) {
+      process_->task = std::make_unique<binlog::DiskTask>(std::move(*task));
     }
   }
 
@@ -172,32 +172,32 @@ class Simulation {
     return due;
   }
 
-  /// Anything may happen between a chore's issue, its run, and the news of its end.
-  bool step_chore() {
-    if (!process_->chore) {
+  /// Anything may happen between a task's issue, its run, and the news of its end.
+  bool step_task() {
+    if (!process_->task) {
       return false;
     }
-    if (!process_->chore_has_run) {
-      process_->log->run(*process_->chore);
-      process_->chore_has_run = true;
+    if (!process_->task_has_run) {
+      process_->log->run(*process_->task);
+      process_->task_has_run = true;
     } else {
-      finish_chore();
+      finish_task();
       turn();
     }
     return true;
   }
 
-  void finish_chore() {
-    if (process_->chore) {
-      if (!std::exchange(process_->chore_has_run, false)) {
-        process_->log->run(*process_->chore);
+  void finish_task() {
+    if (process_->task) {
+      if (!std::exchange(process_->task_has_run, false)) {
+        process_->log->run(*process_->task);
       }
-      process_->log->finish(*std::exchange(process_->chore, nullptr));
+      process_->log->finish(*std::exchange(process_->task, nullptr));
     }
   }
 
   void come_to_rest() {
-    for (std::size_t work = 0; turn_if_due() || step_chore(); ++work) {
+    for (std::size_t work = 0; turn_if_due() || step_task(); ++work) {
       require(work < 100'000, "the server never comes to rest");
     }
     const binlog::LogFigures figures = process_->log->figures();
@@ -234,8 +234,9 @@ class Simulation {
       disk_.cut_power();
       stage_.history.excuse_after(safe_until_);
       require(
-          synced_segment == 0 || binlog::read_mark(disk_).value().synced.segment >= synced_segment,
-          "the mark is so old that damage in a synced segment would pass for a torn tail");
+          synced_segment == 0 ||
+              binlog::read_checkpoint(disk_).value().synced.segment >= synced_segment,
+          "the checkpoint is so old that damage in a synced segment would pass for a torn tail");
       if (!mid_call) {
         check_files_against(before);
       }
@@ -255,7 +256,7 @@ class Simulation {
     return sizes;
   }
 
-  /// Between chores, the space that the log holds or has given up stays so through a power cut.
+  /// Between tasks, the space that the log holds or has given up stays so through a power cut.
   void check_files_against(const Sizes& before) {
     Sizes after = file_sizes();
     for (const auto& file : before) {

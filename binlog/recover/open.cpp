@@ -1,0 +1,194 @@
+#include "binlog/recover/open.hpp"
+
+#include <fmt/format.h>
+
+#include "binlog/recover/beanstalkd_log.hpp"
+
+namespace haricot::binlog {
+namespace {
+
+constexpr const char* archive_name = "beanstalkd-import";
+
+/// A log needs a few segments to work in, so a small disk gets smaller ones.
+LogSettings fit_to_disk(Disk& disk, LogSettings settings, const Recovered& recovered) {
+  std::uint64_t space = disk.available();
+  for (const SegmentFile& segment : recovered.segments) {
+    space += segment.size;
+  }
+  const std::uint64_t largest =
+      std::max<std::uint64_t>(space / 8 / min_segment_size, 1) * min_segment_size;
+  settings.segment_size =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(settings.segment_size, largest));
+  return settings;
+}
+
+std::unique_ptr<Log> start(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                           Recovered recovered) {
+  const LogSettings settings = fit_to_disk(disk, options.settings, recovered);
+  return std::make_unique<Log>(disk, queue, settings, options.clock, std::move(recovered));
+}
+
+template <class Image>
+void make_room(Disk& disk, Log& log, const Image& image) {
+  for (auto admission = log.admit(image); admission != storage::Admission::granted;
+       admission = log.admit(image)) {
+    if (admission == storage::Admission::refused || !log.do_one_task()) {
+      throw Refusal(fmt::format(
+          "{}: the disk has no room for the new log. The old files are as they were. Free some "
+          "space, and try again",
+          disk.path(".")));
+    }
+  }
+}
+
+void remove_segments(Disk& disk) {
+  for (const std::uint32_t number : list_segments(disk)) {
+    disk.remove(segment_name(number));
+  }
+  disk.sync_folder(".");
+}
+
+/// Of beanstalkd's files in a folder. Sums of it do not depend on which folder holds which file.
+std::uint32_t fingerprint(Disk& disk, const std::string& folder) {
+  constexpr std::size_t piece = 1U << 20;
+  std::uint32_t sum = 0;
+  FileWindow window;
+  for (const std::string& name : list_beanstalkd_files(disk, folder)) {
+    window.open(
+        disk.open(folder == "." ? name : fmt::format("{}/{}", folder, name), Disk::Mode::read));
+    std::uint32_t crc = checksum(name);
+    for (std::uint64_t offset = 0; offset < window.size(); offset += piece) {
+      crc = checksum(window.view(offset, piece), crc);
+    }
+    sum += crc;
+  }
+  return sum;
+}
+
+bool has_archive(Disk& disk) {
+  const std::vector<std::string> names = disk.list(".");
+  return std::find(names.begin(), names.end(), archive_name) != names.end();
+}
+
+void archive(Disk& disk) {
+  disk.make_folder(archive_name);
+  disk.sync_folder(".");
+  for (const std::string& name : list_beanstalkd_files(disk, ".")) {
+    disk.rename(name, fmt::format("{}/{}", archive_name, name));
+  }
+  disk.sync_folder(archive_name);
+  disk.sync_folder(".");
+}
+
+Opened open_existing(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue,
+                     const OpenOptions& options) {
+  refuse_if_two_logs(disk, checkpoint, queue.now(), options.clock);
+  Recovered recovered = recover(disk, checkpoint, queue, options.clock, options.progress);
+  Opened opened{.torn_tail = recovered.torn_tail};
+  opened.log = start(disk, queue, options, std::move(recovered));
+  if (checkpoint.stage == Checkpoint::Stage::archiving) {
+    archive(disk);
+    opened.log->enter_stage(Checkpoint::Stage::live);
+    opened.import = {archive_name};
+  }
+  return opened;
+}
+
+// beanstalkd's files stay in place until the new log is whole, and the checkpoint says how far this
+// got.
+Opened import(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
+  if (has_archive(disk) && !list_beanstalkd_files(disk, archive_name).empty()) {
+    throw Refusal(
+        fmt::format("{} holds the files of an earlier import. Move it away, and try again",
+                    disk.path(archive_name)));
+  }
+  const std::size_t cut_short = read_beanstalkd_log(disk, queue, options.clock, options.progress);
+  remove_segments(disk);
+  Opened opened{.import = Import{archive_name, cut_short}};
+  try {
+    opened.log = create_log(disk, queue, options, Checkpoint::Stage::importing);
+  } catch (const Refusal&) {
+    remove_segments(disk);
+    throw;
+  }
+  opened.log->enter_stage(Checkpoint::Stage::archiving, fingerprint(disk, "."));
+  archive(disk);
+  opened.log->enter_stage(Checkpoint::Stage::live);
+  return opened;
+}
+
+Opened open_any(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
+  const std::optional<Checkpoint> checkpoint = read_checkpoint(disk);
+  if (!checkpoint && !list_segments(disk).empty()) {
+    throw damage_refusal(disk, checkpoint_name, 0, "the file is missing or damaged");
+  }
+  if (checkpoint && checkpoint->stage == Checkpoint::Stage::salvaging) {
+    throw Refusal(fmt::format("{} holds a salvage that did not finish. Empty it, and salvage again",
+                              disk.path(".")));
+  }
+  if (checkpoint && checkpoint->stage != Checkpoint::Stage::importing) {
+    return open_existing(disk, *checkpoint, queue, options);
+  }
+  if (!list_beanstalkd_files(disk, ".").empty()) {
+    return import(disk, queue, options);
+  }
+  if (!list_segments(disk).empty()) {
+    throw Refusal(fmt::format(
+        "{} holds an import that did not finish, and beanstalkd's files are gone. Put them back",
+        disk.path(".")));
+  }
+  return {create_log(disk, queue, options, Checkpoint::Stage::live)};
+}
+
+}  // namespace
+
+void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimePoint now,
+                        WallClock clock) {
+  if (checkpoint.stage == Checkpoint::Stage::archiving) {
+    const std::uint32_t moved = has_archive(disk) ? fingerprint(disk, archive_name) : 0;
+    if (moved + fingerprint(disk, ".") == checkpoint.fingerprint) {
+      return;
+    }
+  } else {
+    storage::Queue beside(now);
+    read_beanstalkd_log(disk, beside, clock, {});
+    if (beside.census().jobs == 0) {
+      return;
+    }
+  }
+  throw Refusal(fmt::format(
+      "{} holds Haricot's log, and beanstalkd has since written jobs beside it, in binlog.* "
+      "files. No file was changed. Move those files to an empty folder, and serve that one with "
+      "another haricotd until it is drained",
+      disk.path(".")));
+}
+
+Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
+  Opened opened = open_any(disk, queue, options);
+  queue.report_to(*opened.log);
+  return opened;
+}
+
+std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                                Checkpoint::Stage stage) {
+  const Checkpoint checkpoint{
+      .salt = options.salt, .highest_id = queue.highest_id(), .stage = stage};
+  auto log = start(disk, queue, options,
+                   {CheckpointFile::create(disk, checkpoint), LiveIndex(checkpoint.first_segment)});
+  for (const storage::TubeImage& tube : queue.tubes()) {
+    make_room(disk, *log, tube);
+    log->tube_changed(tube);
+  }
+  std::size_t stored = 0;
+  for (storage::Job* job = queue.find_job_from({}); job != nullptr;
+       job = queue.find_job_from(next(job->id()))) {
+    make_room(disk, *log, job->image());
+    log->job_added(*job);
+    if (++stored % 65536 == 0 && options.progress) {
+      options.progress(stored, queue.census().jobs);
+    }
+  }
+  return log;
+}
+
+}  // namespace haricot::binlog

@@ -1,0 +1,40 @@
+// Opens whatever a folder holds: nothing, a log, beanstalkd's log, or an import that was cut short.
+#pragma once
+
+#include "binlog/write/log.hpp"
+
+namespace haricot::binlog {
+
+struct OpenOptions {
+  LogSettings settings;
+  WallClock clock;
+  /// For a log that does not exist yet. It should be random.
+  Salt salt{};
+  Progress progress;
+};
+
+struct Import {
+  /// The subfolder that beanstalkd's files were moved to.
+  std::string archive;
+  std::size_t records_cut_short = 0;
+};
+
+struct Opened {
+  std::unique_ptr<Log> log;
+  std::optional<TornTail> torn_tail;
+  std::optional<Import> import;
+};
+
+/// Fills the empty `queue`, which from then on reports to the log. Throws `Refusal` if the folder
+/// must not be served. The caller holds the folder's lock.
+Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options);
+
+/// Throws `Refusal` if beanstalkd has written jobs beside the log that `checkpoint` belongs to.
+void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimePoint now,
+                        WallClock clock);
+
+/// Starts a log, in `stage`, that holds all that `queue` does. There must be no segments yet.
+std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                                Checkpoint::Stage stage);
+
+}  // namespace haricot::binlog

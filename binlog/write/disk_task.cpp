@@ -1,0 +1,67 @@
+#include "binlog/write/disk_task.hpp"
+
+#include <algorithm>
+
+namespace haricot::binlog {
+namespace {
+
+/// Syncs wait behind the filling, so a large segment is only filled in part.
+constexpr std::uint32_t max_fill = 16U << 20;
+
+void run_one(SyncTask& task, Disk& /*disk*/, CheckpointFile& checkpoint_file) {
+  for (const auto& file : task.files) {
+    file->sync();
+  }
+  task.files.clear();
+  // A segment may go only once no checkpoint that can come back asks for it. And should one slot be
+  // damaged, the other is never more than a segment behind.
+  const Checkpoint& last = checkpoint_file.checkpoint();
+  if (task.checkpoint.first_segment != last.first_segment ||
+      task.checkpoint.synced.segment != last.synced.segment) {
+    checkpoint_file.write_durably(task.checkpoint);
+  } else {
+    checkpoint_file.write(task.checkpoint);
+  }
+}
+
+void run_one(PrepareTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {
+  const std::string name = segment_name(task.spare.number);
+  std::unique_ptr<File> file;
+  try {
+    file = disk.open(name, Disk::Mode::create);
+    file->allocate(task.spare.size);
+    write_zeros(*file, 0, task.fill ? std::min(task.spare.size, max_fill) : 0);
+  } catch (const std::system_error& error) {
+    if (!means_full(error)) {
+      throw;
+    }
+    disk.remove(name);
+    task.found_no_space = true;
+    return;
+  }
+  file->sync();
+  disk.sync_folder(".");
+}
+
+void run_one(RecycleTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {
+  const auto file = disk.open(segment_name(task.old.number), Disk::Mode::write);
+  write_zeros(*file, 0, task.old.size);
+  file->sync();
+  disk.rename(segment_name(task.old.number), segment_name(task.new_number));
+  disk.sync_folder(".");
+}
+
+void run_one(RemoveTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {
+  for (const std::uint32_t number : task.numbers) {
+    disk.remove(segment_name(number));
+  }
+  disk.sync_folder(".");
+}
+
+}  // namespace
+
+void run(DiskTask& task, Disk& disk, CheckpointFile& checkpoint_file) {
+  std::visit([&](auto& one) { run_one(one, disk, checkpoint_file); }, task);
+}
+
+}  // namespace haricot::binlog

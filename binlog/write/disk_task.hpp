@@ -1,0 +1,42 @@
+// The log's slow disk work, as values. The log decides on one task at a time, and whoever drives
+// it runs that task: the server on its helper thread, a test whenever it likes.
+#pragma once
+
+#include <variant>
+
+#include "binlog/format/checkpoint.hpp"
+#include "binlog/write/writer.hpp"
+
+namespace haricot::binlog {
+
+/// Makes what has been written durable, and then says so in the checkpoint.
+struct SyncTask {
+  std::vector<std::shared_ptr<File>> files;
+  Checkpoint checkpoint;
+};
+
+/// Makes a spare segment.
+struct PrepareTask {
+  SegmentFile spare;
+  /// Syncs are faster over space that has been written once.
+  bool fill = false;
+  bool found_no_space = false;
+};
+
+/// Makes a spare of a compacted segment, so that nobody else can take its space.
+struct RecycleTask {
+  SegmentFile old;
+  std::uint32_t new_number = 0;
+};
+
+/// Removes compacted segments, or a spare.
+struct RemoveTask {
+  std::vector<std::uint32_t> numbers;
+};
+
+using DiskTask = std::variant<SyncTask, PrepareTask, RecycleTask, RemoveTask>;
+
+/// After an exception the log must not be used again: a sync that failed cannot be retried.
+void run(DiskTask& task, Disk& disk, CheckpointFile& checkpoint_file);
+
+}  // namespace haricot::binlog

@@ -1,0 +1,80 @@
+#include "server/config/address.hpp"
+
+#include <arpa/inet.h>
+
+#include <cstring>
+
+#include "protocol/words.hpp"
+
+namespace haricot::server {
+namespace {
+
+constexpr std::array<unsigned char, 16> mapped_ipv4 = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+constexpr std::size_t ipv4_offset = 12;
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  const bool found = protocol::is_word(text.substr(0, prefix.size()), prefix);
+  text.remove_prefix(found ? prefix.size() : 0);
+  return found;
+}
+
+}  // namespace
+
+std::optional<ListenAddress> ListenAddress::parse(std::string_view text, Service service) {
+  if (take_prefix(text, unix_prefix)) {
+    return ListenAddress{{service}, std::string(unix_prefix).append(text)};
+  }
+  const bool tls = take_prefix(text, "tls:");
+  const std::size_t colon = text.rfind(':');
+  const std::string_view host = text.substr(0, colon);
+  const auto port = protocol::parse_number<std::uint16_t>(text.substr(colon + 1));
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  if (colon == std::string_view::npos || host.empty() || !port ||
+      (!bracketed && host.find_first_of(":/ ") != std::string_view::npos)) {
+    return std::nullopt;
+  }
+  return ListenAddress{{service, tls}, std::string(host), *port};
+}
+
+std::string ListenAddress::bare_host() const {
+  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+}
+
+std::optional<Network> Network::parse(std::string_view text) {
+  const bool has_bits = text.find('/') != std::string_view::npos;
+  const std::string address(protocol::take_until(text, '/'));
+  Network network;
+  network.bytes_ = mapped_ipv4;
+  const bool is_ipv4 = inet_pton(AF_INET, address.c_str(), &network.bytes_[ipv4_offset]) == 1;
+  if (!is_ipv4 && inet_pton(AF_INET6, address.c_str(), network.bytes_.data()) != 1) {
+    return std::nullopt;
+  }
+  const unsigned width = is_ipv4 ? 32 : 128;
+  const auto bits = has_bits ? protocol::parse_number<unsigned>(text) : width;
+  if (!bits || *bits > width) {
+    return std::nullopt;
+  }
+  network.bits_ = 128 - width + *bits;
+  return network;
+}
+
+bool Network::contains(const sockaddr& address) const {
+  Bytes other = mapped_ipv4;
+  if (address.sa_family == AF_INET) {
+    std::memcpy(&other[ipv4_offset], &reinterpret_cast<const sockaddr_in&>(address).sin_addr, 4);
+  } else if (address.sa_family == AF_INET6) {
+    std::memcpy(other.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr, 16);
+  } else {
+    return false;
+  }
+  const std::size_t whole = bits_ / 8;
+  return std::memcmp(other.data(), bytes_.data(), whole) == 0 &&
+         (bits_ % 8 == 0 || (other[whole] ^ bytes_[whole]) >> (8 - bits_ % 8) == 0);
+}
+
+bool is_local(const sockaddr& address) {
+  return address.sa_family == AF_UNIX || Network::parse("127.0.0.0/8")->contains(address) ||
+         Network::parse("::1")->contains(address);
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,59 @@
+// Where the server listens and whom it lets in, as flags give them.
+#pragma once
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace haricot::server {
+
+enum class Service : std::uint8_t { queue, http };
+
+/// How the connections of a listener are served.
+struct ListenerKind {
+  Service service = Service::queue;
+  bool tls = false;
+
+  bool operator==(const ListenerKind&) const = default;
+};
+
+struct ListenAddress {
+  ListenerKind kind;
+  /// An IP address, a host name, or `unix:PATH`.
+  std::string host;
+  std::uint16_t port = 0;
+
+  /// Takes `HOST:PORT`, `tls:HOST:PORT` or `unix:PATH`. An IPv6 host is in brackets.
+  static std::optional<ListenAddress> parse(std::string_view text, Service service);
+
+  /// Without the brackets of an IPv6 address.
+  std::string bare_host() const;
+};
+
+inline constexpr std::string_view unix_prefix = "unix:";
+
+/// A block of IP addresses. IPv4 ones are kept in their IPv6 form, `::ffff:a.b.c.d`, so that a
+/// client matches whichever kind of socket it came through.
+class Network {
+ public:
+  /// Takes `ADDRESS/BITS`, or one address.
+  static std::optional<Network> parse(std::string_view text);
+
+  /// False for an address that is not IP.
+  bool contains(const sockaddr& address) const;
+
+ private:
+  using Bytes = std::array<unsigned char, 16>;
+
+  Bytes bytes_{};
+  unsigned bits_ = 0;
+};
+
+/// Whether only this machine can reach the address: it is loopback, or a Unix socket's.
+bool is_local(const sockaddr& address);
+
+}  // namespace haricot::server

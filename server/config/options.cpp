@@ -1,0 +1,350 @@
+#include "server/config/options.hpp"
+
+#include <set>
+#include <sstream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "protocol/words.hpp"
+#include "server/config/config_file.hpp"
+#include "server/process/process.hpp"
+
+namespace haricot::server {
+namespace {
+
+using Text = const std::string&;
+
+constexpr std::uint64_t gibibyte = 1U << 30;
+
+constexpr const char* examples =
+    R"(A SIZE is in bytes or has K, M, G or T; a TIME is in ms or has s, m or h.
+
+Examples:
+  haricotd -l 127.0.0.1                       In memory, for this machine only
+  haricotd -b /var/lib/haricot                Keep jobs on disk, synced within 50 ms
+  haricotd -b /var/lib/haricot -f 0           Sync before each acknowledgement
+  haricotd --listen 127.0.0.1:11300 --listen unix:/run/haricot.sock
+  haricotd --allow 10.0.0.0/8 --max-memory 2G
+  haricotd --tube 'emails max-attempts=5 backoff=steps:10,30,60'
+  haricotd --config /etc/haricot/haricot.toml --check-config
+  haricotd --check /var/lib/haricot           Report on a binlog without changing it)";
+
+[[noreturn]] void refuse(Text flag, Text text, std::string_view expected) {
+  throw CLI::ValidationError(flag, fmt::format("'{}' is not {}", text, expected));
+}
+
+/// Decimal only: CLI11 would read "010" as octal.
+std::uint64_t whole_number(Text flag, Text text, std::uint64_t least, std::uint64_t most) {
+  const auto number = protocol::parse_number<std::uint64_t>(text);
+  if (!number || *number < least || *number > most) {
+    refuse(flag, text, fmt::format("a whole number from {} to {}", least, most));
+  }
+  return *number;
+}
+
+std::optional<std::uint64_t> with_unit(Text text, const std::map<std::string, std::uint64_t>& units,
+                                       std::uint64_t most) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto number = protocol::parse_number<std::uint64_t>(text.substr(0, digits));
+  const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(text.substr(digits))));
+  if (!number || unit == units.end() || *number > most / unit->second) {
+    return std::nullopt;
+  }
+  return *number * unit->second;
+}
+
+std::uint64_t size_in_bytes(Text flag, Text text) {
+  std::map<std::string, std::uint64_t> units{{"", 1}, {"b", 1}};
+  std::uint64_t factor = 1;
+  for (const std::string letter : {"k", "m", "g", "t"}) {
+    units[letter] = units[letter + "b"] = units[letter + "ib"] = factor *= 1024;
+  }
+  const auto size = with_unit(text, units, INT64_MAX);
+  if (!size) {
+    refuse(flag, text, "a size: a whole number, with K, M, G or T unless it is in bytes");
+  }
+  return *size;
+}
+
+/// Too large a size is cut rather than refused, so that a line written for beanstalkd still starts.
+std::uint64_t size_up_to_gibibyte(Text flag, Text text, Options& options) {
+  const std::uint64_t size = size_in_bytes(flag, text);
+  if (size > gibibyte) {
+    options.remarks.push_back(fmt::format("{} is cut to its limit of {}", flag, gibibyte));
+  }
+  return std::min(size, gibibyte);
+}
+
+storage::Millis time_in_millis(Text flag, Text text) {
+  const auto time = with_unit(
+      text, {{"", 1}, {"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}}, UINT32_MAX);
+  if (!time) {
+    refuse(flag, text, "a time up to 49 days: a whole number, with s, m or h unless it is in ms");
+  }
+  return storage::Millis(*time);
+}
+
+ListenAddress listen_address(Text flag, Text text, Service service) {
+  const auto address = ListenAddress::parse(text, service);
+  if (!address) {
+    refuse(flag, text, "HOST:PORT, [IPV6]:PORT, tls:HOST:PORT or unix:PATH");
+  }
+  return *address;
+}
+
+TubeOption parse_tube(std::string_view text) {
+  const std::string_view name = protocol::take_word(text);
+  if (!protocol::is_tube_name(name)) {
+    throw CLI::ValidationError(
+        "--tube", fmt::format("'{}' is no tube name: use up to 200 letters, digits and -+/;.$_(), "
+                              "then the options",
+                              name));
+  }
+  protocol::ParsedOptions parsed = protocol::parse_options(text, protocol::option::of_tube);
+  if (!parsed.bad_word.empty()) {
+    throw CLI::ValidationError("--tube", fmt::format("bad option '{}' for tube {}: expected {}",
+                                                     parsed.bad_word, name, parsed.expected));
+  }
+  return {std::string(name), std::move(parsed.options.settings)};
+}
+
+/// Each flag takes effect as it is met, so the last one wins, also between -f and -F.
+CLI::Option* add(CLI::App& app, const char* names, const char* value, Text help,
+                 const std::function<void(Text)>& store) {
+  return app.add_option_function<std::string>(names, store, help)
+      ->type_name(value)
+      ->trigger_on_parse();
+}
+
+CLI::Option* add_switch(CLI::App& app, const char* names, const char* help, bool& value) {
+  return app.add_flag_callback(
+      names, [&] { value = true; }, help);
+}
+
+void declare_listening(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Listening");
+  add(app, "-l,--address", "ADDR", "Listen on this address, host name or unix:PATH [0.0.0.0]",
+      [&](Text text) { options.address = text; });
+  add(app, "-p,--port", "PORT", "Listen on this port [11300]", [&](Text text) {
+    options.port = static_cast<std::uint16_t>(whole_number("--port", text, 0, UINT16_MAX));
+  });
+  add(app, "--listen", "WHERE",
+      "In place of -l and -p: HOST:PORT, tls:HOST:PORT or unix:PATH; repeatable",
+      [&](Text text) {
+        options.listen.push_back(listen_address("--listen", text, Service::queue));
+      })
+      ->take_all();
+  add(app, "--socket-mode", "OCTAL", "Permissions of Unix sockets, such as 660", [&](Text text) {
+    const std::string digits = text.starts_with("0o") ? text.substr(2) : text;
+    unsigned mode = 0;
+    const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), mode, 8);
+    if (read.ec != std::errc() || *read.ptr != '\0' || mode > 0777) {
+      refuse("--socket-mode", text, "an octal mode from 000 to 777");
+    }
+    options.socket_mode = mode;
+  });
+  add(app, "--allow", "CIDR", "Let in only this network; repeatable", [&](Text text) {
+    const auto network = Network::parse(text);
+    if (!network) {
+      refuse("--allow", text, "an IP address or a network, such as 10.0.0.0/8 or fd00::/8");
+    }
+    options.allow.push_back(*network);
+  })->take_all();
+  add(app, "--tls-cert", "FILE", "The certificate chain of tls: listeners, in PEM",
+      [&](Text text) { options.tls.cert = text; });
+  add(app, "--tls-key", "FILE", "Its private key", [&](Text text) { options.tls.key = text; });
+  add(app, "--tls-client-ca", "FILE", "Require client certificates from these authorities",
+      [&](Text text) { options.tls.client_ca = text; });
+  add(app, "-u,--user", "USER", "Become this user once listening",
+      [&](Text text) { options.user = text; });
+}
+
+void declare_http(CLI::App& app, Options& options) {
+  app.option_defaults()->group("HTTP");
+  add(app, "--http", "[tls:]HOST:PORT", "Serve the dashboard, the API and metrics here",
+      [&](Text text) { options.http = listen_address("--http", text, Service::http); });
+  HttpAccess& access = options.http_access;
+  add(app, "--http-token-file", "FILE", "Require the bearer token in this file",
+      [&](Text text) { access.token_file = text; });
+  add(app, "--http-host", "NAME", "Also answer to this host name; repeatable", [&](Text text) {
+    const auto fits = [](char c) {
+      return protocol::is_letter(c) || protocol::is_digit(c) || c == '-' || c == '.' || c == '_';
+    };
+    if (text.empty() || !std::all_of(text.begin(), text.end(), fits)) {
+      refuse("--http-host", text, "a host name, without a scheme or a port");
+    }
+    access.hosts.push_back(text);
+  })->take_all();
+  add_switch(app, "--http-read-only", "Refuse every change over HTTP", access.read_only);
+}
+
+void declare_storage(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Storage");
+  add(app, "-b,--binlog", "DIR", "Keep jobs in this folder; a beanstalkd binlog there is imported",
+      [&](Text text) { options.binlog = text; });
+  add(app, "-f,--sync-interval", "TIME", "Sync within this; with 0, before each reply [50ms]",
+      [&](Text text) { options.log.sync_interval = time_in_millis("--sync-interval", text); });
+  app.add_flag_callback(
+         "-F,--no-sync", [&] { options.log.sync_interval.reset(); },
+         "Sync only finished binlog segments")
+      ->trigger_on_parse();
+  add(app, "-s,--segment-size", "SIZE", "Size of a binlog segment, rounded up to 4K [10M]",
+      [&](Text text) {
+        constexpr std::uint64_t unit = binlog::min_segment_size;
+        const auto size = std::max(size_up_to_gibibyte("--segment-size", text, options), unit);
+        options.log.segment_size = static_cast<std::uint32_t>((size + unit - 1) / unit * unit);
+      });
+}
+
+void declare_limits(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Limits");
+  Limits& limits = options.limits;
+  add(app, "-z,--max-job-size", "SIZE", "Largest body of a new job, up to 1G [65535]",
+      [&](Text text) {
+        limits.max_job_size = size_up_to_gibibyte("--max-job-size", text, options);
+      });
+  add(app, "--max-memory", "SIZE", "Refuse puts past this [3/4 of the cgroup's or the machine's]",
+      [&](Text text) {
+        limits.max_memory = size_in_bytes("--max-memory", text);
+        if (limits.max_memory < 1U << 20) {
+          refuse("--max-memory", text, "1M or more. Give it a unit");
+        }
+      });
+  add(app, "--max-connections", "N", "Close connections past this many [100000]", [&](Text text) {
+    limits.max_connections = whole_number("--max-connections", text, 1, UINT32_MAX);
+  });
+  add(app, "--max-tubes", "N", "Refuse new tubes past this many [1000000]",
+      [&](Text text) { limits.max_tubes = whole_number("--max-tubes", text, 1, INT32_MAX); });
+  add(app, "--tube", "'NAME OPTION...'",
+      fmt::format("Set a tube's {}; repeatable", protocol::list_setting_names()),
+      [&](Text text) { options.tubes.push_back(parse_tube(text)); })
+      ->take_all();
+}
+
+void declare_tasks(CLI::App& app, Options& options) {
+  app.option_defaults()->group("In place of serving")->configurable(false);
+  add_switch(app, "--check-config", "Check the flags and the files they name",
+             options.check_config);
+  CLI::Option* check =
+      add(app, "--check", "DIR", "Report on a binlog; exit with 3 if it is damaged",
+          [&](Text text) { options.check = text; });
+  app.add_option("--salvage", options.salvage, "Write the intact jobs of a binlog to a new one")
+      ->type_name("DIR NEW_DIR")
+      ->expected(2)
+      ->option_text("DIR NEW_DIR")
+      ->excludes(check);
+}
+
+/// The flags, bound to the options that they set.
+class Flags {
+ public:
+  explicit Flags(Options& options) {
+    app_.footer(examples);
+    app_.get_formatter()->column_width(28);
+    app_.set_version_flag("-v,--version", "haricotd " HARICOT_VERSION, "Show the version");
+    add(app_, "--config", "FILE", "Read long flags from this TOML file; the command line wins",
+        [&](Text text) { options.config = text; })
+        ->configurable(false);
+    add_switch(app_, "-V,--verbose", "Also log each connection", options.verbose);
+    app_.add_flag("-c,-n")->description("Accepted and ignored, as by beanstalkd");
+    for (const auto declare :
+         {declare_listening, declare_storage, declare_limits, declare_http, declare_tasks}) {
+      declare(app_, options);
+    }
+  }
+
+  /// False if it has printed the help or the version.
+  bool read_command_line(const std::vector<std::string>& arguments) {
+    try {
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return false;
+    } catch (const CLI::ParseError& error) {
+      throw BadUsage(fmt::format("{}. See --help", error.what()));
+    }
+    return true;
+  }
+
+  bool given(Text flag) const { return app_.count(flag) > 0; }
+
+  void read_file(Text path) {
+    std::istringstream text(read_config_text(path));
+    CLI::ConfigTOML toml;
+    toml.comment('\0');
+    std::set<std::string> seen;
+    for (CLI::ConfigItem& item : toml.from_config(text)) {
+      std::string flag = "--" + CLI::detail::to_lower(item.fullname());
+      std::replace(flag.begin(), flag.end(), '_', '-');
+      std::erase(item.inputs, "");
+      try {
+        read_setting(flag, item.inputs, !seen.insert(flag).second);
+      } catch (const CLI::ParseError& error) {
+        std::string_view cause = error.what();
+        cause.remove_prefix(cause.starts_with(flag + ": ") ? flag.size() + 2 : 0);
+        throw BadUsage(fmt::format("{}: {}: {}", path, item.fullname(), cause));
+      }
+    }
+  }
+
+ private:
+  void read_setting(Text flag, const std::vector<std::string>& values, bool repeated) {
+    const CLI::Option* option = app_.get_option_no_throw(flag);
+    if (option == nullptr) {
+      throw CLI::ConfigError("there is no such key. The keys are the long flags of --help");
+    }
+    if (!option->get_configurable()) {
+      throw CLI::ConfigError("this flag is for the command line only");
+    }
+    const bool is_switch = option->get_expected_min() == 0;
+    const bool is_list =
+        !is_switch && option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
+    if (!is_list && (repeated || values.size() != 1)) {
+      throw CLI::ConfigError("give it once, with one value, in quotes if that has spaces");
+    }
+    for (Text value : values) {
+      if (!is_switch) {
+        app_.parse(std::vector{CLI::detail::trim_copy(value), flag});
+      } else if (protocol::is_word(value, "true")) {
+        app_.parse(std::vector{flag});
+      } else if (!protocol::is_word(value, "false")) {
+        refuse(flag, value, "true or false");
+      }
+    }
+  }
+
+  CLI::App app_{"Haricot, a work queue that speaks the beanstalk protocol.", "haricotd"};
+};
+
+}  // namespace
+
+std::optional<Options> read_options(const std::vector<std::string>& arguments) {
+  // The command line is read twice: to learn of the file, and to override it.
+  Options typed;
+  Flags first(typed);
+  if (!first.read_command_line(arguments)) {
+    return std::nullopt;
+  }
+  Options options{.arguments = arguments};
+  options.limits.max_memory = memory_ceiling() / 4 * 3;
+  if (typed.config) {
+    Flags(options).read_file(*typed.config);
+  }
+  if (first.given("--listen") || first.given("--address") || first.given("--port")) {
+    options.listen.clear();
+  }
+  if (first.given("--allow")) {
+    options.allow.clear();
+  }
+  if (first.given("--http-host")) {
+    options.http_access.hosts.clear();
+  }
+  Flags(options).read_command_line(arguments);
+  if (options.listen.empty()) {
+    options.listen.push_back({{}, options.address, options.port});
+  }
+  return options;
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,91 @@
+// One client's conversation: bytes in, bytes out. It owns no socket.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "protocol/request_reader.hpp"
+#include "server/commands/commands.hpp"
+#include "server/engine/outbox.hpp"
+#include "server/engine/requester.hpp"
+
+namespace haricot::server {
+
+class Engine;
+
+/// What carries a session's bytes.
+class Stream {
+ public:
+  /// The session may now have output, want input or be over. This call may destroy the session.
+  virtual void resume() = 0;
+  virtual std::string address() const = 0;
+
+ protected:
+  ~Stream() = default;
+};
+
+/// It runs commands only while it has no unsent replies, so a client that does not read is soon not
+/// read from. After any call that changes it, its owner calls `Engine::settle`.
+class Session final : public Requester, private storage::Worker {
+ public:
+  Session(Engine& engine, Stream& stream);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  bool wants_input() const;
+  void receive(std::string_view bytes);
+  /// The client will send no more. What it has sent is still answered.
+  void end_input();
+  /// Runs no more commands, and is over once its replies are sent.
+  void wind_up();
+
+  /// Fills `pieces` with what may be sent now, and returns how many it used.
+  std::size_t output(std::span<std::string_view> pieces) const;
+  void sent(std::size_t bytes);
+
+  bool is_over() const { return closing_ && !outbox_; }
+  bool is_waiting() const { return conversation_.client.waiting(); }
+
+  void proceed() override;
+  void publish() override;
+
+ private:
+  void reserved(const storage::Job& job) noexcept override;
+  void wait_ended(storage::WaitEnd end) noexcept override;
+  std::string address() const override { return stream_.address(); }
+
+  bool can_run() const { return !closing_ && !outbox_ && !is_waiting() && !conversation_.sweep; }
+  /// Returns the part of `input` to keep.
+  std::string_view run(std::string_view input);
+  /// False if no further command may run now.
+  bool run_one(std::string_view& input);
+  void reject(protocol::Outcome outcome, const protocol::Command& command);
+  void run_inbox();
+  void run_sweep();
+  void keep(std::string_view bytes);
+  void shed(std::string_view bytes, std::string_view reason);
+  void count_buffers();
+  void add_reply(Dependence dependence, auto write) noexcept;
+
+  Engine& engine_;
+  Stream& stream_;
+  Conversation conversation_;
+  protocol::RequestReader reader_;
+
+  /// Null while there is nothing to send.
+  std::unique_ptr<Outbox> outbox_;
+  /// Input that has not been run starts at `inbox_start_`.
+  std::vector<char> inbox_;
+  std::uint32_t inbox_start_ = 0;
+  /// Its part of `ServerCounts::buffered_bytes`.
+  std::uint32_t buffered_ = 0;
+  /// Of the replies that the gate has not yet seen.
+  Dependence dependence_ = Dependence::none;
+
+  /// The inbox holds no whole request.
+  bool starved_ = true;
+  bool closing_ = false;
+};
+
+}  // namespace haricot::server

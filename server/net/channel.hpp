@@ -1,0 +1,47 @@
+// A byte stream, plain or TLS, for the connections that are off the hot path.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include <boost/asio/write.hpp>
+
+#include "server/net/socket.hpp"
+
+namespace haricot::server {
+
+/// One read and one write may be under way at once. The caller keeps the channel and the buffer
+/// alive until `Done`.
+class Channel {
+ public:
+  using Done = std::function<void(const ErrorCode&, std::size_t)>;
+
+  virtual ~Channel() = default;
+
+  /// The end of the input is `asio::error::eof`.
+  virtual void read_some(asio::mutable_buffer buffer, Done done) = 0;
+  /// All of it.
+  virtual void write(asio::const_buffer buffer, Done done) = 0;
+  /// What is under way ends with an error.
+  virtual void close() = 0;
+  virtual Socket& socket() = 0;
+};
+
+class PlainChannel final : public Channel {
+ public:
+  explicit PlainChannel(Socket socket) : socket_(std::move(socket)) {}
+
+  void read_some(asio::mutable_buffer buffer, Done done) override {
+    socket_.async_read_some(buffer, std::move(done));
+  }
+  void write(asio::const_buffer buffer, Done done) override {
+    asio::async_write(socket_, buffer, std::move(done));
+  }
+  void close() override { close_gently(socket_); }
+  Socket& socket() override { return socket_; }
+
+ private:
+  Socket socket_;
+};
+
+}  // namespace haricot::server

@@ -1,0 +1,227 @@
+#include "server/net/connection.hpp"
+
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <spdlog/spdlog.h>
+
+#include "server/net/reactor.hpp"
+
+namespace haricot::server {
+namespace {
+
+/// It waits for readiness and then reads or writes directly, so it needs no buffer while idle.
+class PlainConnection final : public Connection {
+ public:
+  PlainConnection(Reactor& reactor, Socket socket)
+      : Connection(reactor), socket_(std::move(socket)) {
+    socket_.non_blocking(true);
+  }
+
+ private:
+  bool send() override;
+  void await_input() override { await(Socket::wait_read); }
+  void await_failure() override { await(Socket::wait_error); }
+  void close_socket() override { close_gently(socket_); }
+  const Socket& socket() const override { return socket_; }
+
+  void receive();
+  void await(Socket::wait_type event);
+
+  Socket socket_;
+  /// By `Socket::wait_type`.
+  std::array<bool, 3> awaited_{};
+};
+
+bool PlainConnection::send() {
+  std::array<std::string_view, 32> pieces;
+  while (!awaited_[Socket::wait_write]) {
+    const std::size_t count = session_->output(pieces);
+    if (count == 0) {
+      break;
+    }
+    ErrorCode error;
+    std::size_t sent = 0;
+    if (count == 1) {
+      sent = socket_.write_some(asio::buffer(pieces[0]), error);
+    } else {
+      std::array<asio::const_buffer, pieces.size()> buffers;
+      std::transform(pieces.begin(), pieces.end(), buffers.begin(),
+                     [](std::string_view piece) { return asio::buffer(piece); });
+      sent = socket_.write_some(std::span(buffers).first(count), error);
+    }
+    if (error == asio::error::would_block) {
+      await(Socket::wait_write);
+    } else if (error) {
+      return false;
+    } else {
+      session_->sent(sent);
+    }
+  }
+  return true;
+}
+
+void PlainConnection::receive() {
+  ErrorCode error;
+  const asio::mutable_buffer scratch = reactor_.scratch();
+  const std::size_t size = socket_.read_some(scratch, error);
+  if (!error) {
+    session_->receive({static_cast<const char*>(scratch.data()), size});
+  } else if (error == asio::error::eof) {
+    session_->end_input();
+  } else if (error == asio::error::would_block) {
+    resume();
+  } else {
+    close();
+  }
+}
+
+void PlainConnection::await(Socket::wait_type event) {
+  if (std::exchange(awaited_[event], true)) {
+    return;
+  }
+  socket_.async_wait(event, [self = boost::intrusive_ptr(this), event](const ErrorCode& error) {
+    if (!self->session_) {
+      return;
+    }
+    self->awaited_[event] = false;
+    self->reactor_.begin_event();
+    if (error || event == Socket::wait_error) {
+      self->close();
+    } else if (event == Socket::wait_read && self->session_->wants_input()) {
+      self->receive();
+    } else {
+      self->resume();
+    }
+    self->reactor_.end_event();
+  });
+}
+
+/// TLS reads and writes whole records, so this one has a buffer each way.
+class TlsConnection final : public Connection {
+ public:
+  TlsConnection(Reactor& reactor, std::shared_ptr<Channel> channel)
+      : Connection(reactor), channel_(std::move(channel)) {
+    reactor_.engine().counts.buffered_bytes += Tls::channel_footprint + sizeof(*this);
+  }
+
+ private:
+  static constexpr std::size_t record_size = 16 * 1024;
+
+  bool send() override {
+    std::array<std::string_view, 8> pieces;
+    std::size_t size = 0;
+    const std::size_t count = writing_ ? 0 : session_->output(pieces);
+    for (const std::string_view piece : std::span(pieces).first(count)) {
+      size += piece.copy(output_.data() + size, output_.size() - size);
+    }
+    if (size > 0) {
+      channel_->write(asio::buffer(output_, size), step(writing_, [this](std::size_t sent) {
+                        session_->sent(sent);
+                        resume();
+                      }));
+    }
+    return true;
+  }
+
+  void await_input() override {
+    if (!reading_) {
+      channel_->read_some(
+          asio::buffer(input_), step(reading_, [this](std::size_t size) {
+            size > 0 ? session_->receive({input_.data(), size}) : session_->end_input();
+          }));
+    }
+  }
+
+  void await_failure() override {
+    if (!watching_) {
+      const Channel::Done done = step(watching_, [this](std::size_t) { close(); });
+      channel_->socket().async_wait(Socket::wait_error,
+                                    [done](const ErrorCode& error) { done(error, 0); });
+    }
+  }
+
+  void close_socket() override {
+    reactor_.engine().counts.buffered_bytes -= Tls::channel_footprint + sizeof(*this);
+    channel_->close();
+  }
+
+  const Socket& socket() const override { return channel_->socket(); }
+
+  /// Sets `busy` until the returned callback runs. That goes on with `then`, or closes on an error.
+  Channel::Done step(bool& busy, std::function<void(std::size_t)> then) {
+    busy = true;
+    return [self = boost::intrusive_ptr(this), &busy, then = std::move(then)](
+               const ErrorCode& error, std::size_t size) {
+      if (!self->session_) {
+        return;
+      }
+      busy = false;
+      self->reactor_.begin_event();
+      error && (error != asio::error::eof || &busy != &self->reading_) ? self->close() : then(size);
+      self->reactor_.end_event();
+    };
+  }
+
+  std::shared_ptr<Channel> channel_;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool watching_ = false;
+  std::array<char, record_size> input_;
+  std::array<char, record_size> output_;
+};
+
+}  // namespace
+
+Connection::Connection(Reactor& reactor) : reactor_(reactor) {
+  session_.emplace(reactor.engine(), static_cast<Stream&>(*this));
+}
+
+Connection& Connection::open(Reactor& reactor, Socket socket) {
+  return start(new PlainConnection(reactor, std::move(socket)));
+}
+
+Connection& Connection::open(Reactor& reactor, std::shared_ptr<Channel> channel) {
+  return start(new TlsConnection(reactor, std::move(channel)));
+}
+
+Connection& Connection::start(Connection* fresh) {
+  boost::intrusive_ptr connection(fresh);
+  if (spdlog::should_log(spdlog::level::debug)) {
+    spdlog::debug("{} connected", connection->address());
+  }
+  connection->await_input();
+  return *connection.detach();
+}
+
+void Connection::close() {
+  if (spdlog::should_log(spdlog::level::debug)) {
+    spdlog::debug("{} closed", address());
+  }
+  session_.reset();
+  close_socket();
+  hook.unlink();
+  intrusive_ptr_release(this);
+}
+
+std::string Connection::address() const {
+  ErrorCode error;
+  const Endpoint endpoint = socket().remote_endpoint(error);
+  return error ? "(gone)" : describe(endpoint);
+}
+
+void Connection::resume() {
+  try {
+    if (send() && !session_->is_over()) {
+      if (session_->wants_input()) {
+        await_input();
+      } else if (session_->is_waiting()) {
+        await_failure();
+      }
+      return;
+    }
+  } catch (const std::bad_alloc&) {
+    reactor_.engine().warn(Warning::memory, "out of memory: a connection was closed");
+  }
+  close();
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,54 @@
+// Moves one session's bytes over its socket, plainly or through TLS.
+#pragma once
+
+#include <optional>
+
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+
+#include "server/engine/session.hpp"
+#include "server/net/channel.hpp"
+
+namespace haricot::server {
+
+class Reactor;
+
+/// It keeps itself alive until it is closed.
+class Connection : public boost::intrusive_ref_counter<Connection, boost::thread_unsafe_counter>,
+                   private Stream {
+ public:
+  static Connection& open(Reactor& reactor, Socket socket);
+  /// The handshake is done.
+  static Connection& open(Reactor& reactor, std::shared_ptr<Channel> channel);
+
+  virtual ~Connection() = default;
+
+  void wind_up() { session_->wind_up(); }
+  void close();
+
+  storage::ListHook hook;
+
+ protected:
+  explicit Connection(Reactor& reactor);
+
+  /// Sends what the session has. False if the socket has failed.
+  virtual bool send() = 0;
+  /// Arranges for the next input to reach the session.
+  virtual void await_input() = 0;
+  /// Arranges for a close if the socket fails, while no input is wanted.
+  virtual void await_failure() = 0;
+  virtual void close_socket() = 0;
+  virtual const Socket& socket() const = 0;
+
+  void resume() final;
+
+  Reactor& reactor_;
+  /// Empty once closed.
+  std::optional<Session> session_;
+
+ private:
+  static Connection& start(Connection* fresh);
+
+  std::string address() const final;
+};
+
+}  // namespace haricot::server

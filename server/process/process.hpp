@@ -1,0 +1,33 @@
+// What haricotd asks of its process: clocks, limits and a user.
+#pragma once
+
+#include <string>
+
+#include "binlog/format/record.hpp"
+
+namespace haricot::server {
+
+inline storage::TimePoint monotonic_now() {
+  return std::chrono::steady_clock::now();
+}
+
+inline binlog::WallClock wall_clock(storage::TimePoint now) {
+  return {std::chrono::system_clock::now().time_since_epoch() - now.time_since_epoch()};
+}
+
+/// Raises the descriptor limit as far as allowed, and makes failed writes errors, not signals.
+void prepare_process();
+
+/// No descriptor is this high.
+std::uint64_t descriptor_limit();
+
+/// The machine's memory, or the lowest limit of the cgroups that the process is in.
+std::uint64_t memory_ceiling();
+
+/// Throws `BadUsage` if there is none of that name.
+void check_user(const std::string& name);
+
+/// For good, groups included. Naming the current user does nothing.
+void become_user(const std::string& name);
+
+}  // namespace haricot::server

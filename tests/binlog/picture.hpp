@@ -1,0 +1,38 @@
+// What a restart must bring back, as text that tests can compare and people can read.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "binlog/format/record.hpp"
+#include "storage/queue.hpp"
+
+namespace haricot::test {
+
+/// One job or tube. Its state depends on when it is looked at, so that part is kept aside.
+class Portrait {
+ public:
+  /// Of something that is gone.
+  Portrait() = default;
+  Portrait(const storage::Job& job, binlog::WallClock clock);
+  Portrait(const storage::TubeImage& tube, binlog::WallClock clock);
+
+  /// As it should be after a start at this wall time. Empty if there should be nothing.
+  std::string at(std::int64_t wall) const { return wall < deadline_ ? before_ : after_; }
+
+ private:
+  std::int64_t deadline_ = 0;
+  std::string before_;
+  std::string after_;
+};
+
+std::string name_of(storage::JobId id);
+std::string name_of(const storage::TubeImage& tube);
+
+/// By name. Tubes with nothing stored are left out.
+std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, binlog::WallClock clock);
+
+using Picture = std::map<std::string, std::string>;
+Picture picture_of(const storage::Queue& queue, binlog::WallClock clock);
+
+}  // namespace haricot::test
