@@ -214,7 +214,8 @@ components:
         code:
           enum: [bad_request, unauthorized, unknown_host, foreign_origin, read_only, not_found,
                  method_not_allowed, timeout, wrong_state, over_limit, body_too_large,
-                 headers_too_large, draining, out_of_memory, disk_full, too_many_connections, stopping]
+                 headers_too_large, internal_error, draining, out_of_memory, disk_full,
+                 too_many_connections, stopping]
         message: &text {type: string}
     Routes:
       type: object

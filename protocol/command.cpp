@@ -10,27 +10,30 @@ namespace {
 using enum Field;
 constexpr Access local = Access::none;
 constexpr Access reads = Access::read;
-constexpr Access writes = Access::write;
+constexpr Access removes = Access::remove;
+constexpr Access reserves = Access::reserve;
+constexpr Access changes = Access::change;
+constexpr Access adds = Access::add;
 
 // clang-format off
 constexpr std::array<CommandRow, verb_count> table = {{
-    {Verb::put, "put", writes, {pri, delay, ttr, bytes}, "<pri> <delay> <ttr> <bytes>",
+    {Verb::put, "put", adds, {pri, delay, ttr, bytes}, "<pri> <delay> <ttr> <bytes>",
      "Add a job to the used tube. Its body goes on the next line"},
     {Verb::peek, "peek", reads, {id}, "<id>", "Show a job"},
     {Verb::peek_ready, "peek-ready", reads, {}, "", "Show the used tube's next ready job"},
     {Verb::peek_delayed, "peek-delayed", reads, {}, "", "Show the used tube's next delayed job"},
     {Verb::peek_buried, "peek-buried", reads, {}, "", "Show the used tube's first buried job"},
-    {Verb::reserve, "reserve", writes, {}, "", "Take a job from a watched tube, waiting for one"},
-    {Verb::reserve_with_timeout, "reserve-with-timeout", writes, {count}, "<seconds>",
+    {Verb::reserve, "reserve", reserves, {}, "", "Take a job from a watched tube, waiting for one"},
+    {Verb::reserve_with_timeout, "reserve-with-timeout", reserves, {count}, "<seconds>",
      "Take a job from a watched tube, waiting at most this long"},
-    {Verb::delete_job, "delete", writes, {id}, "<id>", "Remove a job for good"},
-    {Verb::release, "release", writes, {id, pri, delay}, "<id> <pri> <delay>",
+    {Verb::delete_job, "delete", removes, {id}, "<id>", "Remove a job for good"},
+    {Verb::release, "release", changes, {id, pri, delay}, "<id> <pri> <delay>",
      "Give a held job back for another attempt"},
     {Verb::use, "use", local, {tube}, "<tube>", "Choose the tube for put, kick and the peeks"},
     {Verb::watch, "watch", local, {tube}, "<tube>", "Also reserve from this tube"},
     {Verb::ignore, "ignore", local, {tube}, "<tube>", "Stop reserving from this tube"},
-    {Verb::bury, "bury", writes, {id, pri}, "<id> <pri>", "Set a held job aside until it is kicked"},
-    {Verb::kick, "kick", writes, {count}, "<count>",
+    {Verb::bury, "bury", changes, {id, pri}, "<id> <pri>", "Set a held job aside until it is kicked"},
+    {Verb::kick, "kick", changes, {count}, "<count>",
      "Make the used tube's buried jobs ready or, if it has none, its delayed ones"},
     {Verb::touch, "touch", local, {id}, "<id>", "Start a held job's time to run again"},
     {Verb::stats, "stats", local, {}, "", "Show the server's figures"},
@@ -39,30 +42,30 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::list_tubes, "list-tubes", local, {}, "", "List all tubes"},
     {Verb::list_tube_used, "list-tube-used", local, {}, "", "Name the used tube"},
     {Verb::list_tubes_watched, "list-tubes-watched", local, {}, "", "List the watched tubes"},
-    {Verb::pause_tube, "pause-tube", writes, {tube, delay}, "<tube> <seconds>",
+    {Verb::pause_tube, "pause-tube", adds, {tube, delay}, "<tube> <seconds>",
      "Hand out none of a tube's jobs for a while; 0 ends a pause"},
-    {Verb::reserve_job, "reserve-job", writes, {id}, "<id>", "Take this job, whatever its turn"},
-    {Verb::kick_job, "kick-job", writes, {id}, "<id>", "Make a buried or delayed job ready"},
+    {Verb::reserve_job, "reserve-job", reserves, {id}, "<id>", "Take this job, whatever its turn"},
+    {Verb::kick_job, "kick-job", changes, {id}, "<id>", "Make a buried or delayed job ready"},
     {Verb::quit, "quit", local, {}, "", "Close the connection"},
-    {Verb::configure_tube, "configure-tube", writes, {tube}, "<tube>{settings}",
+    {Verb::configure_tube, "configure-tube", adds, {tube}, "<tube>{settings}",
      "Set a tube's retry rule and limits; the value default clears one. "
      "B is none, linear:S, steps:S,S,... or exponential:BASE[:CAP]",
      option::of_tube},
-    {Verb::put_with, "put-with", writes, {bytes},
+    {Verb::put_with, "put-with", adds, {bytes},
      "<bytes> [tube=T] [pri=N] [delay=S] [ttr=S] [key=K]{settings} "
      "[state=buried] [attempts=N] [error-bytes=N]",
      "Add a job with options. Its body goes on the next line", option::of_job},
-    {Verb::fail, "fail", writes, {id, bytes}, "<id> <bytes>{settings}",
+    {Verb::fail, "fail", changes, {id, bytes}, "<id> <bytes>{settings}",
      "Retry or bury a held job by its rule. The error text goes on the next line", option::of_rule},
-    {Verb::return_job, "return", writes, {id}, "<id>",
+    {Verb::return_job, "return", changes, {id}, "<id>",
      "Give a held job back without counting the attempt"},
     {Verb::peek_error, "peek-error", reads, {id}, "<id>", "Show a job's last error text"},
     {Verb::list_jobs, "list-jobs", reads, {tube, choice},
      "<tube> ready|delayed|reserved|buried [after=CURSOR] [limit=N]",
      "Show a page of a tube's jobs", option::after | option::limit, "ready delayed reserved buried"},
-    {Verb::kick_tube, "kick-tube", writes, {tube, choice}, "<tube> buried|delayed [limit=N]",
+    {Verb::kick_tube, "kick-tube", changes, {tube, choice}, "<tube> buried|delayed [limit=N]",
      "Make a tube's buried or delayed jobs ready", option::limit, "buried delayed"},
-    {Verb::flush_tube, "flush-tube", writes, {tube, choice},
+    {Verb::flush_tube, "flush-tube", removes, {tube, choice},
      "<tube> ready|delayed|buried|all [older-than=S]",
      "Delete a tube's jobs, but no reserved ones", option::older_than, "ready delayed buried all"},
     {Verb::drain, "drain", local, {choice}, "on|off", "Refuse new jobs, or take them again", 0,

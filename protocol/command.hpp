@@ -82,8 +82,15 @@ enum class Access : std::uint8_t {
   none,
   /// Its reply must not show what a crash could take back.
   read,
-  /// It also needs room in the binlog.
-  write,
+
+  // The rest also change what is stored. The first three wait until the log has room for that.
+
+  remove,
+  reserve,
+  /// Any other change to a job.
+  change,
+  /// It brings new data. It asks for that much room itself, and may be refused.
+  add,
 };
 
 struct CommandRow {

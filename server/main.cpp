@@ -1,12 +1,13 @@
+#include <filesystem>
+
 #include <boost/asio/ip/tcp.hpp>
 #include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include "binlog/posix_disk.hpp"
-#include "server/binlog/log_tools.hpp"
 #include "server/binlog/startup.hpp"
-#include "server/http/server.hpp"
+#include "server/binlog/tools.hpp"
+#include "server/http/wire/server.hpp"
 #include "server/net/reactor.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
@@ -115,20 +116,19 @@ ExitCode serve(const Options& options) {
   }
 
   storage::Queue queue(monotonic_now(), std::random_device()());
-  std::optional<binlog::PosixDisk> disk;
-  std::unique_ptr<binlog::Log> log;
-  if (options.binlog) {
-    disk.emplace(*options.binlog).lock();
-    log = open_binlog(*disk, queue, options);
-  }
-  apply_tube_options(options, queue, log.get());
+  const Storage kept =
+      options.binlog
+          ? open_binlog(*options.binlog, queue, options)
+          : Storage{std::make_unique<MemoryDurability>(options.segment_size),
+                    "no binlog: jobs are in memory only, and are lost when the server stops"};
 
-  Engine engine(queue, log.get(), options.limits, options.log.segment_size);
-  Reactor reactor(io, listener, signals, engine, log.get(), options, std::move(tls));
+  Engine engine(queue, *kept.durability, options.limits);
+  Reactor reactor(io, listener, signals, engine, options, std::move(tls));
+  reactor.apply_tube_options(options);
   const http::Server http_server(reactor, guard);
   warn_if_open_to_all(listener, options);
   spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, listener.addresses(),
-               describe_storage(options, queue));
+               kept.description);
   reactor.run();
   return ExitCode::success;
 }

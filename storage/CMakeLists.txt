@@ -1,4 +1,4 @@
 add_library(haricot-storage STATIC
-  job.cpp job_index.cpp listing.cpp queue.cpp queue_attempts.cpp queue_replay.cpp queue_tubes.cpp
-  retry_rule.cpp sweep.cpp watch.cpp)
+  attempts.cpp clients.cpp delivery.cpp dispatcher.cpp job.cpp job_index.cpp jobs.cpp listing.cpp
+  queue.cpp retry_rule.cpp snapshot.cpp state.cpp sweep.cpp tubes.cpp watch.cpp)
 target_link_libraries(haricot-storage PUBLIC haricot-protocol Boost::headers)

@@ -23,11 +23,12 @@ class Worker {
   ~Worker() = default;
 };
 
-/// Only the queue changes one.
+/// Only `Clients` and the watches change one.
 class Client {
  public:
   bool waiting() const { return ticket != 0; }
 
+  ClientId id{};
   /// Null once the connection is gone, while its jobs are still being taken back.
   Worker* worker = nullptr;
   Tube* used = nullptr;

@@ -116,10 +116,4 @@ class Heap {
   std::uint32_t capacity_ = 0;
 };
 
-/// Orders things with a timer by when it is due.
-struct ByDue {
-  static bool before(const auto& a, const auto& b) { return a.due < b.due; }
-  static std::uint32_t& position(auto& item) { return item.timer_position; }
-};
-
 }  // namespace haricot::storage

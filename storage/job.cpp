@@ -20,9 +20,10 @@ bool needs_extras(const JobImage& image) {
 
 bool needs_details(const JobImage& image) {
   const JobStatus& status = image.status;
-  return status.state == JobState::buried || status.failure != Failure::none ||
-         status.counters != Counters() || image.created != status.at - status.delay ||
-         fraction(status.delay) != 0 || fraction(image.ttr) != 0 || needs_extras(image);
+  return status.state == JobState::buried || status.state == JobState::reserved ||
+         status.failure != Failure::none || status.counters != Counters() ||
+         image.created != status.at - status.delay || fraction(status.delay) != 0 ||
+         fraction(image.ttr) != 0 || needs_extras(image);
 }
 
 }  // namespace
@@ -121,6 +122,7 @@ JobStatus Job::status() const {
     status.failed_at = details_->failed_at;
     status.burial = state_ == JobState::buried ? details_->stamp : 0;
     status.counters = details_->counters;
+    status.holder = ClientId{state_ == JobState::reserved ? details_->stamp : 0};
   }
   return status;
 }
@@ -133,8 +135,12 @@ void Job::set_status(const JobStatus& status) {
   details_->delay_millis = fraction(status.delay);
   details_->failure = status.failure;
   details_->failed_at = status.failed_at;
-  details_->stamp = status.burial;
   details_->counters = status.counters;
+  details_->stamp = status.burial;
+  if (status.state == JobState::reserved) {
+    details_->stamp = number(status.holder);
+    details_->reserved_at = status.at - ttr();
+  }
 }
 
 JobImage Job::image() const {

@@ -20,6 +20,10 @@ using SetHook =
     boost::intrusive::set_member_hook<boost::intrusive::optimize_size<true>,
                                       boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
+/// Where and how a journal keeps a job. The queue stores it for the journal, and never looks
+/// inside.
+enum class Location : std::uint32_t {};
+
 /// A large body, which a reply may go on sending after its job is gone.
 struct SharedBody {
   std::shared_ptr<char[]> bytes;
@@ -41,7 +45,7 @@ struct JobDetails {
   TimePoint created;
   TimePoint failed_at;
   TimePoint reserved_at;
-  /// When a command last moved it, on the queue's own count. It orders buried jobs.
+  /// See `Job::stamp`. A reserved job needs none, and has its holder's id here instead.
   std::uint64_t stamp = 0;
   Counters counters;
   std::uint16_t delay_millis = 0;
@@ -77,7 +81,11 @@ class Job {
   Millis ttr() const { return Seconds(ttr_) + Millis(detailed_ ? details_->ttr_millis : 0); }
   Counters counters() const { return detailed_ ? details_->counters : Counters(); }
   Client* holder() const { return detailed_ ? details_->holder : nullptr; }
+  /// For a reserved job: when it was handed over.
+  TimePoint reserved_at() const { return details_->reserved_at; }
+  /// For any other: when a command last moved it, on the queue's own count. It orders buried jobs.
   std::uint64_t stamp() const { return detailed_ ? details_->stamp : 0; }
+  Location location() const { return location_; }
 
   std::string_view body() const;
   /// Null if the body is small.
@@ -95,13 +103,9 @@ class Job {
   JobStatus status() const;
   JobImage image() const;
 
-  /// Where the journal keeps this job. The queue never looks at it.
-  std::uint32_t place = 0;
-
  private:
-  friend class Queue;
-  friend struct ByPriority;
-  friend struct ByDeadline;
+  friend class Jobs;
+  friend struct JobPosition;
 
   Job(JobId id, Tube& tube) : id_(id), tube_(&tube) {}
   ~Job();
@@ -118,6 +122,7 @@ class Job {
   char* tail() { return reinterpret_cast<char*>(this + 1); }
   const char* tail() const { return reinterpret_cast<const char*>(this + 1); }
 
+  Location location_{};
   Priority priority_{};
   JobId id_;
   TimePoint at_;
@@ -135,18 +140,15 @@ class Job {
   bool detailed_ = false;
 };
 
-struct ByPriority {
-  static bool before(const Job& a, const Job& b) {
-    return a.priority_ != b.priority_ ? a.priority_ < b.priority_ : a.id_ < b.id_;
-  }
+/// A job is in one heap at a time, so all orders share its one position.
+struct JobPosition {
   static std::uint32_t& position(Job& job) { return job.heap_position_; }
 };
 
-struct ByDeadline {
+struct ByDeadline : JobPosition {
   static bool before(const Job& a, const Job& b) {
-    return a.at_ != b.at_ ? a.at_ < b.at_ : a.id_ < b.id_;
+    return a.at() != b.at() ? a.at() < b.at() : a.id() < b.id();
   }
-  static std::uint32_t& position(Job& job) { return job.heap_position_; }
 };
 
 }  // namespace haricot::storage

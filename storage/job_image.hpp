@@ -1,4 +1,4 @@
-// A job as a plain value: what a put brings, and what a journal stores and gives back.
+// A job as a plain value: what a put brings, and what a change carries.
 #pragma once
 
 #include <array>
@@ -12,10 +12,16 @@ namespace haricot::storage {
 
 enum class JobId : std::uint64_t {};
 
+/// Names a connection, also to a copy of the queue. 0 is none.
+enum class ClientId : std::uint64_t {};
+
 /// The smallest goes first.
 enum class Priority : std::uint32_t {};
 
 constexpr std::uint64_t number(JobId id) {
+  return static_cast<std::uint64_t>(id);
+}
+constexpr std::uint64_t number(ClientId id) {
   return static_cast<std::uint64_t>(id);
 }
 constexpr std::uint32_t number(Priority priority) {
@@ -55,11 +61,13 @@ struct JobStatus {
   Millis delay{0};
   /// When a delay or TTR runs out, or since when the job has been ready or buried.
   TimePoint at;
-  /// Meaningful unless `failure` is `none`.
+  /// The clock's zero while `failure` is `none`.
   TimePoint failed_at;
   /// A buried job's place in the order of burial, otherwise 0.
   std::uint64_t burial = 0;
   Counters counters;
+  /// 0 unless it is reserved.
+  ClientId holder{};
 
   bool operator==(const JobStatus&) const = default;
 };

@@ -1,11 +1,10 @@
-// Where the queue reports its changes. They carry results, never commands, so that replaying them
-// needs neither the rules nor the clock that produced them.
+// Where a live queue sends its changes, and asks for room before it makes them.
 #pragma once
 
-#include <cstddef>
+#include <span>
 
+#include "storage/change.hpp"
 #include "storage/job.hpp"
-#include "storage/tube_image.hpp"
 
 namespace haricot::storage {
 
@@ -16,35 +15,33 @@ enum class Admission : std::uint8_t {
   refused,
 };
 
-/// This base keeps nothing and always has room: it is the journal of a queue in memory.
-///
-/// A delay that runs out and a `touch` are not reported, since a replay reaches the same state
-/// without them.
+/// A change that cannot be refused, only put off. When room is short, the journal puts off the
+/// later kinds first, so that workers can still empty the queue.
+enum class Step : std::uint8_t { removal, reservation, other };
+
+/// This base keeps nothing and always has room.
 class Journal {
  public:
+  struct Entry {
+    Change change;
+    /// The job as it is before the batch. Null for a new job, and if the change is about none.
+    const Job* job = nullptr;
+    /// The journal's answer, if the job is now stored differently. The queue keeps it with the job.
+    std::optional<Location> location;
+  };
+
+  /// The changes of one operation. They are stored whole or not at all.
+  using Batch = std::span<Entry>;
+
   virtual ~Journal() = default;
 
-  /// Whether one more change that adds nothing lasting can be reported. Such changes cannot be
-  /// refused, only put off.
-  virtual bool has_room() const { return true; }
+  virtual bool has_room(Step /*step*/) const { return true; }
 
-  /// Asks for room to store this job, before `job_added` or `job_rewritten`.
-  virtual Admission admit(const JobImage& /*job*/) { return Admission::granted; }
-  virtual Admission admit(const TubeImage& /*tube*/) { return Admission::granted; }
+  /// Asks for room for a change that brings new data: a job, an error text or a tube's settings.
+  virtual Admission admit(const Entry& /*entry*/) { return Admission::granted; }
 
-  virtual void job_added(Job& /*job*/) {}
-
-  /// A ready or delayed job was handed to a worker.
-  virtual void job_reserved(const Job& /*job*/) {}
-
-  /// Its status changed in any other way.
-  virtual void job_changed(const Job& /*job*/) {}
-
-  /// Its error text changed, and perhaps its status.
-  virtual void job_rewritten(Job& /*job*/, std::size_t /*old_error_size*/) {}
-
-  virtual void job_deleted(const Job& /*job*/) {}
-  virtual void tube_changed(const TubeImage& /*tube*/) {}
+  /// It must not throw `std::bad_alloc`, which callers take to mean that nothing happened.
+  virtual void append(Batch /*batch*/) {}
 };
 
 }  // namespace haricot::storage

@@ -1,316 +1,337 @@
-// The queue's core: jobs entering and leaving states, timers, and handing jobs to waiters.
 #include "storage/queue.hpp"
+
+#include "storage/attempts.hpp"
 
 namespace haricot::storage {
 namespace {
 
-template <class Item>
-void set_timer(Heap<Item, ByDue>& timers, Item& item, TimePoint due) {
-  const TimePoint before = std::exchange(item.due, due);
-  if (due == before) {
-    return;
+Verdict verdict_of(Admission admission) {
+  if (admission == Admission::granted) {
+    return Verdict::done;
   }
-  if (before == never) {
-    timers.push(item);
-  } else if (due == never) {
-    timers.erase(item);
-  } else {
-    timers.update(item);
-  }
-}
-
-template <class Item>
-TimePoint first_due(const Heap<Item, ByDue>& timers) {
-  return timers.empty() ? never : timers.top().due;
+  return admission == Admission::later ? Verdict::later : Verdict::no_room;
 }
 
 }  // namespace
 
-Queue::Queue(TimePoint now, std::uint32_t seed) : now_(now), random_(seed) {
-  default_tube_ = lease("default").release();
+void Queue::record(const Change& change, Job* job) {
+  Journal::Entry entry{change, job};
+  journal_->append({&entry, 1});
+  if (entry.location) {
+    relocate(*job, *entry.location);
+  }
 }
 
-Queue::~Queue() {
-  clients_.clear_and_dispose([](Client* client) {
-    while (client->watches.size() > 0) {
-      client->watches.remove(client->watches.any());
+void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
+  now_ = std::max(now_, now);
+  std::map<ClientId, Client*> resumed;
+  for (Client& client : state_.clients.all()) {
+    resumed[client.id] = &client;
+  }
+  for (const auto& orphans = state_.clients.absent().held; !orphans.empty();) {
+    Job& job = orphans.top();
+    const JobStatus status = job.status();
+    if (const auto holder = resumed.find(status.holder); holder != resumed.end()) {
+      Clients::make_room_to_hold(*holder->second);
+      state_.move(job, status, holder->second);
+      if (ttr == TtrAfterTakeOver::whole) {
+        touch(job);
+      }
+    } else {
+      settle(job, attempts::after_return(job, now_));
     }
-    delete client;
-  });
+  }
 }
 
-PutResult Queue::put(const Client& producer, JobImage image) {
-  return image.tube.empty() ? put(*producer.used, image) : put(*lease(image.tube), image);
+// Tubes
+
+Verdict Queue::configure(std::string_view name, const TubeSettings& settings) {
+  const Tubes::Lease tube = state_.tubes.lease(name);
+  if (settings == tube->settings) {
+    return Verdict::done;
+  }
+  if (tube->settings.empty() && tubes().configured() >= max_configured_tubes) {
+    return Verdict::over_limit;
+  }
+  return store(*tube, settings, tube->pause);
 }
 
-PutResult Queue::put(Tube& tube, JobImage& image) {
-  invariant(image.key.empty() || !tube.keys.contains(image.key), "a key is in use twice");
+Verdict Queue::pause(std::string_view name, Seconds length) {
+  const Tubes::Lease tube = state_.tubes.lease(name);
+  const Verdict verdict =
+      store(*tube, tube->settings, length > Seconds(0) ? Pause{length, now_ + length} : Pause());
+  tube->totals.pauses += verdict == Verdict::done ? 1 : 0;
+  return verdict;
+}
+
+Verdict Queue::store(Tube& tube, const TubeSettings& settings, Pause pause) {
+  TubeSettings copy = settings;
+  const TubeChanged change{tube.name, &copy, pause};
+  const Verdict verdict = verdict_of(journal_->admit({change}));
+  if (verdict == Verdict::done) {
+    record(change, nullptr);
+    state_.tubes.set(tube, std::move(copy), pause);
+    dispatch();
+  }
+  return verdict;
+}
+
+void Queue::set_draining(bool draining) {
+  if (draining != state_.draining) {
+    record(DrainChanged{draining}, nullptr);
+    state_.draining = draining;
+  }
+}
+
+// Adding and removing jobs
+
+Job* Queue::find_keyed(std::string_view tube, std::string_view key) const {
+  const Tube* found = find_tube(tube);
+  return found != nullptr && found->keys.contains(key) ? found->keys.at(key) : nullptr;
+}
+
+PutResult Queue::put(const Client& producer, const JobImage& image) {
+  return image.tube.empty() ? put(*producer.used, image)
+                            : put(*state_.tubes.lease(image.tube), image);
+}
+
+PutResult Queue::put(Tube& tube, const JobImage& given) {
+  invariant(given.key.empty() || !tube.keys.contains(given.key), "a key is in use twice");
   if (tube.census.jobs >=
       std::min(tube.settings.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube)) {
     return {Verdict::over_limit};
   }
-  image.id = next(highest_id_);
+  Journal::Entry entry{JobAdded{given}};
+  JobImage& image = std::get<JobAdded>(entry.change).job;
+  image.id = next(highest_id());
   image.tube = tube.name;
   image.created = now_;
   image.ttr = image.ttr == Millis(0) ? Seconds(1) : image.ttr;
   JobStatus& status = image.status;
   status.at = now_;
   if (status.state == JobState::buried) {
-    status.burial = ++stamps_;
+    status.burial = last_stamp() + 1;
     status.failure = Failure::buried;
   } else if (status.delay > Millis(0)) {
     status.state = JobState::delayed;
     status.at += status.delay;
   }
   status.failure = image.error.empty() ? status.failure : Failure::failed;
-  status.failed_at = now_;
-  if (const Admission admission = journal_->admit(image); admission != Admission::granted) {
-    return {admission == Admission::later ? Verdict::later : Verdict::no_room};
+  status.failed_at = status.failure != Failure::none ? now_ : TimePoint();
+  if (const Verdict verdict = verdict_of(journal_->admit(entry)); verdict != Verdict::done) {
+    return {verdict};
   }
 
-  Job& job = adopt(image, tube);
-  highest_id_ = image.id;
+  Job& job = state_.add(image, tube);
+  journal_->append({&entry, 1});
+  relocate(job, entry.location.value_or(Location()));
   ++totals_.puts;
   ++tube.totals.puts;
-  journal_->job_added(job);
   dispatch();
   return {Verdict::done, image.id};
-}
-
-Job& Queue::adopt(const JobImage& image, Tube& tube) {
-  tube.ready.reserve(tube.census.jobs + 1);
-  tube.delayed.reserve(tube.census.jobs + 1);
-  Job& job = jobs_.insert(Job::make(image, tube));
-  if (!image.key.empty()) {
-    try {
-      tube.keys.emplace(job.key(), &job);
-    } catch (const std::bad_alloc&) {
-      jobs_.erase(job);
-      throw;
-    }
-  }
-  for (Census* census : {&census_, &tube.census}) {
-    ++census->jobs;
-    census->bytes += image.body.size();
-  }
-  jobs_footprint_ += job.footprint();
-  enter(job);
-  return job;
 }
 
 void Queue::remove(Job& job) {
   ++totals_.deletes;
   ++job.tube().totals.deletes;
-  flush(job);
+  using enum JobRemoved::Reason;
+  remove(job, job.state() == JobState::reserved ? done : deleted);
 }
 
-void Queue::flush(Job& job) {
-  journal_->job_deleted(job);
-  discard(job);
+void Queue::remove(Job& job, JobRemoved::Reason reason) {
+  count_run_time(job);
+  record(JobRemoved{job.id(), reason}, &job);
+  state_.remove(job);
   dispatch();
 }
 
-void Queue::discard(Job& job) {
-  Tube& tube = job.tube();
-  leave(job);
-  for (Census* census : {&census_, &tube.census}) {
-    --census->jobs;
-    census->bytes -= job.body().size();
+// Attempts
+
+const Job* Queue::reserve(Client& client) {
+  Job* job = client.watches.best(state_.clients.next_ticket());
+  if (job != nullptr) {
+    reserve(client, *job);
   }
-  jobs_footprint_ -= job.footprint();
-  // A salvaged log can hold two jobs with one key, and only the first is listed under it.
-  if (const auto key = tube.keys.find(job.key()); key != tube.keys.end() && key->second == &job) {
-    tube.keys.erase(key);
-  }
-  jobs_.erase(job);
-  tube.ready.shrink_toward(tube.census.jobs);
-  tube.delayed.shrink_toward(tube.census.jobs);
-  drop_if_idle(tube);
+  return job;
 }
 
-void Queue::count(const Job& job, std::int64_t step) {
-  const bool urgent = job.state() == JobState::ready && job.priority() < first_calm_priority;
-  for (Census* census : {&census_, &job.tube().census}) {
-    census->by_state[static_cast<std::size_t>(job.state())] += static_cast<std::uint64_t>(step);
-    census->urgent += urgent ? static_cast<std::uint64_t>(step) : 0;
+void Queue::reserve(Client& client, Job& job) {
+  Clients::make_room_to_hold(client);
+  state_.jobs.prepare_for_status(job);
+  const JobReserved reservation = attempts::begin(job, client.id, now_);
+  const JobStatus status = reservation.applied_to(job.status());
+  if (job.state() == JobState::ready) {
+    totals_.wait_times.add(now_ - job.at());
   }
-}
-
-void Queue::enter(Job& job, Client* holder) {
-  Tube& tube = job.tube();
-  count(job, 1);
-  switch (job.state()) {
-    case JobState::ready:
-      tube.ready.push(job);
-      if (&tube.ready.top() == &job) {
-        tube.watchers.unrank_all();
-        offer(tube);
-      }
-      break;
-    case JobState::delayed:
-      tube.delayed.push(job);
-      schedule(tube);
-      break;
-    case JobState::reserved:
-      job.details_->holder = holder;
-      job.details_->reserved_at = now_;
-      holder->held.push(job);
-      schedule(*holder);
-      break;
-    case JobState::buried:
-      tube.buried.insert(tube.buried.end(), *job.details_);
-      break;
-  }
-}
-
-void Queue::leave(Job& job) {
-  Tube& tube = job.tube();
-  count(job, -1);
-  switch (job.state()) {
-    case JobState::ready:
-      tube.ready.erase(job);
-      break;
-    case JobState::delayed:
-      tube.delayed.erase(job);
-      schedule(tube);
-      break;
-    case JobState::reserved: {
-      Client& holder = *std::exchange(job.details_->holder, nullptr);
-      totals_.run_times.add(now_ - job.details_->reserved_at);
-      holder.held.erase(job);
-      holder.held.shrink_toward(holder.held.size() + 1);
-      schedule(holder);
-      if (tube.settings.max_reserved) {
-        offer(tube);
-      }
-      break;
-    }
-    case JobState::buried:
-      tube.buried.erase(tube.buried.iterator_to(*job.details_));
-      break;
-  }
-}
-
-void Queue::change(Job& job, const JobStatus& status, Client* holder) {
-  const std::size_t footprint = job.footprint();
-  JobDetails& details = job.need_details();
-  jobs_footprint_ += job.footprint() - footprint;
-  leave(job);
-  job.set_status(status);
-  details.stamp = status.burial != 0 ? status.burial : ++stamps_;
-  enter(job, holder);
-}
-
-void Queue::offer(Tube& tube) {
-  if (!tube.watchers.any_parked() || !tube.has_job_to_give()) {
-    return;
-  }
-  tube.offer = {tube.ready.top().priority(), tube.ready.top().id()};
-  if (tube.offer_position == not_in_heap) {
-    offers_.push(tube);
+  // A journal may take less care of a reservation, since losing one leaves the job ready all the
+  // same. A buried job would be buried again.
+  if (job.state() == JobState::buried) {
+    record(JobChanged{job.id(), status}, &job);
   } else {
-    offers_.update(tube);
+    record(reservation, &job);
+  }
+  state_.move(job, status, &client);
+}
+
+bool Queue::deadline_is_soon(const Client& client) const {
+  return !client.held.empty() && client.held.top().at() - safety_margin <= now_;
+}
+
+void Queue::touch(Job& job) {
+  const TimePoint until = now_ + job.ttr();
+  record(JobTouched{job.id(), until}, &job);
+  state_.touch(job, until);
+}
+
+void Queue::release(Job& job, Priority priority, Seconds delay) {
+  const JobStatus status = attempts::after_release(job, priority, delay, now_, random_);
+  count_failure(job, status);
+  settle(job, status);
+  dispatch();
+}
+
+void Queue::bury(Job& job, Priority priority) {
+  count_run_time(job);
+  settle(job, attempts::after_burial(job, priority, now_));
+  dispatch();
+}
+
+void Queue::give_back(Job& job) {
+  count_run_time(job);
+  settle(job, attempts::after_return(job, now_));
+  dispatch();
+}
+
+Admission Queue::admit_error(const Job& job, std::string_view error) {
+  return error == job.error() ? Admission::granted
+                              : journal_->admit({ErrorChanged{job.id(), error}, &job});
+}
+
+std::optional<Millis> Queue::fail(Job& job, std::optional<std::string_view> error,
+                                  const RetryRule& workers_rule) {
+  std::optional<std::string> text;
+  if (error && *error != job.error()) {
+    text = *error;
+    state_.jobs.prepare_for_error(job);
+  }
+  const JobStatus status =
+      attempts::after_failure(job, Failure::failed, &workers_rule, now_, random_);
+  count_failure(job, status);
+  settle(job, status, std::move(text));
+  dispatch();
+  return status.state == JobState::buried ? std::nullopt : std::optional(status.delay);
+}
+
+void Queue::kick(Job& job) {
+  state_.jobs.prepare_for_status(job);
+  settle(job, attempts::after_kick(job, now_));
+  dispatch();
+}
+
+void Queue::settle(Job& job, JobStatus status, std::optional<std::string> error) {
+  status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
+  if (error) {
+    std::array<Journal::Entry, 2> batch = {
+        {{ErrorChanged{job.id(), *error}, &job}, {JobChanged{job.id(), status}, &job}}};
+    journal_->append(batch);
+    relocate(job, batch.back().location.value_or(job.location()));
+    state_.jobs.set_error(job, std::move(*error));
+  } else {
+    record(JobChanged{job.id(), status}, &job);
+  }
+  state_.move(job, status, nullptr);
+}
+
+void Queue::count_failure(const Job& job, const JobStatus& status) {
+  const std::uint64_t exhausted = status.state == JobState::buried ? 1 : 0;
+  ++totals_.failures;
+  ++job.tube().totals.failures;
+  totals_.exhausted += exhausted;
+  job.tube().totals.exhausted += exhausted;
+  totals_.timeouts += status.failure == Failure::timeout ? 1 : 0;
+  count_run_time(job);
+}
+
+void Queue::count_run_time(const Job& job) {
+  if (job.state() == JobState::reserved) {
+    totals_.run_times.add(now_ - job.reserved_at());
   }
 }
 
-// The best job on offer goes first, so each waiter gets the best of all the tubes it watches.
+// Waiters and timers
+
 void Queue::dispatch() {
-  while (!offers_.empty() && has_room()) {
-    Tube& tube = offers_.top();
-    Client* client = tube.has_job_to_give() ? tube.watchers.longest_waiting() : nullptr;
-    if (client == nullptr) {
-      offers_.erase(tube);
-      continue;
+  while (state_.dispatcher.has_offers() && has_room(Step::reservation)) {
+    const auto match = state_.dispatcher.next_match();
+    if (!match) {
+      break;
     }
-    Job& job = tube.ready.top();
-    if (tube.offer == Rank(job.priority(), job.id())) {
-      try {
-        hand_over(job, *client);
-        stop_waiting(*client);
-        client->worker->reserved(job);
-      } catch (const std::bad_alloc&) {
-        end_wait(*client, WaitEnd::out_of_memory);
-      }
+    try {
+      reserve(match->client, match->job);
+      stop_waiting(match->client);
+      match->client.worker->reserved(match->job);
+    } catch (const std::bad_alloc&) {
+      end_wait(match->client, WaitEnd::out_of_memory);
     }
-    offer(tube);
   }
+}
+
+void Queue::end_wait(Client& client, WaitEnd end) {
+  stop_waiting(client);
+  client.worker->wait_ended(end);
 }
 
 void Queue::advance(TimePoint now, std::size_t steps) {
   now_ = std::max(now_, now);
+  const Timers<Tube>& tubes = state_.tubes.timers();
+  const Timers<Client>& clients = state_.clients.timers();
   for (; steps > 0; --steps) {
-    const TimePoint tube_due = first_due(tube_timers_);
-    const TimePoint client_due = first_due(client_timers_);
-    if (std::min(tube_due, client_due) > now_ || !has_room()) {
+    if (std::min(tubes.next_due(), clients.next_due()) > now_ || !has_room(Step::other)) {
       break;
     }
-    if (tube_due <= client_due) {
-      expire(tube_timers_.top());
-    } else {
+    if (tubes.next_due() <= clients.next_due()) {
+      expire(tubes.first());
+    } else if (clients.first().waiting() && state_.dispatcher.has_offers()) {
       // A job that came in time beats a timeout that is noticed with it.
-      if (client_timers_.top().waiting() && !offers_.empty()) {
-        dispatch();
-        continue;
-      }
-      expire(client_timers_.top());
+      dispatch();
+    } else {
+      expire(clients.first());
     }
   }
   dispatch();
 }
 
 TimePoint Queue::next_deadline() const {
-  if (!has_room()) {
-    return never;
+  if (state_.dispatcher.has_offers() && has_room(Step::reservation)) {
+    return now_;
   }
-  return offers_.empty() ? std::min(first_due(tube_timers_), first_due(client_timers_)) : now_;
-}
-
-void Queue::schedule(Tube& tube) {
-  const TimePoint delay_end = tube.delayed.empty() ? never : tube.delayed.top().at();
-  set_timer(tube_timers_, tube,
-            std::min(delay_end, tube.pause.active() ? tube.pause.until : never));
-}
-
-void Queue::schedule(Client& client) {
-  TimePoint due = client.wait_until;
-  if (client.worker == nullptr) {
-    due = std::min(client.due, now_);
-  } else if (!client.held.empty()) {
-    due = std::min(due, client.held.top().at() - (client.waiting() ? safety_margin : Seconds(0)));
-  }
-  set_timer(client_timers_, client, due);
+  const TimePoint due =
+      std::min(state_.tubes.timers().next_due(), state_.clients.timers().next_due());
+  return due != never && has_room(Step::other) ? due : never;
 }
 
 void Queue::expire(Tube& tube) {
   if (tube.pause.active() && tube.pause.until <= tube.due) {
-    TubeImage image{tube.name, tube.settings, Pause()};
-    journal_->tube_changed(image);
-    apply(tube, std::move(image));
-    drop_if_idle(tube);
-    return;
+    record(TubeChanged{tube.name, &tube.settings, Pause()}, nullptr);
+    state_.tubes.end_pause(tube);
+  } else {
+    Job& job = tube.delayed.top();
+    record(DelayEnded{job.id()}, &job);
+    state_.end_delay(job);
   }
-  // It keeps its deadline as the time since when it has been ready, and so needs no details.
-  Job& job = tube.delayed.top();
-  leave(job);
-  job.state_ = JobState::ready;
-  enter(job);
 }
 
 void Queue::expire(Client& client) {
   if (client.waiting()) {
     end_wait(client, deadline_is_soon(client) ? WaitEnd::deadline_soon : WaitEnd::timed_out);
   } else if (client.held.empty()) {
-    set_timer(client_timers_, client, never);
-    --client_count_;
-    delete &client;
+    state_.clients.destroy(client);
   } else {
     Job& job = client.held.top();
-    const bool timed_out = client.worker != nullptr;
-    JobStatus status = after_failure(job, timed_out ? Failure::timeout : Failure::disconnect);
-    status.counters.timeouts += timed_out ? 1 : 0;
-    totals_.timeouts += timed_out ? 1 : 0;
-    change(job, status);
-    journal_->job_changed(job);
+    const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;
+    const JobStatus status = attempts::after_failure(job, cause, nullptr, now_, random_);
+    count_failure(job, status);
+    settle(job, status);
   }
 }
 

@@ -1,28 +1,22 @@
 // The state machine of jobs and tubes. It reads no clock and touches no file or socket.
 //
-// An operation that changes a job needs `has_room()` first. Each one allocates before it changes
-// anything, so one that throws `std::bad_alloc` has had no effect.
+// A live queue decides what each operation does, sends that to its journal as one batch of changes,
+// and then moves its state. It allocates before all that, so an operation that throws
+// `std::bad_alloc` has had no effect. One that changes a job needs `has_room` first.
+//
+// A copy only applies changes, and has no timers running, until `take_over` makes it live.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
 #include <random>
-#include <utility>
 
-#include "storage/client.hpp"
 #include "storage/histogram.hpp"
-#include "storage/job_index.hpp"
 #include "storage/journal.hpp"
-#include "storage/tube.hpp"
+#include "storage/state.hpp"
 
 namespace haricot::storage {
 
 inline constexpr std::size_t max_configured_tubes = 100'000;
 inline constexpr std::uint32_t max_jobs_per_tube = 4'000'000'000;
-
-/// In the last stretch of a TTR, the holder is not left waiting for another job.
-inline constexpr Seconds safety_margin{1};
 
 enum class Verdict : std::uint8_t {
   done,
@@ -38,7 +32,7 @@ struct PutResult {
   JobId id{};
 };
 
-/// Events since the start.
+/// Events since the start. They are this process's own: a copy does not count them.
 struct QueueTotals {
   std::uint64_t puts = 0;
   std::uint64_t deletes = 0;
@@ -50,19 +44,32 @@ struct QueueTotals {
   Histogram run_times;
 };
 
+/// How much time a worker has for the jobs that it keeps through `Queue::take_over`.
+enum class TtrAfterTakeOver : std::uint8_t { what_was_left, whole };
+
 class Queue {
  public:
-  using Tubes = List<Tube, &Tube::order_hook>;
-
   /// `seed` drives the jitter.
-  explicit Queue(TimePoint now, std::uint32_t seed = 1);
+  explicit Queue(TimePoint now, std::uint32_t seed = 1) : now_(now), random_(seed) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
-  ~Queue();
 
-  /// Changes are reported from here on. A replay comes before this.
+  /// Changes are reported from here on.
   void report_to(Journal& journal) { journal_ = &journal; }
-  bool has_room() const { return journal_->has_room(); }
+  bool has_room(Step step) const { return journal_->has_room(step); }
+  /// Notes where the journal now keeps a job, after it has moved the job or read it back.
+  static void relocate(Job& job, Location location) { Jobs::set_location(job, location); }
+
+  // Being a copy
+
+  /// Exact: it uses no clock or rule, and tells no journal. A change to a job that is not there
+  /// does nothing. Returns the job that the change is about, if that now exists.
+  Job* apply(const Change& change) { return state_.apply(change); }
+
+  /// Makes a copy live. A client that has been connected under its old id keeps its jobs. All other
+  /// reserved jobs become ready, with that attempt taken off. The journal, if there is one yet, is
+  /// told of this without being asked for room.
+  void take_over(TimePoint now, TtrAfterTakeOver ttr = TtrAfterTakeOver::whole);
 
   // Time
 
@@ -72,28 +79,33 @@ class Queue {
   /// jobs of closed connections.
   void advance(TimePoint now, std::size_t steps);
 
-  /// When `advance` next has work. While the journal has no room, it has none.
+  /// When `advance` next has work. What the journal has no room for does not count.
   TimePoint next_deadline() const;
 
   // Clients and tubes
 
-  /// The client uses and watches `default`, and lasts until `disconnect`.
-  Client& connect(Worker& worker);
+  /// The client uses and watches `default`, and lasts until `disconnect`. `id` is for one that
+  /// resumes before `take_over`.
+  Client& connect(Worker& worker, std::optional<ClientId> id = std::nullopt) {
+    return state_.clients.connect(worker, id);
+  }
   /// Its jobs are taken back by `advance`, which is due at once.
-  void disconnect(Client& client) noexcept;
-  void use(Client& client, std::string_view name);
-  void watch(Client& client, std::string_view name);
+  void disconnect(Client& client) noexcept { state_.clients.disconnect(client, now_); }
+  void use(Client& client, std::string_view tube) { state_.clients.use(client, tube); }
+  void watch(Client& client, std::string_view tube) { state_.clients.watch(client, tube); }
   /// False if that is the only tube it watches.
-  bool ignore(Client& client, std::string_view name);
+  bool ignore(Client& client, std::string_view tube) { return state_.clients.ignore(client, tube); }
 
   Verdict configure(std::string_view name, const TubeSettings& settings);
-  Verdict pause(Tube& tube, Seconds length);
+  Verdict pause(std::string_view name, Seconds length);
+  /// The queue only keeps this flag. It is for the caller of `put` to heed.
+  void set_draining(bool draining);
 
   // Jobs
 
   /// The queue chooses the id and the times. An image without a tube goes to the used one. Its key,
   /// if it has one, must be free there.
-  PutResult put(const Client& producer, JobImage image);
+  PutResult put(const Client& producer, const JobImage& image);
 
   /// The best job of the watched tubes, if there is one.
   const Job* reserve(Client& client);
@@ -101,16 +113,16 @@ class Queue {
   void reserve(Client& client, Job& job);
   bool deadline_is_soon(const Client& client) const;
   /// After a `reserve` that found nothing. The worker hears of the end.
-  void wait(Client& client, TimePoint until);
-  void stop_waiting(Client& client);
+  void wait(Client& client, TimePoint until) { state_.clients.wait(client, until); }
+  void stop_waiting(Client& client) { state_.clients.stop_waiting(client); }
 
   // These five are for a reserved job.
   void touch(Job& job);
   void release(Job& job, Priority priority, Seconds delay);
   void bury(Job& job, Priority priority);
   void give_back(Job& job);
-  /// Gives the wait before the next attempt, or nothing if the job was buried. The text is dropped
-  /// unless `admit_error` has granted it room.
+  /// Gives the wait before the next attempt, or nothing if the job was buried. Pass the text only
+  /// if `admit_error` has granted it room.
   std::optional<Millis> fail(Job& job, std::optional<std::string_view> error,
                              const RetryRule& workers_rule);
   Admission admit_error(const Job& job, std::string_view error);
@@ -120,114 +132,53 @@ class Queue {
   /// Its tube may go with it.
   void remove(Job& job);
   /// The same, but not counted as a client's `delete`.
-  void flush(Job& job);
-
-  // Replay. A job that was reserved comes back ready, with that attempt taken off.
-
-  /// The id must be free.
-  Job& restore(JobImage image);
-  void restore(Job& job, JobStatus status);
-  void restore_reservation(Job& job);
-  /// Also for settings that must hold though the journal has no room for them.
-  void restore(TubeImage image);
-  void restore_highest_id(JobId id) { highest_id_ = std::max(highest_id_, id); }
+  void flush(Job& job) { remove(job, JobRemoved::Reason::flushed); }
 
   // Looking
 
-  Job* find_job(JobId id) const { return jobs_.find(id); }
+  Job* find_job(JobId id) const { return state_.jobs.find(id); }
   /// The job with the smallest id that is `id` or more.
-  Job* find_job_from(JobId id) const { return jobs_.find_from(id); }
+  Job* find_job_from(JobId id) const { return state_.jobs.find_from(id); }
   Job* find_keyed(std::string_view tube, std::string_view key) const;
-  Tube* find_tube(std::string_view name) const;
-  /// In the order that they were made.
-  const Tubes& tubes() const { return tubes_in_order_; }
-  /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
-  /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
-  bool visit_tubes(std::string& last_seen, auto visit) const {
-    for (auto entry = tubes_.upper_bound(last_seen); entry != tubes_.end(); ++entry) {
-      if (!visit(std::as_const(*entry->second))) {
-        last_seen = entry->first;
-        return false;
-      }
-    }
-    return true;
-  }
-  std::size_t tube_count() const { return tubes_.size(); }
-  std::size_t waiting_count() const { return waiting_; }
-  const Census& census() const { return census_; }
+  const Tube* find_tube(std::string_view name) const { return state_.tubes.find(name); }
+  const Tubes& tubes() const { return state_.tubes; }
+
+  const Census& census() const { return state_.jobs.census(); }
+  JobId highest_id() const { return state_.jobs.highest_id(); }
+  /// See `Job::stamp`.
+  std::uint64_t last_stamp() const { return state_.jobs.last_stamp(); }
+  std::size_t waiting_count() const { return state_.clients.waiting(); }
+  bool draining() const { return state_.draining; }
+  const QueueTotals& totals() const { return totals_; }
   /// About how much memory the jobs, tubes and watches take.
   std::uint64_t footprint() const {
-    return jobs_footprint_ + tubes_.size() * (sizeof(Tube) + 256) + watches_ * (sizeof(Watch) + 8);
+    return state_.jobs.footprint() + state_.tubes.footprint() + state_.clients.footprint();
   }
-  const QueueTotals& totals() const { return totals_; }
-  JobId highest_id() const { return highest_id_; }
-  /// No job's `stamp()` is higher.
-  std::uint64_t last_stamp() const { return stamps_; }
 
  private:
-  struct TubeReaper {
-    Queue* queue;
-    void operator()(Tube* tube) const { queue->drop_if_idle(*tube); }
-  };
-  /// Drops the tube at the end of the scope, unless something has come to need it.
-  using TubeLease = std::unique_ptr<Tube, TubeReaper>;
+  PutResult put(Tube& tube, const JobImage& given);
+  Verdict store(Tube& tube, const TubeSettings& settings, Pause pause);
+  void remove(Job& job, JobRemoved::Reason reason);
 
-  TubeLease lease(std::string_view name);
-  void drop_if_idle(Tube& tube);
-  Verdict store(Tube& tube, TubeImage image);
-  void apply(Tube& tube, TubeImage image);
+  /// Sends a batch of one change.
+  void record(const Change& change, Job* job);
+  /// Gives the job a status other than reserved, and in the same batch perhaps a new error text.
+  /// The job must have been prepared for both; a reserved one is prepared for a status.
+  void settle(Job& job, JobStatus status, std::optional<std::string> error = std::nullopt);
+  void count_failure(const Job& job, const JobStatus& status);
+  void count_run_time(const Job& job);
 
-  PutResult put(Tube& tube, JobImage& image);
-  Job& adopt(const JobImage& image, Tube& tube);
-  void discard(Job& job);
-
-  // Every change of state goes through these, which keep heaps, counts, timers and offers right.
-  void enter(Job& job, Client* holder = nullptr);
-  void leave(Job& job);
-  void change(Job& job, const JobStatus& status, Client* holder = nullptr);
-  void count(const Job& job, std::int64_t step);
-
-  void hand_over(Job& job, Client& client);
-  JobStatus after_failure(Job& job, Failure cause, const RetryRule* workers_rule = nullptr);
-  void commit(Job& job, const JobStatus& status);
-  void bring_up_to_date(JobStatus& status);
-
-  void offer(Tube& tube);
   void dispatch();
   void end_wait(Client& client, WaitEnd end);
   void expire(Tube& tube);
   void expire(Client& client);
-  void schedule(Tube& tube);
-  void schedule(Client& client);
 
+  State state_;
   Journal no_journal_;
   Journal* journal_ = &no_journal_;
   TimePoint now_;
   std::minstd_rand random_;
-
-  JobIndex jobs_;
-  JobId highest_id_{};
-  std::uint64_t stamps_ = 0;
-  Census census_;
-  std::uint64_t jobs_footprint_ = 0;
   QueueTotals totals_;
-
-  std::map<std::string_view, std::unique_ptr<Tube>> tubes_;
-  Tubes tubes_in_order_;
-  Tube* default_tube_ = nullptr;
-  /// The last that was looked up, since jobs come in runs.
-  mutable Tube* recent_tube_ = nullptr;
-  std::size_t configured_tubes_ = 0;
-  Heap<Tube, ByDue> tube_timers_;
-  Heap<Tube, ByOffer> offers_;
-
-  /// Owned.
-  List<Client, &Client::hook> clients_;
-  std::size_t client_count_ = 0;
-  std::size_t watches_ = 0;
-  Heap<Client, ByDue> client_timers_;
-  std::size_t waiting_ = 0;
-  Ticket next_ticket_ = 1;
 };
 
 }  // namespace haricot::storage

@@ -29,12 +29,15 @@ class Sweep {
   /// Works on about `steps` jobs, or until the journal has no room. True when all is done.
   bool run(Queue& queue, std::size_t steps);
 
+  bool has_room(const Queue& queue) const {
+    return queue.has_room(plan_.action == Action::flush ? Step::removal : Step::other);
+  }
   Action action() const { return plan_.action; }
   std::uint64_t count() const { return count_; }
 
  private:
   bool is_due(const Job& job) const;
-  bool has_work(const Queue& queue) const { return count_ < plan_.limit && queue.has_room(); }
+  bool has_work(const Queue& queue) const { return count_ < plan_.limit && has_room(queue); }
   void act(Queue& queue, Job& job);
 
   /// True when the state is done with.

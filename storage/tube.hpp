@@ -1,10 +1,11 @@
-// A tube: its jobs by state, its settings and its watchers. Only the queue changes one.
+// A tube: its jobs by state, its settings and its watchers. Each group of members is changed by one
+// part of the queue.
 #pragma once
 
 #include <array>
 #include <map>
 
-#include "storage/job.hpp"
+#include "storage/delivery.hpp"
 #include "storage/tube_image.hpp"
 #include "storage/watch.hpp"
 
@@ -40,31 +41,29 @@ using BuriedJobs = boost::intrusive::multiset<
     boost::intrusive::key_of_value<StampOf>>;
 
 struct Tube : TubeImage {
-  /// Both heaps keep room for all of the tube's jobs. A reserved job is in its holder's heap.
-  Heap<Job, ByPriority> ready;
+  // `State` and `Jobs`. Both heaps keep room for all of the tube's jobs. A reserved job is in its
+  // holder's heap.
+  Heap<Job, ByRank> ready;
   Heap<Job, ByDeadline> delayed;
   BuriedJobs buried;
   std::map<std::string_view, Job*> keys;
   Census census;
+
+  // `Queue`
   TubeTotals totals;
 
+  // `Clients`
   Watchers watchers;
   std::size_t users = 0;
 
-  /// The end of its pause or of its first delay.
+  // `Tubes`. It is due at the end of its pause or of its first delay.
   TimePoint due = never;
   std::uint32_t timer_position = not_in_heap;
-
-  /// Among the tubes that have a job for someone in line.
-  Rank offer;
-  std::uint32_t offer_position = not_in_heap;
-
   ListHook order_hook;
 
-  bool has_job_to_give() const {
-    return !ready.empty() && !pause.active() &&
-           census.in(JobState::reserved) < settings.max_reserved.value_or(UINT32_MAX);
-  }
+  // `Dispatcher`
+  Rank offer;
+  std::uint32_t offer_position = not_in_heap;
 
   bool idle() const { return census.jobs == 0 && users == 0 && watchers.size() == 0 && plain(); }
 
@@ -78,11 +77,6 @@ struct Tube : TubeImage {
     }
     return state == JobState::ready ? &ready.top() : &delayed.top();
   }
-};
-
-struct ByOffer {
-  static bool before(const Tube& a, const Tube& b) { return a.offer < b.offer; }
-  static std::uint32_t& position(Tube& tube) { return tube.offer_position; }
 };
 
 }  // namespace haricot::storage

@@ -9,6 +9,8 @@ namespace haricot::storage {
 
 using protocol::TubeSettings;
 
+inline constexpr std::string_view default_tube_name = "default";
+
 struct Pause {
   /// Zero when there is no pause.
   Seconds length{0};

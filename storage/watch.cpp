@@ -4,13 +4,6 @@
 #include "storage/tube.hpp"
 
 namespace haricot::storage {
-namespace {
-
-std::pair<Priority, std::uint64_t> key_of_next_job(const Tube& tube) {
-  return {tube.ready.top().priority(), number(tube.ready.top().id())};
-}
-
-}  // namespace
 
 std::size_t Watchers::count_waiting() const {
   return static_cast<std::size_t>(std::count_if(
@@ -30,11 +23,11 @@ Client* Watchers::longest_waiting() {
     Client& client = *watch.client;
     if (!client.waiting()) {
       client.watches.uncheck(watch);
-    } else if (watch.key.second == client.ticket) {
+    } else if (watch.key.arrival == client.ticket) {
       return &client;
     } else {
       parked_.erase(parked_.begin());
-      watch.key.second = client.ticket;
+      watch.key.arrival = client.ticket;
       parked_.insert(watch);
     }
   }
@@ -71,18 +64,18 @@ void Watches::remove(Tube& tube) {
   }
 }
 
-Tube* Watches::best(Ticket ticket) {
+Job* Watches::best(Ticket ticket) {
   while (!unchecked_.empty()) {
     Watch& watch = unchecked_.front();
-    if (size() == 1 && watch.tube->has_job_to_give()) {
-      return watch.tube;
+    if (Job* job = size() == 1 ? next_delivery(*watch.tube) : nullptr) {
+      return job;
     }
     file(watch, ticket);
   }
   while (!ranked_.empty()) {
     Watch& watch = *ranked_.begin();
-    if (watch.tube->has_job_to_give() && watch.key == key_of_next_job(*watch.tube)) {
-      return watch.tube;
+    if (Job* job = next_delivery(*watch.tube); job != nullptr && watch.key == rank_of(*job)) {
+      return job;
     }
     file(watch, ticket);
   }
@@ -107,9 +100,9 @@ void Watches::uncheck(Watch& watch) {
 void Watches::file(Watch& watch, Ticket ticket) {
   take_out(watch);
   Watchers& watchers = watch.tube->watchers;
-  if (watch.tube->has_job_to_give()) {
+  if (const Job* job = next_delivery(*watch.tube)) {
     watch.place = Watch::Place::ranked;
-    watch.key = key_of_next_job(*watch.tube);
+    watch.key = rank_of(*job);
     ranked_.insert(watch);
     watchers.ranked_.push_back(watch);
   } else {

@@ -14,12 +14,9 @@
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
 
-#include "storage/job.hpp"
+#include "storage/delivery.hpp"
 
 namespace haricot::storage {
-
-/// A job's place in the order of delivery.
-using Rank = std::pair<Priority, JobId>;
 
 /// Numbers waits in the order that they began.
 using Ticket = std::uint64_t;
@@ -36,8 +33,8 @@ struct Watch {
 
   Client* client = nullptr;
   Tube* tube = nullptr;
-  /// A rank when ranked; no priority and a ticket when parked.
-  std::pair<Priority, std::uint64_t> key;
+  /// When ranked, a job's rank. When parked, the client's ticket as the arrival.
+  Rank key;
   /// Orders `list-tubes-watched`.
   std::uint32_t serial = 0;
   Place place = Place::unchecked;
@@ -97,9 +94,9 @@ class Watches {
   void add(Client& client, Tube& tube);
   void remove(Tube& tube);
 
-  /// The watched tube with the best job to give. Tubes without one get this client in line under
-  /// `ticket`, the one that it will have if it now waits.
-  Tube* best(Ticket ticket);
+  /// The best job that the watched tubes have to give. Tubes without one get this client in line
+  /// under `ticket`, the one that it will have if it now waits.
+  Job* best(Ticket ticket);
 
  private:
   friend class Watchers;

@@ -1,3 +1,4 @@
+find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
@@ -13,5 +14,6 @@ add_subdirectory(protocol)
 add_subdirectory(storage)
 add_subdirectory(binlog)
 add_subdirectory(server)
+add_subdirectory(http)
 add_subdirectory(client)
 add_subdirectory(simulator)

@@ -1,9 +1,9 @@
 // A job's whole way through the server, without the kernel's share.
-#include "server/engine/engine.hpp"
-
 #include <list>
 
 #include <benchmark/benchmark.h>
+
+#include "server/engine/session.hpp"
 
 namespace haricot::server {
 namespace {
@@ -36,7 +36,8 @@ class Sink final : private Stream {
 
 void put_reserve_delete(benchmark::State& state) {
   storage::Queue queue{storage::TimePoint()};
-  Engine engine(queue, nullptr, {}, 0);
+  MemoryDurability memory;
+  Engine engine(queue, memory, {});
   std::list<Sink> clients;
   while (clients.size() < connections) {
     clients.emplace_back(engine);

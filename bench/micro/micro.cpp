@@ -102,9 +102,11 @@ BENCHMARK(index_turn_over)->Arg(1000)->Arg(1'000'000);
 
 void encode_job(benchmark::State& state) {
   const storage::JobImage image = image_of(123'456'789);
+  binlog::Encoder encoder;
   for ([[maybe_unused]] auto _ : state) {
-    binlog::EncodedRecord record(image, {});
-    benchmark::DoNotOptimize(record);
+    encoder.clear();
+    encoder.add(storage::JobAdded{image}, {});
+    benchmark::DoNotOptimize(encoder.pieces());
   }
 }
 BENCHMARK(encode_job);
@@ -135,7 +137,7 @@ void replay(benchmark::State& state) {
   binlog::PosixDisk disk(folder.path());
   std::optional<storage::Queue> queue(std::in_place, storage::TimePoint());
   for (std::uint64_t id = 1; id <= backlog_of(state); ++id) {
-    queue->restore(image_of(id));
+    queue->apply(storage::JobAdded{image_of(id)});
   }
   using Stage = binlog::Checkpoint::Stage;
   binlog::create_log(disk, *queue, {}, Stage::importing)->enter_stage(Stage::live);

@@ -21,7 +21,7 @@ struct Slot {
 void write_slot(File& file, const Slot& slot) {
   const Checkpoint& checkpoint = slot.checkpoint;
   FieldWriter<slot_size> fields;
-  fields.add(checkpoint_magic, format_version, slot.generation,
+  fields.add(checkpoint_magic, checkpoint.version, slot.generation,
              static_cast<std::uint64_t>(checkpoint.salt), checkpoint.first_segment,
              checkpoint.synced.segment, checkpoint.synced.offset, number(checkpoint.highest_id),
              static_cast<std::uint8_t>(checkpoint.stage), checkpoint.fingerprint);
@@ -47,6 +47,7 @@ std::optional<Slot> read_slot(File& file, std::size_t index, const std::string& 
     return std::nullopt;
   }
   refuse_if_newer(version, path, index * slot_spacing + 8);
+  slot.checkpoint.version = version;
   return slot.checkpoint.stage <= Checkpoint::Stage::salvaging ? std::optional(slot) : std::nullopt;
 }
 

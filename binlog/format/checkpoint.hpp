@@ -29,6 +29,8 @@ struct Checkpoint {
   Stage stage = Stage::live;
   /// Of the files that were imported.
   std::uint32_t fingerprint = 0;
+  /// The newest format that any record may have.
+  std::uint32_t version = format_version;
 };
 
 /// Empty if there is no such file, or nothing in it passes its check.

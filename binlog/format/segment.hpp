@@ -1,4 +1,4 @@
-// The layout of a segment file: its name, its header, and the frames that carry records.
+// The layout of a segment file: its name, its header, and the frames that carry batches.
 // docs/log-format.md describes the bytes.
 #pragma once
 
@@ -14,7 +14,7 @@
 
 namespace haricot::binlog {
 
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 inline constexpr std::uint32_t min_segment_size = 4096;
 inline constexpr std::uint32_t max_segment_size = 1U << 30;
 inline constexpr std::uint32_t segment_header_size = 40;
@@ -58,7 +58,7 @@ std::optional<SegmentHeader> decode_segment_header(std::string_view bytes, const
 /// Throws `Refusal` if `version` is one that this release cannot read.
 void refuse_if_newer(std::uint32_t version, const std::string& path, std::size_t offset);
 
-/// A record that does not fit in the rest of a segment goes on in the next ones.
+/// A batch is one frame. One that does not fit in the rest of a segment goes on in the next ones.
 struct FrameHeader {
   std::uint32_t size = 0;
   bool continues = false;

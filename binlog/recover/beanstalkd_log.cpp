@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "binlog/recover/replay.hpp"
+
 namespace haricot::binlog {
 namespace {
 
@@ -29,7 +31,7 @@ storage::Millis take_nanoseconds(FieldReader& fields) {
   return std::chrono::floor<storage::Millis>(wait);
 }
 
-std::optional<StoredJob> decode_fields(std::string_view bytes, WallClock clock) {
+std::optional<StoredJob> decode_fields(std::string_view bytes, storage::WallClock clock) {
   FieldReader fields(bytes);
   StoredJob job;
   storage::JobStatus& status = job.image.status;
@@ -56,7 +58,7 @@ std::optional<StoredJob> decode_fields(std::string_view bytes, WallClock clock) 
 
 class Importer {
  public:
-  Importer(Disk& disk, storage::Queue& queue, WallClock clock)
+  Importer(Disk& disk, storage::Queue& queue, storage::WallClock clock)
       : disk_(disk), queue_(queue), clock_(clock) {}
 
   /// False if its last record is cut short.
@@ -157,23 +159,19 @@ class Importer {
       status.at = std::min(image.created, queue_.now()) + status.delay;
     }
 
-    queue_.restore_highest_id(image.id);
-    const bool whole = !image.tube.empty();
-    const bool deleted = stored.state == StoredState::deleted;
-    storage::Job* job = queue_.find_job(image.id);
-    if (job != nullptr && (whole || deleted)) {
-      queue_.flush(*job);
-    } else if (job != nullptr) {
-      queue_.restore(*job, status);
+    storage::Change change = storage::JobAdded{image};
+    if (stored.state == StoredState::deleted) {
+      change = storage::JobRemoved{image.id, storage::JobRemoved::Reason::deleted};
+    } else if (image.tube.empty()) {
+      change = storage::JobChanged{image.id, status};
     }
-    if (whole && !deleted) {
-      queue_.restore(image);
-    }
+    catch_up(change, queue_.now());
+    queue_.apply(change);
   }
 
   Disk& disk_;
   storage::Queue& queue_;
-  WallClock clock_;
+  storage::WallClock clock_;
   std::uint64_t burials_ = 0;
 
   std::string name_;
@@ -192,7 +190,7 @@ std::vector<std::string> list_beanstalkd_files(Disk& disk, const std::string& fo
   return names;
 }
 
-std::size_t read_beanstalkd_log(Disk& disk, storage::Queue& queue, WallClock clock,
+std::size_t read_beanstalkd_log(Disk& disk, storage::Queue& queue, storage::WallClock clock,
                                 const Progress& progress) {
   const std::vector<std::string> names = list_beanstalkd_files(disk, ".");
   Importer importer(disk, queue, clock);

@@ -1,7 +1,6 @@
 // Reads the binlog that beanstalkd writes, version 7.
 #pragma once
 
-#include "binlog/format/record.hpp"
 #include "binlog/recover/reader.hpp"
 #include "storage/queue.hpp"
 
@@ -12,7 +11,7 @@ std::vector<std::string> list_beanstalkd_files(Disk& disk, const std::string& fo
 
 /// Restores the jobs of the files in the disk's own folder. Returns how many records were cut
 /// short by a crash, and so never acknowledged. Throws `Refusal` on damage.
-std::size_t read_beanstalkd_log(Disk& disk, storage::Queue& queue, WallClock clock,
+std::size_t read_beanstalkd_log(Disk& disk, storage::Queue& queue, storage::WallClock clock,
                                 const Progress& progress);
 
 }  // namespace haricot::binlog

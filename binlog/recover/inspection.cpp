@@ -27,14 +27,14 @@ Checkpoint guess_checkpoint(Disk& disk) {
 class Inspector {
  public:
   Inspector(Disk& disk, const Checkpoint& checkpoint, bool checkpoint_is_real,
-            storage::Queue& queue, WallClock clock, const Progress& progress)
+            storage::Queue& queue, storage::WallClock clock, const Progress& progress)
       : disk_(disk),
         checkpoint_(checkpoint),
         checkpoint_is_real_(checkpoint_is_real),
         queue_(queue),
         reader_(disk, checkpoint, progress),
         live_(checkpoint.first_segment),
-        replay_(queue, live_, clock) {}
+        replay_(disk, queue, live_, clock) {}
 
   Inspection run() {
     if (!checkpoint_is_real_) {
@@ -56,20 +56,21 @@ class Inspector {
         return;
       }
       record_bytes_ += frame_header_size + entry->payload.size();
-      if (const Record* record = replay_.apply(*entry)) {
-        follow(*record);
-      } else {
+      if (!replay_.apply(*entry)) {
         note_gap({entry->start, "a record is malformed"}, reader_.end());
+      }
+      for (const storage::Change& change : replay_.changes()) {
+        follow(change);
       }
     }
   }
 
-  void follow(const Record& record) {
-    if (record.type == RecordType::tube) {
+  void follow(const storage::Change& change) {
+    const JobId id = subject_of(change);
+    if (id == JobId{}) {
       return;
     }
-    const JobId id = record.job.id;
-    if (record.type == RecordType::deletion || queue_.find_job(id) != nullptr) {
+    if (std::holds_alternative<storage::JobRemoved>(change) || queue_.find_job(id) != nullptr) {
       unseen_.erase(id);
     } else {
       unseen_.insert(id);
@@ -115,7 +116,8 @@ class Inspector {
   }
 
   void sum_up() {
-    queue_.restore_highest_id(std::max(checkpoint_.highest_id, reader_.highest_id()));
+    queue_.apply(storage::IdsIssued{std::max(checkpoint_.highest_id, reader_.highest_id())});
+    queue_.take_over(queue_.now());
     result_.live_bytes = live_.live_bytes();
     result_.dead_bytes = record_bytes_ - std::min(record_bytes_, result_.live_bytes);
     for (const std::uint32_t number : list_segments(disk_)) {
@@ -126,8 +128,8 @@ class Inspector {
     }
     if (!checkpoint_is_real_) {
       // Nothing says which ids the lost records had, so skip as many as there could have been.
-      queue_.restore_highest_id(
-          JobId{number(queue_.highest_id()) + result_.file_bytes / frame_header_size});
+      queue_.apply(storage::IdsIssued{
+          JobId{number(queue_.highest_id()) + result_.file_bytes / frame_header_size}});
     }
     result_.lost.assign(unseen_.begin(), unseen_.end());
     for (const storage::Job* job = queue_.find_job_from({}); job != nullptr;
@@ -157,7 +159,8 @@ class Inspector {
 
 }  // namespace
 
-Inspection inspect(Disk& disk, storage::Queue& queue, WallClock clock, const Progress& progress) {
+Inspection inspect(Disk& disk, storage::Queue& queue, storage::WallClock clock,
+                   const Progress& progress) {
   const std::optional<Checkpoint> checkpoint = read_checkpoint(disk);
   if (checkpoint && (checkpoint->stage == Checkpoint::Stage::importing ||
                      checkpoint->stage == Checkpoint::Stage::salvaging)) {

@@ -30,7 +30,8 @@ struct Inspection {
 };
 
 /// Fills the empty `queue`. Throws `Refusal` if the folder holds no finished log of this format.
-Inspection inspect(Disk& disk, storage::Queue& queue, WallClock clock, const Progress& progress);
+Inspection inspect(Disk& disk, storage::Queue& queue, storage::WallClock clock,
+                   const Progress& progress);
 
 /// Writes what `inspect` has put in `queue` to an empty folder.
 void write_salvaged(Disk& target, storage::Queue& queue, const OpenOptions& options);

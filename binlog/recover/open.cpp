@@ -3,35 +3,39 @@
 #include <fmt/format.h>
 
 #include "binlog/recover/beanstalkd_log.hpp"
+#include "storage/snapshot.hpp"
 
 namespace haricot::binlog {
 namespace {
 
 constexpr const char* archive_name = "beanstalkd-import";
+constexpr std::size_t jobs_between_reports = 65536;
+
+/// The current segment, the reserve and the spares take about four. With eight, half is for jobs.
+constexpr std::uint64_t least_segments = 8;
 
 /// A log needs a few segments to work in, so a small disk gets smaller ones.
-LogSettings fit_to_disk(Disk& disk, LogSettings settings, const Recovered& recovered) {
+LogSettings fit_to_disk(Disk& disk, LogSettings settings, const LogFiles& files) {
   std::uint64_t space = disk.available();
-  for (const SegmentFile& segment : recovered.segments) {
+  for (const SegmentFile& segment : files.segments) {
     space += segment.size;
   }
   const std::uint64_t largest =
-      std::max<std::uint64_t>(space / 8 / min_segment_size, 1) * min_segment_size;
+      std::max<std::uint64_t>(space / least_segments / min_segment_size, 1) * min_segment_size;
   settings.segment_size =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(settings.segment_size, largest));
   return settings;
 }
 
 std::unique_ptr<Log> start(Disk& disk, storage::Queue& queue, const OpenOptions& options,
-                           Recovered recovered) {
-  const LogSettings settings = fit_to_disk(disk, options.settings, recovered);
-  return std::make_unique<Log>(disk, queue, settings, options.clock, std::move(recovered));
+                           LogFiles files) {
+  const LogSettings settings = fit_to_disk(disk, options.settings, files);
+  return std::make_unique<Log>(disk, queue, settings, options.clock, std::move(files));
 }
 
-template <class Image>
-void make_room(Disk& disk, Log& log, const Image& image) {
-  for (auto admission = log.admit(image); admission != storage::Admission::granted;
-       admission = log.admit(image)) {
+void make_room(Disk& disk, Log& log, const Log::Entry& entry) {
+  for (auto admission = log.admit(entry); admission != storage::Admission::granted;
+       admission = log.admit(entry)) {
     if (admission == storage::Admission::refused || !log.do_one_task()) {
       throw Refusal(fmt::format(
           "{}: the disk has no room for the new log. The old files are as they were. Free some "
@@ -85,7 +89,10 @@ Opened open_existing(Disk& disk, const Checkpoint& checkpoint, storage::Queue& q
   refuse_if_two_logs(disk, checkpoint, queue.now(), options.clock);
   Recovered recovered = recover(disk, checkpoint, queue, options.clock, options.progress);
   Opened opened{.torn_tail = recovered.torn_tail};
-  opened.log = start(disk, queue, options, std::move(recovered));
+  if (checkpoint.version < format_version) {
+    opened.upgraded_from = checkpoint.version;
+  }
+  opened.log = start(disk, queue, options, std::move(recovered.files));
   if (checkpoint.stage == Checkpoint::Stage::archiving) {
     archive(disk);
     opened.log->enter_stage(Checkpoint::Stage::live);
@@ -143,7 +150,7 @@ Opened open_any(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
 }  // namespace
 
 void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimePoint now,
-                        WallClock clock) {
+                        storage::WallClock clock) {
   if (checkpoint.stage == Checkpoint::Stage::archiving) {
     const std::uint32_t moved = has_archive(disk) ? fingerprint(disk, archive_name) : 0;
     if (moved + fingerprint(disk, ".") == checkpoint.fingerprint) {
@@ -165,6 +172,8 @@ void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimeP
 
 Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
   Opened opened = open_any(disk, queue, options);
+  // Before the log hears of it: the next start would free the same reservations.
+  queue.take_over(queue.now());
   queue.report_to(*opened.log);
   return opened;
 }
@@ -175,16 +184,18 @@ std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOpt
       .salt = options.salt, .highest_id = queue.highest_id(), .stage = stage};
   auto log = start(disk, queue, options,
                    {CheckpointFile::create(disk, checkpoint), LiveIndex(checkpoint.first_segment)});
-  for (const storage::TubeImage& tube : queue.tubes()) {
-    make_room(disk, *log, tube);
-    log->tube_changed(tube);
-  }
   std::size_t stored = 0;
-  for (storage::Job* job = queue.find_job_from({}); job != nullptr;
-       job = queue.find_job_from(next(job->id()))) {
-    make_room(disk, *log, job->image());
-    log->job_added(*job);
-    if (++stored % 65536 == 0 && options.progress) {
+  const auto store = [&](const storage::Change& change) {
+    Log::Entry entry{change};
+    make_room(disk, *log, entry);
+    log->append({&entry, 1});
+    if (entry.location) {
+      storage::Queue::relocate(*queue.find_job(subject_of(change)), *entry.location);
+      ++stored;
+    }
+  };
+  for (storage::Snapshot snapshot(queue); !snapshot.run(queue, jobs_between_reports, store);) {
+    if (options.progress) {
       options.progress(stored, queue.census().jobs);
     }
   }

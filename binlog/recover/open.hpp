@@ -1,13 +1,13 @@
 // Opens whatever a folder holds: nothing, a log, beanstalkd's log, or an import that was cut short.
 #pragma once
 
-#include "binlog/write/log.hpp"
+#include "binlog/recover/recovery.hpp"
 
 namespace haricot::binlog {
 
 struct OpenOptions {
   LogSettings settings;
-  WallClock clock;
+  storage::WallClock clock;
   /// For a log that does not exist yet. It should be random.
   Salt salt{};
   Progress progress;
@@ -23,15 +23,17 @@ struct Opened {
   std::unique_ptr<Log> log;
   std::optional<TornTail> torn_tail;
   std::optional<Import> import;
+  /// The format that the log had, if that was an older one.
+  std::optional<std::uint32_t> upgraded_from;
 };
 
-/// Fills the empty `queue`, which from then on reports to the log. Throws `Refusal` if the folder
-/// must not be served. The caller holds the folder's lock.
+/// Fills the empty `queue`, makes it live, and has it report to the log. Throws `Refusal` if the
+/// folder must not be served. The caller holds the folder's lock.
 Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options);
 
 /// Throws `Refusal` if beanstalkd has written jobs beside the log that `checkpoint` belongs to.
 void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimePoint now,
-                        WallClock clock);
+                        storage::WallClock clock);
 
 /// Starts a log, in `stage`, that holds all that `queue` does. There must be no segments yet.
 std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,

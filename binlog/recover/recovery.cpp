@@ -87,27 +87,27 @@ class Repair {
   }
 
   /// Sorts the files into retired ones and the run, whose spares it numbers without gaps.
-  void take_stock(std::uint32_t size_at_end, Recovered& recovered) {
-    const std::uint32_t first = recovered.checkpoint_file.checkpoint().first_segment;
+  void take_stock(std::uint32_t size_at_end, LogFiles& files) {
+    const std::uint32_t first = files.checkpoint_file.checkpoint().first_segment;
     for (const std::uint32_t number : numbers_) {
       const auto file = open(number);
       const auto size =
           static_cast<std::uint32_t>(std::min<std::uint64_t>(window_.size(), max_segment_size));
       if (number == end_.segment && end_.offset > 0) {
         file->allocate(size_at_end);
-        recovered.segments.push_back({number, size_at_end});
+        files.segments.push_back({number, size_at_end});
       } else if (number >= first && number < end_.segment) {
-        recovered.segments.push_back({number, std::max(size, min_segment_size)});
+        files.segments.push_back({number, std::max(size, min_segment_size)});
       } else if (size < min_segment_size || !claim(*file, size)) {
         disk_.remove(segment_name(number));
       } else if (number < first) {
-        recovered.retired.push_back({number, size});
+        files.retired.push_back({number, size});
       } else {
-        const auto wanted = static_cast<std::uint32_t>(first + recovered.segments.size());
+        const auto wanted = static_cast<std::uint32_t>(first + files.segments.size());
         if (number != wanted) {
           disk_.rename(segment_name(number), segment_name(wanted));
         }
-        recovered.segments.push_back({wanted, size});
+        files.segments.push_back({wanted, size});
       }
     }
     disk_.sync_folder(".");
@@ -146,7 +146,7 @@ void replay_all(Disk& disk, const Checkpoint& checkpoint, Reader& reader, Replay
     if (!entry) {
       break;
     }
-    if (replay.apply(*entry) == nullptr) {
+    if (!replay.apply(*entry)) {
       throw damage_refusal(disk, segment_name(entry->start.segment), entry->start.offset,
                            "a record is malformed");
     }
@@ -159,33 +159,40 @@ void replay_all(Disk& disk, const Checkpoint& checkpoint, Reader& reader, Replay
 
 }  // namespace
 
-Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue, WallClock clock,
-                  const Progress& progress) {
+Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue,
+                  storage::WallClock clock, const Progress& progress) {
   Reader reader(disk, checkpoint, progress);
   LiveIndex live(checkpoint.first_segment);
-  replay_all(disk, checkpoint, reader, Replay(queue, live, clock));
-  queue.restore_highest_id(std::max(checkpoint.highest_id, reader.highest_id()));
+  replay_all(disk, checkpoint, reader, Replay(disk, queue, live, clock));
+  queue.apply(storage::IdsIssued{std::max(checkpoint.highest_id, reader.highest_id())});
 
-  Recovered recovered{CheckpointFile::open(disk), std::move(live)};
+  Recovered recovered{{CheckpointFile::open(disk), std::move(live)}};
+  CheckpointFile& checkpoint_file = recovered.files.checkpoint_file;
   Repair repair(disk, reader.end());
   repair.make_durable(checkpoint.synced);
   Checkpoint updated = checkpoint;
   updated.synced = reader.end();
   updated.highest_id = queue.highest_id();
+  updated.version = format_version;
 
   const bool was_cutting = checkpoint.stage == Checkpoint::Stage::cutting;
   const std::vector<Extent> tail = repair.find_tail(was_cutting);
   if (!was_cutting && !tail.empty()) {
     recovered.torn_tail = repair.keep_aside(tail);
     updated.stage = Checkpoint::Stage::cutting;
-    recovered.checkpoint_file.write_durably(updated);
+    checkpoint_file.write_durably(updated);
   }
   if (updated.stage == Checkpoint::Stage::cutting) {
     repair.erase(tail);
     updated.stage = Checkpoint::Stage::live;
   }
-  recovered.checkpoint_file.write_durably(updated);
-  repair.take_stock(reader.size_at_end(), recovered);
+  checkpoint_file.write_durably(updated);
+  if (checkpoint.version < format_version) {
+    // The other slot too, before any record of the new format. An older release that fell back on
+    // that slot would take such records for damage, or for a torn tail to cut.
+    checkpoint_file.write_durably(updated);
+  }
+  repair.take_stock(reader.size_at_end(), recovered.files);
   return recovered;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "binlog/recover/replay.hpp"
-#include "binlog/write/writer.hpp"
+#include "binlog/write/log.hpp"
 
 namespace haricot::binlog {
 
@@ -15,20 +15,15 @@ struct TornTail {
   std::string kept_in;
 };
 
-/// What a log goes on from.
 struct Recovered {
-  CheckpointFile checkpoint_file;
-  LiveIndex live;
-  /// From the first segment to the last spare.
-  std::vector<SegmentFile> segments;
-  /// Compacted, but not yet removed.
-  std::vector<SegmentFile> retired;
+  LogFiles files;
   std::optional<TornTail> torn_tail;
 };
 
-/// Throws `Refusal` on damage, having changed no file.
-Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue, WallClock clock,
-                  const Progress& progress);
+/// Fills the empty `queue`, and leaves it a copy. Throws `Refusal` on damage, having changed no
+/// file.
+Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue,
+                  storage::WallClock clock, const Progress& progress);
 
 /// Says where the damage is, and what to do.
 Refusal damage_refusal(const Disk& disk, const std::string& file, std::uint64_t offset,

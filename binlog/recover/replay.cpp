@@ -1,45 +1,64 @@
 #include "binlog/recover/replay.hpp"
 
-namespace haricot::binlog {
+#include <fmt/format.h>
 
-const Record* Replay::apply(const Reader::Entry& entry) {
-  if (!decode(entry.payload, clock_, record_)) {
-    return nullptr;
+namespace haricot::binlog {
+namespace {
+
+using storage::JobState;
+using storage::TimePoint;
+
+void catch_up(storage::JobStatus& status, TimePoint now) {
+  const bool delayed = status.state == JobState::delayed;
+  status.at = std::min(status.at, delayed ? now + status.delay : now);
+  if (delayed && status.at <= now) {
+    status.state = JobState::ready;
   }
-  if (record_.type == RecordType::tube) {
-    apply_to_tube(entry);
-  } else {
-    apply_to_job(entry);
-  }
-  return &record_;
+  status.failed_at = std::min(status.failed_at, now);
 }
 
-void Replay::apply_to_job(const Reader::Entry& entry) {
-  const RecordType type = record_.type;
-  const bool is_new = record_.job.id > queue_.highest_id();
-  queue_.restore_highest_id(record_.job.id);
-  if (storage::Job* job = is_new ? nullptr : queue_.find_job(record_.job.id)) {
-    if (type == RecordType::status) {
-      queue_.restore(*job, record_.job.status);
-    } else if (type == RecordType::reservation) {
-      queue_.restore_reservation(*job);
-    } else {
-      live_.drop(*job, stored_size(job->image()));
-      queue_.flush(*job);
+/// Format 1 stored no counts with a reservation. A job that is reserved already was freed by a
+/// restart in between, which took that attempt off.
+void count_on(storage::JobReserved& reservation, const storage::Job& job) {
+  reservation.reserves = job.counters().reserves + 1;
+  reservation.attempts = job.counters().attempts + (job.state() == JobState::reserved ? 0 : 1);
+}
+
+}  // namespace
+
+void catch_up(storage::Change& change, TimePoint now) {
+  if (auto* added = std::get_if<storage::JobAdded>(&change)) {
+    added->job.created = std::min(added->job.created, now);
+    catch_up(added->job.status, now);
+  } else if (auto* changed = std::get_if<storage::JobChanged>(&change)) {
+    catch_up(changed->status, now);
+  } else if (auto* tube = std::get_if<storage::TubeChanged>(&change)) {
+    tube->pause.until = std::min(tube->pause.until, now + tube->pause.length);
+    tube->pause = tube->pause.until > now ? tube->pause : storage::Pause();
+  }
+}
+
+bool Replay::apply(const Reader::Entry& entry) {
+  const Decoding decoding = decoder_.decode(entry.payload, clock_);
+  if (decoding == Decoding::too_new) {
+    throw Refusal(fmt::format(
+        "{}, offset {}: a newer Haricot wrote this log, and stored something that this one does "
+        "not understand. No file was changed. Run the release that wrote it, or a later one",
+        disk_.path(segment_name(entry.start.segment)), entry.start.offset));
+  }
+  for (storage::Change& change : decoder_.changes()) {
+    const storage::Job* before = queue_.find_job(subject_of(change));
+    auto* reservation = std::get_if<storage::JobReserved>(&change);
+    if (reservation != nullptr && reservation->reserves == 0 && before != nullptr) {
+      count_on(*reservation, *before);
+    }
+    catch_up(change, queue_.now());
+    const auto location = live_.count(change, before, entry.start.segment);
+    if (storage::Job* job = queue_.apply(change); job != nullptr && location) {
+      storage::Queue::relocate(*job, *location);
     }
   }
-  if (type == RecordType::job) {
-    live_.add(queue_.restore(record_.job), entry.start.segment, stored_size(record_.job));
-  }
-}
-
-void Replay::apply_to_tube(const Reader::Entry& entry) {
-  const std::string& name = record_.tube.name;
-  queue_.restore(record_.tube);
-  live_.drop_tube(name);
-  if (const storage::Tube* tube = queue_.find_tube(name); tube != nullptr && !tube->plain()) {
-    live_.add_tube(name, entry.start.segment, stored_size(*tube));
-  }
+  return decoding == Decoding::ok;
 }
 
 }  // namespace haricot::binlog

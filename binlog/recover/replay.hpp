@@ -1,29 +1,37 @@
-// Applies records to a queue, and keeps the live of what they leave live.
+// Applies a log's batches to a copy of the queue, and keeps the index of what they leave live.
 #pragma once
 
-#include "binlog/format/record.hpp"
+#include "binlog/format/decoder.hpp"
 #include "binlog/recover/reader.hpp"
 #include "binlog/write/live_index.hpp"
 
 namespace haricot::binlog {
 
+/// Makes a stored change say what the log leaves unsaid: which delays and pauses have ended since.
+/// The wall clock may also have been set back, and no wait may grow beyond its length by that.
+void catch_up(storage::Change& change, storage::TimePoint now);
+
 class Replay {
  public:
-  Replay(storage::Queue& queue, LiveIndex& live, WallClock clock)
-      : queue_(queue), live_(live), clock_(clock) {}
+  Replay(const Disk& disk, storage::Queue& queue, LiveIndex& live, storage::WallClock clock)
+      : disk_(disk), queue_(queue), live_(live), clock_(clock) {}
 
-  /// Returns the record, or null if the payload is none. A change to a job that is not there does
-  /// nothing: compaction has moved that job further on, or it has been deleted.
-  const Record* apply(const Reader::Entry& entry);
+  /// False if the batch is malformed; then none of it is applied. Throws `Refusal` if it takes a
+  /// later release to understand it.
+  ///
+  /// A change to a job that is not there does nothing: compaction has moved that job further on, or
+  /// it has been deleted.
+  bool apply(const Reader::Entry& entry);
+
+  /// Those of the last batch.
+  std::span<const storage::Change> changes() { return decoder_.changes(); }
 
  private:
-  void apply_to_job(const Reader::Entry& entry);
-  void apply_to_tube(const Reader::Entry& entry);
-
+  const Disk& disk_;
   storage::Queue& queue_;
   LiveIndex& live_;
-  WallClock clock_;
-  Record record_;
+  storage::WallClock clock_;
+  Decoder decoder_;
 };
 
 }  // namespace haricot::binlog

@@ -36,11 +36,11 @@ void run_one(PrepareTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/)
       throw;
     }
     disk.remove(name);
-    task.found_no_space = true;
     return;
   }
   file->sync();
   disk.sync_folder(".");
+  task.available_after = disk.available();
 }
 
 void run_one(RecycleTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {

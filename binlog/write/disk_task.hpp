@@ -20,7 +20,8 @@ struct PrepareTask {
   SegmentFile spare;
   /// Syncs are faster over space that has been written once.
   bool fill = false;
-  bool found_no_space = false;
+  /// The result: the file system's free space afterwards, or nothing if it had no room.
+  std::optional<std::uint64_t> available_after;
 };
 
 /// Makes a spare of a compacted segment, so that nobody else can take its space.

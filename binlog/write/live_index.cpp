@@ -1,58 +1,148 @@
 #include "binlog/write/live_index.hpp"
 
+#include "binlog/format/encoder.hpp"
+
 namespace haricot::binlog {
 namespace {
+
+using storage::Job;
+using storage::Location;
 
 /// A range may bridge this many ids, which bounds the search for each record that it covers.
 constexpr std::uint64_t max_id_gap = 16;
 
+// A location is the low 24 bits of the segment's number, and 8 bits for the status's size.
+static_assert(max_status_size < 256);
+
+Location locate(std::uint32_t segment, std::uint32_t status_size) {
+  return Location{segment << 8 | status_size};
+}
+std::uint32_t segment_bits(Location location) {
+  return static_cast<std::uint32_t>(location) >> 8;
+}
+std::uint32_t status_size_in(Location location) {
+  return static_cast<std::uint32_t>(location) & 0xff;
+}
+
 }  // namespace
 
-LiveIndex::Segment& LiveIndex::count_in(std::uint32_t segment, std::uint64_t size) {
+std::optional<Location> LiveIndex::count(const storage::Change& change, const Job* job,
+                                         std::uint32_t segment) {
+  if (const auto* added = std::get_if<storage::JobAdded>(&change)) {
+    if (job != nullptr) {
+      drop_job(*job);
+    }
+    return add_job(added->job, segment);
+  }
+  if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {
+    change_tube(*tube, segment);
+  }
+  if (job == nullptr) {
+    return std::nullopt;
+  }
+  if (const auto* reserved = std::get_if<storage::JobReserved>(&change)) {
+    return change_status(*job, reserved->applied_to(job->status()));
+  }
+  if (const auto* changed = std::get_if<storage::JobChanged>(&change)) {
+    return change_status(*job, changed->status);
+  }
+  if (const auto* changed = std::get_if<storage::ErrorChanged>(&change)) {
+    change_error(*job, changed->error);
+  } else if (std::holds_alternative<storage::JobRemoved>(change)) {
+    drop_job(*job);
+  }
+  return std::nullopt;
+}
+
+std::uint32_t LiveIndex::segment_of(Location location) const {
+  return first_ + (segment_bits(location) - first_) % max_segments;
+}
+
+LiveIndex::Segment& LiveIndex::home_of(const Job& job) {
+  return segments_[segment_of(job.location()) - first_];
+}
+
+LiveIndex::Segment& LiveIndex::add_record(std::uint32_t segment, std::uint64_t size,
+                                          std::uint64_t largest) {
   if (segment - first_ >= segments_.size()) {
     segments_.resize(segment - first_ + 1);
   }
   Segment& entry = segments_.back();
-  ++entry.live_records;
-  entry.largest = std::max(entry.largest, size);
-  largest_ = std::max(largest_, size);
+  entry.written += size;
+  entry.live += size;
   live_bytes_ += size;
+  note_largest(entry, largest);
   return entry;
 }
 
-void LiveIndex::add(storage::Job& job, std::uint32_t segment, std::uint64_t size) {
-  std::vector<IdRange>& ids = count_in(segment, size).ids;
-  job.place = segment;
-  if (ids.empty() || job.id() < ids.back().first ||
-      number(job.id()) > number(ids.back().last) + max_id_gap) {
-    ids.push_back({job.id(), job.id()});
+void LiveIndex::resize(Segment& segment, std::uint64_t from, std::uint64_t to) {
+  growth_ -= segment.growth();
+  segment.live += to - from;
+  live_bytes_ += to - from;
+  growth_ += segment.growth();
+}
+
+void LiveIndex::note_largest(Segment& segment, std::uint64_t size) {
+  segment.largest = std::max(segment.largest, size);
+  largest_ = std::max(largest_, size);
+}
+
+Location LiveIndex::add_job(const storage::JobImage& job, std::uint32_t segment) {
+  const std::uint64_t rest = size_without_status(job);
+  const std::uint32_t status = size_of_status(job.status, job.created);
+  std::vector<IdRange>& ids = add_record(segment, rest + status, rest + max_status_size).ids;
+  if (ids.empty() || job.id < ids.back().first ||
+      number(job.id) > number(ids.back().last) + max_id_gap) {
+    ids.push_back({job.id, job.id});
   } else {
-    ids.back().last = std::max(ids.back().last, job.id());
+    ids.back().last = std::max(ids.back().last, job.id);
   }
+  ++jobs_;
+  status_bytes_ += status;
+  return locate(segment, status);
 }
 
-void LiveIndex::drop(const storage::Job& job, std::uint64_t size) {
-  --segments_[job.place - first_].live_records;
-  live_bytes_ -= size;
+void LiveIndex::drop_job(const Job& job) {
+  const std::uint32_t status = status_size_in(job.location());
+  resize(home_of(job), size_without_status(job.image()) + status, 0);
+  --jobs_;
+  status_bytes_ -= status;
 }
 
-void LiveIndex::add_tube(const std::string& name, std::uint32_t segment, std::uint64_t size) {
-  count_in(segment, size);
-  tubes_.push_back({name, segment, size});
-  tubes_by_name_.emplace(tubes_.back().name, std::prev(tubes_.end()));
+Location LiveIndex::change_status(const Job& job, const storage::JobStatus& status) {
+  const std::uint64_t before = status_size_in(job.location());
+  const std::uint32_t after = size_of_status(status, job.created());
+  resize(home_of(job), before, after);
+  status_bytes_ += after - before;
+  return locate(segment_bits(job.location()), after);
 }
 
-void LiveIndex::drop_tube(const std::string& name) {
-  if (const auto found = tubes_by_name_.find(name); found != tubes_by_name_.end()) {
-    const auto tube = found->second;
-    --segments_[tube->segment - first_].live_records;
-    live_bytes_ -= tube->size;
+void LiveIndex::change_error(const Job& job, std::string_view error) {
+  storage::JobImage image = job.image();
+  const std::uint64_t before = size_without_status(image);
+  image.error = error;
+  const std::uint64_t after = size_without_status(image);
+  resize(home_of(job), before, after);
+  note_largest(home_of(job), after + max_status_size);
+}
+
+void LiveIndex::change_tube(const storage::TubeChanged& tube, std::uint32_t segment) {
+  // The name may be the very one that is about to be erased.
+  StoredTube stored{std::string(tube.name), segment, stored_size(tube)};
+  if (const auto found = tubes_by_name_.find(stored.name); found != tubes_by_name_.end()) {
+    const auto old = found->second;
+    resize(segments_[old->segment - first_], old->size, 0);
     tubes_by_name_.erase(found);
-    tubes_.erase(tube);
+    tubes_.erase(old);
+  }
+  if (!tube.plain()) {
+    add_record(segment, stored.size, stored.size);
+    tubes_.push_back(std::move(stored));
+    tubes_by_name_.emplace(tubes_.back().name, std::prev(tubes_.end()));
   }
 }
 
-std::uint64_t LiveIndex::size_of_tube(const std::string& name) const {
+std::uint64_t LiveIndex::size_of_tube(std::string_view name) const {
   const auto found = tubes_by_name_.find(name);
   return found != tubes_by_name_.end() ? found->second->size : 0;
 }
@@ -74,16 +164,16 @@ const std::string* LiveIndex::tube_in_oldest() const {
   return !tubes_.empty() && tubes_.front().segment == first_ ? &tubes_.front().name : nullptr;
 }
 
-storage::Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {
+Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {
   std::vector<IdRange>& ids = segments_.front().ids;
   storage::invariant(ranges_done_ < ids.size(), "a live job is missing from the index");
   IdRange& range = ids[ranges_done_];
-  storage::Job* job = queue.find_job_from(range.first);
+  Job* job = queue.find_job_from(range.first);
   if (job == nullptr || job->id() > range.last) {
     ++ranges_done_;
     return nullptr;
   }
-  if (job->place != first_) {
+  if (segment_of(job->location()) != first_) {
     range.first = next(job->id());
     return nullptr;
   }

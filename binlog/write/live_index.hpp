@@ -1,5 +1,8 @@
 // Knows what is live in the log and where, so that compaction need not read the disk. A job or a
 // tube is live in the segment where its newest whole record starts.
+//
+// It keeps nothing for each job. What it needs to know of one is in the job's `Location`: the
+// segment, and the size that its status was last counted at.
 #pragma once
 
 #include <deque>
@@ -13,22 +16,31 @@ namespace haricot::binlog {
 
 class LiveIndex {
  public:
+  /// A location holds only this many segments apart, so a log never has more at once.
+  static constexpr std::uint32_t max_segments = 1U << 24;
+
   explicit LiveIndex(std::uint32_t first_segment) : first_(first_segment) {}
 
-  std::uint64_t live_bytes() const { return live_bytes_; }
+  /// Takes account of a change whose record starts in `segment`. `job` is as it is before the
+  /// change, or null. Returns the job's new location, if it has one.
+  std::optional<storage::Location> count(const storage::Change& change, const storage::Job* job,
+                                         std::uint32_t segment);
 
-  /// No live record is larger.
-  std::uint64_t largest() const { return largest_; }
-
-  void add(storage::Job& job, std::uint32_t segment, std::uint64_t size);
-  void drop(const storage::Job& job, std::uint64_t size);
-
-  void add_tube(const std::string& name, std::uint32_t segment, std::uint64_t size);
-  void drop_tube(const std::string& name);
+  std::uint32_t segment_of(storage::Location location) const;
   /// 0 if nothing is stored of it.
-  std::uint64_t size_of_tube(const std::string& name) const;
+  std::uint64_t size_of_tube(std::string_view name) const;
 
-  bool oldest_is_empty() const { return segments_.empty() || segments_.front().live_records == 0; }
+  /// What all that is live would take if it were written now.
+  std::uint64_t live_bytes() const { return live_bytes_; }
+  /// By how much that exceeds the whole records in the same segments.
+  std::uint64_t growth() const { return growth_; }
+  /// No live record is larger, whatever its status becomes.
+  std::uint64_t largest() const { return largest_; }
+  std::uint64_t jobs() const { return jobs_; }
+  /// The statuses' part of the live bytes.
+  std::uint64_t status_bytes() const { return status_bytes_; }
+
+  bool oldest_is_empty() const { return segments_.empty() || segments_.front().live == 0; }
   void drop_oldest();
 
   /// The name of a tube that is live in the oldest segment, or null.
@@ -44,10 +56,14 @@ class LiveIndex {
   };
 
   struct Segment {
-    std::uint64_t live_records = 0;
+    std::uint64_t live = 0;
+    /// Of the whole records that start here, live or not.
+    std::uint64_t written = 0;
     std::uint64_t largest = 0;
     /// They cover the jobs that were written here. Ids come in runs, so there are few.
     std::vector<IdRange> ids;
+
+    std::uint64_t growth() const { return live - std::min(live, written); }
   };
 
   struct StoredTube {
@@ -56,12 +72,24 @@ class LiveIndex {
     std::uint64_t size;
   };
 
-  Segment& count_in(std::uint32_t segment, std::uint64_t size);
+  storage::Location add_job(const storage::JobImage& job, std::uint32_t segment);
+  void drop_job(const storage::Job& job);
+  storage::Location change_status(const storage::Job& job, const storage::JobStatus& status);
+  void change_error(const storage::Job& job, std::string_view error);
+  void change_tube(const storage::TubeChanged& tube, std::uint32_t segment);
+
+  Segment& add_record(std::uint32_t segment, std::uint64_t size, std::uint64_t largest);
+  void resize(Segment& segment, std::uint64_t from, std::uint64_t to);
+  void note_largest(Segment& segment, std::uint64_t size);
+  Segment& home_of(const storage::Job& job);
 
   std::uint32_t first_;
   std::deque<Segment> segments_;
   std::uint64_t live_bytes_ = 0;
+  std::uint64_t growth_ = 0;
   std::uint64_t largest_ = 0;
+  std::uint64_t jobs_ = 0;
+  std::uint64_t status_bytes_ = 0;
 
   /// How many id ranges of the oldest segment have been searched.
   std::size_t ranges_done_ = 0;

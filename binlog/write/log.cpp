@@ -1,170 +1,95 @@
-// The log's journal side: claiming room, and turning changes into records.
 #include "binlog/write/log.hpp"
 
 namespace haricot::binlog {
-namespace {
 
-using storage::Admission;
-
-/// With more finished segments waiting for a sync, clients wait for the disk.
-constexpr std::size_t max_backlog = 2;
-
-/// Compaction moves this much for each byte that clients write. While it crosses a log that is all
-/// live, clients then add a quarter to it.
-constexpr std::uint64_t compaction_pace = 4;
-
-/// Callers take `std::bad_alloc` to mean that nothing happened. Here the queue has changed already.
-template <class Step>
-auto or_fail(Step step) {
-  try {
-    return step();
-  } catch (const std::bad_alloc&) {
-    throw std::system_error(ENOMEM, std::generic_category(), "cannot record a change");
-  }
-}
-
-}  // namespace
-
-Log::Log(Disk& disk, storage::Queue& queue, LogSettings settings, WallClock clock,
-         Recovered recovered)
+Log::Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage::WallClock clock,
+         LogFiles files)
     : disk_(disk),
       queue_(queue),
       settings_(settings),
-      clock_(clock),
-      checkpoint_file_(std::move(recovered.checkpoint_file)),
-      checkpoint_(checkpoint_file_.checkpoint()),
-      live_(std::move(recovered.live)),
-      writer_(disk, checkpoint_.salt, checkpoint_.synced, recovered.segments),
-      commit_point_(checkpoint_.synced),
-      retired_(recovered.retired.begin(), recovered.retired.end()),
-      sync_begun_(checkpoint_.synced) {}
+      live_(std::move(files.live)),
+      writer_(disk, files.checkpoint_file.checkpoint().salt,
+              files.checkpoint_file.checkpoint().synced, files.segments),
+      appender_(writer_, live_, clock, files.checkpoint_file.checkpoint().highest_id),
+      space_(writer_, live_, settings_, files.retired, disk.available()),
+      compactor_(queue, writer_, live_, appender_, space_),
+      syncer_(std::move(files.checkpoint_file), writer_, appender_, settings_) {}
 
-LogFigures Log::figures() const {
-  std::uint64_t file_bytes = writer_.file_bytes();
-  for (const SegmentFile& segment : retired_) {
-    file_bytes += segment.size;
+void Log::append(Batch batch) {
+  const std::uint64_t size = appender_.append(batch);
+  compactor_.note_written(size);
+  // A lost reservation leaves the job ready, as a restart would have made it anyway.
+  const bool is_reservation =
+      batch.size() == 1 && std::holds_alternative<storage::JobReserved>(batch.front().change);
+  if (size > 0 && !is_reservation) {
+    syncer_.require_sync();
   }
-  return {writer_.first(), end().segment, records_written_,
-          records_moved_,  file_bytes,    live_.live_bytes()};
-}
-
-Budget Log::room() const {
-  return {writer_.capacity(), writer_.free(),         live_.live_bytes(),
-          live_.largest(),    writer_.largest_size(), writer_.count()};
-}
-
-bool Log::has_room() const {
-  return writer_.backlog() <= max_backlog && room().allows_step();
-}
-
-Admission Log::admit(const storage::JobImage& job) {
-  return claim(stored_size(job), writer_.largest_size() / 4);
-}
-
-// Settings get a little further than jobs, so that an operator can still act on a full disk.
-Admission Log::admit(const storage::TubeImage& tube) {
-  if (tube.plain() && live_.size_of_tube(tube.name) == 0) {
-    return Admission::granted;
-  }
-  if (tube.plain() || stored_size(tube) <= live_.size_of_tube(tube.name)) {
-    return has_room() ? Admission::granted : Admission::later;
-  }
-  return claim(stored_size(tube), writer_.largest_size() / 8);
-}
-
-bool Log::is_too_full_for(std::uint64_t body_size) const {
-  const Budget now = room();
-  const std::uint64_t needed =
-      now.free_needed(body_size + Budget::step, writer_.largest_size() / 4);
-  // Short of its target the log keeps asking the disk, also once `full_until_` has passed.
-  const bool still_asking = full_until_ != storage::TimePoint::min() && now.free < target_free(now);
-  return still_asking && !now.affords(needed) && !now.worth_compacting_for(needed);
-}
-
-Admission Log::claim(std::uint64_t size, std::uint64_t slack) {
-  const Budget now = room();
-  const std::uint64_t needed = now.free_needed(size, slack);
-  if (now.affords(needed)) {
-    return writer_.backlog() <= max_backlog ? Admission::granted : Admission::later;
-  }
-  if (queue_.now() < full_until_ && !now.worth_compacting_for(needed) && retired_.empty()) {
-    return Admission::refused;
-  }
-  const std::uint64_t garbage_short =
-      now.largest_segment - std::min(now.largest_segment, now.garbage());
-  wanted_free_ = std::max(wanted_free_, needed + garbage_short);
-  return Admission::later;
-}
-
-void Log::job_added(storage::Job& job) {
-  store(job, job.image());
-  commit();
-}
-
-void Log::job_reserved(const storage::Job& job) {
-  append({RecordType::reservation, job.id()});
-}
-
-void Log::job_changed(const storage::Job& job) {
-  append({job.id(), job.status(), clock_});
-  commit();
-}
-
-void Log::job_rewritten(storage::Job& job, std::size_t old_error_size) {
-  const storage::JobImage image = job.image();
-  live_.drop(job, stored_size(image) - image.error.size() + old_error_size);
-  store(job, image);
-  commit();
-}
-
-void Log::job_deleted(const storage::Job& job) {
-  append({RecordType::deletion, job.id()});
-  live_.drop(job, stored_size(job.image()));
-  commit();
-}
-
-void Log::tube_changed(const storage::TubeImage& tube) {
-  if (!tube.plain() || live_.size_of_tube(tube.name) > 0) {
-    store(tube);
-    commit();
-  }
-}
-
-void Log::store(storage::Job& job, const storage::JobImage& image) {
-  const std::uint32_t segment = append({image, clock_});
-  or_fail([&] { live_.add(job, segment, stored_size(image)); });
-}
-
-void Log::store(const storage::TubeImage& tube) {
-  const std::uint32_t segment = append({tube, clock_});
-  live_.drop_tube(tube.name);
-  if (!tube.plain()) {
-    or_fail([&] { live_.add_tube(tube.name, segment, stored_size(tube)); });
-  }
-}
-
-std::uint32_t Log::append(const EncodedRecord& record) {
-  const std::uint64_t free_before = writer_.free();
-  const std::uint32_t segment =
-      or_fail([&] { return writer_.append(record.pieces(), queue_.highest_id()); });
-  debt_ += compaction_pace * (free_before - writer_.free());
-  ++records_written_;
-  return segment;
-}
-
-void Log::commit() {
-  commit_point_ = end();
 }
 
 void Log::flush() {
-  writer_.flush();
-  records_flushed_ = records_written_;
-  if (sync_deadline_ == storage::never && end() > sync_begun_ && settings_.sync_interval) {
-    // Under `always_sync` this is for reservations alone, which no reply waits to see synced.
-    const storage::Duration interval =
-        settings_.always_sync() ? *LogSettings().sync_interval : *settings_.sync_interval;
-    sync_deadline_ = queue_.now() + interval / 5 * 4;
+  appender_.flush();
+  syncer_.note_flush(queue_.now());
+}
+
+LogFigures Log::figures() const {
+  return {writer_.first(),     end().segment,     appended(), compactor_.records_moved(),
+          space_.file_bytes(), live_.live_bytes()};
+}
+
+storage::TimePoint Log::next_deadline() const {
+  if (written() < appended() || compactor_.has_work()) {
+    return queue_.now();
   }
+  return task_out_ ? storage::never
+                   : std::min(syncer_.next_deadline(), space_.next_deadline(queue_.now()));
+}
+
+std::optional<DiskTask> Log::next_task() {
+  if (task_out_) {
+    return std::nullopt;
+  }
+  // When a sync and work on the files are both due they take turns, so that neither starves.
+  const bool sync_due = syncer_.is_due(queue_.now());
+  std::optional<DiskTask> task;
+  if (!sync_due || last_task_was_sync_) {
+    task = space_.next_task(queue_.now(), checkpoint().first_segment);
+  }
+  last_task_was_sync_ = !task && sync_due;
+  if (last_task_was_sync_) {
+    task = syncer_.begin();
+  }
+  task_out_ = task.has_value();
+  return task;
+}
+
+void Log::finish(const DiskTask& task) {
+  task_out_ = false;
+  space_.finish(task, queue_.now());
+  if (const auto* sync = std::get_if<SyncTask>(&task)) {
+    syncer_.finish(*sync);
+  }
+}
+
+bool Log::do_one_task() {
+  std::optional<DiskTask> task = next_task();
+  if (task) {
+    run(*task);
+    finish(*task);
+  }
+  return task.has_value();
+}
+
+void Log::enter_stage(Checkpoint::Stage stage, std::uint32_t fingerprint) {
+  DiskTask sync = syncer_.begin();
+  run(sync);
+  finish(sync);
+  syncer_.store_stage(stage, fingerprint);
+}
+
+void Log::close() {
+  enter_stage(Checkpoint::Stage::live);
+  // The other slot too, so that damage to either leaves an exact checkpoint.
+  syncer_.store_stage(Checkpoint::Stage::live, 0);
 }
 
 }  // namespace haricot::binlog

@@ -1,20 +1,20 @@
-// The binlog: the queue's journal on disk. It gathers records, keeps room for more, compacts, and
-// decides what slow work is due. It starts no thread and reads no clock.
+// The binlog: the queue's journal on disk. It joins the parts that append, keep room, compact and
+// sync, and hands out their slow work one task at a time. It starts no thread and reads no clock.
 #pragma once
 
-#include "binlog/recover/recovery.hpp"
-#include "binlog/write/budget.hpp"
-#include "binlog/write/disk_task.hpp"
+#include "binlog/write/compactor.hpp"
+#include "binlog/write/syncer.hpp"
 
 namespace haricot::binlog {
 
-struct LogSettings {
-  std::uint32_t segment_size = 10U << 20;
-  /// How long a record may stay unsynced. With none, only finished segments are synced.
-  std::optional<storage::Millis> sync_interval = storage::Millis(50);
-
-  /// Whether replies wait for a sync.
-  bool always_sync() const { return sync_interval == storage::Millis(0); }
+/// What a log goes on from.
+struct LogFiles {
+  CheckpointFile checkpoint_file;
+  LiveIndex live;
+  /// From the first segment to the last spare.
+  std::vector<SegmentFile> segments;
+  /// Compacted, but not yet removed.
+  std::vector<SegmentFile> retired;
 };
 
 struct LogFigures {
@@ -29,49 +29,46 @@ struct LogFigures {
 /// Any call may throw `std::system_error`. The log must then not be used again.
 class Log final : public storage::Journal {
  public:
-  Log(Disk& disk, storage::Queue& queue, LogSettings settings, WallClock clock,
-      Recovered recovered);
+  /// The log reads the time from `queue`, and the jobs that compaction copies.
+  Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage::WallClock clock,
+      LogFiles files);
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+
+  bool has_room(storage::Step step) const override { return space_.has_room(step); }
+  storage::Admission admit(const Entry& entry) override {
+    return space_.admit(entry, queue_.now());
+  }
+  void append(Batch batch) override;
+
+  void set_clock(storage::WallClock clock) { appender_.set_clock(clock); }
+  /// Hands all that has been appended to the kernel.
+  void flush();
+  /// Moves a bounded amount out of the oldest segment, if that is called for.
+  void compact() { compactor_.run_slice(); }
+
+  Sequence appended() const { return appender_.appended(); }
+  Sequence written() const { return appender_.written(); }
+  Sequence synced() const { return syncer_.synced(); }
+  /// The last batch that replies must see synced. It stays 0 unless the log always syncs.
+  Sequence sync_required() const { return syncer_.required(); }
+  /// As of the last sync that has finished.
+  const Checkpoint& checkpoint() const { return syncer_.checkpoint(); }
+  Position end() const { return writer_.end(); }
 
   const LogSettings& settings() const { return settings_; }
   LogFigures figures() const;
-  /// Whether the disk has failed to give space that a put of this size would need. It clears by
-  /// itself, with no put being tried.
-  bool is_too_full_for(std::uint64_t body_size) const;
-
-  /// Records take their dates from it, so it must follow a wall clock that is stepped.
-  void set_clock(WallClock clock) { clock_ = clock; }
-
-  bool has_room() const override;
-  storage::Admission admit(const storage::JobImage& job) override;
-  storage::Admission admit(const storage::TubeImage& tube) override;
-  void job_added(storage::Job& job) override;
-  void job_reserved(const storage::Job& job) override;
-  void job_changed(const storage::Job& job) override;
-  void job_rewritten(storage::Job& job, std::size_t old_error_size) override;
-  void job_deleted(const storage::Job& job) override;
-  void tube_changed(const storage::TubeImage& tube) override;
-
-  /// The end of the last record, and of the last one that is more than a reservation or a move.
-  Position end() const { return writer_.end(); }
-  Position commit_point() const { return commit_point_; }
-  Position written() const { return writer_.written(); }
-  Position synced() const { return checkpoint_.synced; }
-  /// Every job up to this one has had its put synced.
-  storage::JobId highest_synced_id() const { return checkpoint_.highest_id; }
-
-  /// How many records have gathered since the last `flush`, which writes them.
-  std::uint64_t unwritten_records() const { return records_written_ - records_flushed_; }
-  void flush();
-
-  /// Moves a bounded amount out of the oldest segment, if that is called for.
-  void compact();
+  std::uint32_t segment_of(const storage::Job& job) const {
+    return live_.segment_of(job.location());
+  }
+  bool is_too_full_for(std::uint64_t body_size) const { return space_.is_too_full_for(body_size); }
 
   /// Empty while another task is out. Pass it to `run`, on any thread, and then to `finish`.
   std::optional<DiskTask> next_task();
-  void run(DiskTask& task) { binlog::run(task, disk_, checkpoint_file_); }
+  void run(DiskTask& task) { binlog::run(task, disk_, syncer_.file()); }
   void finish(const DiskTask& task);
 
-  /// When `compact` or `next_task` next has work, if no record comes and no task finishes.
+  /// When `flush`, `compact` or `next_task` next has work, if no batch comes and no task finishes.
   storage::TimePoint next_deadline() const;
 
   // These do their tasks on the calling thread, for a start or a stop. No task may be out.
@@ -84,57 +81,19 @@ class Log final : public storage::Journal {
   void enter_stage(Checkpoint::Stage stage, std::uint32_t fingerprint = 0);
 
  private:
-  Budget room() const;
-  std::uint64_t target_free(const Budget& room) const;
-  storage::Admission claim(std::uint64_t size, std::uint64_t slack);
-
-  std::uint32_t append(const EncodedRecord& record);
-  void commit();
-  void store(storage::Job& job, const storage::JobImage& image);
-  void store(const storage::TubeImage& tube);
-
-  bool oldest_can_go() const;
-  bool may_move() const;
-  /// Returns the work done, in bytes; 0 if there is no room to go on.
-  std::uint64_t move_one();
-
-  bool sync_is_due() const;
-  DiskTask begin_sync();
-  void sync_now();
-  std::optional<DiskTask> next_housekeeping();
-
   Disk& disk_;
-  storage::Queue& queue_;
+  const storage::Queue& queue_;
   LogSettings settings_;
-  WallClock clock_;
-  /// While a task is out, it belongs to that task.
-  CheckpointFile checkpoint_file_;
-  /// As of the last sync that has finished.
-  Checkpoint checkpoint_;
+
   LiveIndex live_;
   Writer writer_;
-  Position commit_point_;
-
-  /// Compacted segments, oldest first. They can go once the checkpoint has left them behind.
-  std::deque<SegmentFile> retired_;
-  /// Bytes that compaction owes for what clients have written.
-  std::uint64_t debt_ = 0;
-  /// The next record to move does not fit, as when a backup is restored onto a full disk.
-  bool move_stuck_ = false;
-  /// The free space that a waiting put needs.
-  std::uint64_t wanted_free_ = 0;
-  /// Until then the disk counts as full.
-  storage::TimePoint full_until_ = storage::TimePoint::min();
+  Appender appender_;
+  Space space_;
+  Compactor compactor_;
+  Syncer syncer_;
 
   bool task_out_ = false;
   bool last_task_was_sync_ = false;
-  /// How far the last sync that was begun reaches, and when the next must begin.
-  Position sync_begun_;
-  storage::TimePoint sync_deadline_ = storage::never;
-
-  std::uint64_t records_written_ = 0;
-  std::uint64_t records_flushed_ = 0;
-  std::uint64_t records_moved_ = 0;
 };
 
 }  // namespace haricot::binlog

@@ -49,7 +49,8 @@ Writer::Writer(Disk& disk, Salt salt, Position end, const std::vector<SegmentFil
   }
 }
 
-std::uint32_t Writer::append(std::span<const std::string_view> pieces, storage::JobId highest_id) {
+Writer::Appended Writer::append(std::span<const std::string_view> pieces,
+                                storage::JobId highest_id) {
   std::size_t total = 0;
   for (const std::string_view piece : pieces) {
     total += piece.size();
@@ -60,7 +61,7 @@ std::uint32_t Writer::append(std::span<const std::string_view> pieces, storage::
   if (frame_header_size + total <=
       std::min<std::size_t>(current_size_ - end_.offset, buffer_room)) {
     append_whole(pieces, static_cast<std::uint32_t>(total));
-    return end_.segment;
+    return {end_.segment, frame_header_size + total};
   }
 
   std::uint32_t start_segment = 0;
@@ -79,7 +80,7 @@ std::uint32_t Writer::append(std::span<const std::string_view> pieces, storage::
     visit_range(pieces, done, frame.size, [&](std::string_view part) { gather(part); });
     done += frame.size;
   }
-  return start_segment;
+  return {start_segment, frame_header_size + total};
 }
 
 // One checksum over the copy is quicker than one for each piece.

@@ -1,4 +1,4 @@
-// Appends records to a run of segments whose space is already allocated.
+// Appends frames to a run of segments whose space is already allocated.
 #pragma once
 
 #include <deque>
@@ -19,8 +19,14 @@ class Writer {
   /// `segments` is the whole run, without gaps. It may be empty if `end.offset` is 0.
   Writer(Disk& disk, Salt salt, Position end, const std::vector<SegmentFile>& segments);
 
-  /// Gathers one record, and returns the segment that it starts in. It must fit in `free()`.
-  std::uint32_t append(std::span<const std::string_view> pieces, storage::JobId highest_id);
+  struct Appended {
+    /// Where it starts.
+    std::uint32_t segment;
+    std::uint64_t size;
+  };
+
+  /// Gathers one batch. It must fit in `free()`.
+  Appended append(std::span<const std::string_view> pieces, storage::JobId highest_id);
 
   /// Hands what has been gathered to the kernel.
   void flush();
@@ -29,7 +35,6 @@ class Writer {
   std::vector<std::shared_ptr<File>> take_unsynced();
 
   Position end() const { return end_; }
-  Position written() const { return written_; }
   /// Finished segments that nobody has taken to sync.
   std::size_t backlog() const { return finished_.size(); }
 

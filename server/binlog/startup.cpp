@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "binlog/posix_disk.hpp"
+#include "server/binlog/durability.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
 
@@ -9,6 +11,8 @@ namespace haricot::server {
 namespace {
 
 constexpr storage::Seconds progress_interval{1};
+
+static_assert(segment_size_unit >= binlog::min_segment_size);
 
 void report(const binlog::Disk& disk, const binlog::TornTail& torn) {
   spdlog::warn("{}, offset {}: cut a torn tail of {} bytes, which had not been synced; {}",
@@ -26,6 +30,15 @@ void report(const binlog::Disk& disk, const binlog::Import& import, const storag
   }
 }
 
+std::string promise_of(const binlog::LogSettings& settings) {
+  if (!settings.sync_interval) {
+    return "written, and synced when its segment is full";
+  }
+  return settings.always_sync()
+             ? "synced"
+             : fmt::format("written, and synced within {} ms", settings.sync_interval->count());
+}
+
 }  // namespace
 
 binlog::OpenOptions open_options(const Options& options, storage::TimePoint now) {
@@ -40,56 +53,35 @@ binlog::OpenOptions open_options(const Options& options, storage::TimePoint now)
       due = monotonic_now() + progress_interval;
     }
   };
-  return {options.log, wall_clock(monotonic_now()),
-          binlog::Salt{std::uniform_int_distribution<std::uint64_t>()(random)}, progress};
+  return {{options.segment_size, options.sync_interval},
+          wall_clock(monotonic_now()),
+          binlog::Salt{std::uniform_int_distribution<std::uint64_t>()(random)},
+          progress};
 }
 
-std::unique_ptr<binlog::Log> open_binlog(binlog::Disk& disk, storage::Queue& queue,
-                                         const Options& options) {
-  binlog::Opened opened = binlog::open_log(disk, queue, open_options(options, queue.now()));
+Storage open_binlog(const std::string& folder, storage::Queue& queue, const Options& options) {
+  auto disk = std::make_unique<binlog::PosixDisk>(folder);
+  disk->lock();
+  binlog::Opened opened = binlog::open_log(*disk, queue, open_options(options, queue.now()));
   if (opened.torn_tail) {
-    report(disk, *opened.torn_tail);
+    report(*disk, *opened.torn_tail);
   }
   if (opened.import) {
-    report(disk, *opened.import, queue);
+    report(*disk, *opened.import, queue);
   }
-  if (const std::uint32_t size = opened.log->settings().segment_size;
-      size < options.log.segment_size) {
-    spdlog::warn("the binlog's disk is small, so new segments get {} bytes, not {}", size,
-                 options.log.segment_size);
+  const binlog::LogSettings settings = opened.log->settings();
+  if (settings.segment_size < options.segment_size) {
+    spdlog::warn("the binlog's disk is small, so new segments get {} bytes, not {}",
+                 settings.segment_size, options.segment_size);
   }
-  return std::move(opened.log);
-}
-
-void apply_tube_options(const Options& options, storage::Queue& queue, binlog::Log* log) {
-  for (const TubeOption& option : options.tubes) {
-    const storage::Tube* tube = queue.find_tube(option.name);
-    storage::TubeImage image =
-        tube != nullptr ? storage::TubeImage(*tube) : storage::TubeImage{option.name};
-    image.settings = option.settings.applied_to(image.settings);
-    storage::Verdict verdict = queue.configure(image.name, image.settings);
-    while (verdict == storage::Verdict::later && log->do_one_task()) {
-      verdict = queue.configure(image.name, image.settings);
-    }
-    if (verdict != storage::Verdict::done) {
-      spdlog::warn("--tube {}: the settings hold, but there is no room to store them", image.name);
-      queue.restore(image);
-    }
+  std::string description =
+      fmt::format("binlog in {}: an acknowledged job is {}; {} jobs recovered", folder,
+                  promise_of(settings), queue.census().jobs);
+  if (opened.upgraded_from) {
+    description += fmt::format("; moved from log format {} to {}, which older releases cannot read",
+                               *opened.upgraded_from, binlog::format_version);
   }
-}
-
-std::string describe_storage(const Options& options, const storage::Queue& queue) {
-  if (!options.binlog) {
-    return "no binlog: jobs are in memory only, and are lost when the server stops";
-  }
-  std::string promise = "written, and synced when its segment is full";
-  if (options.log.always_sync()) {
-    promise = "synced";
-  } else if (options.log.sync_interval) {
-    promise = fmt::format("written, and synced within {} ms", options.log.sync_interval->count());
-  }
-  return fmt::format("binlog in {}: an acknowledged job is {}; {} jobs recovered", *options.binlog,
-                     promise, queue.census().jobs);
+  return {std::make_unique<BinlogDurability>(std::move(opened.log), std::move(disk)), description};
 }
 
 }  // namespace haricot::server

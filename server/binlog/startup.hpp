@@ -1,22 +1,22 @@
-// The steps between the command line and the first client: opening the binlog, and `--tube`.
+// Opens the binlog that the options name, for a server that is starting.
 #pragma once
 
 #include "binlog/recover/open.hpp"
 #include "server/config/options.hpp"
+#include "server/engine/durability.hpp"
 
 namespace haricot::server {
 
 /// With a fresh salt, the present clock, and progress lines once the work has taken a second.
 binlog::OpenOptions open_options(const Options& options, storage::TimePoint now);
 
-/// Logs what it had to do.
-std::unique_ptr<binlog::Log> open_binlog(binlog::Disk& disk, storage::Queue& queue,
-                                         const Options& options);
+struct Storage {
+  std::unique_ptr<Durability> durability;
+  /// For the start line: where jobs are kept, what an acknowledgement means, and what was found.
+  std::string description;
+};
 
-/// `log` may be null.
-void apply_tube_options(const Options& options, storage::Queue& queue, binlog::Log* log);
-
-/// Where jobs are kept, and what an acknowledgement means.
-std::string describe_storage(const Options& options, const storage::Queue& queue);
+/// Locks the folder, fills the empty `queue`, and logs what it had to repair or import.
+Storage open_binlog(const std::string& folder, storage::Queue& queue, const Options& options);
 
 }  // namespace haricot::server

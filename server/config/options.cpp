@@ -184,16 +184,16 @@ void declare_storage(CLI::App& app, Options& options) {
   add(app, "-b,--binlog", "DIR", "Keep jobs in this folder; a beanstalkd binlog there is imported",
       [&](Text text) { options.binlog = text; });
   add(app, "-f,--sync-interval", "TIME", "Sync within this; with 0, before each reply [50ms]",
-      [&](Text text) { options.log.sync_interval = time_in_millis("--sync-interval", text); });
+      [&](Text text) { options.sync_interval = time_in_millis("--sync-interval", text); });
   app.add_flag_callback(
-         "-F,--no-sync", [&] { options.log.sync_interval.reset(); },
+         "-F,--no-sync", [&] { options.sync_interval.reset(); },
          "Sync only finished binlog segments")
       ->trigger_on_parse();
   add(app, "-s,--segment-size", "SIZE", "Size of a binlog segment, rounded up to 4K [10M]",
       [&](Text text) {
-        constexpr std::uint64_t unit = binlog::min_segment_size;
+        constexpr std::uint64_t unit = segment_size_unit;
         const auto size = std::max(size_up_to_gibibyte("--segment-size", text, options), unit);
-        options.log.segment_size = static_cast<std::uint32_t>((size + unit - 1) / unit * unit);
+        options.segment_size = static_cast<std::uint32_t>((size + unit - 1) / unit * unit);
       });
 }
 

@@ -2,30 +2,18 @@
 #pragma once
 
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "binlog/write/log.hpp"
 #include "protocol/options.hpp"
 #include "server/commands/limits.hpp"
 #include "server/config/address.hpp"
+#include "server/process/exit.hpp"
 
 namespace haricot::server {
 
-enum class ExitCode : std::uint8_t {
-  success = 0,
-  failure = 1,
-  bad_usage = 2,
-  /// The binlog is damaged, or must not be served for another reason. A restart will not help.
-  bad_log = 3,
-};
-
-/// A flag, or a file that one names, is wrong. The text says which, and what would be right.
-class BadUsage : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+/// `-s` is rounded up to a multiple of this.
+inline constexpr std::uint32_t segment_size_unit = 4096;
 
 struct TubeOption {
   std::string name;
@@ -69,7 +57,9 @@ struct Options {
   std::vector<TubeOption> tubes;
 
   std::optional<std::string> binlog;
-  binlog::LogSettings log;
+  std::uint32_t segment_size = 10U << 20;
+  /// Empty under `-F`.
+  std::optional<protocol::Millis> sync_interval = protocol::Millis(50);
 
   /// With any of these, no server starts.
   bool check_config = false;

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "server/process/memory.hpp"
+
 namespace haricot::server {
 namespace {
 
@@ -12,22 +14,22 @@ constexpr std::size_t steps_per_turn = 512;
 
 /// So many are written without waiting for the end of the turn. The call is cheap beside them, and
 /// their clients can get on while the rest are served.
-constexpr std::size_t records_worth_a_write = 64;
+constexpr std::size_t batches_worth_a_write = 64;
 
 }  // namespace
 
-Engine::Engine(storage::Queue& queue, binlog::Log* log, Limits limits, std::uint32_t segment_size)
+Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
     : queue_(queue),
-      log_(log),
-      limits_(limits),
-      segment_size_(log != nullptr ? log->settings().segment_size : segment_size),
-      started_(queue.now()),
-      gate_(log) {}
+      durability_(durability),
+      context_(queue, limits),
+      gate_(durability),
+      started_(queue.now()) {
+  queue.report_to(durability);
+}
 
-void Engine::set_time(storage::TimePoint now) {
-  if (log_ != nullptr) {
-    log_->set_clock(clock);
-  }
+void Engine::set_time(storage::TimePoint now, storage::WallClock clock) {
+  clock_ = clock;
+  durability_.set_clock(clock);
   if (!stopped_) {
     queue_.advance(now, steps_per_event);
   }
@@ -35,9 +37,12 @@ void Engine::set_time(storage::TimePoint now) {
 
 void Engine::settle() {
   publish_woken();
-  if (gate_.any_awaiting_write() && log_->unwritten_records() >= records_worth_a_write) {
-    log_->flush();
-    release_replies();
+  if (gate_.any_awaiting_write()) {
+    const Durability::Progress progress = durability_.progress();
+    if (progress.appended - progress.written >= batches_worth_a_write) {
+      durability_.flush();
+      release_replies();
+    }
   }
 }
 
@@ -49,13 +54,10 @@ void Engine::publish_woken() {
   }
 }
 
-std::optional<binlog::DiskTask> Engine::run_turn(storage::TimePoint now) {
-  set_time(now);
-  // First, or clients that fill every new segment at once would starve it.
-  if (log_ != nullptr) {
-    log_->compact();
-  }
-  queue_.advance(now, steps_per_turn);
+BlockingTask* Engine::run_turn() {
+  // First, or clients that fill every new segment at once would starve compaction.
+  durability_.maintain();
+  queue_.advance(queue_.now(), steps_per_turn);
 
   TurnList turn;
   turn.splice(turn.end(), stalled_);
@@ -66,64 +68,104 @@ std::optional<binlog::DiskTask> Engine::run_turn(storage::TimePoint now) {
     requester.proceed();
   }
   turn_wanted_ = false;
-  if (log_ == nullptr) {
-    settle();
-    return std::nullopt;
-  }
-  log_->flush();
+  durability_.flush();
   release_replies();
-  return log_->next_task();
+  return durability_.next_task();
 }
 
 void Engine::release_replies() {
-  while (CommitGate::Waiter* waiter = gate_.release_one()) {
-    wake(static_cast<Requester&>(*waiter));
+  while (const auto release = gate_.release_one()) {
+    if (!release->succeeded) {
+      release->requester.abandon();
+    }
+    wake(release->requester);
   }
   publish_woken();
 }
 
 storage::TimePoint Engine::next_deadline() const {
-  const bool unwritten =
-      log_ != nullptr && (log_->written() < log_->end() || gate_.any_awaiting_write());
-  if (turn_wanted_ || unwritten || !runnable_.empty()) {
+  if (turn_wanted_ || !runnable_.empty() || gate_.can_release()) {
     return queue_.now();
   }
-  return std::min(queue_.next_deadline(), log_ != nullptr ? log_->next_deadline() : storage::never);
+  const storage::TimePoint due = durability_.next_deadline();
+  return due <= queue_.now() ? due : std::min(due, queue_.next_deadline());
+}
+
+void Engine::impose_settings(const std::string& tube, const protocol::SettingsPatch& patch) {
+  const storage::Tube* found = queue_.find_tube(tube);
+  storage::TubeImage image =
+      found != nullptr ? storage::TubeImage(*found) : storage::TubeImage{tube};
+  image.settings = patch.applied_to(image.settings);
+  storage::Verdict verdict = queue_.configure(tube, image.settings);
+  while (BlockingTask* task =
+             verdict == storage::Verdict::later ? durability_.next_task() : nullptr) {
+    task->run();
+    task->finish({});
+    verdict = queue_.configure(tube, image.settings);
+  }
+  if (verdict != storage::Verdict::done) {
+    spdlog::warn("--tube {}: the settings hold, but there is no room to store them", tube);
+    queue_.apply(storage::TubeChanged::of(image));
+  }
 }
 
 void Engine::stop() {
   stopped_ = true;
-  if (log_ != nullptr) {
-    log_->close();
-  }
+  durability_.close();
   release_replies();
 }
 
-void Engine::warn(Warning kind, std::string_view message) {
-  throttles_[static_cast<std::size_t>(kind)].warn(queue_.now(), message);
+Result Engine::execute(const protocol::Command& command, Requester& requester, Caller& caller) {
+  Result result = server::execute(command, context_, caller);
+  arrange_turn(result, requester, caller);
+  return result;
 }
 
-void Engine::set_draining(bool draining) {
-  if (std::exchange(draining_, draining) != draining) {
-    spdlog::info(draining ? "draining: puts are refused" : "accepting puts again");
+Result Engine::continue_sweep(Requester& requester, Caller& caller) {
+  Result result = server::continue_sweep(context_, caller);
+  arrange_turn(result, requester, caller);
+  return result;
+}
+
+void Engine::arrange_turn(const Result& result, Requester& requester, const Caller& caller) {
+  if (is(result, Pending::no_room_yet)) {
+    stall(requester);
+  } else if (is(result, Pending::sweeping)) {
+    caller.sweep->has_room(queue_) ? schedule(requester) : stall(requester);
   }
 }
 
 void Engine::wake(Requester& requester) {
-  if (!requester.wake_hook.is_linked()) {
+  if (!requester.wake_hook_.is_linked()) {
     woken_.push_back(requester);
   }
 }
 
 void Engine::schedule(Requester& requester) {
-  requester.turn_hook.unlink();
+  requester.turn_hook_.unlink();
   runnable_.push_back(requester);
 }
 
 void Engine::stall(Requester& requester) {
-  requester.turn_hook.unlink();
+  requester.turn_hook_.unlink();
   stalled_.push_back(requester);
   turn_wanted_ = true;
+}
+
+std::optional<Refusal> Engine::obstacle_to_puts() const {
+  // A refused put takes no room, so a little is always left. Room for a usual job is what counts.
+  const std::size_t size = std::min(context_.limits().max_job_size, Limits().max_job_size);
+  if (queue_.draining()) {
+    return Refusal::draining;
+  }
+  // A body is held twice while it arrives.
+  if (!context_.has_memory(2 * size)) {
+    return Refusal::max_memory;
+  }
+  if (!regain_ballast()) {
+    return Refusal::out_of_memory;
+  }
+  return durability_.is_too_full_for(size) ? std::optional(Refusal::disk_full) : std::nullopt;
 }
 
 }  // namespace haricot::server

@@ -2,26 +2,35 @@
 // and tells it when its answer may leave.
 #pragma once
 
-#include "server/engine/commit_gate.hpp"
+#include "server/engine/durability.hpp"
 
 namespace haricot::server {
 
-class Requester : public CommitGate::Waiter {
+class Requester {
  public:
   /// Goes on with work that was left for a later turn.
   virtual void proceed() = 0;
   /// Passes new replies to the commit gate, and sends those that may go. It may destroy the
   /// requester.
   virtual void publish() = 0;
+  /// What its held replies report will never be known to have committed. They might be false, so it
+  /// must drop them and hang up, in the `publish` that follows.
+  virtual void abandon() = 0;
 
-  storage::ListHook turn_hook;
-  storage::ListHook wake_hook;
+  /// At the commit gate.
+  bool held() const { return gate_hook_.is_linked(); }
 
  protected:
   ~Requester() = default;
 
-  /// How many jobs a kick or a flush takes before the others get their turn.
-  static constexpr std::size_t sweep_steps_per_turn = 512;
+ private:
+  friend class CommitGate;
+  friend class Engine;
+
+  Sequence awaited_ = 0;
+  storage::ListHook gate_hook_;
+  storage::ListHook turn_hook_;
+  storage::ListHook wake_hook_;
 };
 
 }  // namespace haricot::server

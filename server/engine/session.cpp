@@ -1,6 +1,6 @@
 #include "server/engine/session.hpp"
 
-#include "server/engine/engine.hpp"
+#include "server/engine/text_reply.hpp"
 
 namespace haricot::server {
 namespace {
@@ -18,31 +18,34 @@ constexpr std::size_t max_backlog = 64 * 1024;
 /// A request of this size is received even past `--max-memory`, so that workers can go on.
 constexpr std::size_t largest_fail = protocol::max_line + protocol::max_error_size + 4;
 
-Status status_of(storage::WaitEnd end) {
+Result result_of(storage::WaitEnd end) {
   if (end == storage::WaitEnd::out_of_memory) {
-    return Status::out_of_memory;
+    return Refusal::out_of_memory;
   }
   return end == storage::WaitEnd::timed_out ? Status::timed_out : Status::deadline_soon;
+}
+
+/// Whether the next command must wait. A sweep or a listing is a turn's share of work by itself.
+bool ends_turn(const Result& result) {
+  return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
+         std::holds_alternative<storage::JobPage>(result);
 }
 
 }  // namespace
 
 Session::Session(Engine& engine, Stream& stream)
-    : engine_(engine), stream_(stream), conversation_{engine.queue().connect(*this)} {
-  ++engine_.counts.connections;
-  ++engine_.counts.total_connections;
+    : engine_(engine), stream_(stream), caller_{engine.queue().connect(*this)} {
+  engine_.context().connection_opened();
 }
 
 Session::~Session() {
-  engine_.queue().disconnect(conversation_.client);
-  --engine_.counts.connections;
-  engine_.counts.buffered_bytes -= buffered_;
-  engine_.counts.producers -= conversation_.is_producer ? 1 : 0;
-  engine_.counts.workers -= conversation_.is_worker ? 1 : 0;
+  engine_.queue().disconnect(caller_.client);
+  engine_.context().connection_closed(caller_);
+  engine_.context().resize_buffer(buffered_, 0);
 }
 
 bool Session::wants_input() const {
-  return !closing_ && !conversation_.input_ended &&
+  return !closing_ && !caller_.input_ended &&
          (starved_ || inbox_.size() - inbox_start_ < max_backlog);
 }
 
@@ -61,9 +64,9 @@ void Session::receive(std::string_view bytes) {
 
 void Session::end_input() {
   engine_.wake(*this);
-  conversation_.input_ended = true;
+  caller_.input_ended = true;
   if (is_waiting()) {
-    engine_.queue().stop_waiting(conversation_.client);
+    engine_.queue().stop_waiting(caller_.client);
     wait_ended(storage::WaitEnd::timed_out);
   } else if (can_run()) {
     run_inbox();
@@ -72,15 +75,18 @@ void Session::end_input() {
 
 void Session::wind_up() {
   engine_.wake(*this);
-  engine_.queue().stop_waiting(conversation_.client);
-  conversation_.sweep.reset();
+  engine_.queue().stop_waiting(caller_.client);
+  caller_.sweep.reset();
   closing_ = true;
 }
 
 void Session::proceed() {
   engine_.wake(*this);
-  if (conversation_.sweep) {
-    run_sweep();
+  if (caller_.sweep) {
+    const Result result = engine_.continue_sweep(*this, caller_);
+    if (!is(result, Pending::sweeping)) {
+      reply_later(result, Dependence::committed);
+    }
   } else if (can_run()) {
     run_inbox();
   }
@@ -98,7 +104,8 @@ void Session::keep(std::string_view bytes) {
     if (needed > inbox_.capacity()) {
       const std::size_t room =
           std::max(needed, std::min(2 * inbox_.size(), reader_.awaited_size()));
-      if (starved_ && reader_.awaited_size() > largest_fail && !engine_.has_memory(room)) {
+      if (starved_ && reader_.awaited_size() > largest_fail &&
+          !engine_.context().has_memory(room)) {
         return shed(bytes, at_max_memory);
       }
       inbox_.reserve(room);
@@ -112,21 +119,20 @@ void Session::keep(std::string_view bytes) {
 
 void Session::count_buffers() {
   const auto size = static_cast<std::uint32_t>(inbox_.capacity() + (outbox_ ? outbox_->size() : 0));
-  engine_.counts.buffered_bytes += size;
-  engine_.counts.buffered_bytes -= std::exchange(buffered_, size);
+  engine_.context().resize_buffer(std::exchange(buffered_, size), size);
 }
 
 // If all that cannot be kept is part of one body, then only that request is lost.
 void Session::shed(std::string_view bytes, std::string_view reason) {
-  engine_.warn(Warning::memory, reason);
+  engine_.context().warn(Warning::memory, reason);
   const std::size_t held = inbox_.size();
   inbox_ = std::vector<char>();
   if (!starved_ || reader_.awaited_size() == 0) {
     closing_ = true;
     return;
   }
-  ++engine_.counts.refused_puts;
-  add_reply(Dependence::none, [](Outbox& outbox) { outbox.add(Status::out_of_memory); });
+  engine_.context().count_refused_put();
+  reply_later(Refusal::out_of_memory, Dependence::none);
   reader_.abandon(held > 0 ? held : bytes.size());
   if (held > 0) {
     starved_ = false;
@@ -148,19 +154,19 @@ void Session::run_inbox() {
 std::string_view Session::run(std::string_view input) {
   starved_ = false;
   try {
-    outbox_ = engine_.outboxes.take();
+    outbox_ = engine_.outboxes().take();
     std::size_t commands = 0;
     while (run_one(input) && ++commands < commands_per_turn && outbox_->size() < output_per_turn) {
     }
   } catch (const std::bad_alloc&) {
-    engine_.warn(Warning::memory, "out of memory: a connection was closed");
+    engine_.context().warn(Warning::memory, "out of memory: a connection was closed");
     closing_ = true;
   }
   if (outbox_ && outbox_->empty()) {
-    engine_.outboxes.give_back(std::move(outbox_));
+    engine_.outboxes().give_back(std::move(outbox_));
   }
   starved_ = starved_ || input.empty();
-  closing_ = closing_ || (starved_ && conversation_.input_ended && !conversation_.sweep);
+  closing_ = closing_ || (starved_ && caller_.input_ended && !caller_.sweep);
   return input;
 }
 
@@ -172,7 +178,7 @@ bool Session::run_one(std::string_view& input) {
   const protocol::RequestReader reader_before = reader_;
   const std::string_view input_before = input;
   protocol::Command command;
-  const Outcome outcome = reader_.read(input, engine_.limits().max_job_size, command);
+  const Outcome outcome = reader_.read(input, engine_.context().limits().max_job_size, command);
   if (outcome == Outcome::incomplete) {
     starved_ = true;
     return false;
@@ -182,30 +188,41 @@ bool Session::run_one(std::string_view& input) {
     return !closing_;
   }
 
-  const Result result = execute(command, engine_, conversation_, *outbox_);
-  dependence_ = std::max(dependence_, result.dependence);
-  if (result.next == Next::retry) {
+  const Result result = engine_.execute(command, *this, caller_);
+  if (is(result, Pending::no_room_yet)) {
     reader_ = reader_before;
     input = input_before;
-    engine_.stall(*this);
-  } else if (result.next == Next::sweep) {
-    run_sweep();
+  } else if (const auto* delivery = std::get_if<result::Delivery>(&result)) {
+    dependence_ = std::max(dependence_, engine_.gate().of_delivery(*delivery->job));
+  } else if (!std::holds_alternative<Pending>(result) &&
+             protocol::row_of(command.verb).access != protocol::Access::none) {
+    dependence_ = Dependence::committed;
   }
-  closing_ = result.next == Next::close;
-  return result.next == Next::proceed;
+  reply(result);
+  closing_ = is(result, Pending::quitting);
+  return !ends_turn(result);
+}
+
+void Session::reply(const Result& result) {
+  try {
+    write_reply(result, engine_, *outbox_);
+  } catch (const std::bad_alloc&) {
+    write_reply(refuse(engine_.context(), Refusal::out_of_memory), engine_, *outbox_);
+  }
 }
 
 void Session::reject(Outcome outcome, const protocol::Command& command) {
   switch (outcome) {
     case Outcome::http:
-      engine_.warn(Warning::http, "closed a connection from " + address() +
-                                      " that sent an HTTP request: a web page may be trying to "
-                                      "reach this server");
+      engine_.context().warn(Warning::http,
+                             "closed a connection from " + address() +
+                                 " that sent an HTTP request: a web page may be trying to "
+                                 "reach this server");
       closing_ = true;
       break;
     case Outcome::job_too_big:
     case Outcome::expected_crlf:
-      ++engine_.counts.of(command.verb);
+      engine_.context().count_command(command.verb);
       outbox_->add(outcome == Outcome::job_too_big ? Status::job_too_big : Status::expected_crlf);
       break;
     default:
@@ -213,47 +230,32 @@ void Session::reject(Outcome outcome, const protocol::Command& command) {
   }
 }
 
-void Session::run_sweep() {
-  storage::Sweep& sweep = *conversation_.sweep;
-  bool done = true;
-  try {
-    done = sweep.run(engine_.queue(), sweep_steps_per_turn);
-  } catch (const std::bad_alloc&) {
-    engine_.warn(Warning::memory, "out of memory: a kick or a flush was cut short");
-  }
-  if (done) {
-    const Status status =
-        sweep.action() == storage::Sweep::Action::kick ? Status::kicked : Status::flushed;
-    add_reply(Dependence::committed, [&](Outbox& outbox) { outbox.add(status, sweep.count()); });
-    conversation_.sweep.reset();
-  } else if (engine_.queue().has_room()) {
-    engine_.schedule(*this);
-  } else {
-    engine_.stall(*this);
-  }
-}
-
-void Session::add_reply(Dependence dependence, auto write) noexcept {
+void Session::reply_later(const Result& result, Dependence dependence) noexcept {
   engine_.wake(*this);
   dependence_ = std::max(dependence_, dependence);
   try {
     if (!outbox_) {
-      outbox_ = engine_.outboxes.take();
+      outbox_ = engine_.outboxes().take();
     }
     outbox_->make_room();
-    write(*outbox_);
+    write_reply(result, engine_, *outbox_);
   } catch (const std::bad_alloc&) {
     closing_ = true;
   }
 }
 
 void Session::reserved(const storage::Job& job) noexcept {
-  add_reply(engine_.gate().of_delivery(job),
-            [&](Outbox& outbox) { outbox.add_job(Status::reserved, job); });
+  reply_later(result::Delivery{&job}, engine_.gate().of_delivery(job));
 }
 
 void Session::wait_ended(storage::WaitEnd end) noexcept {
-  add_reply(Dependence::none, [&](Outbox& outbox) { outbox.add(status_of(end)); });
+  reply_later(result_of(end), Dependence::none);
+}
+
+void Session::abandon() {
+  wind_up();
+  outbox_.reset();
+  dependence_ = Dependence::none;
 }
 
 void Session::publish() {
@@ -274,8 +276,8 @@ std::size_t Session::output(std::span<std::string_view> pieces) const {
 void Session::sent(std::size_t bytes) {
   outbox_->consume(bytes);
   if (outbox_->empty()) {
-    engine_.outboxes.give_back(std::move(outbox_));
-    if (can_run() && (!starved_ || conversation_.input_ended)) {
+    engine_.outboxes().give_back(std::move(outbox_));
+    if (can_run() && (!starved_ || caller_.input_ended)) {
       engine_.schedule(*this);
     }
   }

@@ -5,13 +5,9 @@
 #include <vector>
 
 #include "protocol/request_reader.hpp"
-#include "server/commands/commands.hpp"
-#include "server/engine/outbox.hpp"
-#include "server/engine/requester.hpp"
+#include "server/engine/engine.hpp"
 
 namespace haricot::server {
-
-class Engine;
 
 /// What carries a session's bytes.
 class Stream {
@@ -45,32 +41,34 @@ class Session final : public Requester, private storage::Worker {
   void sent(std::size_t bytes);
 
   bool is_over() const { return closing_ && !outbox_; }
-  bool is_waiting() const { return conversation_.client.waiting(); }
+  bool is_waiting() const { return caller_.client.waiting(); }
 
   void proceed() override;
   void publish() override;
+  void abandon() override;
 
  private:
   void reserved(const storage::Job& job) noexcept override;
   void wait_ended(storage::WaitEnd end) noexcept override;
   std::string address() const override { return stream_.address(); }
 
-  bool can_run() const { return !closing_ && !outbox_ && !is_waiting() && !conversation_.sweep; }
+  bool can_run() const { return !closing_ && !outbox_ && !is_waiting() && !caller_.sweep; }
   /// Returns the part of `input` to keep.
   std::string_view run(std::string_view input);
   /// False if no further command may run now.
   bool run_one(std::string_view& input);
   void reject(protocol::Outcome outcome, const protocol::Command& command);
   void run_inbox();
-  void run_sweep();
+  void reply(const Result& result);
   void keep(std::string_view bytes);
   void shed(std::string_view bytes, std::string_view reason);
   void count_buffers();
-  void add_reply(Dependence dependence, auto write) noexcept;
+  /// For a result that comes outside the run of commands.
+  void reply_later(const Result& result, Dependence dependence) noexcept;
 
   Engine& engine_;
   Stream& stream_;
-  Conversation conversation_;
+  Caller caller_;
   protocol::RequestReader reader_;
 
   /// Null while there is nothing to send.
@@ -78,7 +76,7 @@ class Session final : public Requester, private storage::Worker {
   /// Input that has not been run starts at `inbox_start_`.
   std::vector<char> inbox_;
   std::uint32_t inbox_start_ = 0;
-  /// Its part of `ServerCounts::buffered_bytes`.
+  /// What it has told `Context::resize_buffer`.
   std::uint32_t buffered_ = 0;
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;

@@ -10,10 +10,12 @@ add_custom_command(OUTPUT assets.cpp
   DEPENDS ${dashboard} embed.cmake
   VERBATIM)
 
-# All of HTTP that owns no socket. server.cpp is part of haricotd.
+# All of HTTP that owns no socket. Beast is in wire/.
 add_library(haricot-http STATIC
   api.cpp exchange.cpp guard.cpp json.cpp metrics.cpp routes.cpp tube_search.cpp assets.cpp)
 # It does not exist yet when clang-tidy reads the others.
 set_source_files_properties(assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(haricot-http
-  PUBLIC haricot-engine PRIVATE Boost::json OpenSSL::Crypto fmt::fmt)
+  PUBLIC haricot-config haricot-engine PRIVATE Boost::json OpenSSL::Crypto)
+
+add_subdirectory(wire)

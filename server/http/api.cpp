@@ -4,7 +4,7 @@
 
 #include "server/http/json.hpp"
 #include "server/http/tube_search.hpp"
-#include "server/report/reports.hpp"
+#include "server/report/figures.hpp"
 
 namespace haricot::server::http {
 
@@ -19,6 +19,7 @@ using protocol::Command;
 using protocol::Status;
 using protocol::Verb;
 using storage::Job;
+using Rendered = std::optional<Answer>;
 
 /// How many jobs or tubes become JSON in one turn.
 constexpr std::size_t items_per_turn = 50;
@@ -78,11 +79,18 @@ std::optional<Problem> read_page_size(const Call& call, std::size_t& size) {
   return std::nullopt;
 }
 
+/// For a command that names a tube, and whose success `render` knows.
+Plan act_on_tube(const Call& call, Command command, auto render) {
+  return Mutation{std::move(command), [call, render](const Result& result) {
+                    return is(result, Status::not_found) ? no_tube(call) : render(result);
+                  }};
+}
+
 Plan pause_for(const Call& call, std::uint32_t seconds) {
-  return Order{{.verb = Verb::pause_tube, .delay = seconds, .tube = call.tube},
-               [call](const Reply& reply) {
-                 return reply.is(Status::not_found) ? Answer(no_tube(call)) : Response{204};
-               }};
+  return act_on_tube(call, {.verb = Verb::pause_tube, .delay = seconds, .tube = call.tube},
+                     [](const Result& result) {
+                       return is(result, Status::paused) ? Rendered(Response{204}) : std::nullopt;
+                     });
 }
 
 Plan sweep(const Call& call, Verb verb) {
@@ -90,25 +98,26 @@ Plan sweep(const Call& call, Verb verb) {
   if (auto problem = read_selection(call, command)) {
     return *problem;
   }
-  return Order{std::move(command), [call](const Reply& reply) {
-                 return reply.is(Status::not_found) ? Answer(no_tube(call))
-                                                    : json::count(reply.number);
-               }};
+  return act_on_tube(call, std::move(command), [](const Result& result) {
+    const auto* swept = std::get_if<result::Swept>(&result);
+    return swept != nullptr ? Rendered(json::count(swept->value)) : std::nullopt;
+  });
 }
 
 /// The protocol says NOT_FOUND of a job in the wrong state too. HTTP tells the two apart.
-Plan act_on_job(const Call& call, Verb verb, std::string_view rule) {
-  return Order{{.verb = verb, .id = number(call.id)}, [call, rule](const Reply& reply) -> Answer {
-                 if (!reply.is(Status::not_found)) {
-                   return Response{204};
-                 }
-                 const Job* job = call.engine.queue().find_job(call.id);
-                 if (job == nullptr) {
-                   return no_job(call);
-                 }
-                 return Problem{fault::wrong_state, fmt::format("job {} is {}: {}", number(call.id),
-                                                                name_of(job->state()), rule)};
-               }};
+Plan act_on_job(const Call& call, Verb verb, Status success, std::string_view rule) {
+  const auto render = [call, success, rule](const Result& result) -> Rendered {
+    if (!is(result, Status::not_found)) {
+      return is(result, success) ? Rendered(Response{204}) : std::nullopt;
+    }
+    const Job* job = call.engine.queue().find_job(call.id);
+    if (job == nullptr) {
+      return no_job(call);
+    }
+    return Problem{fault::wrong_state,
+                   fmt::format("job {} is {}: {}", number(call.id), name_of(job->state()), rule)};
+  };
+  return Mutation{{.verb = verb, .id = number(call.id)}, render};
 }
 
 /// Whatever the bytes are, a browser saves them and never shows or runs them.
@@ -175,11 +184,15 @@ Plan configure_tube(const Call& call) {
   if (problem) {
     return *problem;
   }
-  return Order{std::move(command), [call](const Reply& /*reply*/) {
-                 // A tube that has lost its last setting may have gone with it.
-                 const storage::Tube* tube = call.engine.queue().find_tube(call.tube);
-                 return json::settings(tube != nullptr ? tube->settings : storage::TubeSettings());
-               }};
+  return Mutation{
+      std::move(command), [call](const Result& result) -> Rendered {
+        if (!is(result, Status::configured)) {
+          return std::nullopt;
+        }
+        // A tube that has lost its last setting may have gone with it.
+        const storage::Tube* tube = call.engine.queue().find_tube(call.tube);
+        return json::settings(tube != nullptr ? tube->settings : storage::TubeSettings());
+      }};
 }
 
 Plan pause_tube(const Call& call) {
@@ -246,9 +259,14 @@ Plan put_job(const Call& call) {
   }
   command.options->tube = call.tube;
   command.options->key = call.request.parameter("key").value_or("");
-  return Order{std::move(command), [](const Reply& reply) {
-                 return json::put(storage::JobId{reply.number}, reply.is(Status::inserted));
-               }};
+  return Mutation{
+      std::move(command), [](const Result& result) -> Rendered {
+        const auto* put = std::get_if<result::Number>(&result);
+        if (put == nullptr || (put->status != Status::inserted && put->status != Status::exists)) {
+          return std::nullopt;
+        }
+        return json::put(storage::JobId{put->value}, put->status == Status::inserted);
+      }};
 }
 
 Plan read_job(const Call& call) {
@@ -282,11 +300,12 @@ Plan read_error(const Call& call) {
 }
 
 Plan retry_job(const Call& call) {
-  return act_on_job(call, Verb::kick_job, "only a buried or delayed job can be retried");
+  return act_on_job(call, Verb::kick_job, Status::kicked,
+                    "only a buried or delayed job can be retried");
 }
 
 Plan delete_job(const Call& call) {
-  return act_on_job(call, Verb::delete_job, "only its worker can delete it");
+  return act_on_job(call, Verb::delete_job, Status::deleted, "only its worker can delete it");
 }
 
 }  // namespace api

@@ -1,4 +1,4 @@
-// The handlers of /api/v1. They read the queue directly, and change it only through an `Order`.
+// The handlers of /api/v1. They read the queue directly, and change it only through a `Mutation`.
 #pragma once
 
 #include "server/http/routes.hpp"

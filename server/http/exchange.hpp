@@ -14,50 +14,47 @@ using Answer = std::variant<Response, Problem>;
 /// Work that is too long for one turn. It is called in each until it gives a response.
 using Slices = std::function<std::optional<Response>()>;
 
-/// What the text protocol would have replied, short of a refusal.
-struct Reply {
-  std::string_view word;
-  /// The id or the count, if the reply has one.
-  std::uint64_t number = 0;
-
-  bool is(protocol::Status status) const { return word == protocol::status_word(status); }
-};
-
-/// A change. It is a command of the text protocol as a value, so no request text is ever run.
-struct Order {
+/// A change to the queue. It is a command of the text protocol as a value, so no request text is
+/// ever run.
+struct Mutation {
   protocol::Command command;
-  std::function<Answer(const Reply&)> conclude;
+  /// Gets any result but a refusal. It gives nothing for one that it does not expect, and the
+  /// client then gets an error.
+  std::function<std::optional<Answer>(const Result&)> render;
 };
 
-using Plan = std::variant<Answer, Slices, Order>;
+using Plan = std::variant<Answer, Slices, Mutation>;
 
-/// Why a put to a tube without limits would now be refused, if it would.
-std::optional<Problem> obstacle_to_puts(const Engine& engine);
+Problem problem_of(Refusal refusal);
 
 class Exchange final : public Requester {
  public:
+  /// Gets nothing if the outcome is unknown. The connection must then be closed without an answer.
+  using Deliver = std::function<void(std::optional<Answer>)>;
+
   /// `deliver` is called once, from `Engine::settle` or a turn, and may destroy the exchange. What
   /// the plan points to must last until then.
-  Exchange(Engine& engine, Plan plan, Dependence dependence, std::function<void(Answer)> deliver);
+  Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver deliver);
 
   /// Its owner makes the first call.
   void proceed() override;
   void publish() override;
+  void abandon() override { answer_.reset(); }
 
  private:
   /// Both give nothing if there is more to do, and have then asked for a turn.
   std::optional<Answer> advance();
-  std::optional<Answer> advance(const Order& order);
+  std::optional<Answer> advance(const Mutation& mutation);
 
   Engine& engine_;
   Plan plan_;
   Dependence dependence_;
-  std::function<void(Answer)> deliver_;
+  Deliver deliver_;
   std::optional<Answer> answer_;
 
   /// Never connected, and marked as counted, so that `stats` shows no client that is not there.
   storage::Client client_;
-  Conversation conversation_{.client = client_, .is_producer = true};
+  Caller caller_{.client = client_, .is_producer = true};
 };
 
 }  // namespace haricot::server::http

@@ -8,14 +8,14 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
-#include "server/report/reports.hpp"
+#include "server/report/figures.hpp"
+#include "storage/overloaded.hpp"
 
 namespace haricot::server::http::json {
 namespace {
 
 using boost::json::object;
 using boost::json::value;
-using storage::JobState;
 
 /// In bytes, of a body or an error text.
 constexpr std::size_t preview_size = 200;
@@ -35,12 +35,8 @@ value as_text(std::string_view bytes, std::size_t limit = SIZE_MAX) {
   return value(boost::json::string_view(text));
 }
 
-value text_or_null(std::string_view bytes, std::size_t limit = SIZE_MAX) {
-  return bytes.empty() ? value() : as_text(bytes, limit);
-}
-
-value or_null(std::optional<std::uint32_t> count) {
-  return count ? value(*count) : value();
+value text_or_null(std::string_view bytes) {
+  return bytes.empty() ? value() : as_text(bytes);
 }
 
 std::int64_t millis(storage::Duration time) {
@@ -48,8 +44,8 @@ std::int64_t millis(storage::Duration time) {
 }
 
 /// RFC 3339, in UTC.
-value date(const Engine& engine, storage::TimePoint time) {
-  const std::int64_t wall = millis(storage::Duration(engine.clock.to_wall(time)));
+value date(figure::Date time) {
+  const std::int64_t wall = millis(storage::Duration(time.wall));
   const std::time_t seconds = wall / 1000;
   std::tm parts{};
   gmtime_r(&seconds, &parts);
@@ -58,90 +54,73 @@ value date(const Engine& engine, storage::TimePoint time) {
                              parts.tm_sec, wall % 1000));
 }
 
-object describe(const storage::Census& census) {
-  object counts;
-  for (const JobState state : storage::job_states) {
-    counts[name_of(state)] = census.in(state);
+value value_of(const figure::Value& figure) {
+  return std::visit(storage::Overloaded{
+                        [](std::uint64_t number) { return value(number); },
+                        [](storage::Duration time) { return value(millis(time)); },
+                        [](figure::Date time) { return date(time); },
+                        [](const figure::Text& text) { return text_or_null(text.text); },
+                        [](const auto& /*nothing to show*/) { return value(); },
+                    },
+                    figure);
+}
+
+template <class Subject>
+object describe(std::span<const Figure<Subject>> table, const Subject& subject) {
+  object fields(table.size());
+  for (const Figure<Subject>& row : table) {
+    std::string_view inner = row.json;
+    const std::string_view key = protocol::take_until(inner, '.');
+    if (!inner.empty()) {
+      fields.emplace(key, object()).first->value().as_object()[inner] = value_of(row.read(subject));
+    } else if (!key.empty()) {
+      fields[key] = value_of(row.read(subject));
+    }
   }
-  return counts;
+  return fields;
+}
+
+/// A visitor for the table of settings.
+auto add_settings_to(object& fields) {
+  return [&fields](const protocol::Setting& setting, const auto& member) {
+    fields[json_name(setting)] = member ? value_of(figure::of_setting(*member)) : value();
+  };
 }
 
 object describe(const storage::RetryRule& rule) {
   object fields;
-  fields["max_attempts"] = or_null(rule.max_attempts);
-  fields["backoff"] = rule.backoff ? as_text(format_backoff(*rule.backoff)) : value();
-  fields["jitter"] = or_null(rule.jitter);
+  protocol::for_each_rule_setting(add_settings_to(fields), rule);
   return fields;
 }
 
 object describe(const storage::TubeSettings& settings) {
-  object fields = describe(settings.rule);
-  fields["max_jobs"] = or_null(settings.max_jobs);
-  fields["max_reserved"] = or_null(settings.max_reserved);
-  return fields;
-}
-
-object describe_totals(const auto& totals) {
   object fields;
-  fields["puts"] = totals.puts;
-  fields["deletes"] = totals.deletes;
-  fields["failures"] = totals.failures;
-  fields["exhausted"] = totals.exhausted;
+  protocol::for_each_setting(add_settings_to(fields), settings);
   return fields;
 }
 
 object describe(const storage::Queue& queue, const storage::Tube& tube) {
-  const storage::Job* next = tube.first(JobState::ready);
-  object fields;
-  fields["name"] = as_text(tube.name);
-  fields["jobs"] = describe(tube.census);
-  fields["bytes"] = tube.census.bytes;
-  fields["watchers"] = tube.watchers.size();
-  fields["next_job_wait_ms"] = next != nullptr ? value(millis(queue.now() - next->at())) : value();
-  fields["pause_left_ms"] =
-      tube.pause.active() ? value(millis(tube.pause.until - queue.now())) : value();
+  object fields = describe(tube_figures(), TubeFacts{tube, queue.now()});
   fields["settings"] = describe(tube.settings);
-  fields["totals"] = describe_totals(tube.totals);
   return fields;
 }
 
-object describe_failure(const Engine& engine, const storage::Job& job) {
-  const storage::JobStatus status = job.status();
+object describe_failure(const JobFacts& facts) {
   object fields;
-  fields["cause"] = name_of(status.failure);
-  fields["at"] = date(engine, status.failed_at);
-  fields["error_bytes"] = job.error().size();
-  fields["error_preview"] = as_text(job.error(), preview_size);
+  fields["cause"] = name_of(facts.status.failure);
+  fields["at"] = date({facts.source.clock().to_wall(facts.status.failed_at)});
+  fields["error_bytes"] = facts.job.error().size();
+  fields["error_preview"] = as_text(facts.job.error(), preview_size);
   return fields;
 }
 
 object describe(const Engine& engine, const storage::Job& job) {
-  const storage::JobStatus status = job.status();
-  const storage::Worker* worker = job.holder() != nullptr ? job.holder()->worker : nullptr;
-  const bool timed = status.state == JobState::delayed || status.state == JobState::reserved;
-  object fields(24);
-  fields["id"] = number(job.id());
-  fields["tube"] = as_text(job.tube().name);
-  fields["state"] = name_of(status.state);
-  fields["pri"] = number(status.priority);
-  fields["key"] = text_or_null(job.key());
-  fields["bytes"] = job.body().size();
+  const JobFacts facts(engine, job);
+  object fields = describe(job_figures(), facts);
   fields["body_preview"] = as_text(job.body(), preview_size);
-  fields["created_at"] = date(engine, job.created());
-  fields["due_at"] = timed ? date(engine, status.at) : value();
-  fields["ttr_ms"] = job.ttr().count();
-  fields["worker"] = worker != nullptr ? as_text(worker->address()) : value();
-  fields["attempts"] = status.counters.attempts;
-  fields["max_attempts"] =
-      storage::RuleInEffect({job.rule(), &job.tube().settings.rule}).max_attempts();
   fields["rule"] = job.rule() != nullptr ? describe(*job.rule()) : value();
   fields["failure"] =
-      status.failure != storage::Failure::none ? describe_failure(engine, job) : value();
-  fields["reserves"] = status.counters.reserves;
-  fields["timeouts"] = status.counters.timeouts;
-  fields["releases"] = status.counters.releases;
-  fields["buries"] = status.counters.buries;
-  fields["kicks"] = status.counters.kicks;
+      facts.status.failure != storage::Failure::none ? describe_failure(facts) : value();
   return fields;
 }
 
@@ -204,24 +183,10 @@ Response routes(std::span<const Route> table) {
 }
 
 Response server(const Engine& engine, bool read_only) {
-  const storage::Queue& queue = engine.queue();
-  const std::optional<Problem> obstacle = obstacle_to_puts(engine);
-  object fields;
-  fields["version"] = HARICOT_VERSION;
-  fields["time"] = date(engine, queue.now());
-  fields["uptime_ms"] = millis(queue.now() - engine.started());
+  const std::optional<Refusal> obstacle = engine.obstacle_to_puts();
+  object fields = describe(server_figures(), ServerFacts(engine));
   fields["read_only"] = read_only;
-  fields["refusing_puts"] = obstacle ? describe(*obstacle) : value();
-  fields["jobs"] = describe(queue.census());
-  fields["bytes"] = queue.census().bytes;
-  fields["tubes"] = queue.tube_count();
-  fields["connections"] = engine.counts.connections;
-  fields["producers"] = engine.counts.producers;
-  fields["workers"] = engine.counts.workers;
-  fields["max_job_bytes"] = engine.limits().max_job_size;
-  fields["binlog_bytes"] =
-      engine.log() != nullptr ? value(engine.log()->figures().file_bytes) : value();
-  fields["totals"] = describe_totals(queue.totals());
+  fields["refusing_puts"] = obstacle ? describe(problem_of(*obstacle)) : value();
   return respond(fields);
 }
 
@@ -280,10 +245,10 @@ std::optional<Problem> read_settings(std::string_view text, std::vector<Paramete
     const std::string name = canonical_name(member.key());
     const value& given = member.value();
     if (!known.contains(name)) {
+      std::string names;
+      protocol::for_each_setting([&](const auto& setting) { names += " " + json_name(setting); });
       return Problem{fault::bad_request,
-                     fmt::format("unknown setting '{}'. A tube has: max_attempts backoff jitter "
-                                 "max_jobs max_reserved",
-                                 name)};
+                     fmt::format("unknown setting '{}'. A tube has:{}", name, names)};
     }
     settings.push_back({name, word_for(given)});
   }

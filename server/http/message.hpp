@@ -1,4 +1,4 @@
-// HTTP requests and responses as plain values, so that only server.cpp needs Beast.
+// HTTP requests and responses as plain values, so that only wire/ needs Beast.
 #pragma once
 
 #include <algorithm>
@@ -88,6 +88,7 @@ inline constexpr Fault wrong_state{409, "wrong_state"};
 inline constexpr Fault over_limit{409, "over_limit"};
 inline constexpr Fault body_too_large{413, "body_too_large"};
 inline constexpr Fault headers_too_large{431, "headers_too_large"};
+inline constexpr Fault internal_error{500, "internal_error"};
 inline constexpr Fault draining{503, "draining"};
 inline constexpr Fault out_of_memory{503, "out_of_memory"};
 inline constexpr Fault disk_full{503, "disk_full"};

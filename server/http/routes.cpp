@@ -16,9 +16,10 @@ Plan health(const Call& /*call*/) {
 }
 
 Plan readiness(const Call& call) {
-  if (const auto obstacle = obstacle_to_puts(call.engine)) {
+  if (const auto obstacle = call.engine.obstacle_to_puts()) {
+    const Problem problem = problem_of(*obstacle);
     return Response{503, plain_text,
-                    Body::of(fmt::format("{}: {}\n", obstacle->fault.code, obstacle->message))};
+                    Body::of(fmt::format("{}: {}\n", problem.fault.code, problem.message))};
   }
   return health(call);
 }

@@ -97,7 +97,7 @@ bool TubeSearch::run(const storage::Queue& queue) {
     return true;
   }
   std::size_t steps = 0;
-  const bool at_end = queue.visit_tubes(last_seen_, [&](const Tube& tube) {
+  const bool at_end = queue.tubes().visit_after(last_seen_, [&](const Tube& tube) {
     consider(tube);
     return ++steps < tubes_per_turn;
   });

@@ -100,7 +100,7 @@ class TlsConnection final : public Connection {
  public:
   TlsConnection(Reactor& reactor, std::shared_ptr<Channel> channel)
       : Connection(reactor), channel_(std::move(channel)) {
-    reactor_.engine().counts.buffered_bytes += Tls::channel_footprint + sizeof(*this);
+    reactor_.engine().context().resize_buffer(0, Tls::channel_footprint + sizeof(*this));
   }
 
  private:
@@ -140,7 +140,7 @@ class TlsConnection final : public Connection {
   }
 
   void close_socket() override {
-    reactor_.engine().counts.buffered_bytes -= Tls::channel_footprint + sizeof(*this);
+    reactor_.engine().context().resize_buffer(Tls::channel_footprint + sizeof(*this), 0);
     channel_->close();
   }
 
@@ -219,7 +219,7 @@ void Connection::resume() {
       return;
     }
   } catch (const std::bad_alloc&) {
-    reactor_.engine().warn(Warning::memory, "out of memory: a connection was closed");
+    reactor_.engine().context().warn(Warning::memory, "out of memory: a connection was closed");
   }
   close();
 }

@@ -3,7 +3,6 @@
 #include <boost/asio/post.hpp>
 #include <spdlog/spdlog.h>
 
-#include "server/binlog/startup.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
 
@@ -22,18 +21,17 @@ constexpr storage::Seconds stop_grace{2};
 }  // namespace
 
 Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals,
-                 Engine& engine, binlog::Log* log, const Options& options, std::optional<Tls> tls)
+                 Engine& engine, const Options& options, std::optional<Tls> tls)
     : io_(io),
       listener_(listener),
       signals_(signals),
       engine_(engine),
-      log_(log),
       options_(options),
       tls_(std::move(tls)),
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
       watchdog_(io.get_executor()),
       timer_(io.get_executor()) {
-  if (log_ != nullptr) {
+  if (options_.binlog) {
     helper_.emplace(1);
   }
 }
@@ -47,8 +45,8 @@ Reactor::~Reactor() {
 void Reactor::run() {
   listener_.start({std::bind_front(&Reactor::admit, this), [this](const ErrorCode& error) {
                      begin_event();
-                     engine_.warn(Warning::descriptors,
-                                  "cannot accept connections: " + error.message());
+                     engine_.context().warn(Warning::descriptors,
+                                            "cannot accept connections: " + error.message());
                      end_event();
                    }});
   await_signal();
@@ -83,7 +81,7 @@ bool Reactor::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) {
   const auto has_peer = [&](const Network& network) { return network.contains(*peer.data()); };
   const std::vector<Network>& allow = options_.allow;
   const std::uint64_t descriptors = descriptor_limit();
-  const std::uint64_t kept = log_ != nullptr ? descriptors_for_log : 1;
+  const std::uint64_t kept = options_.binlog ? descriptors_for_log : 1;
   if (peer.protocol().family() != AF_UNIX && !allow.empty() &&
       std::none_of(allow.begin(), allow.end(), has_peer)) {
     refuse(Warning::stranger,
@@ -96,7 +94,8 @@ bool Reactor::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) {
   } else if (kind.tls && handshakes_ >= max_handshakes) {
     refuse(Warning::connections, "refused a connection: too many TLS handshakes are under way");
   } else if (kind.service == Service::queue &&
-             engine_.counts.connections + handshakes_ >= engine_.limits().max_connections) {
+             engine_.context().counts().connections + handshakes_ >=
+                 engine_.context().limits().max_connections) {
     refuse(Warning::connections, "refused a connection: --max-connections is reached");
   } else {
     return true;
@@ -108,7 +107,7 @@ void Reactor::greet(Socket socket, const Endpoint& peer, Service service) {
   tls_->greet(std::move(socket),
               [this, peer, service](const ErrorCode& error, std::shared_ptr<Channel> channel) {
                 --handshakes_;
-                engine_.counts.buffered_bytes -= Tls::channel_footprint;
+                engine_.context().resize_buffer(Tls::channel_footprint, 0);
                 // A health check that only connects and closes has not been refused.
                 if (phase_ != Phase::serving || error == asio::error::eof) {
                   return;
@@ -129,23 +128,25 @@ void Reactor::greet(Socket socket, const Endpoint& peer, Service service) {
                 end_event();
               });
   ++handshakes_;
-  engine_.counts.buffered_bytes += Tls::channel_footprint;
+  engine_.context().resize_buffer(0, Tls::channel_footprint);
 }
 
 void Reactor::refuse(Warning kind, std::string_view reason) {
-  ++engine_.counts.refused_connections;
-  engine_.warn(kind, reason);
+  engine_.context().count_refused_connection();
+  engine_.context().warn(kind, reason);
 }
 
-storage::TimePoint Reactor::read_clocks() {
-  const storage::TimePoint now = monotonic_now();
-  engine_.clock = wall_clock(now);
-  return now;
+void Reactor::apply_tube_options(const Options& options) {
+  begin_event();
+  for (const TubeOption& tube : options.tubes) {
+    engine_.impose_settings(tube.name, tube.settings);
+  }
 }
 
 void Reactor::begin_event() {
   if (phase_ == Phase::serving) {
-    engine_.set_time(read_clocks());
+    const storage::TimePoint now = monotonic_now();
+    engine_.set_time(now, wall_clock(now));
   }
 }
 
@@ -158,7 +159,7 @@ void Reactor::end_event() {
     return;
   }
   const storage::Queue& queue = engine_.queue();
-  trimmer_.observe(queue.now(), engine_.memory_used());
+  trimmer_.observe(queue.now(), engine_.context().memory_used());
 
   const storage::TimePoint due = std::min(engine_.next_deadline(), trimmer_.next_deadline());
   if (due <= queue.now()) {
@@ -186,31 +187,30 @@ void Reactor::run_turn() {
   if (phase_ != Phase::serving) {
     return;
   }
-  if (auto task = engine_.run_turn(read_clocks())) {
-    start_task(std::move(*task));
+  begin_event();
+  if (BlockingTask* task = engine_.run_turn()) {
+    start_task(*task);
   }
   end_event();
 }
 
-void Reactor::start_task(binlog::DiskTask task) {
-  asio::post(*helper_, [this, &running = task_.emplace(std::move(task))] {
+void Reactor::start_task(BlockingTask& task) {
+  task_out_ = true;
+  asio::post(*helper_, [this, &task] {
     const storage::TimePoint began = monotonic_now();
     std::exception_ptr failure;
     try {
-      log_->run(running);
+      task.run();
     } catch (...) {
       failure = std::current_exception();
     }
-    asio::post(io_, [this, &running, took = monotonic_now() - began, failure = std::move(failure)] {
+    asio::post(io_, [this, &task, took = monotonic_now() - began, failure = std::move(failure)] {
       if (failure) {
         std::rethrow_exception(failure);
       }
       begin_event();
-      if (std::holds_alternative<binlog::SyncTask>(running)) {
-        engine_.sync_times.add(took);
-      }
-      log_->finish(running);
-      task_.reset();
+      task.finish(took);
+      task_out_ = false;
       if (phase_ == Phase::awaiting_task) {
         finish_stop();
       }
@@ -225,7 +225,7 @@ void Reactor::await_signal() {
       return;
     }
     if (signal == SIGUSR1) {
-      engine_.set_draining(true);
+      engine_.context().set_draining(true);
     } else if (phase_ == Phase::serving) {
       signal == SIGHUP ? reload() : begin_stop();
     }
@@ -246,7 +246,6 @@ void Reactor::feed_watchdog(storage::Duration interval) {
 // All is read and checked before any of it is put to use.
 void Reactor::reload() {
   systemd::report_reloading();
-  begin_event();
   std::string status = "listening on " + listener_.addresses();
   try {
     const Options fresh = read_options(options_.arguments).value();
@@ -258,7 +257,7 @@ void Reactor::reload() {
       }
       tls_ = std::move(renewed);
     }
-    apply_tube_options(fresh, engine_.queue(), log_);
+    apply_tube_options(fresh);
     spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
                  fresh.tubes.size());
   } catch (const BadUsage& error) {
@@ -277,7 +276,7 @@ void Reactor::begin_stop() {
   for (Connection& connection : connections_) {
     connection.wind_up();
   }
-  if (!task_) {
+  if (!task_out_) {
     finish_stop();
   }
 }

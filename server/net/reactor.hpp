@@ -1,4 +1,4 @@
-// The event loop. It drives the engine from sockets, one timer and signals, and runs the log's
+// The event loop. It drives the engine from sockets, one timer and signals, and runs its blocking
 // tasks on the helper thread.
 #pragma once
 
@@ -15,16 +15,19 @@ namespace haricot::server {
 
 class Reactor {
  public:
-  /// `signals` has SIGTERM, SIGINT, SIGHUP and SIGUSR1. `log` may be null. `tls` must be there if
+  /// `signals` has SIGTERM, SIGINT, SIGHUP and SIGUSR1. `tls` must be there if
   /// the listener needs it.
   Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
-          binlog::Log* log, const Options& options, std::optional<Tls> tls);
+          const Options& options, std::optional<Tls> tls);
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor();
 
   /// Gets each connection to an HTTP listener, once it has been let in.
   std::function<void(std::shared_ptr<Channel>)> serve_http;
+
+  /// Gives the tubes the settings of `--tube`.
+  void apply_tube_options(const Options& options);
 
   /// Returns after a clean stop. If the disk fails it throws, and no held reply leaves.
   void run();
@@ -48,9 +51,8 @@ class Reactor {
   bool lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind);
   void greet(Socket socket, const Endpoint& peer, Service service);
   void refuse(Warning kind, std::string_view reason);
-  storage::TimePoint read_clocks();
   void run_turn();
-  void start_task(binlog::DiskTask task);
+  void start_task(BlockingTask& task);
   void await_signal();
   void feed_watchdog(storage::Duration interval);
   void reload();
@@ -61,7 +63,6 @@ class Reactor {
   Listener& listener_;
   asio::signal_set& signals_;
   Engine& engine_;
-  binlog::Log* log_;
   const Options& options_;
   std::optional<Tls> tls_;
   std::size_t handshakes_ = 0;
@@ -78,7 +79,7 @@ class Reactor {
   enum class Phase : std::uint8_t { serving, awaiting_task, sending_last_replies };
   Phase phase_ = Phase::serving;
 
-  std::optional<binlog::DiskTask> task_;
+  bool task_out_ = false;
   /// Last, so that it is joined before anything that a task uses goes.
   std::optional<asio::thread_pool> helper_;
 };

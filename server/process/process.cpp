@@ -12,7 +12,7 @@
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
-#include "server/config/options.hpp"
+#include "server/process/exit.hpp"
 
 namespace haricot::server {
 namespace {

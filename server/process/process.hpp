@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "binlog/format/record.hpp"
+#include "storage/time.hpp"
 
 namespace haricot::server {
 
@@ -11,7 +11,7 @@ inline storage::TimePoint monotonic_now() {
   return std::chrono::steady_clock::now();
 }
 
-inline binlog::WallClock wall_clock(storage::TimePoint now) {
+inline storage::WallClock wall_clock(storage::TimePoint now) {
   return {std::chrono::system_clock::now().time_since_epoch() - now.time_since_epoch()};
 }
 

@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include "server/config/options.hpp"
+#include "server/process/exit.hpp"
 
 namespace haricot::server::systemd {
 namespace {

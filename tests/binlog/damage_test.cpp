@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "binlog/recover/inspection.hpp"
+#include "tests/binlog/format_1_log.hpp"
 #include "tests/binlog/logged_queue.hpp"
 #include "tests/binlog/simulated_disk.hpp"
 
@@ -29,7 +30,7 @@ class SmallLog : public testing::Test {
     queue.remove(second);
     writer.put("fourth");
     writer.rest();
-    synced = writer.opened.log->synced();
+    synced = writer.opened.log->checkpoint().synced;
     note();
     storage::Job& fifth = writer.put("fifth");
     note();
@@ -146,12 +147,25 @@ TEST_F(SmallLog, AMissingFileIsRefused) {
 }
 
 TEST_F(SmallLog, ANewerVersionIsRefusedByName) {
-  std::string& segment = files.at(segment_name(2));
-  segment[8] = 2;
-  FieldWriter<4> crc;
-  crc.add(checksum(segment.substr(0, 36)));
-  segment.replace(36, 4, crc.bytes());
-  EXPECT_NE(start_on(files).find("format version 2 is newer"), std::string::npos);
+  set_version(files.at(segment_name(2)), 0, segment_header_size, 3);
+  EXPECT_NE(start_on(files).find("format version 3 is newer"), std::string::npos);
+}
+
+TEST_F(SmallLog, ALaterReleasesRecordIsSkippedOrIfEssentialRefusedByName) {
+  const auto with_record = [&](char key) {
+    SimulatedDisk disk;
+    plant(disk, files);
+    Writer writer(disk, test_options().salt, end, {{1, min_segment_size}, {2, min_segment_size}});
+    const std::string record{key, '\x01'};
+    writer.append(std::array{std::string_view(record)}, {});
+    writer.flush();
+    return disk.contents();
+  };
+  constexpr std::uint64_t unknown = key_of(15, Wire::record);
+  EXPECT_EQ(start_on(with_record(unknown)), "");
+  EXPECT_NE(start_on(with_record(unknown | essential)).find("a newer Haricot wrote this log"),
+            std::string::npos);
+  EXPECT_THROW(salvage(with_record(unknown | essential)), Refusal);
 }
 
 TEST_F(SmallLog, ATornTailIsKeptAsideAndNeverComesBack) {
@@ -192,7 +206,7 @@ TEST_F(SmallLog, ASalvageNamesTheJobThatWasLost) {
 }
 
 TEST_F(SmallLog, ASalvageNamesTheDeletedJobThatCameBack) {
-  const std::string deletion_of_second("\x04\x02\0\0\0\0\0\0\0", 9);
+  const std::string deletion_of_second = "\x27\x02\x78\x01";
   const Salvaged salvaged =
       salvage(with_flip(segment_name(2), files.at(segment_name(2)).find(deletion_of_second)));
   EXPECT_TRUE(salvaged.picture.contains("job 2"));

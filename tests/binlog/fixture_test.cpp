@@ -1,9 +1,11 @@
 // Folders that real servers wrote. fixtures/README.md has the commands that filled them.
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include <gtest/gtest.h>
 
+#include "binlog/recover/inspection.hpp"
 #include "tests/binlog/logged_queue.hpp"
 #include "tests/binlog/simulated_disk.hpp"
 
@@ -16,9 +18,13 @@ using storage::JobId;
 using storage::JobState;
 
 void plant_fixture(SimulatedDisk& disk, const std::string& name) {
-  for (const auto& entry : std::filesystem::directory_iterator(HARICOT_FIXTURES "/" + name)) {
-    std::ifstream file(entry.path(), std::ios::binary);
-    disk.plant(entry.path().filename(), {std::istreambuf_iterator<char>(file), {}});
+  const std::filesystem::path folder = HARICOT_FIXTURES "/" + name;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    std::ostringstream bytes;
+    if (entry.is_regular_file()) {
+      bytes << std::ifstream(entry.path(), std::ios::binary).rdbuf();
+    }
+    disk.plant(entry.path().lexically_relative(folder), bytes.str());
   }
 }
 
@@ -30,7 +36,7 @@ const storage::Job& job(const LoggedQueue& opened, std::uint64_t id) {
   return *found;
 }
 
-/// Both fixtures begin with the same classic commands.
+/// All but one of the fixtures begin with the same classic commands.
 void expect_classic_jobs(const LoggedQueue& opened) {
   EXPECT_EQ(job(opened, 1).body(), "first");
   EXPECT_EQ(job(opened, 1).state(), JobState::buried);
@@ -49,15 +55,7 @@ void expect_classic_jobs(const LoggedQueue& opened) {
   EXPECT_EQ(opened.queue.find_job(JobId{5}), nullptr);
 }
 
-TEST(FormatOne, OpensWhole) {
-  SimulatedDisk disk;
-  plant_fixture(disk, "format-1");
-  const LoggedQueue opened(disk);
-  expect_classic_jobs(opened);
-  EXPECT_FALSE(opened.opened.torn_tail);
-  EXPECT_EQ(opened.queue.census().jobs, 7);
-  EXPECT_EQ(opened.queue.highest_id(), JobId{9});
-
+void expect_own_jobs(const LoggedQueue& opened) {
   using Kind = storage::Backoff::Kind;
   const storage::Tube& mail = job(opened, 3).tube();
   EXPECT_EQ(mail.settings,
@@ -80,6 +78,131 @@ TEST(FormatOne, OpensWhole) {
   EXPECT_EQ(job(opened, 8).state(), JobState::ready);
   EXPECT_EQ(job(opened, 8).counters(), (Counters{.reserves = 2, .releases = 1, .attempts = 1}));
 }
+
+TEST(Fixture, EachFormatOpensWhole) {
+  for (const std::string name : {"format-1", "format-1-then-2", "format-2"}) {
+    SCOPED_TRACE(name);
+    SimulatedDisk disk;
+    plant_fixture(disk, name);
+    const LoggedQueue opened(disk);
+    expect_classic_jobs(opened);
+    expect_own_jobs(opened);
+    EXPECT_FALSE(opened.opened.torn_tail);
+    EXPECT_EQ(opened.opened.upgraded_from.has_value(), name == "format-1");
+    EXPECT_EQ(opened.queue.census().jobs, 7);
+    EXPECT_EQ(opened.queue.highest_id(), JobId{9});
+  }
+}
+
+TEST(Fixture, EachFormatLosesOnlyItsTornTail) {
+  for (const char* name : {"format-1-torn", "format-2-torn"}) {
+    SCOPED_TRACE(name);
+    SimulatedDisk disk;
+    plant_fixture(disk, name);
+    const LoggedQueue opened(disk);
+    expect_classic_jobs(opened);
+    expect_own_jobs(opened);
+    EXPECT_TRUE(opened.opened.torn_tail);
+    EXPECT_EQ(job(opened, 10).body(), "spared");
+    EXPECT_EQ(opened.queue.census().jobs, 8);
+  }
+}
+
+TEST(Fixture, AnImportThatFormatOneLeftUnfinishedIsFinished) {
+  SimulatedDisk originals;
+  plant_fixture(originals, "beanstalkd-7");
+  for (const char* name : {"format-1-importing", "format-1-archiving"}) {
+    SCOPED_TRACE(name);
+    SimulatedDisk disk;
+    plant_fixture(disk, name);
+    expect_classic_jobs(LoggedQueue(disk));
+    for (const auto& original : originals.contents()) {
+      EXPECT_EQ(disk.contents().at("beanstalkd-import/" + original.first), original.second);
+    }
+  }
+}
+
+TEST(Fixture, CheckAndSalvageReadEachFormatAsAStartDoes) {
+  for (const char* name : {"format-1", "format-1-torn", "format-1-full", "format-1-then-2",
+                           "format-2", "format-2-torn"}) {
+    SimulatedDisk disk;
+    SimulatedDisk salvaged;
+    plant_fixture(disk, name);
+    storage::Queue queue{storage::TimePoint()};
+    EXPECT_TRUE(binlog::inspect(disk, queue, test_clock, {}).damage.empty()) << name;
+    binlog::write_salvaged(salvaged, queue, test_options());
+    EXPECT_EQ(LoggedQueue(salvaged).picture(), LoggedQueue(disk).picture()) << name;
+  }
+}
+
+class Upgrade : public testing::TestWithParam<const char*> {
+ protected:
+  void plant(SimulatedDisk& disk) const {
+    plant_fixture(disk, GetParam());
+    if (std::string_view(GetParam()) == "format-1-full") {
+      disk.set_capacity(disk.used());
+    }
+  }
+
+  /// Starts, and deletes job 4. False if a planned fault came first.
+  static bool start_and_delete(SimulatedDisk& disk) try {
+    LoggedQueue opened(disk);
+    if (storage::Job* doomed = opened.queue.find_job(JobId{4})) {
+      opened.queue.remove(*doomed);
+    }
+    opened.rest();
+    return true;
+  } catch (const Killed&) {
+    return false;
+  }
+
+  /// Whether an older release would refuse the log, whichever slot of the checkpoint it read.
+  static bool both_slots_say_format_2(const SimulatedDisk& disk) {
+    const std::string checkpoint = disk.contents().at(binlog::checkpoint_name);
+    return checkpoint.at(8) == 2 && checkpoint.at(4096 + 8) == 2;
+  }
+};
+
+TEST_P(Upgrade, SurvivesAKillOrAPowerCutAtEveryStep) {
+  SimulatedDisk undisturbed;
+  plant(undisturbed);
+  ASSERT_TRUE(start_and_delete(undisturbed));
+  const Picture expected = LoggedQueue(undisturbed).picture();
+  ASSERT_GE(expected.size(), 3U);
+
+  std::size_t step = 0;
+  for (bool finished = false; !finished; ++step) {
+    for (const std::uint64_t power_cut : {0U, 1U, 2U}) {
+      SimulatedDisk disk(10 * step + power_cut);
+      plant(disk);
+      disk.plan(SimulatedDisk::Fault::kill, step);
+      finished = start_and_delete(disk);
+      disk.cancel_plan();
+      if (power_cut > 0) {
+        disk.cut_power();
+      }
+      LoggedQueue reopened(disk);
+      Picture found = reopened.picture();
+      ASSERT_TRUE(found.erase("job 4") == 0 || !finished);
+      ASSERT_EQ(found, expected) << "step " << step << ", power cut " << power_cut;
+      ASSERT_TRUE(reopened.queue.has_room(storage::Step::other));
+    }
+  }
+  EXPECT_GT(step, 10U);
+}
+
+TEST_P(Upgrade, ClosesTheLogToOlderReleasesBeforeItWritesARecord) {
+  SimulatedDisk disk;
+  plant(disk);
+  storage::Queue queue{storage::TimePoint()};
+  const binlog::Opened opened = binlog::open_log(disk, queue, test_options());
+  disk.cut_power();
+  EXPECT_TRUE(both_slots_say_format_2(disk));
+}
+
+INSTANTIATE_TEST_SUITE_P(FromFormatOne, Upgrade,
+                         testing::Values("format-1", "format-1-torn", "format-1-importing",
+                                         "format-1-archiving", "format-1-full"));
 
 TEST(BeanstalkdImport, BringsTheJobsAndMovesTheFilesUnchanged) {
   SimulatedDisk disk;

@@ -14,12 +14,29 @@ using storage::JobId;
 using storage::JobState;
 using storage::TimePoint;
 
-std::string bytes_of(const EncodedRecord& record) {
+std::string bytes_of(std::initializer_list<storage::Change> batch) {
+  Encoder encoder;
+  for (const storage::Change& change : batch) {
+    encoder.add(change, test_clock);
+  }
   std::string bytes;
-  for (const std::string_view piece : record.pieces()) {
+  for (const std::string_view piece : encoder.pieces()) {
     bytes += piece;
   }
   return bytes;
+}
+
+std::string varint(std::uint64_t value) {
+  return value < 128 ? std::string(1, static_cast<char>(value))
+                     : static_cast<char>(value % 128 + 128) + varint(value / 128);
+}
+
+std::string item(std::uint64_t key, std::uint64_t value) {
+  return varint(key) + varint(value);
+}
+
+Decoding decode(const std::string& bytes) {
+  return Decoder().decode(bytes, test_clock);
 }
 
 const storage::RetryRule& longest_rule() {
@@ -60,38 +77,134 @@ TEST(Checksum, IsCrc32cAtEveryLengthAndSplit) {
   }
 }
 
-TEST(Record, AJobComesBackWhole) {
+TEST(Record, AJobComesBackWholeAndTakesWhatItsSizesSay) {
   const storage::JobImage job = full_job();
-  const std::string bytes = bytes_of({job, test_clock});
-  EXPECT_EQ(stored_size(job), frame_header_size + bytes.size());
-  Record record;
-  ASSERT_TRUE(decode(bytes, test_clock, record));
-  EXPECT_EQ(record.job.status, job.status);
-  EXPECT_EQ(record.rule, longest_rule());
-  EXPECT_EQ(std::tie(record.job.id, record.job.created, record.job.ttr, record.job.tube,
-                     record.job.key, record.job.error, record.job.body),
+  const std::string bytes = bytes_of({storage::JobAdded{job}});
+  EXPECT_EQ(stored_size(storage::JobAdded{job}), frame_header_size + bytes.size());
+  EXPECT_EQ(size_without_status(job) + size_of_status(job.status, job.created),
+            frame_header_size + bytes.size());
+  Decoder decoder;
+  ASSERT_EQ(decoder.decode(bytes, test_clock), Decoding::ok);
+  const storage::JobImage& read = std::get<storage::JobAdded>(decoder.changes().front()).job;
+  EXPECT_EQ(read.status, job.status);
+  EXPECT_EQ(*read.rule, longest_rule());
+  EXPECT_EQ(std::tie(read.id, read.created, read.ttr, read.tube, read.key, read.error, read.body),
             std::tie(job.id, job.created, job.ttr, job.tube, job.key, job.error, job.body));
 }
 
 TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
   const storage::TubeImage tube{std::string(200, 't'), {longest_rule(), 0, 5}, {9s, TimePoint(9s)}};
-  const std::string bytes = bytes_of({tube, test_clock});
-  EXPECT_EQ(stored_size(tube), frame_header_size + bytes.size());
-  EXPECT_LT(stored_size(tube), Budget::step);
-  Record record;
-  ASSERT_TRUE(decode(bytes, test_clock, record));
-  EXPECT_EQ(std::tie(record.tube.name, record.tube.settings, record.tube.pause),
-            std::tie(tube.name, tube.settings, tube.pause));
+  const std::string bytes = bytes_of({storage::TubeChanged::of(tube)});
+  EXPECT_EQ(stored_size(storage::TubeChanged::of(tube)), frame_header_size + bytes.size());
+  EXPECT_LT(frame_header_size + bytes.size(), Budget::step);
+  Decoder decoder;
+  ASSERT_EQ(decoder.decode(bytes, test_clock), Decoding::ok);
+  const auto& read = std::get<storage::TubeChanged>(decoder.changes().front());
+  EXPECT_EQ(std::tuple(read.name, *read.settings, read.pause),
+            std::tuple(tube.name, tube.settings, tube.pause));
 }
 
-TEST(Record, OneThatIsShortOrLongIsRefused) {
-  const std::string bytes = bytes_of({JobId{1}, full_job().status, test_clock});
-  Record record;
-  ASSERT_TRUE(decode(bytes, test_clock, record));
-  EXPECT_FALSE(decode(bytes + 'x', test_clock, record));
+TEST(Record, NoStatusIsLargerThanTheBudgetAssumes) {
+  storage::JobStatus status = full_job().status;
+  status.delay = storage::longest_wait;
+  status.burial = INT64_MAX;
+  status.holder = storage::ClientId{INT64_MAX};
+  status.counters = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
+  EXPECT_LE(size_of_status(status, TimePoint()), max_status_size);
+}
+
+TEST(Record, APlainJobTakesAtMost56BytesBesideItsBodyAndTube) {
+  const auto overhead = [](std::uint64_t id, std::uint32_t priority, storage::Millis wait,
+                           std::string_view tube, std::string_view body) {
+    const storage::JobStatus status{.state = wait == 60s ? JobState::ready : JobState::delayed,
+                                    .priority = storage::Priority{priority},
+                                    .delay = wait == 60s ? 0s : wait,
+                                    .at = TimePoint(wait == 60s ? 0s : wait)};
+    return stored_size(storage::JobAdded{{JobId{id}, {}, wait, status, tube, "", "", body}}) -
+           tube.size() - body.size();
+  };
+  EXPECT_EQ(overhead(1'000'000, 1024, 60s, "emails", std::string(100, 'x')), 29U);
+  EXPECT_EQ(overhead(30'000'000'000, UINT32_MAX, storage::longest_wait, std::string(200, 't'),
+                     std::string(65'535, 'x')),
+            56U);
+}
+
+TEST(Record, LongTextsAreNotCopied) {
+  const std::string body(5000, 'b');
+  storage::JobImage job = full_job();
+  job.body = body;
+  Encoder encoder;
+  encoder.add(storage::JobAdded{job}, test_clock);
+  EXPECT_EQ(static_cast<const void*>(encoder.pieces()[1].data()), body.data());
+}
+
+TEST(Record, OneThatIsCutInAFieldIsMalformed) {
+  const std::string bytes = bytes_of({storage::ErrorChanged{JobId{300}, "text"}});
+  const std::size_t without_fields = 3;
   for (std::size_t size = 0; size < bytes.size(); ++size) {
-    EXPECT_FALSE(decode(bytes.substr(0, size), test_clock, record)) << size;
+    EXPECT_EQ(decode(bytes.substr(0, size)),
+              size == without_fields ? Decoding::ok : Decoding::malformed)
+        << size;
   }
+}
+
+TEST(Record, ImpossibleValuesAreMalformed) {
+  const std::string status = item(record::status, 1);
+  for (const std::string& bytes :
+       {item(field::ttr, 1), item(record::status, 0), item(record::status, UINT64_MAX),
+        status + item(field::priority, 1ULL << 32), status + item(field::delay, 1ULL << 60),
+        status + item(field::state, 3), status + item(field::burial, 1),
+        status + item(field::kicks, 0) + std::string(11, '\x80'),
+        item(record::tube, 0) + item(field::tube, 1) + "\n",
+        item(record::tube, 0) + item(key_of(field::first_setting + 2, Wire::varint), 101),
+        item(record::tube, 0) + item(key_of(field::first_setting + 1, Wire::bytes), 1) + "\x01"}) {
+    EXPECT_EQ(decode(bytes), Decoding::malformed) << testing::PrintToString(bytes);
+  }
+}
+
+// What later releases may write.
+
+TEST(Later, FieldsAndRecordsThatAreNotKnownAreSkipped) {
+  const std::string fields = item(key_of(900, Wire::varint), UINT64_MAX) +
+                             item(key_of(901, Wire::bytes), 3) + "\x0f\x0f\x0f" +
+                             varint(key_of(902, Wire::fixed64)) + "12345678";
+  const std::string record =
+      item(key_of(77, Wire::record), 5) + fields + item(key_of(903, Wire::varint) | essential, 1);
+  const std::string bytes = record + bytes_of({storage::JobRemoved{JobId{4}}}) + fields +
+                            item(field::reason, 2) + record +
+                            bytes_of({storage::DelayEnded{JobId{6}}}) + record;
+  Decoder decoder;
+  ASSERT_EQ(decoder.decode(bytes, test_clock), Decoding::ok);
+  ASSERT_EQ(decoder.changes().size(), 2U);
+  const auto removed = std::get<storage::JobRemoved>(decoder.changes()[0]);
+  EXPECT_EQ(removed.id, JobId{4});
+  EXPECT_EQ(removed.reason, storage::JobRemoved::Reason::flushed);
+  EXPECT_EQ(subject_of(decoder.changes()[1]), JobId{6});
+}
+
+TEST(Later, WhatMustBeUnderstoodIsTooNewAndGivesNoPartOfItsBatch) {
+  const std::string known = bytes_of({storage::JobRemoved{JobId{4}}});
+  for (const std::string& unknown :
+       {item(key_of(77, Wire::record) | essential, 5),
+        item(key_of(900, Wire::varint) | essential, 1),
+        item(record::status, 1) + item(field::state, 4),
+        item(record::tube, 0) + item(key_of(field::first_setting + 1, Wire::bytes), 1) + "\x09"}) {
+    Decoder decoder;
+    EXPECT_EQ(decoder.decode(known + unknown, test_clock), Decoding::too_new);
+    EXPECT_TRUE(decoder.changes().empty());
+  }
+}
+
+TEST(Later, ANewCauseOrReasonReadsAsTheGeneralOne) {
+  Decoder decoder;
+  ASSERT_EQ(decoder.decode(item(record::status, 1) + item(field::failure, 40) +
+                               item(record::removal, 1) + item(field::reason, 40),
+                           test_clock),
+            Decoding::ok);
+  EXPECT_EQ(std::get<storage::JobChanged>(decoder.changes()[0]).status.failure,
+            storage::Failure::failed);
+  EXPECT_EQ(std::get<storage::JobRemoved>(decoder.changes()[1]).reason,
+            storage::JobRemoved::Reason::deleted);
 }
 
 TEST(Frame, PassesOnlyInItsOwnLogAndPlace) {
@@ -111,7 +224,7 @@ class Dates : public testing::Test {
   Dates() {
     LoggedQueue first(disk);
     first.put("later", 100s);
-    first.queue.pause(*first.client.used, 100s);
+    first.queue.pause("default", 100s);
     first.rest();
   }
 
@@ -137,7 +250,7 @@ TEST_F(Dates, AClockSetBackDuringAStopLengthensNoWait) {
 }
 
 TEST_F(Dates, RecordsFollowAClockThatWasStepped) {
-  const WallClock stepped{test_clock.offset + 1h};
+  const storage::WallClock stepped{test_clock.offset + 1h};
   {
     LoggedQueue running(disk);
     running.opened.log->set_clock(stepped);

@@ -7,30 +7,39 @@
 namespace haricot::test {
 
 /// 2027-01-15, a little after the fixtures were made.
-inline constexpr binlog::WallClock test_clock{storage::Seconds(1'800'000'000)};
+inline constexpr storage::WallClock test_clock{storage::Seconds(1'800'000'000)};
 
-inline binlog::OpenOptions test_options(binlog::WallClock clock = test_clock) {
-  return {{binlog::min_segment_size, storage::Millis(0)}, clock, binlog::Salt{42}};
+inline binlog::OpenOptions test_options(storage::WallClock clock = test_clock,
+                                        std::uint32_t segment_size = binlog::min_segment_size) {
+  return {{segment_size, storage::Millis(0)}, clock, binlog::Salt{42}};
 }
 
 class LoggedQueue final : private storage::Worker {
  public:
-  explicit LoggedQueue(binlog::Disk& disk, binlog::WallClock wall_clock = test_clock)
+  explicit LoggedQueue(binlog::Disk& disk, storage::WallClock wall_clock = test_clock,
+                       std::uint32_t segment_size = binlog::min_segment_size)
       : clock(wall_clock),
-        opened(binlog::open_log(disk, queue, test_options(wall_clock))),
+        opened(binlog::open_log(disk, queue, test_options(wall_clock, segment_size))),
         client(queue.connect(*this)) {
     rest();
   }
 
-  storage::Job& put(std::string_view body, storage::Seconds delay = {}) {
+  /// Null if it is refused.
+  storage::Job* try_put(std::string_view body, storage::Seconds delay = {}) {
     const storage::JobImage image{
         .ttr = storage::Seconds(60), .status = {.delay = delay}, .body = body};
     storage::PutResult result = queue.put(client, image);
-    while (result.verdict == storage::Verdict::later && opened.log->do_one_task()) {
+    while (result.verdict == storage::Verdict::later) {
+      rest();
       result = queue.put(client, image);
     }
-    storage::invariant(result.verdict == storage::Verdict::done, "the test's put was refused");
-    return *queue.find_job(result.id);
+    return queue.find_job(result.id);
+  }
+
+  storage::Job& put(std::string_view body, storage::Seconds delay = {}) {
+    storage::Job* job = try_put(body, delay);
+    storage::invariant(job != nullptr, "the test's put was refused");
+    return *job;
   }
 
   /// Compacts, syncs and prepares until there is nothing left to do.
@@ -44,7 +53,7 @@ class LoggedQueue final : private storage::Worker {
 
   Picture picture() const { return picture_of(queue, clock); }
 
-  binlog::WallClock clock;
+  storage::WallClock clock;
   storage::Queue queue{storage::TimePoint()};
   binlog::Opened opened;
   storage::Client& client;

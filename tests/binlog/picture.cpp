@@ -9,18 +9,13 @@ namespace {
 
 using storage::JobState;
 
-std::string show(std::optional<std::uint32_t> value) {
-  return value ? std::to_string(*value) : "-";
-}
-
-std::string show(const storage::RetryRule& rule) {
-  std::string text = fmt::format("{}/{}/", show(rule.max_attempts), show(rule.jitter));
-  if (rule.backoff) {
-    text += std::to_string(static_cast<int>(rule.backoff->kind));
-    for (const storage::Millis wait : rule.backoff->waits) {
-      text += fmt::format(":{}", wait.count());
-    }
-  }
+std::string show(const storage::TubeSettings& settings) {
+  std::string text;
+  protocol::for_each_setting(
+      [&](const protocol::Setting& setting, const auto& value) {
+        text += value ? fmt::format("{}={};", setting.name, protocol::format_value(*value)) : "";
+      },
+      settings);
   return text;
 }
 
@@ -32,7 +27,7 @@ std::string show(std::string_view bytes) {
 
 }  // namespace
 
-Portrait::Portrait(const storage::Job& job, binlog::WallClock clock) {
+Portrait::Portrait(const storage::Job& job, storage::WallClock clock) {
   const storage::JobStatus status = job.status();
   const storage::Counters& counts = status.counters;
   const bool has_failed = status.failure != storage::Failure::none;
@@ -43,7 +38,7 @@ Portrait::Portrait(const storage::Job& job, binlog::WallClock clock) {
       clock.to_wall(job.created()), counts.reserves, counts.timeouts, counts.releases,
       counts.buries, counts.kicks, counts.attempts - (status.state == JobState::reserved ? 1 : 0),
       static_cast<int>(status.failure), has_failed ? clock.to_wall(status.failed_at) : 0,
-      job.rule() != nullptr ? show(*job.rule()) : "", job.key(), show(job.error()),
+      job.rule() != nullptr ? format_rule(*job.rule()) : "", job.key(), show(job.error()),
       show(job.body()));
   after_ = "ready " + facts;
   if (status.state == JobState::delayed) {
@@ -55,11 +50,8 @@ Portrait::Portrait(const storage::Job& job, binlog::WallClock clock) {
   }
 }
 
-Portrait::Portrait(const storage::TubeImage& tube, binlog::WallClock clock) {
-  if (!tube.settings.empty()) {
-    after_ = fmt::format("rule={} max-jobs={} max-reserved={}", show(tube.settings.rule),
-                         show(tube.settings.max_jobs), show(tube.settings.max_reserved));
-  }
+Portrait::Portrait(const storage::TubeImage& tube, storage::WallClock clock) {
+  after_ = show(tube.settings);
   if (tube.pause.active()) {
     deadline_ = clock.to_wall(tube.pause.until);
     before_ = fmt::format("pause={} until={} {}", tube.pause.length.count(), deadline_, after_);
@@ -73,13 +65,14 @@ std::string name_of(const storage::TubeImage& tube) {
   return "tube " + tube.name;
 }
 
-std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, binlog::WallClock clock) {
+std::map<std::string, Portrait> portraits_of(const storage::Queue& queue,
+                                             storage::WallClock clock) {
   std::map<std::string, Portrait> portraits;
   for (const storage::Job* job = queue.find_job_from({}); job != nullptr;
        job = queue.find_job_from(next(job->id()))) {
     portraits.emplace(name_of(job->id()), Portrait(*job, clock));
   }
-  for (const storage::TubeImage& tube : queue.tubes()) {
+  for (const storage::TubeImage& tube : queue.tubes().in_order()) {
     if (!tube.plain()) {
       portraits.emplace(name_of(tube), Portrait(tube, clock));
     }
@@ -87,7 +80,7 @@ std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, binlog
   return portraits;
 }
 
-Picture picture_of(const storage::Queue& queue, binlog::WallClock clock) {
+Picture picture_of(const storage::Queue& queue, storage::WallClock clock) {
   Picture picture;
   for (const auto& entry : portraits_of(queue, clock)) {
     picture[entry.first] = entry.second.at(clock.to_wall(queue.now()));

@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 
-#include "binlog/format/record.hpp"
 #include "storage/queue.hpp"
 
 namespace haricot::test {
@@ -14,8 +13,8 @@ class Portrait {
  public:
   /// Of something that is gone.
   Portrait() = default;
-  Portrait(const storage::Job& job, binlog::WallClock clock);
-  Portrait(const storage::TubeImage& tube, binlog::WallClock clock);
+  Portrait(const storage::Job& job, storage::WallClock clock);
+  Portrait(const storage::TubeImage& tube, storage::WallClock clock);
 
   /// As it should be after a start at this wall time. Empty if there should be nothing.
   std::string at(std::int64_t wall) const { return wall < deadline_ ? before_ : after_; }
@@ -30,9 +29,9 @@ std::string name_of(storage::JobId id);
 std::string name_of(const storage::TubeImage& tube);
 
 /// By name. Tubes with nothing stored are left out.
-std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, binlog::WallClock clock);
+std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, storage::WallClock clock);
 
 using Picture = std::map<std::string, std::string>;
-Picture picture_of(const storage::Queue& queue, binlog::WallClock clock);
+Picture picture_of(const storage::Queue& queue, storage::WallClock clock);
 
 }  // namespace haricot::test

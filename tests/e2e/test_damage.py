@@ -172,10 +172,10 @@ def test_a_lost_mark_stops_the_start_and_salvage_saves_all(start, binlog, jobs, 
 
 @pytest.mark.parametrize("file, header_size", [(MARK, 57), ("haricot.00000002", 40)])
 def test_a_newer_format_is_neither_opened_nor_salvaged(binlog, jobs, tmp_path, file, header_size):
-    set_version(binlog / file, header_size, 2)
+    set_version(binlog / file, header_size, 3)
     name, _, advice = refusal(binlog)
     assert name == file
-    assert "version 2" in advice and "release" in advice
+    assert "version 3" in advice and "release" in advice
     assert run_unchanged(binlog, "--check", binlog).returncode == LOG_REFUSED
     assert run_unchanged(binlog, "--salvage", binlog, tmp_path / "new").returncode == LOG_REFUSED
 

@@ -66,7 +66,8 @@ TEST_F(Classic, AReserveTimesOutAndTheNextCommandRuns) {
 TEST_F(Classic, AJobThatCameInTimeBeatsATimeoutThatIsNoticedLate) {
   admin("put 0 1 60 1|a");
   worker("reserve-with-timeout 2");
-  engine.run_turn(queue.now() + 5s);
+  engine.set_time(queue.now() + 5s, engine.clock());
+  engine.run_turn();
   EXPECT_EQ(worker.replies(), "RESERVED 1 1|a");
 }
 
@@ -196,7 +197,7 @@ TEST_F(Classic, SteppingTheWallClockMovesNoTimer) {
   worker("reserve");
   admin("pause-tube default 10");
   for (const auto step : {1h, -2h}) {
-    engine.clock.offset += step;
+    engine.set_time(queue.now(), {engine.clock().offset + step});
     pass(4500ms);
     EXPECT_EQ(tube({"current-jobs-reserved", "current-jobs-delayed", "pause"}), "1 1 10");
   }

@@ -113,9 +113,9 @@ TEST_F(Flow, AClientThatDoesNotReadIsSoonNotReadFrom) {
 TEST_F(Flow, ALongPipelineRunsOverSeveralTurns) {
   worker.send(repeated("put 0 0 60 1|a", 600));
   EXPECT_EQ(queue.census().jobs, 256U);
-  engine.run_turn(queue.now());
+  engine.run_turn();
   EXPECT_EQ(queue.census().jobs, 512U);
-  engine.run_turn(queue.now());
+  engine.run_turn();
   EXPECT_EQ(queue.census().jobs, 600U);
 }
 

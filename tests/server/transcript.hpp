@@ -9,7 +9,8 @@
 
 #include <gtest/gtest.h>
 
-#include "server/engine/engine.hpp"
+#include "server/engine/session.hpp"
+#include "tests/server/scripted_durability.hpp"
 
 namespace haricot::server {
 
@@ -41,7 +42,7 @@ inline std::string ok(const std::string& yaml) {
 inline void run_turns(Engine& engine) {
   engine.settle();
   while (engine.next_deadline() <= engine.queue().now()) {
-    engine.run_turn(engine.queue().now());
+    engine.run_turn();
   }
 }
 
@@ -131,7 +132,7 @@ class Transcript : public testing::Test {
   static constexpr std::size_t max_job_size = 65535;
 
   /// The wall clock starts at 1,700,000,000.
-  Transcript() { engine.clock.offset = 1'700'000'000s - queue.now().time_since_epoch(); }
+  Transcript() { engine.set_time(queue.now(), {1'700'000'000s - queue.now().time_since_epoch()}); }
 
   Peer& connect() { return peers.emplace_back(engine); }
 
@@ -139,9 +140,10 @@ class Transcript : public testing::Test {
   void pass(storage::Duration time) {
     const storage::TimePoint end = queue.now() + time;
     while (engine.next_deadline() <= end) {
-      engine.run_turn(engine.next_deadline());
+      engine.set_time(engine.next_deadline(), engine.clock());
+      engine.run_turn();
     }
-    engine.set_time(end);
+    engine.set_time(end, engine.clock());
   }
 
   std::string job(int id, std::initializer_list<const char*> keys) {
@@ -153,7 +155,8 @@ class Transcript : public testing::Test {
   }
 
   storage::Queue queue{storage::TimePoint(1h)};
-  Engine engine{queue, nullptr, {max_job_size}, 10U << 20};
+  ScriptedDurability durability{10U << 20};
+  Engine engine{queue, durability, {max_job_size}};
   std::list<Peer> peers;
   Peer& admin = connect();
   Peer& worker = connect();

@@ -4,7 +4,7 @@
 #include <deque>
 #include <random>
 
-#include "server/engine/engine.hpp"
+#include "server/engine/session.hpp"
 #include "tests/simulator/history.hpp"
 
 namespace haricot::test {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "storage/snapshot.hpp"
+
 namespace haricot::test {
 
 void require(bool holds, const std::string& what) {
@@ -10,7 +12,7 @@ void require(bool holds, const std::string& what) {
   }
 }
 
-void History::begin(storage::Queue& queue, storage::Journal& log, binlog::WallClock clock) {
+void History::begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock) {
   queue_ = &queue;
   log_ = &log;
   clock_ = clock;
@@ -18,6 +20,10 @@ void History::begin(storage::Queue& queue, storage::Journal& log, binlog::WallCl
   highest_at_start_ = queue.highest_id();
   changes_.clear();
   acknowledgements_.clear();
+  copy_ = std::make_unique<storage::Queue>(queue.now());
+  const auto apply = [&](const storage::Change& change) { copy_->apply(change); };
+  for (storage::Snapshot snapshot(queue); !snapshot.run(queue, SIZE_MAX, apply);) {
+  }
   queue.report_to(*this);
 }
 
@@ -57,7 +63,7 @@ void History::excuse_after(storage::TimePoint time) {
   });
 }
 
-void History::check(const storage::Queue& recovered, binlog::WallClock clock) const {
+void History::check(const storage::Queue& recovered, storage::WallClock clock) const {
   std::size_t promised = 0;
   for (const Acknowledgement& each : acknowledgements_) {
     promised = std::max(promised, each.changes);
@@ -106,37 +112,42 @@ void History::note(const storage::Job& job, Kind kind) {
                       std::string(job.error())});
 }
 
-void History::job_added(storage::Job& job) {
-  note(job, Kind::put);
-  log_->job_added(job);
-}
-
-void History::job_reserved(const storage::Job& job) {
-  note(job);
-  log_->job_reserved(job);
-}
-
-void History::job_changed(const storage::Job& job) {
-  note(job);
-  log_->job_changed(job);
-}
-
-void History::job_rewritten(storage::Job& job, std::size_t old_error_size) {
-  note(job);
-  log_->job_rewritten(job, old_error_size);
-}
-
-void History::job_deleted(const storage::Job& job) {
-  changes_.push_back({name_of(job.id()), Portrait(), job.id(), job.counters(), Kind::deletion});
-  log_->job_deleted(job);
-}
-
-void History::tube_changed(const storage::TubeImage& tube) {
-  changes_.push_back({.name = name_of(tube),
-                      .portrait = Portrait(tube, clock_),
+void History::note(const storage::TubeChanged& tube) {
+  const storage::TubeImage image{std::string(tube.name), *tube.settings, tube.pause};
+  changes_.push_back({.name = name_of(image),
+                      .portrait = Portrait(image, clock_),
                       .label = fmt::format("pause={}; max-jobs={};", tube.pause.length.count(),
-                                           tube.settings.max_jobs.value_or(0))});
-  log_->tube_changed(tube);
+                                           tube.settings->max_jobs.value_or(0))});
+}
+
+// A batch is one step of the history, so a start that brings back half of one is a violation.
+void History::append(Batch batch) {
+  const storage::Job* job = nullptr;
+  for (const Entry& entry : batch) {
+    job = copy_->apply(entry.change);
+  }
+  const storage::Change& last = batch.back().change;
+  if (const auto* tube = std::get_if<storage::TubeChanged>(&last)) {
+    note(*tube);
+  } else if (const auto* removed = std::get_if<storage::JobRemoved>(&last)) {
+    changes_.push_back({name_of(removed->id), Portrait(), removed->id, batch.back().job->counters(),
+                        Kind::deletion});
+  } else if (job != nullptr && !std::holds_alternative<storage::JobTouched>(last) &&
+             !std::holds_alternative<storage::DelayEnded>(last)) {
+    note(*job, std::holds_alternative<storage::JobAdded>(last) ? Kind::put : Kind::other);
+  }
+  log_->append(batch);
+}
+
+void History::check_changes() const {
+  const std::int64_t wall = clock_.to_wall(queue_->now());
+  const auto copied = portraits_of(*copy_, clock_);
+  const auto live = portraits_of(*queue_, clock_);
+  require(std::ranges::equal(copied, live,
+                             [&](const auto& a, const auto& b) {
+                               return a.first == b.first && a.second.at(wall) == b.second.at(wall);
+                             }),
+          "the changes do not add up to the queue");
 }
 
 }  // namespace haricot::test

@@ -32,7 +32,7 @@ class History final : public storage::Journal {
   };
 
   /// Starts afresh from what a start has brought back.
-  void begin(storage::Queue& queue, storage::Journal& log, binlog::WallClock clock);
+  void begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock);
 
   /// A reply has shown the first change to `name` that `shows` accepts. If there is none, it was
   /// before the last start.
@@ -48,17 +48,14 @@ class History final : public storage::Journal {
   void excuse_after(storage::TimePoint time);
 
   /// Throws `Violation` unless the recovered queue is one that the promises allow.
-  void check(const storage::Queue& recovered, binlog::WallClock clock) const;
+  void check(const storage::Queue& recovered, storage::WallClock clock) const;
 
-  bool has_room() const override { return log_->has_room(); }
-  storage::Admission admit(const storage::JobImage& job) override { return log_->admit(job); }
-  storage::Admission admit(const storage::TubeImage& tube) override { return log_->admit(tube); }
-  void job_added(storage::Job& job) override;
-  void job_reserved(const storage::Job& job) override;
-  void job_changed(const storage::Job& job) override;
-  void job_rewritten(storage::Job& job, std::size_t old_error_size) override;
-  void job_deleted(const storage::Job& job) override;
-  void tube_changed(const storage::TubeImage& tube) override;
+  /// Throws `Violation` unless the changes so far add up to the live queue.
+  void check_changes() const;
+
+  bool has_room(storage::Step step) const override { return log_->has_room(step); }
+  storage::Admission admit(const Entry& entry) override { return log_->admit(entry); }
+  void append(Batch batch) override;
 
  private:
   enum class Promise : std::uint8_t { written, committed };
@@ -70,11 +67,14 @@ class History final : public storage::Journal {
     storage::TimePoint time;
   };
 
-  void note(const storage::Job& job, Kind kind = Kind::other);
+  void note(const storage::Job& job, Kind kind);
+  void note(const storage::TubeChanged& tube);
 
   storage::Queue* queue_ = nullptr;
+  /// It follows the queue, to show each job as a batch leaves it.
+  std::unique_ptr<storage::Queue> copy_;
   storage::Journal* log_ = nullptr;
-  binlog::WallClock clock_;
+  storage::WallClock clock_;
 
   std::map<std::string, Portrait> start_;
   storage::JobId highest_at_start_{};

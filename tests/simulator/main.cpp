@@ -22,9 +22,9 @@ int main(int argc, char** argv) {
     }
     fmt::print(
         "{} seeds passed: {} puts acknowledged and {} refused, {} crashes ({} in recovery, {} "
-        "power cuts, {} disk errors), {} torn tails, {} records moved\n",
+        "power cuts, {} disk errors), {} torn tails, {} records moved, {} upgrades from format 1\n",
         *count, seen.acknowledged_puts, seen.refused_puts, seen.crashes, seen.crashes_in_recovery,
-        seen.power_cuts, seen.disk_errors, seen.torn_tails, seen.records_moved);
+        seen.power_cuts, seen.disk_errors, seen.torn_tails, seen.records_moved, seen.upgrades);
   } catch (const std::exception& failure) {
     std::printf("seed %llu failed: %s\n", static_cast<unsigned long long>(seed), failure.what());
     return 1;

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "binlog/recover/open.hpp"
-#include "tests/binlog/simulated_disk.hpp"
+#include "server/binlog/durability.hpp"
+#include "tests/binlog/format_1_log.hpp"
 #include "tests/simulator/actor.hpp"
 
 namespace haricot::test {
@@ -15,17 +16,30 @@ using storage::TimePoint;
 using Fault = SimulatedDisk::Fault;
 
 constexpr std::uint32_t largest_segment = 16384;
+/// On the first, the log allocates all the room that its jobs may grow into. On the second, none.
 constexpr std::uint64_t ample_space = 1U << 30;
+constexpr std::uint64_t vast_space = 1ULL << 40;
+
+class Format1Durability final : public server::MemoryDurability {
+ public:
+  explicit Format1Durability(Format1Log& log) : log_(log) {}
+  void append(Batch batch) override { log_.append(batch); }
+
+ private:
+  Format1Log& log_;
+};
 
 /// All that dies with the process.
 struct Process {
   explicit Process(TimePoint now, std::uint32_t seed) : queue(now, seed) {}
 
   storage::Queue queue;
-  std::unique_ptr<binlog::Log> log;
+  std::unique_ptr<server::Durability> durability;
+  /// Null in a life in format 1.
+  const binlog::Log* log = nullptr;
   std::unique_ptr<server::Engine> engine;
   std::array<std::unique_ptr<Actor>, 4> actors;
-  std::unique_ptr<binlog::DiskTask> task;
+  server::BlockingTask* task = nullptr;
   bool task_has_run = false;
 };
 
@@ -34,10 +48,16 @@ class Simulation {
   Simulation(std::uint64_t seed, Coverage& coverage)
       : coverage_(coverage), disk_(seed), stage_{Dice(seed)}, dice_(stage_.dice) {
     stage_.largest_body = dice_.pick<std::size_t>({300, 300, 3000, 3000, 20000, 60000});
+    free_disk_ = dice_.pick({ample_space, vast_space});
+    disk_.set_capacity(free_disk_);
   }
 
   void run() {
-    for (std::uint64_t lives = 2 + dice_.below(4); lives > 0; --lives) {
+    const bool begins_in_format_1 = dice_.one_in(4);
+    if (begins_in_format_1) {
+      live_in_format_1();
+    }
+    for (auto lives = (begins_in_format_1 ? 0 : 2) + dice_.below(4); lives > 0; --lives) {
       start(true);
       const bool disk_failed = !survives([&] { live(); });
       crash(disk_failed);
@@ -100,12 +120,45 @@ class Simulation {
     }
     require(!opened.torn_tail || !all_synced_, "a log that was all synced has a torn tail");
     all_synced_ = true;
-    process_->log = std::move(opened.log);
+    coverage_.upgrades += opened.upgraded_from ? 1 : 0;
+    process_->log = opened.log.get();
     stage_.history.check(process_->queue, clock_);
-    stage_.history.begin(process_->queue, *process_->log, clock_);
-    process_->engine =
-        std::make_unique<server::Engine>(process_->queue, process_->log.get(), server::Limits(), 0);
-    process_->engine->clock = clock_;
+    serve(std::make_unique<server::BinlogDurability>(std::move(opened.log)));
+  }
+
+  void serve(std::unique_ptr<server::Durability> durability) {
+    Process& process = *process_;
+    process.durability = std::move(durability);
+    process.engine =
+        std::make_unique<server::Engine>(process.queue, *process.durability, server::Limits());
+    stage_.history.begin(process.queue, *process.durability, clock_);
+  }
+
+  /// Leaves the files of an older release that was killed, lost power or ran out of disk.
+  void live_in_format_1() {
+    Format1Log log(clock_);
+    process_ = std::make_unique<Process>(now_, 1);
+    serve(std::make_unique<Format1Durability>(log));
+    stage_.put_share = dice_.pick<std::size_t>({25, 60});
+    for (std::uint64_t steps = dice_.below(400); steps > 0; --steps) {
+      step();
+      const storage::JobId id{dice_.below(number(process_->queue.highest_id()) + 1)};
+      if (const storage::Job* job = process_->queue.find_job(id); job && dice_.one_in(8)) {
+        log.copy(*job);
+      }
+      if (dice_.one_in(30)) {
+        log.sync();
+        stage_.history.acknowledge_all();
+      }
+    }
+    process_.reset();
+    const auto tear = dice_.one_in(2) ? std::optional(dice_.below(1U << 20)) : std::nullopt;
+    const bool torn = log.write(disk_, dice_.pick({4096U, largest_segment}), tear);
+    safe_until_ = torn ? TimePoint::min() : storage::never;
+    if (torn) {
+      stage_.history.excuse_after(safe_until_);
+    }
+    disk_.set_capacity(dice_.one_in(2) ? disk_.used() : free_disk_);
   }
 
   void live() {
@@ -117,6 +170,7 @@ class Simulation {
       all_synced_ = false;
       step();
     }
+    stage_.history.check_changes();
     if (dice_.one_in(8)) {
       finish_task();
       process_->engine->stop();
@@ -140,7 +194,7 @@ class Simulation {
       pass_time(dice_.pick({Millis(1), Millis(30), Millis(60), Millis(700), Millis(2500)}));
     } else {
       // Another program takes the disk's free space, or gives it up.
-      disk_.set_capacity(dice_.one_in(3) ? ample_space
+      disk_.set_capacity(dice_.one_in(3) ? free_disk_
                                          : disk_.used() + dice_.pick({0U, 0U, 5000U, 40000U}));
     }
   }
@@ -153,14 +207,15 @@ class Simulation {
   }
 
   void event(const std::function<void()>& action) {
-    process_->engine->set_time(now_);
+    process_->engine->set_time(now_, clock_);
     action();
     process_->engine->settle();
   }
 
   void turn() {
-    if (auto task = process_->engine->run_turn(now_)) {
-      process_->task = std::make_unique<binlog::DiskTask>(std::move(*task));
+    process_->engine->set_time(now_, clock_);
+    if (server::BlockingTask* task = process_->engine->run_turn()) {
+      process_->task = task;
     }
   }
 
@@ -178,7 +233,7 @@ class Simulation {
       return false;
     }
     if (!process_->task_has_run) {
-      process_->log->run(*process_->task);
+      process_->task->run();
       process_->task_has_run = true;
     } else {
       finish_task();
@@ -190,9 +245,9 @@ class Simulation {
   void finish_task() {
     if (process_->task) {
       if (!std::exchange(process_->task_has_run, false)) {
-        process_->log->run(*process_->task);
+        process_->task->run();
       }
-      process_->log->finish(*std::exchange(process_->task, nullptr));
+      std::exchange(process_->task, nullptr)->finish({});
     }
   }
 
@@ -200,7 +255,7 @@ class Simulation {
     for (std::size_t work = 0; turn_if_due() || step_task(); ++work) {
       require(work < 100'000, "the server never comes to rest");
     }
-    const binlog::LogFigures figures = process_->log->figures();
+    const server::StorageFigures figures = process_->durability->figures();
     for (const auto& actor : process_->actors) {
       require(!actor || actor->is_served(),
               fmt::format("a client waits for a server at rest, with {} of {} bytes live",
@@ -222,7 +277,7 @@ class Simulation {
     ++coverage_.crashes;
     std::uint32_t synced_segment = 0;
     if (process_->engine) {
-      synced_segment = process_->log->synced().segment;
+      synced_segment = process_->log->checkpoint().synced.segment;
       coverage_.records_moved += process_->log->figures().records_moved;
       const std::optional<Millis> interval = process_->log->settings().sync_interval;
       safe_until_ = interval ? now_ - *interval : TimePoint::min();
@@ -292,8 +347,10 @@ class Simulation {
   SimulatedDisk disk_;
   Stage stage_;
   Dice& dice_;
+  /// What the disk holds while no other program takes from it.
+  std::uint64_t free_disk_ = 0;
   TimePoint now_;
-  binlog::WallClock clock_{Seconds(1'800'000'000)};
+  storage::WallClock clock_{Seconds(1'800'000'000)};
   /// What the last process acknowledged up to then survives a power cut.
   TimePoint safe_until_;
   /// Nothing has been written since a start or a clean stop.

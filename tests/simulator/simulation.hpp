@@ -16,6 +16,8 @@ struct Coverage {
   std::uint64_t crashes_in_recovery = 0;
   std::uint64_t torn_tails = 0;
   std::uint64_t records_moved = 0;
+  /// Starts that moved a log from format 1.
+  std::uint64_t upgrades = 0;
 };
 
 /// Throws if a promise is broken. The same seed gives the same run.

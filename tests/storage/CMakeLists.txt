@@ -1,3 +1,3 @@
 haricot_add_tests(storage-tests
-  SOURCES model_test.cpp parts_test.cpp sweep_test.cpp
-  LIBRARIES haricot-storage)
+  SOURCES copy_test.cpp model_test.cpp parts_test.cpp sweep_test.cpp
+  LIBRARIES haricot-storage haricot-binlog-format)

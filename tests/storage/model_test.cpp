@@ -1,9 +1,11 @@
 // Does the same random things to the queue and to a naive reference, and compares all that a
-// client could see after each. A test's number is its seed.
+// client could see after each. Copies that read the queue's changes must stay equal to it.
+// A test's number is its seed.
 #include <gtest/gtest.h>
 
 #include "storage/sweep.hpp"
 #include "tests/storage/reference_queue.hpp"
+#include "tests/storage/replicas.hpp"
 
 namespace haricot::storage {
 namespace {
@@ -55,6 +57,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     me_ = static_cast<int>(below(client_count));
     if (below(40) == 0) {
       reconnect();
+    } else if (below(40) == 0) {
+      queue_.set_draining(!queue_.draining());
     } else if (!client().waiting()) {
       static constexpr std::array actions = {&Model::put,
                                              &Model::put,
@@ -79,7 +83,10 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     compare_clients();
     compare_jobs();
     compare_tubes();
+    replicas_.check();
   }
+
+  const Replicas& replicas() const { return replicas_; }
 
  private:
   std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(random_() % bound); }
@@ -299,7 +306,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     reference::Tube& tube = model_.tubes[below(model_.tubes.size())];
     const Seconds length(below(4));
     tube.paused_until = length > 0s ? model_.now + length : never;
-    EXPECT_EQ(queue_.pause(*queue_.find_tube(tube.name), length), Verdict::done);
+    EXPECT_EQ(queue_.pause(tube.name, length), Verdict::done);
   }
 
   void compare_clients() {
@@ -333,9 +340,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   }
 
   void compare_tubes() {
-    ASSERT_EQ(queue_.tube_count(), model_.tubes.size());
+    ASSERT_EQ(queue_.tubes().size(), model_.tubes.size());
     auto expected = model_.tubes.begin();
-    for (const Tube& tube : queue_.tubes()) {
+    for (const Tube& tube : queue_.tubes().in_order()) {
       ASSERT_EQ(tube.name, expected->name);
       EXPECT_EQ(tube.totals.failures, expected->failures);
       EXPECT_EQ(tube.totals.exhausted, expected->exhausted);
@@ -378,17 +385,20 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   std::mt19937 random_;
   std::array<Peer, client_count> peers_;
   Queue queue_{TimePoint()};
+  Replicas replicas_{queue_};
   reference::Queue model_;
   /// The client whose turn it is.
   int me_ = 0;
   int puts_ = 0;
 };
 
-TEST_P(Model, QueueAgreesWithTheReference) {
+TEST_P(Model, QueueAgreesWithTheReferenceAndItsCopies) {
   for (int count = 1; count <= steps_per_seed; ++count) {
     step();
     ASSERT_FALSE(HasFailure()) << "seed " << GetParam() << ", step " << count;
   }
+  EXPECT_GT(replicas().snapshots(), 50U);
+  EXPECT_TRUE(replicas().has_seen_every_kind_of_change());
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, Model, testing::Range(0U, 8U));

@@ -5,6 +5,7 @@
 
 #include "storage/histogram.hpp"
 #include "storage/job_index.hpp"
+#include "storage/timers.hpp"
 #include "storage/tube.hpp"
 
 namespace haricot::storage {

@@ -29,8 +29,10 @@ class SlicedWork : public testing::Test, public Worker, public Journal {
   void reserved(const Job& job) noexcept override { delivered.push_back(number(job.id())); }
   void wait_ended(WaitEnd /*end*/) noexcept override {}
   std::string address() const override { return ""; }
-  bool has_room() const override { return room > 0; }
-  void job_deleted(const Job& /*job*/) override { --room; }
+  bool has_room(Step /*step*/) const override { return room > 0; }
+  void append(Batch batch) override {
+    room -= std::holds_alternative<JobRemoved>(batch.front().change) ? 1 : 0;
+  }
 
   /// Later jobs get better priorities, so that the order of ids is not the order of delivery.
   void put(std::uint64_t count, JobState state, std::string_view tube = "t", Millis delay = 1h) {

@@ -1,0 +1,249 @@
+#include "binlog/format/decoder.hpp"
+
+#include "binlog/format/format_1.hpp"
+
+namespace haricot::binlog {
+namespace {
+
+using storage::Change;
+using storage::JobId;
+using storage::JobState;
+using storage::Millis;
+using storage::TubeSettings;
+using Reason = storage::JobRemoved::Reason;
+
+bool begins_record(std::uint64_t key) {
+  return static_cast<Wire>(key & 3) == Wire::record;
+}
+
+bool is_known_record(std::uint64_t key) {
+  return key >= record::job && key <= record::ids_issued;
+}
+
+/// Reads one record. Most fields are a job's, so it reads them straight into a `JobAdded`, and
+/// makes any other change out of that at the end.
+class RecordReader {
+ public:
+  RecordReader(TagReader& in, std::uint64_t type, storage::WallClock clock, Change& change,
+               std::forward_list<TubeSettings>& settings)
+      : in_(in),
+        type_(type),
+        clock_(clock),
+        change_(change),
+        job_(std::get<storage::JobAdded>(change).job),
+        store_(settings) {
+    job_.id = JobId{in.varint(INT64_MAX)};
+    job_.ttr = usual_ttr;
+    job_.tube = storage::default_tube_name;
+    job_.status.priority = usual_priority;
+    job_.status.counters.reserves = job_.status.counters.attempts =
+        type == record::reservation ? 1 : 0;
+  }
+
+  /// False if the field is essential, and it or its value is unknown.
+  bool read_field(std::uint64_t key) {
+    storage::JobStatus& status = job_.status;
+    // clang-format off
+    switch (key & ~essential) {
+      case field::created: job_.created = time(); break;
+      case field::ttr: job_.ttr = wait(in_); break;
+      case field::tube: job_.tube = in_.bytes(); in_.require(is_printable_name(job_.tube)); break;
+      case field::body: job_.body = in_.bytes(); break;
+      case field::priority: status.priority = storage::Priority{count()}; break;
+      case field::delay: status.delay = wait(in_); break;
+      case field::state: return read_known(status.state, JobState::buried);
+      case field::failure: read_or(status.failure, storage::Failure::buried, storage::Failure::failed); break;
+      case field::at: status.at = time(); has_at_ = true; break;
+      case field::failed_at: status.failed_at = time(); break;
+      case field::burial: status.burial = in_.varint(INT64_MAX); break;
+      case field::holder: status.holder = storage::ClientId{in_.varint(INT64_MAX)}; break;
+      case field::reserves: status.counters.reserves = count(); break;
+      case field::attempts: status.counters.attempts = count(); break;
+      case field::reason: read_or(reason_, Reason::flushed, Reason::deleted); break;
+      case field::releases: status.counters.releases = count(); break;
+      case field::timeouts: status.counters.timeouts = count(); break;
+      case field::buries: status.counters.buries = count(); break;
+      case field::kicks: status.counters.kicks = count(); break;
+      case field::key: job_.key = in_.bytes(); break;
+      case field::error: job_.error = in_.bytes(); break;
+      case field::pause: pause_.length = storage::Seconds(count()); break;
+      case field::pause_end: pause_.until = time(); break;
+      case field::draining: draining_ = in_.varint(1) != 0; break;
+      default: return read_setting_or_skip(key);
+    }
+    // clang-format on
+    return true;
+  }
+
+  void finish() {
+    const JobId id = job_.id;
+    const storage::JobStatus& status = job_.status;
+    in_.require((status.burial != 0) == (status.state == JobState::buried));
+    in_.require(id != JobId{} || type_ == record::tube || type_ >= record::drain);
+    if (type_ == record::job) {
+      finish_job();
+    } else {
+      change_ = other_change(id, status);
+    }
+  }
+
+ private:
+  void finish_job() {
+    job_.rule = settings_ != nullptr && !settings_->rule.empty() ? &settings_->rule : nullptr;
+    if (!has_at_) {
+      const std::int64_t delay = storage::Duration(job_.status.delay).count();
+      job_.status.at =
+          clock_.from_wall(std::min(clock_.to_wall(job_.created), INT64_MAX - delay) + delay);
+    }
+  }
+
+  Change other_change(JobId id, const storage::JobStatus& status) {
+    switch (type_) {
+      case record::status:
+        return storage::JobChanged{id, status};
+      case record::reservation:
+        return storage::JobReserved{id, status.holder, status.at, status.counters.reserves,
+                                    status.counters.attempts};
+      case record::removal:
+        return storage::JobRemoved{id, reason_};
+      case record::tube:
+        return storage::TubeChanged{job_.tube, &settings(), pause_};
+      case record::error:
+        return storage::ErrorChanged{id, job_.error};
+      case record::touch:
+        return storage::JobTouched{id, status.at};
+      case record::delay_end:
+        return storage::DelayEnded{id};
+      case record::drain:
+        return storage::DrainChanged{draining_};
+      default:
+        return storage::IdsIssued{id};
+    }
+  }
+
+  std::uint32_t count() { return static_cast<std::uint32_t>(in_.varint(UINT32_MAX)); }
+  storage::TimePoint time() { return clock_.from_wall(in_.fixed64()); }
+  static Millis wait(TagReader& in) {
+    return Millis(in.varint(static_cast<std::uint64_t>(storage::longest_wait.count())));
+  }
+
+  /// False, and `value` is left alone, if a later release has added the value that is stored.
+  template <class Enum>
+  bool read_known(Enum& value, Enum last_known, TagReader* from = nullptr) {
+    const std::uint64_t stored = (from != nullptr ? *from : in_).varint();
+    const bool known = stored <= static_cast<std::uint64_t>(last_known);
+    value = known ? static_cast<Enum>(stored) : value;
+    return known;
+  }
+
+  /// For what is only ever shown to people, so that a general word can stand in for a newer one.
+  template <class Enum>
+  void read_or(Enum& value, Enum last_known, Enum if_unknown) {
+    value = if_unknown;
+    read_known(value, last_known);
+  }
+
+  bool read_setting_or_skip(std::uint64_t key) {
+    std::optional<bool> understood;
+    protocol::for_each_setting(
+        [&](const protocol::Setting& setting, auto& value) {
+          if (field::of(setting, value) == (key & ~essential)) {
+            understood = read_setting(setting, value);
+          }
+        },
+        settings());
+    if (!understood) {
+      in_.skip(key);
+    }
+    return understood.value_or((key & essential) == 0);
+  }
+
+  bool read_setting(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
+    value = static_cast<std::uint32_t>(in_.varint(setting.most));
+    return true;
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/, std::optional<storage::Backoff>& value) {
+    TagReader parts(in_.bytes());
+    storage::Backoff& backoff = value.emplace();
+    if (!read_known(backoff.kind, storage::Backoff::Kind::exponential, &parts)) {
+      return false;
+    }
+    while (!parts.at_end() && backoff.waits.size() <= protocol::max_backoff_steps) {
+      backoff.waits.push_back(wait(parts));
+    }
+    in_.require(parts.ok() && backoff.well_formed());
+    return true;
+  }
+
+  TubeSettings& settings() {
+    settings_ = settings_ != nullptr ? settings_ : &store_.emplace_front();
+    return *settings_;
+  }
+
+  TagReader& in_;
+  std::uint64_t type_;
+  storage::WallClock clock_;
+  Change& change_;
+  storage::JobImage& job_;
+  std::forward_list<TubeSettings>& store_;
+
+  /// Made when first needed.
+  TubeSettings* settings_ = nullptr;
+  storage::Pause pause_;
+  Reason reason_ = Reason::done;
+  bool draining_ = false;
+  bool has_at_ = false;
+};
+
+/// The key of the next item, or at the end one that begins a record.
+std::uint64_t next_key(TagReader& in, bool& more) {
+  more = !in.at_end();
+  return more ? in.varint() : key_of(0, Wire::record);
+}
+
+}  // namespace
+
+Decoding Decoder::decode(std::string_view payload, storage::WallClock clock) {
+  changes_.clear();
+  settings_.clear();
+  Decoding result = Decoding::malformed;
+  if (!format_1::is_record(payload)) {
+    result = decode_records(payload, clock);
+  } else if (auto change = format_1::decode(payload, clock, settings_.emplace_front())) {
+    changes_.push_back(*change);
+    result = Decoding::ok;
+  }
+  if (result != Decoding::ok) {
+    changes_.clear();
+  }
+  return result;
+}
+
+Decoding Decoder::decode_records(std::string_view payload, storage::WallClock clock) {
+  TagReader in(payload);
+  bool more = false;
+  std::uint64_t key = next_key(in, more);
+  in.require(more && begins_record(key));
+  while (more && in.ok()) {
+    if (is_known_record(key & ~essential)) {
+      RecordReader reader(in, key & ~essential, clock, changes_.emplace_back(), settings_);
+      for (key = next_key(in, more); !begins_record(key); key = next_key(in, more)) {
+        if (!reader.read_field(key)) {
+          return in.ok() ? Decoding::too_new : Decoding::malformed;
+        }
+      }
+      reader.finish();
+    } else if ((key & essential) != 0) {
+      return Decoding::too_new;
+    } else {
+      do {
+        in.skip(key);
+        key = next_key(in, more);
+      } while (!begins_record(key));
+    }
+  }
+  return in.ok() ? Decoding::ok : Decoding::malformed;
+}
+
+}  // namespace haricot::binlog

@@ -1,0 +1,33 @@
+// Bytes to changes, from either format.
+#pragma once
+
+#include <forward_list>
+#include <span>
+
+#include "binlog/format/schema.hpp"
+
+namespace haricot::binlog {
+
+enum class Decoding : std::uint8_t {
+  ok,
+  malformed,
+  /// It has an essential record or field that this release does not know.
+  too_new,
+};
+
+class Decoder {
+ public:
+  /// Reads one batch. Unless that goes well, it gives no changes.
+  Decoding decode(std::string_view payload, storage::WallClock clock);
+
+  /// They point into the payload and into the decoder, and are good until the next call.
+  std::span<storage::Change> changes() { return changes_; }
+
+ private:
+  Decoding decode_records(std::string_view payload, storage::WallClock clock);
+
+  std::vector<storage::Change> changes_;
+  std::forward_list<storage::TubeSettings> settings_;
+};
+
+}  // namespace haricot::binlog

@@ -1,0 +1,196 @@
+#include "binlog/format/encoder.hpp"
+
+#include "binlog/format/segment.hpp"
+
+namespace haricot::binlog {
+namespace {
+
+using storage::JobId;
+using storage::JobImage;
+using storage::JobStatus;
+using storage::Millis;
+using storage::TimePoint;
+
+/// The one description of each record. `Out` is a `TagWriter`, or a `TagCounter` to learn the size.
+template <class Out>
+class RecordWriter {
+ public:
+  RecordWriter(Out& out, storage::WallClock clock) : out_(out), clock_(clock) {}
+
+  /// The visitor that writes the settings that are set.
+  /// All are essential: a release that dropped a setting it does not know would ignore a limit.
+  auto settings() {
+    return [this](const protocol::Setting& setting, const auto& value) {
+      if (value) {
+        out_.varint(field::of(setting, value) | essential);
+        setting_value(*value);
+      }
+    };
+  }
+
+  void operator()(const storage::JobAdded& added) {
+    begin(record::job, added.job.id);
+    status(added.job.status, added.job.created);
+    job_without_status(added.job);
+  }
+
+  void operator()(const storage::JobReserved& reserved) {
+    begin(record::reservation, reserved.id);
+    time(field::at, reserved.until);
+    varint(field::holder, number(reserved.holder));
+    varint(field::reserves, reserved.reserves, 1);
+    varint(field::attempts, reserved.attempts, 1);
+  }
+
+  void operator()(const storage::JobTouched& touched) {
+    begin(record::touch, touched.id);
+    time(field::at, touched.until);
+  }
+
+  void operator()(const storage::DelayEnded& ended) { begin(record::delay_end, ended.id); }
+
+  void operator()(const storage::JobChanged& changed) {
+    begin(record::status, changed.id);
+    status(changed.status, std::nullopt);
+  }
+
+  void operator()(const storage::ErrorChanged& changed) {
+    begin(record::error, changed.id);
+    text(field::error, changed.error);
+  }
+
+  void operator()(const storage::JobRemoved& removed) {
+    begin(record::removal, removed.id);
+    varint(field::reason, static_cast<std::uint64_t>(removed.reason));
+  }
+
+  void operator()(const storage::TubeChanged& tube) {
+    begin(record::tube, JobId{});
+    text(field::tube, tube.name, storage::default_tube_name);
+    if (tube.pause.active()) {
+      varint(field::pause, static_cast<std::uint64_t>(tube.pause.length.count()));
+      time(field::pause_end, tube.pause.until);
+    }
+    protocol::for_each_setting(settings(), *tube.settings);
+  }
+
+  void operator()(const storage::DrainChanged& drain) {
+    begin(record::drain, JobId{});
+    varint(field::draining, drain.draining ? 1 : 0);
+  }
+
+  void operator()(const storage::IdsIssued& issued) { begin(record::ids_issued, issued.highest); }
+
+  void begin(std::uint64_t key, JobId id) {
+    out_.varint(key | essential);
+    out_.varint(number(id));
+  }
+
+  /// The body comes last, so that a large one is one piece at the record's end.
+  void job_without_status(const JobImage& job) {
+    time(field::created, job.created);
+    wait(field::ttr, job.ttr, usual_ttr);
+    text(field::tube, job.tube, storage::default_tube_name);
+    text(field::key, job.key);
+    if (job.rule != nullptr) {
+      protocol::for_each_rule_setting(settings(), *job.rule);
+    }
+    text(field::error, job.error);
+    text(field::body, job.body);
+  }
+
+  /// `created` is given if the record has it too.
+  void status(const JobStatus& status, std::optional<TimePoint> created) {
+    varint(field::state, static_cast<std::uint64_t>(status.state));
+    varint(field::priority, number(status.priority), number(usual_priority));
+    wait(field::delay, status.delay, Millis(0));
+    if (created != status.at - status.delay) {
+      time(field::at, status.at);
+    }
+    if (status.failure != storage::Failure::none) {
+      varint(field::failure, static_cast<std::uint64_t>(status.failure));
+      time(field::failed_at, status.failed_at);
+    }
+    varint(field::burial, status.burial);
+    varint(field::holder, number(status.holder));
+    varint(field::reserves, status.counters.reserves);
+    varint(field::attempts, status.counters.attempts);
+    varint(field::releases, status.counters.releases);
+    varint(field::timeouts, status.counters.timeouts);
+    varint(field::buries, status.counters.buries);
+    varint(field::kicks, status.counters.kicks);
+  }
+
+ private:
+  void varint(std::uint64_t key, std::uint64_t value, std::uint64_t left_out = 0) {
+    if (value != left_out) {
+      out_.varint(key);
+      out_.varint(value);
+    }
+  }
+
+  void wait(std::uint64_t key, Millis value, Millis left_out) {
+    varint(key, static_cast<std::uint64_t>(value.count()),
+           static_cast<std::uint64_t>(left_out.count()));
+  }
+
+  void time(std::uint64_t key, TimePoint value) {
+    out_.varint(key);
+    out_.fixed64(clock_.to_wall(value));
+  }
+
+  void text(std::uint64_t key, std::string_view value, std::string_view left_out = {}) {
+    if (value != left_out) {
+      out_.varint(key);
+      out_.varint(value.size());
+      out_.raw(value);
+    }
+  }
+
+  void setting_value(std::uint32_t count) { out_.varint(count); }
+
+  void setting_value(const storage::Backoff& backoff) {
+    const auto write = [&](auto& out) {
+      out.varint(static_cast<std::uint64_t>(backoff.kind));
+      for (const Millis each : backoff.waits) {
+        out.varint(static_cast<std::uint64_t>(each.count()));
+      }
+    };
+    TagCounter counter;
+    write(counter);
+    out_.varint(counter.size());
+    write(out_);
+  }
+
+  Out& out_;
+  storage::WallClock clock_;
+};
+
+}  // namespace
+
+void Encoder::add(const storage::Change& change, storage::WallClock clock) {
+  out_.make_room();
+  std::visit(RecordWriter(out_, clock), change);
+}
+
+std::uint64_t stored_size(const storage::Change& change) {
+  TagCounter counter;
+  std::visit(RecordWriter(counter, {}), change);
+  return frame_header_size + counter.size();
+}
+
+std::uint64_t size_without_status(const JobImage& job) {
+  TagCounter counter;
+  RecordWriter writer(counter, {});
+  writer.begin(record::job, job.id);
+  writer.job_without_status(job);
+  return frame_header_size + counter.size();
+}
+
+std::uint32_t size_of_status(const JobStatus& status, TimePoint created) {
+  TagCounter counter;
+  RecordWriter(counter, {}).status(status, created);
+  return static_cast<std::uint32_t>(counter.size());
+}
+
+}  // namespace haricot::binlog

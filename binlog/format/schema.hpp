@@ -1,0 +1,73 @@
+// The keys of format 2's records and fields, and their defaults. docs/log-format.md describes each.
+// A number is never changed or used again, and a field that is new to a record gets a new one.
+#pragma once
+
+#include "binlog/format/tags.hpp"
+#include "storage/change.hpp"
+
+namespace haricot::binlog {
+
+namespace record {
+inline constexpr auto job = key_of(1, Wire::record);
+inline constexpr auto status = key_of(2, Wire::record);
+inline constexpr auto reservation = key_of(3, Wire::record);
+inline constexpr auto removal = key_of(4, Wire::record);
+inline constexpr auto tube = key_of(5, Wire::record);
+inline constexpr auto error = key_of(6, Wire::record);
+inline constexpr auto touch = key_of(7, Wire::record);
+inline constexpr auto delay_end = key_of(8, Wire::record);
+inline constexpr auto drain = key_of(9, Wire::record);
+inline constexpr auto ids_issued = key_of(10, Wire::record);
+}  // namespace record
+
+/// Numbers below 16 have keys of one byte, so the commonest fields have those.
+namespace field {
+inline constexpr auto created = key_of(1, Wire::fixed64);
+inline constexpr auto ttr = key_of(2, Wire::varint);
+inline constexpr auto tube = key_of(3, Wire::bytes);
+inline constexpr auto body = key_of(4, Wire::bytes);
+inline constexpr auto priority = key_of(5, Wire::varint);
+inline constexpr auto delay = key_of(6, Wire::varint);
+inline constexpr auto state = key_of(7, Wire::varint);
+inline constexpr auto failure = key_of(8, Wire::varint);
+inline constexpr auto at = key_of(9, Wire::fixed64);
+inline constexpr auto failed_at = key_of(10, Wire::fixed64);
+inline constexpr auto burial = key_of(11, Wire::varint);
+inline constexpr auto holder = key_of(12, Wire::varint);
+inline constexpr auto reserves = key_of(13, Wire::varint);
+inline constexpr auto attempts = key_of(14, Wire::varint);
+inline constexpr auto reason = key_of(15, Wire::varint);
+inline constexpr auto releases = key_of(16, Wire::varint);
+inline constexpr auto timeouts = key_of(17, Wire::varint);
+inline constexpr auto buries = key_of(18, Wire::varint);
+inline constexpr auto kicks = key_of(19, Wire::varint);
+inline constexpr auto key = key_of(20, Wire::bytes);
+inline constexpr auto error = key_of(21, Wire::bytes);
+inline constexpr auto pause = key_of(22, Wire::varint);
+inline constexpr auto pause_end = key_of(23, Wire::fixed64);
+inline constexpr auto draining = key_of(24, Wire::varint);
+
+/// The 64 numbers from here on are the tube settings, by their tags.
+inline constexpr std::uint64_t first_setting = 64;
+
+constexpr std::uint64_t of(const protocol::Setting& setting, const std::optional<std::uint32_t>&) {
+  return key_of(first_setting + setting.tag, Wire::varint);
+}
+/// Its bytes are varints: the kind, and then the waits.
+constexpr std::uint64_t of(const protocol::Setting& setting,
+                           const std::optional<storage::Backoff>&) {
+  return key_of(first_setting + setting.tag, Wire::bytes);
+}
+}  // namespace field
+
+// What most clients put with. They belong to the format, whatever `put-with` may come to assume.
+inline constexpr storage::Priority usual_priority{1024};
+inline constexpr storage::Millis usual_ttr = storage::Seconds(60);
+
+/// Whether a stored name can be shown wherever tube names are.
+inline bool is_printable_name(std::string_view name) {
+  return !name.empty() && name.size() <= 200 &&
+         std::all_of(name.begin(), name.end(), [](char c) { return c > ' ' && c <= '~'; });
+}
+
+}  // namespace haricot::binlog

@@ -1,0 +1,3 @@
+add_library(haricot-binlog-write STATIC
+  appender.cpp compactor.cpp disk_task.cpp live_index.cpp log.cpp space.cpp syncer.cpp writer.cpp)
+target_link_libraries(haricot-binlog-write PUBLIC haricot-binlog-format)

@@ -1,0 +1,45 @@
+// Turns batches into frames, numbers them, and keeps the index of what they leave live.
+#pragma once
+
+#include "binlog/format/encoder.hpp"
+#include "binlog/write/live_index.hpp"
+#include "binlog/write/writer.hpp"
+
+namespace haricot::binlog {
+
+/// Counts batches from 1, afresh at each start. 0 is before the first.
+using Sequence = std::uint64_t;
+
+class Appender {
+ public:
+  /// It goes on in `writer` and `live`, which must outlive it.
+  Appender(Writer& writer, LiveIndex& live, storage::WallClock clock, storage::JobId highest_id)
+      : writer_(writer), live_(live), clock_(clock), highest_id_(highest_id) {}
+
+  /// Records take their dates from it, so it must follow a wall clock that is stepped.
+  void set_clock(storage::WallClock clock) { clock_ = clock; }
+
+  /// Gathers those of the changes that a restart needs as one frame, and fills in the locations.
+  /// Returns the frame's size, or 0 if none was needed.
+  std::uint64_t append(storage::Journal::Batch batch);
+
+  /// Hands all that has been gathered to the kernel.
+  void flush();
+
+  Sequence appended() const { return appended_; }
+  Sequence written() const { return written_; }
+  storage::JobId highest_id() const { return highest_id_; }
+
+ private:
+  bool must_store(const storage::Change& change) const;
+
+  Writer& writer_;
+  LiveIndex& live_;
+  Encoder encoder_;
+  storage::WallClock clock_;
+  storage::JobId highest_id_;
+  Sequence appended_ = 0;
+  Sequence written_ = 0;
+};
+
+}  // namespace haricot::binlog

@@ -1,0 +1,97 @@
+#include "binlog/write/compactor.hpp"
+
+namespace haricot::binlog {
+namespace {
+
+/// Compaction moves this much for each byte that clients write. While it crosses a log that is all
+/// live, clients then add a quarter to it.
+constexpr std::uint64_t compaction_pace = 4;
+
+/// What one slice moves when nothing is owed, and at most. The largest takes about a millisecond.
+constexpr std::uint64_t idle_slice = 64 * 1024;
+constexpr std::uint64_t largest_slice = 1024 * 1024;
+
+/// Looking at a job that need not move counts as this many bytes, so that a slice always ends.
+constexpr std::uint64_t price_of_a_look = 64;
+
+}  // namespace
+
+void Compactor::note_written(std::uint64_t bytes) {
+  debt_ += compaction_pace * bytes;
+}
+
+bool Compactor::has_work() const {
+  return oldest_can_go() && (live_.oldest_is_empty() || (should_move() && !stuck_));
+}
+
+bool Compactor::should_move() const {
+  const Budget budget = space_.budget();
+  // That much garbage may all be in the current segment, where compaction cannot reach it.
+  if (!oldest_can_go() || budget.garbage() <= budget.largest_segment) {
+    return false;
+  }
+  if (space_.disk_is_full(queue_.now())) {
+    // The copies use up the reserve. It is whole again only once the segment that was emptied last
+    // has become a spare, so the next one must wait for that.
+    return (budget.is_wasteful() || space_.is_pressed()) && !space_.has_retired();
+  }
+  if (!budget.is_wasteful()) {
+    return false;
+  }
+  if (debt_ > 0) {
+    return space_.has_room(storage::Step::removal);
+  }
+  // Idle compaction runs only while the disk keeps up and half a segment is spare, so that it never
+  // makes a put wait.
+  return writer_.backlog() == 0 && !space_.has_retired() &&
+         budget.free >= budget.free_needed(0, budget.largest_segment / 2);
+}
+
+void Compactor::run_slice() {
+  const std::uint64_t slice = std::clamp(debt_, idle_slice, largest_slice);
+  std::uint64_t done = 0;
+  stuck_ = false;
+  while (done < slice && oldest_can_go()) {
+    if (live_.oldest_is_empty()) {
+      live_.drop_oldest();
+      space_.retire_oldest();
+      continue;
+    }
+    const std::uint64_t work = should_move() ? move_one() : 0;
+    if (work == 0) {
+      stuck_ = should_move();
+      break;
+    }
+    debt_ -= std::min(debt_, work);
+    done += work;
+  }
+  if (!space_.budget().is_wasteful()) {
+    debt_ = 0;
+  }
+}
+
+std::uint64_t Compactor::move_one() {
+  if (const std::string* name = live_.tube_in_oldest()) {
+    const storage::TubeImage gone{*name};
+    const storage::TubeImage* tube = queue_.find_tube(*name);
+    return copy(storage::TubeChanged::of(tube != nullptr ? *tube : gone), nullptr);
+  }
+  storage::Job* job = live_.seek_job_in_oldest(queue_);
+  return job != nullptr ? copy(storage::JobAdded{job->image()}, job) : price_of_a_look;
+}
+
+std::uint64_t Compactor::copy(const storage::Change& whole, storage::Job* job) {
+  const std::uint64_t size = stored_size(whole);
+  if (size > writer_.free()) {
+    return 0;
+  }
+  storage::Journal::Entry entry{whole, job};
+  appender_.append({&entry, 1});
+  if (entry.location) {
+    storage::Queue::relocate(*job, *entry.location);
+  }
+  ++records_moved_;
+  return size;
+}
+
+}  // namespace haricot::binlog

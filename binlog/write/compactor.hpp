@@ -1,0 +1,44 @@
+// Empties the oldest segment by writing what is live in it again, from memory, a slice at a time.
+// Going oldest first means that a removal's record outlives every copy of its job.
+#pragma once
+
+#include "binlog/write/appender.hpp"
+#include "binlog/write/space.hpp"
+
+namespace haricot::binlog {
+
+class Compactor {
+ public:
+  Compactor(const storage::Queue& queue, const Writer& writer, LiveIndex& live, Appender& appender,
+            Space& space)
+      : queue_(queue), writer_(writer), live_(live), appender_(appender), space_(space) {}
+
+  /// Clients have written this much, and compaction must keep pace.
+  void note_written(std::uint64_t bytes);
+
+  bool has_work() const;
+  void run_slice();
+
+  std::uint64_t records_moved() const { return records_moved_; }
+
+ private:
+  bool oldest_can_go() const { return writer_.first() < writer_.end().segment; }
+  bool should_move() const;
+  /// These return the work done, in bytes; 0 if there is no room to go on.
+  std::uint64_t move_one();
+  std::uint64_t copy(const storage::Change& whole, storage::Job* job);
+
+  const storage::Queue& queue_;
+  const Writer& writer_;
+  LiveIndex& live_;
+  Appender& appender_;
+  Space& space_;
+
+  /// Bytes that compaction owes for what clients have written.
+  std::uint64_t debt_ = 0;
+  /// The next record to move does not fit, as when a backup is restored onto a full disk.
+  bool stuck_ = false;
+  std::uint64_t records_moved_ = 0;
+};
+
+}  // namespace haricot::binlog

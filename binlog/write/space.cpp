@@ -1,0 +1,190 @@
+#include "binlog/write/space.hpp"
+
+namespace haricot::binlog {
+namespace {
+
+using storage::Admission;
+
+constexpr storage::Millis retry_when_full{500};
+
+/// With more finished segments waiting for a sync, clients wait for the disk.
+constexpr std::size_t max_unsynced_segments = 2;
+
+/// A sync waits behind a removal, so only this many bytes of files go at once.
+constexpr std::uint64_t removal_batch = 8U << 20;
+
+/// What a job's status takes after it has been through every state, with counts in the millions.
+constexpr std::uint64_t worn_status_size = 72;
+
+/// Jobs may count on half of the file system's free space beyond this for their growth. On a disk
+/// with less, the log allocates all that room before it takes a job.
+constexpr std::uint64_t roomy_disk = 1U << 30;
+
+/// Puts stop this far short of the reserve, so that workers on a full disk can go on for a while
+/// between two rounds of compaction.
+std::uint64_t slack_for_jobs(const Budget& budget) {
+  return budget.largest_segment / 4;
+}
+
+/// Settings get further than jobs, so that an operator can still act on a full disk.
+std::uint64_t slack_for_settings(const Budget& budget) {
+  return slack_for_jobs(budget) / 2;
+}
+
+}  // namespace
+
+Budget Space::budget() const {
+  return {.capacity = writer_.capacity(),
+          .free = writer_.free() - std::min(writer_.free(), live_.growth()),
+          .live = live_.live_bytes(),
+          .growth_room = growth_room(),
+          .largest_record = live_.largest(),
+          .largest_segment = writer_.largest_size(),
+          .segments = writer_.count()};
+}
+
+std::uint64_t Space::growth_room() const {
+  const std::uint64_t wanted = live_.jobs() * worn_status_size;
+  const std::uint64_t on_disk = (available_ - std::min(available_, roomy_disk)) / 2;
+  return wanted - std::min(wanted, live_.status_bytes() + on_disk);
+}
+
+bool Space::has_room(storage::Step step) const {
+  return writer_.backlog() <= max_unsynced_segments && budget().allows(step);
+}
+
+Admission Space::admit(const storage::Journal::Entry& entry, storage::TimePoint now) {
+  Budget before = budget();
+  const std::uint64_t size = stored_size(entry.change);
+  if (const auto* tube = std::get_if<storage::TubeChanged>(&entry.change)) {
+    const std::uint64_t old_size = live_.size_of_tube(tube->name);
+    if (tube->plain() && old_size == 0) {
+      return Admission::granted;
+    }
+    if (tube->plain() || size <= old_size) {
+      return has_room(storage::Step::removal) ? Admission::granted : Admission::later;
+    }
+    return claim(before, size, slack_for_settings(before), now);
+  }
+  if (std::holds_alternative<storage::ErrorChanged>(entry.change)) {
+    // The text is written now, and once more when its job is copied.
+    before.largest_record = std::max(
+        before.largest_record, size_without_status(entry.job->image()) + max_status_size + size);
+    return claim(before, 2 * size, slack_for_jobs(before), now);
+  }
+  return std::holds_alternative<storage::JobAdded>(entry.change)
+             ? claim(before, size, slack_for_jobs(before), now)
+             : Admission::granted;
+}
+
+Admission Space::claim(const Budget& budget, std::uint64_t size, std::uint64_t slack,
+                       storage::TimePoint now) {
+  const std::uint64_t needed = budget.free_needed(size, slack);
+  if (budget.affords(needed)) {
+    return writer_.backlog() <= max_unsynced_segments ? Admission::granted : Admission::later;
+  }
+  if (disk_is_full(now) && !budget.worth_compacting_for(needed) && retired_.empty()) {
+    return Admission::refused;
+  }
+  // `attainable` leaves out one segment. Where garbage does not make up for that, free space must.
+  const std::uint64_t garbage_short =
+      budget.largest_segment - std::min(budget.largest_segment, budget.garbage());
+  wanted_free_ = std::max(wanted_free_, needed + garbage_short);
+  return Admission::later;
+}
+
+bool Space::is_too_full_for(std::uint64_t body_size) const {
+  const Budget now = budget();
+  const std::uint64_t needed = now.free_needed(body_size + Budget::step, slack_for_jobs(now));
+  // Short of its target the log keeps asking the disk, also once `full_until_` has passed.
+  const bool still_asking = full_until_ != storage::TimePoint::min() && now.free < target_free(now);
+  return still_asking && !now.affords(needed) && !now.worth_compacting_for(needed);
+}
+
+bool Space::is_pressed() const {
+  const Budget now = budget();
+  return !now.allows(storage::Step::removal) || now.free < wanted_free_;
+}
+
+std::uint64_t Space::file_bytes() const {
+  std::uint64_t bytes = writer_.file_bytes();
+  for (const SegmentFile& segment : retired_) {
+    bytes += segment.size;
+  }
+  return bytes;
+}
+
+// A put needs a segment and a quarter beyond the reserve: the one that `attainable` leaves out, and
+// its slack. The target is half a segment more, so that the next spare is there before a put waits.
+std::uint64_t Space::target_free(const Budget& budget) const {
+  const std::uint64_t segment =
+      std::max<std::uint64_t>(budget.largest_segment, settings_.segment_size);
+  return std::max(wanted_free_, budget.free_needed(0, segment * 7 / 4));
+}
+
+// A larger segment raises the reserve, and is the one that `attainable` leaves out. More than twice
+// as large, it would cost more than it brings, and if the disk then gave no further spare, the log
+// could not be drained. So when `-s` has been raised, a log with a backlog gets there in steps.
+std::uint32_t Space::next_spare_size(const Budget& budget) const {
+  const bool reserve_would_rise =
+      budget.live + live_.jobs() * worn_status_size > budget.largest_segment;
+  const std::uint64_t safe = budget.largest_segment * 3 / 2;
+  return reserve_would_rise && safe > 0
+             ? static_cast<std::uint32_t>(std::min<std::uint64_t>(settings_.segment_size, safe))
+             : settings_.segment_size;
+}
+
+std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t first_needed) {
+  if (writer_.count() + retired_.size() >= LiveIndex::max_segments) {
+    full_until_ = now + retry_when_full;
+  }
+  const Budget current = budget();
+  const bool may_prepare = !disk_is_full(now) && current.free < target_free(current);
+  // Space that is given up may not come back, so it is kept while the budget needs it.
+  const bool tight = !current.affords(current.free_needed(0, slack_for_jobs(current))) ||
+                     (disk_is_full(now) && current.free < wanted_free_);
+  const auto can_dispose = [&] {
+    return !retired_.empty() && retired_.front().number < first_needed;
+  };
+
+  // A new file is quicker than zeroing an old one, but old ones must not pile up.
+  if (may_prepare && (!can_dispose() || (tight && retired_.size() == 1))) {
+    return PrepareTask{{writer_.next_number(), next_spare_size(current)}, settings_.always_sync()};
+  }
+  if (can_dispose() && tight) {
+    return RecycleTask{retired_.front(), writer_.next_number()};
+  }
+  RemoveTask removal;
+  for (std::uint64_t bytes = 0; bytes < removal_batch && can_dispose(); retired_.pop_front()) {
+    removal.numbers.push_back(retired_.front().number);
+    bytes += retired_.front().size;
+  }
+  // Two segments above the target, so that a spare is not made again as soon as it has gone.
+  if (removal.numbers.empty() &&
+      current.free > target_free(current) + 2 * current.largest_segment) {
+    removal.numbers.push_back(writer_.drop_last_spare().number);
+  }
+  if (removal.numbers.empty()) {
+    return std::nullopt;
+  }
+  return removal;
+}
+
+void Space::finish(const DiskTask& task, storage::TimePoint now) {
+  // A put that still waits will ask again.
+  wanted_free_ = 0;
+  if (const auto* recycle = std::get_if<RecycleTask>(&task)) {
+    retired_.pop_front();
+    writer_.add_spare(recycle->old.size);
+  } else if (const auto* prepare = std::get_if<PrepareTask>(&task)) {
+    available_ = prepare->available_after.value_or(0);
+    full_until_ = prepare->available_after ? storage::TimePoint::min() : now + retry_when_full;
+    if (prepare->available_after) {
+      writer_.add_spare(prepare->spare.size);
+    }
+  } else if (std::holds_alternative<RemoveTask>(task)) {
+    full_until_ = storage::TimePoint::min();
+  }
+}
+
+}  // namespace haricot::binlog

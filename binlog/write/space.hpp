@@ -1,0 +1,70 @@
+// Keeps the log within its budget: it admits new data, and decides when a spare is made and what
+// becomes of a compacted segment.
+#pragma once
+
+#include "binlog/write/budget.hpp"
+#include "binlog/write/disk_task.hpp"
+#include "binlog/write/live_index.hpp"
+#include "binlog/write/settings.hpp"
+
+namespace haricot::binlog {
+
+class Space {
+ public:
+  /// `retired` are compacted segments that are still on the disk. `available` is the file system's
+  /// free space.
+  Space(Writer& writer, const LiveIndex& live, const LogSettings& settings,
+        const std::vector<SegmentFile>& retired, std::uint64_t available)
+      : writer_(writer),
+        live_(live),
+        settings_(settings),
+        retired_(retired.begin(), retired.end()),
+        available_(available) {}
+
+  Budget budget() const;
+  bool has_room(storage::Step step) const;
+  storage::Admission admit(const storage::Journal::Entry& entry, storage::TimePoint now);
+
+  /// Whether the disk has lately failed to give a spare.
+  bool disk_is_full(storage::TimePoint now) const { return now < full_until_; }
+  /// Whether it has failed to give space that a put of this size would need. That clears by itself,
+  /// with no put being tried.
+  bool is_too_full_for(std::uint64_t body_size) const;
+  /// Whether a client is waiting for space that compaction could win back.
+  bool is_pressed() const;
+
+  /// Takes the oldest segment out of the log. Nothing may be live in it.
+  void retire_oldest() { retired_.push_back(writer_.drop_first()); }
+  bool has_retired() const { return !retired_.empty(); }
+  std::uint64_t file_bytes() const;
+
+  /// Segments below `first_needed` may go: no checkpoint that could come back asks for them.
+  std::optional<DiskTask> next_task(storage::TimePoint now, std::uint32_t first_needed);
+  /// To be told of every task, syncs too.
+  void finish(const DiskTask& task, storage::TimePoint now);
+  /// When a full disk is tried again.
+  storage::TimePoint next_deadline(storage::TimePoint now) const {
+    return disk_is_full(now) ? full_until_ : storage::never;
+  }
+
+ private:
+  storage::Admission claim(const Budget& budget, std::uint64_t size, std::uint64_t slack,
+                           storage::TimePoint now);
+  std::uint64_t growth_room() const;
+  std::uint64_t target_free(const Budget& budget) const;
+  std::uint32_t next_spare_size(const Budget& budget) const;
+
+  Writer& writer_;
+  const LiveIndex& live_;
+  const LogSettings& settings_;
+
+  /// Oldest first.
+  std::deque<SegmentFile> retired_;
+  /// On the file system, when a spare was last made.
+  std::uint64_t available_;
+  /// The free space that a waiting put needs.
+  std::uint64_t wanted_free_ = 0;
+  storage::TimePoint full_until_ = storage::TimePoint::min();
+};
+
+}  // namespace haricot::binlog

@@ -1,0 +1,43 @@
+#include "binlog/write/syncer.hpp"
+
+namespace haricot::binlog {
+
+void Syncer::note_flush(storage::TimePoint now) {
+  if (deadline_ == storage::never && appender_.appended() > begun_ && settings_.sync_interval) {
+    // Under `always_sync` this is for reservations and copies, which no reply waits to see synced.
+    const storage::Duration interval =
+        settings_.always_sync() ? default_sync_interval : *settings_.sync_interval;
+    // The last fifth of the interval is left for the sync itself.
+    deadline_ = now + interval / 5 * 4;
+  }
+}
+
+bool Syncer::is_due(storage::TimePoint now) const {
+  // A compacted segment cannot go until a checkpoint has left it behind.
+  const bool first_has_moved = writer_.first() != checkpoint_.first_segment;
+  return required_ > begun_ || now >= deadline_ || writer_.backlog() > 0 || first_has_moved;
+}
+
+SyncTask Syncer::begin() {
+  appender_.flush();
+  Checkpoint next = checkpoint_;
+  next.first_segment = writer_.first();
+  next.synced = writer_.end();
+  next.highest_id = appender_.highest_id();
+  begun_ = appender_.appended();
+  deadline_ = storage::never;
+  return {writer_.take_unsynced(), next};
+}
+
+void Syncer::finish(const SyncTask& task) {
+  checkpoint_ = task.checkpoint;
+  synced_ = begun_;
+}
+
+void Syncer::store_stage(Checkpoint::Stage stage, std::uint32_t fingerprint) {
+  checkpoint_.stage = stage;
+  checkpoint_.fingerprint = fingerprint;
+  file_.write_durably(checkpoint_);
+}
+
+}  // namespace haricot::binlog

@@ -1,0 +1,54 @@
+// The binlog as the engine's storage.
+#pragma once
+
+#include "binlog/write/log.hpp"
+#include "server/engine/durability.hpp"
+
+namespace haricot::server {
+
+class BinlogDurability final : public Durability, private BlockingTask {
+ public:
+  /// `disk` is what the log was opened on, if this is to own it.
+  explicit BinlogDurability(std::unique_ptr<binlog::Log> log,
+                            std::unique_ptr<binlog::Disk> disk = nullptr)
+      : disk_(std::move(disk)), log_(std::move(log)) {}
+
+  const binlog::Log& log() const { return *log_; }
+
+  bool has_room(storage::Step step) const override { return log_->has_room(step); }
+  storage::Admission admit(const Entry& entry) override { return log_->admit(entry); }
+  void append(Batch batch) override { log_->append(batch); }
+
+  /// It never reports a failure: a write or sync that fails throws, and ends the server.
+  Progress progress() const override {
+    return {log_->appended(), log_->written(), log_->sync_required(), log_->synced()};
+  }
+  bool put_is_committed(storage::JobId id) const override {
+    return id <= log_->checkpoint().highest_id;
+  }
+
+  void set_clock(storage::WallClock clock) override { log_->set_clock(clock); }
+  void maintain() override { log_->compact(); }
+  void flush() override { log_->flush(); }
+  BlockingTask* next_task() override;
+  storage::TimePoint next_deadline() const override { return log_->next_deadline(); }
+  void close() override { log_->close(); }
+
+  bool is_too_full_for(std::uint64_t body_size) const override {
+    return log_->is_too_full_for(body_size);
+  }
+  StorageFigures figures() const override;
+  std::uint32_t file_of(const storage::Job& job) const override { return log_->segment_of(job); }
+
+ private:
+  void run() override { log_->run(task_); }
+  void finish(storage::Duration took) override;
+
+  std::unique_ptr<binlog::Disk> disk_;
+  std::unique_ptr<binlog::Log> log_;
+  /// The one that is out, or was last.
+  binlog::DiskTask task_;
+  storage::Histogram sync_times_;
+};
+
+}  // namespace haricot::server

@@ -1,0 +1,101 @@
+// What all commands share: the queue, the operator's limits, the count of what clients have done
+// and hold, and the warnings about it.
+#pragma once
+
+#include <array>
+
+#include "protocol/command.hpp"
+#include "server/commands/limits.hpp"
+#include "server/commands/throttle.hpp"
+#include "storage/sweep.hpp"
+
+namespace haricot::server {
+
+/// Whoever runs a command: a connection, or an HTTP request.
+struct Caller {
+  storage::Client& client;
+  /// A kick or a flush that is under way.
+  std::unique_ptr<storage::Sweep> sweep;
+  bool is_producer = false;
+  bool is_worker = false;
+  /// No reserve may wait any more.
+  bool input_ended = false;
+};
+
+struct ServerCounts {
+  /// Indexed by `Verb`.
+  std::array<std::uint64_t, protocol::verb_count> commands{};
+  std::uint64_t connections = 0;
+  std::uint64_t total_connections = 0;
+  std::uint64_t producers = 0;
+  std::uint64_t workers = 0;
+  /// For a limit, `--allow` or a failed handshake.
+  std::uint64_t refused_connections = 0;
+  /// With `OUT_OF_MEMORY`, whatever the cause.
+  std::uint64_t refused_puts = 0;
+  std::uint64_t refused_tubes = 0;
+};
+
+/// Each kind is throttled by itself.
+enum class Warning : std::uint8_t {
+  memory,
+  disk,
+  tube_limit,
+  tubes,
+  http,
+  stranger,
+  handshake,
+  connections,
+  descriptors
+};
+
+inline constexpr std::string_view at_max_memory =
+    "--max-memory is reached: puts are refused until jobs have been deleted";
+
+class Context {
+ public:
+  Context(storage::Queue& queue, Limits limits) : queue_(queue), limits_(limits) {}
+
+  storage::Queue& queue() const { return queue_; }
+  const Limits& limits() const { return limits_; }
+  const ServerCounts& counts() const { return counts_; }
+
+  void count_command(protocol::Verb verb) { ++counts_.commands[static_cast<std::size_t>(verb)]; }
+  void count_refused_connection() { ++counts_.refused_connections; }
+  void count_refused_put() { ++counts_.refused_puts; }
+  void count_refused_tube() { ++counts_.refused_tubes; }
+
+  void connection_opened();
+  void connection_closed(const Caller& caller);
+  void note_producer(Caller& caller) {
+    counts_.producers += std::exchange(caller.is_producer, true) ? 0 : 1;
+  }
+  void note_worker(Caller& caller) {
+    counts_.workers += std::exchange(caller.is_worker, true) ? 0 : 1;
+  }
+
+  /// For memory that is held for a connection: a request that is not whole, unsent replies, TLS.
+  void resize_buffer(std::uint64_t from, std::uint64_t to) { buffered_bytes_ += to - from; }
+  /// An estimate of all that clients have caused to be held.
+  std::uint64_t memory_used() const {
+    return queue_.footprint() + buffered_bytes_ + counts_.connections * connection_footprint;
+  }
+  bool has_memory(std::uint64_t more = 0) const {
+    return memory_used() + more < limits_.max_memory;
+  }
+
+  void warn(Warning kind, std::string_view message);
+  void set_draining(bool draining);
+
+ private:
+  /// What an idle connection takes, in its session, its client and Asio.
+  static constexpr std::uint64_t connection_footprint = 800;
+
+  storage::Queue& queue_;
+  Limits limits_;
+  ServerCounts counts_;
+  std::uint64_t buffered_bytes_ = 0;
+  std::array<Throttle, static_cast<std::size_t>(Warning::descriptors) + 1> throttles_;
+};
+
+}  // namespace haricot::server

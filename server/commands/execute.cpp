@@ -1,0 +1,161 @@
+#include "server/commands/execute.hpp"
+
+#include <fmt/format.h>
+
+#include "server/commands/handlers.hpp"
+
+namespace haricot::server {
+namespace {
+
+using protocol::Access;
+using protocol::Verb;
+using storage::JobState;
+
+/// How many jobs a kick or a flush takes before the other clients get their turn.
+constexpr std::size_t sweep_steps_per_turn = 512;
+
+bool has_room_for(Access access, const storage::Queue& queue) {
+  switch (access) {
+    case Access::remove:
+      return queue.has_room(storage::Step::removal);
+    case Access::reserve:
+      return queue.has_room(storage::Step::reservation);
+    case Access::change:
+      return queue.has_room(storage::Step::other);
+    default:
+      return true;
+  }
+}
+
+Result dispatch(const handlers::Request& request) {
+  using namespace handlers;
+  // clang-format off
+  switch (request.command.verb) {
+    case Verb::put: return put(request);
+    case Verb::peek: return peek(request);
+    case Verb::peek_ready: return peek_first(request, JobState::ready);
+    case Verb::peek_delayed: return peek_first(request, JobState::delayed);
+    case Verb::peek_buried: return peek_first(request, JobState::buried);
+    case Verb::reserve: return reserve(request);
+    case Verb::reserve_with_timeout: return reserve_with_timeout(request);
+    case Verb::delete_job: return delete_job(request);
+    case Verb::release: return release(request);
+    case Verb::use: return use(request);
+    case Verb::watch: return watch(request);
+    case Verb::ignore: return ignore(request);
+    case Verb::bury: return bury(request);
+    case Verb::kick: return kick(request);
+    case Verb::touch: return touch(request);
+    case Verb::stats: return result::ServerStats{};
+    case Verb::stats_job: return stats_job(request);
+    case Verb::stats_tube: return stats_tube(request);
+    case Verb::list_tubes: return result::TubeList{};
+    case Verb::list_tube_used: return result::UsedTube{request.client.used};
+    case Verb::list_tubes_watched: return result::WatchList{&request.client};
+    case Verb::pause_tube: return pause_tube(request);
+    case Verb::reserve_job: return reserve_job(request);
+    case Verb::kick_job: return kick_job(request);
+    case Verb::quit: return Pending::quitting;
+    case Verb::configure_tube: return configure_tube(request);
+    case Verb::put_with: return put_with(request);
+    case Verb::fail: return fail(request);
+    case Verb::return_job: return return_job(request);
+    case Verb::peek_error: return peek_error(request);
+    case Verb::list_jobs: return list_jobs(request);
+    case Verb::kick_tube: return sweep_tube(request, storage::Sweep::Action::kick);
+    case Verb::flush_tube: return sweep_tube(request, storage::Sweep::Action::flush);
+    case Verb::drain: return drain(request);
+    case Verb::help: return result::Help{protocol::find_command(request.command.topic)};
+  }
+  // clang-format on
+  return Status::unknown_command;
+}
+
+Result dispatch_or_refuse(const handlers::Request& request) {
+  try {
+    return dispatch(request);
+  } catch (const std::bad_alloc&) {
+    return refuse(request.context, Refusal::out_of_memory);
+  }
+}
+
+}  // namespace
+
+Result execute(const protocol::Command& command, Context& context, Caller& caller) {
+  if (!has_room_for(protocol::row_of(command.verb).access, context.queue())) {
+    return Pending::no_room_yet;
+  }
+  Result result = dispatch_or_refuse({command, context, caller, context.queue(), caller.client});
+  if (!is(result, Pending::no_room_yet)) {
+    context.count_command(command.verb);
+  }
+  if (std::holds_alternative<Refusal>(result) && !is(result, Refusal::draining) &&
+      (command.verb == Verb::put || command.verb == Verb::put_with)) {
+    context.count_refused_put();
+  }
+  return result;
+}
+
+Result continue_sweep(Context& context, Caller& caller) {
+  try {
+    if (!caller.sweep->run(context.queue(), sweep_steps_per_turn)) {
+      return Pending::sweeping;
+    }
+  } catch (const std::bad_alloc&) {
+    context.warn(Warning::memory, "out of memory: a kick or a flush was cut short");
+  }
+  const std::unique_ptr<storage::Sweep> sweep = std::move(caller.sweep);
+  const bool kicked = sweep->action() == storage::Sweep::Action::kick;
+  return result::Swept{
+      {kicked ? protocol::Status::kicked : protocol::Status::flushed, sweep->count()}};
+}
+
+Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
+  switch (cause) {
+    case Refusal::draining:
+      break;
+    case Refusal::max_memory:
+      context.warn(Warning::memory, at_max_memory);
+      break;
+    case Refusal::out_of_memory:
+      context.warn(Warning::memory, "out of memory: a request was refused");
+      break;
+    case Refusal::disk_full:
+      context.warn(Warning::disk,
+                   "the binlog's disk is full: puts and settings are refused until there is room");
+      break;
+    case Refusal::max_tubes:
+      context.count_refused_tube();
+      context.warn(Warning::tubes,
+                   fmt::format("tube {} was refused: --max-tubes is reached", tube));
+      break;
+    case Refusal::max_jobs:
+      context.warn(Warning::tube_limit,
+                   fmt::format("a put was refused: tube {} has its max-jobs", tube));
+      break;
+    case Refusal::max_configured_tubes:
+      context.warn(Warning::tube_limit,
+                   fmt::format("settings were refused: {} tubes have some already",
+                               storage::max_configured_tubes));
+      break;
+  }
+  return cause;
+}
+
+std::vector<JobState> states_of(protocol::Choice choice) {
+  switch (choice) {
+    case protocol::Choice::ready:
+      return {JobState::ready};
+    case protocol::Choice::delayed:
+      return {JobState::delayed};
+    case protocol::Choice::reserved:
+      return {JobState::reserved};
+    case protocol::Choice::buried:
+      return {JobState::buried};
+    default:
+      // Delayed jobs go before ready ones, which they may turn into meanwhile.
+      return {JobState::delayed, JobState::ready, JobState::buried};
+  }
+}
+
+}  // namespace haricot::server

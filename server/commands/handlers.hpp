@@ -1,0 +1,71 @@
+// A handler for each command, in a file for each kind of user. `execute` has checked for room.
+#pragma once
+
+#include "server/commands/execute.hpp"
+
+namespace haricot::server::handlers {
+
+using protocol::Status;
+
+/// What a handler is given.
+struct Request {
+  const protocol::Command& command;
+  Context& context;
+  Caller& caller;
+  storage::Queue& queue;
+  storage::Client& client;
+
+  const protocol::Options& options() const { return *command.options; }
+  /// These two are null if the command names none that exists.
+  storage::Job* job() const { return queue.find_job(storage::JobId{command.id}); }
+  const storage::Tube* tube() const { return queue.find_tube(command.tube); }
+
+  /// Whether naming this tube would make one too many.
+  bool exceeds_max_tubes(std::string_view name) const {
+    return queue.tubes().size() >= context.limits().max_tubes && queue.find_tube(name) == nullptr;
+  }
+
+  /// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
+  Result not_done(storage::Verdict verdict, Refusal limit, std::string_view name) const {
+    if (verdict == storage::Verdict::later) {
+      return Pending::no_room_yet;
+    }
+    return refuse(context, verdict == storage::Verdict::no_room ? Refusal::disk_full : limit, name);
+  }
+};
+
+// produce.cpp
+Result put(const Request& request);
+Result put_with(const Request& request);
+Result use(const Request& request);
+
+// work.cpp
+Result watch(const Request& request);
+Result ignore(const Request& request);
+Result reserve(const Request& request);
+Result reserve_with_timeout(const Request& request);
+Result reserve_job(const Request& request);
+Result delete_job(const Request& request);
+Result release(const Request& request);
+Result bury(const Request& request);
+Result touch(const Request& request);
+Result return_job(const Request& request);
+Result fail(const Request& request);
+
+// inspect.cpp
+Result peek(const Request& request);
+Result peek_first(const Request& request, storage::JobState state);
+Result peek_error(const Request& request);
+Result stats_job(const Request& request);
+Result stats_tube(const Request& request);
+Result list_jobs(const Request& request);
+
+// operate.cpp
+Result kick(const Request& request);
+Result kick_job(const Request& request);
+Result sweep_tube(const Request& request, storage::Sweep::Action action);
+Result pause_tube(const Request& request);
+Result configure_tube(const Request& request);
+Result drain(const Request& request);
+
+}  // namespace haricot::server::handlers

@@ -1,0 +1,72 @@
+// What operators do: kick and flush jobs, pause and configure tubes, and drain the server.
+#include "server/commands/handlers.hpp"
+
+namespace haricot::server::handlers {
+namespace {
+
+using storage::JobState;
+using storage::Sweep;
+
+Result begin_sweep(const Request& request, Sweep::Plan plan) {
+  request.caller.sweep = std::make_unique<Sweep>(std::move(plan), request.queue);
+  return continue_sweep(request.context, request.caller);
+}
+
+Result stored(const Request& request, storage::Verdict verdict, Status success) {
+  return verdict == storage::Verdict::done
+             ? success
+             : request.not_done(verdict, Refusal::max_configured_tubes, request.command.tube);
+}
+
+}  // namespace
+
+Result kick(const Request& request) {
+  const storage::Tube& tube = *request.client.used;
+  const JobState state = tube.buried.empty() ? JobState::delayed : JobState::buried;
+  return begin_sweep(request, {Sweep::Action::kick, tube.name, {state}, request.command.count});
+}
+
+Result kick_job(const Request& request) {
+  storage::Job* job = request.job();
+  if (job == nullptr || (job->state() != JobState::buried && job->state() != JobState::delayed)) {
+    return Status::not_found;
+  }
+  request.queue.kick(*job);
+  return Status::kicked;
+}
+
+Result sweep_tube(const Request& request, Sweep::Action action) {
+  const storage::Tube* tube = request.tube();
+  if (tube == nullptr) {
+    return Status::not_found;
+  }
+  const protocol::Options& options = request.options();
+  return begin_sweep(request, {action, tube->name, states_of(request.command.choice),
+                               options.limit.value_or(UINT64_MAX), options.older_than});
+}
+
+Result pause_tube(const Request& request) {
+  if (request.tube() == nullptr) {
+    return Status::not_found;
+  }
+  const storage::Seconds length(request.command.delay);
+  return stored(request, request.queue.pause(request.command.tube, length), Status::paused);
+}
+
+Result configure_tube(const Request& request) {
+  const std::string_view name = request.command.tube;
+  if (request.exceeds_max_tubes(name)) {
+    return refuse(request.context, Refusal::max_tubes, name);
+  }
+  const storage::Tube* tube = request.tube();
+  const storage::TubeSettings settings = request.options().settings.applied_to(
+      tube != nullptr ? tube->settings : storage::TubeSettings());
+  return stored(request, request.queue.configure(name, settings), Status::configured);
+}
+
+Result drain(const Request& request) {
+  request.context.set_draining(request.command.choice == protocol::Choice::on);
+  return request.queue.draining() ? Status::draining : Status::accepting;
+}
+
+}  // namespace haricot::server::handlers

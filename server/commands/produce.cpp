@@ -1,0 +1,70 @@
+// What producers do: choose a tube, and put jobs.
+#include "server/commands/handlers.hpp"
+#include "server/process/memory.hpp"
+
+namespace haricot::server::handlers {
+namespace {
+
+Result insert(const Request& request, const storage::JobImage& image) {
+  Context& context = request.context;
+  context.note_producer(request.caller);
+  const std::string_view tube = image.tube.empty() ? request.client.used->name : image.tube;
+  // A producer that repeats a put must learn that it went in, even where a new one would not.
+  if (const auto* twin = image.key.empty() ? nullptr : request.queue.find_keyed(tube, image.key)) {
+    return result::Number{Status::exists, number(twin->id())};
+  }
+  if (request.queue.draining()) {
+    return Refusal::draining;
+  }
+  if (!context.has_memory(image.body.size() + image.error.size())) {
+    return refuse(context, Refusal::max_memory);
+  }
+  if (!regain_ballast()) {
+    context.warn(Warning::memory, "out of memory: puts are refused until jobs have been deleted");
+    return Refusal::out_of_memory;
+  }
+  if (!image.tube.empty() && request.exceeds_max_tubes(tube)) {
+    return refuse(context, Refusal::max_tubes, tube);
+  }
+  const storage::PutResult put = request.queue.put(request.client, image);
+  if (put.verdict != storage::Verdict::done) {
+    return request.not_done(put.verdict, Refusal::max_jobs, tube);
+  }
+  return result::Number{Status::inserted, number(put.id)};
+}
+
+}  // namespace
+
+Result put(const Request& request) {
+  const protocol::Command& command = request.command;
+  return insert(request, {.ttr = storage::Seconds(command.ttr),
+                          .status = {.priority = storage::Priority{command.pri},
+                                     .delay = storage::Seconds(command.delay)},
+                          .body = command.body});
+}
+
+Result put_with(const Request& request) {
+  using storage::JobState;
+  const protocol::Options& given = request.options();
+  const storage::RetryRule& rule = given.settings.values.rule;
+  return insert(request, {.ttr = given.ttr,
+                          .status = {.state = given.buried ? JobState::buried : JobState::ready,
+                                     .priority = storage::Priority{given.pri},
+                                     .delay = given.delay,
+                                     .counters = {.attempts = given.attempts}},
+                          .tube = given.tube,
+                          .key = given.key,
+                          .error = request.command.error,
+                          .body = request.command.body,
+                          .rule = rule.empty() ? nullptr : &rule});
+}
+
+Result use(const Request& request) {
+  if (request.exceeds_max_tubes(request.command.tube)) {
+    return refuse(request.context, Refusal::max_tubes, request.command.tube);
+  }
+  request.queue.use(request.client, request.command.tube);
+  return result::UsedTube{request.client.used};
+}
+
+}  // namespace haricot::server::handlers

@@ -1,0 +1,93 @@
+// What a command gives, as a value. The text protocol and HTTP each render it. Its pointers lead
+// into the queue, so it must be rendered before anything else runs.
+#pragma once
+
+#include <variant>
+
+#include "protocol/command.hpp"
+#include "protocol/reply.hpp"
+#include "storage/listing.hpp"
+
+namespace haricot::server {
+
+/// Why a command was not carried out. It has changed nothing.
+enum class Refusal : std::uint8_t {
+  draining,
+  max_memory,
+  /// An allocation failed, now or lately.
+  out_of_memory,
+  disk_full,
+  max_tubes,
+  max_jobs,
+  max_configured_tubes,
+};
+
+/// Why there is no answer, or none yet.
+enum class Pending : std::uint8_t {
+  /// Nothing happened. Run the command again when the journal has more room.
+  no_room_yet,
+  /// The queue will tell the caller's `Worker` how the wait ends.
+  waiting,
+  /// `Caller::sweep` is under way.
+  sweeping,
+  quitting,
+};
+
+namespace result {
+
+/// A status with an id, a count or seconds.
+struct Number {
+  protocol::Status status;
+  std::uint64_t value;
+};
+/// A kick or a flush is over.
+struct Swept : Number {};
+
+struct UsedTube {
+  const storage::Tube* tube;
+};
+
+/// A job's body, for `peek` or `reserve-job`.
+struct Body {
+  protocol::Status status;
+  const storage::Job* job;
+};
+/// The next job of the watched tubes.
+struct Delivery {
+  const storage::Job* job;
+};
+struct ErrorText {
+  const storage::Job* job;
+};
+
+struct ServerStats {};
+struct TubeStats {
+  const storage::Tube* tube;
+};
+struct JobStats {
+  const storage::Job* job;
+};
+struct TubeList {};
+struct WatchList {
+  const storage::Client* client;
+};
+struct Help {
+  /// Null for the list of all commands.
+  const protocol::CommandRow* row;
+};
+
+}  // namespace result
+
+using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
+                            result::Body, result::Delivery, result::ErrorText, result::ServerStats,
+                            result::TubeStats, result::JobStats, storage::JobPage, result::TubeList,
+                            result::WatchList, result::Help, Refusal, Pending>;
+
+/// Whether the result is this very status, refusal or reason to wait.
+template <class Enum>
+bool is(const Result& result, Enum value) {
+  const Enum* held = std::get_if<Enum>(&result);
+  return held != nullptr && *held == value;
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,130 @@
+// What workers do: watch tubes, reserve jobs, and say how each attempt ended.
+#include "server/commands/handlers.hpp"
+#include "server/process/memory.hpp"
+
+namespace haricot::server::handlers {
+namespace {
+
+using storage::Job;
+
+Result reserve_until(const Request& request, storage::TimePoint until) {
+  request.context.note_worker(request.caller);
+  if (const Job* job = request.queue.reserve(request.client)) {
+    return result::Delivery{job};
+  }
+  if (request.queue.deadline_is_soon(request.client)) {
+    return Status::deadline_soon;
+  }
+  if (until <= request.queue.now() || request.caller.input_ended) {
+    return Status::timed_out;
+  }
+  request.queue.wait(request.client, until);
+  return Pending::waiting;
+}
+
+Job* held_job(const Request& request) {
+  Job* job = request.job();
+  return job != nullptr && job->holder() == &request.client ? job : nullptr;
+}
+
+Result on_held_job(const Request& request, Status success, auto act) {
+  Job* job = held_job(request);
+  if (job == nullptr) {
+    return Status::not_found;
+  }
+  act(*job);
+  return success;
+}
+
+}  // namespace
+
+Result watch(const Request& request) {
+  if (request.exceeds_max_tubes(request.command.tube)) {
+    return refuse(request.context, Refusal::max_tubes, request.command.tube);
+  }
+  request.queue.watch(request.client, request.command.tube);
+  return result::Number{Status::watching, request.client.watches.size()};
+}
+
+Result ignore(const Request& request) {
+  if (!request.queue.ignore(request.client, request.command.tube)) {
+    return Status::not_ignored;
+  }
+  return result::Number{Status::watching, request.client.watches.size()};
+}
+
+Result reserve(const Request& request) {
+  return reserve_until(request, storage::never);
+}
+
+Result reserve_with_timeout(const Request& request) {
+  return reserve_until(request, request.queue.now() + storage::Seconds(request.command.count));
+}
+
+Result reserve_job(const Request& request) {
+  Job* job = request.job();
+  if (job == nullptr || job->holder() != nullptr) {
+    return Status::not_found;
+  }
+  request.context.note_worker(request.caller);
+  request.queue.reserve(request.client, *job);
+  return result::Body{Status::reserved, job};
+}
+
+Result delete_job(const Request& request) {
+  Job* job = request.job();
+  if (job == nullptr || (job->holder() != nullptr && job->holder() != &request.client)) {
+    return Status::not_found;
+  }
+  request.queue.remove(*job);
+  return Status::deleted;
+}
+
+Result release(const Request& request) {
+  return on_held_job(request, Status::released, [&](Job& job) {
+    request.queue.release(job, storage::Priority{request.command.pri},
+                          storage::Seconds(request.command.delay));
+  });
+}
+
+Result bury(const Request& request) {
+  return on_held_job(request, Status::buried, [&](Job& job) {
+    request.queue.bury(job, storage::Priority{request.command.pri});
+  });
+}
+
+Result touch(const Request& request) {
+  return on_held_job(request, Status::touched, [&](Job& job) { request.queue.touch(job); });
+}
+
+Result return_job(const Request& request) {
+  return on_held_job(request, Status::returned, [&](Job& job) { request.queue.give_back(job); });
+}
+
+// The failure itself is never refused. Where its text has no room, the job keeps the old one.
+Result fail(const Request& request) {
+  Job* job = held_job(request);
+  if (job == nullptr) {
+    return Status::not_found;
+  }
+  const std::string_view error = request.command.error;
+  const storage::Admission admission = request.queue.admit_error(*job, error);
+  if (admission == storage::Admission::later) {
+    return Pending::no_room_yet;
+  }
+  const bool has_room =
+      admission == storage::Admission::granted && regain_ballast() &&
+      (error.size() <= job->error().size() || request.context.has_memory(error.size()));
+  if (!has_room) {
+    request.context.warn(Warning::disk, "an error text was dropped for lack of room");
+  }
+  const auto wait = request.queue.fail(*job, has_room ? std::optional(error) : std::nullopt,
+                                       request.options().settings.values.rule);
+  if (!wait) {
+    return Status::buried;
+  }
+  const auto seconds = std::chrono::ceil<storage::Seconds>(*wait).count();
+  return result::Number{Status::retrying, static_cast<std::uint64_t>(seconds)};
+}
+
+}  // namespace haricot::server::handlers

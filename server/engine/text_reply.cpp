@@ -1,0 +1,37 @@
+#include "server/engine/text_reply.hpp"
+
+#include "server/report/stats.hpp"
+#include "storage/overloaded.hpp"
+
+namespace haricot::server {
+
+void write_reply(const Result& result, const ReportSource& source, Outbox& outbox) {
+  using protocol::Status;
+  const storage::Overloaded write{
+      [&](Status status) { outbox.add(status); },
+      [&](const result::Number& number) { outbox.add(number.status, number.value); },
+      [&](result::UsedTube used) {
+        outbox.add(Status::using_tube, std::string_view(used.tube->name));
+      },
+      [&](result::Body body) { outbox.add_job(body.status, *body.job); },
+      [&](result::Delivery delivery) { outbox.add_job(Status::reserved, *delivery.job); },
+      [&](result::ErrorText text) { outbox.add_found(text.job->id(), text.job->error()); },
+      [&](result::ServerStats /*stats*/) { outbox.add_ok(server_stats(source)); },
+      [&](result::TubeStats stats) { outbox.add_ok(tube_stats(source, *stats.tube)); },
+      [&](result::JobStats stats) { outbox.add_ok(job_stats(source, *stats.job)); },
+      [&](const storage::JobPage& page) { outbox.add_ok(job_list(source, page)); },
+      [&](result::TubeList /*list*/) { outbox.add_ok(tube_list(source.queue())); },
+      [&](result::WatchList list) { outbox.add_ok(watch_list(*list.client)); },
+      [&](result::Help help) {
+        outbox.add_ok(help.row != nullptr ? command_help(*help.row) : general_help());
+      },
+      // Classic clients know no other words for a refusal. The server's log has the cause.
+      [&](Refusal refusal) {
+        outbox.add(refusal == Refusal::draining ? Status::draining : Status::out_of_memory);
+      },
+      [](Pending /*pending*/) {},
+  };
+  std::visit(write, result);
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,386 @@
+#include "server/report/figures.hpp"
+
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <fmt/format.h>
+
+namespace haricot::server {
+namespace {
+
+using figure::Date;
+using figure::None;
+using figure::Text;
+using figure::Unused;
+using figure::Value;
+using protocol::Verb;
+using storage::Duration;
+using storage::JobState;
+
+template <class Subject>
+using Table = std::vector<Figure<Subject>>;
+
+template <class Subject>
+void append(Table<Subject>& table, const Table<Subject>& rows) {
+  table.insert(table.end(), rows.begin(), rows.end());
+}
+
+/// So that narrower integers need no cast in the tables.
+Value count(std::uint64_t number) {
+  return number;
+}
+
+Text bare(std::string_view text) {
+  return {std::string(text), Text::Quoting::never};
+}
+
+/// A batch of commands sees one instant. Real time has moved on a little, and clients expect a
+/// fresh delay of 3 to show 2 left.
+Duration time_left(storage::TimePoint deadline, storage::TimePoint now) {
+  return deadline - now - Duration(1);
+}
+
+const std::string& instance_id() {
+  static const std::string id = [] {
+    std::random_device random;
+    // A letter first and a letter that no number has, so that every parser sees text.
+    return fmt::format("h{:07x}{:08x}", random() >> 4, random());
+  }();
+  return id;
+}
+
+std::chrono::microseconds cpu_time(timeval rusage::*kind) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return std::chrono::seconds((usage.*kind).tv_sec) +
+         std::chrono::microseconds((usage.*kind).tv_usec);
+}
+
+Text with_six_decimals(std::chrono::microseconds time) {
+  return bare(fmt::format("{}.{:06}", time.count() / 1'000'000, time.count() % 1'000'000));
+}
+
+Text system_name(auto utsname::*part) {
+  utsname system{};
+  uname(&system);
+  return {system.*part};
+}
+
+template <class Subject>
+Table<Subject> census_rows(std::string_view metric, std::string_view help, auto census_of) {
+  Table<Subject> rows = {
+      {"current-jobs-urgent", "", {}, [=](const Subject& of) { return census_of(of).urgent; }}};
+  for (const JobState state :
+       {JobState::ready, JobState::reserved, JobState::delayed, JobState::buried}) {
+    rows.push_back({fmt::format("current-jobs-{}", name_of(state)),
+                    fmt::format("jobs.{}", name_of(state)),
+                    {metric, help, fmt::format(R"(state="{}")", name_of(state))},
+                    [=](const Subject& of) { return census_of(of).in(state); }});
+  }
+  return rows;
+}
+
+// The server
+
+using Server = const ServerFacts&;
+
+auto uses_of(Verb verb) {
+  return [verb](Server s) { return s.counts.commands[static_cast<std::size_t>(verb)]; };
+}
+
+Table<ServerFacts> command_keys(Verb first, Verb last) {
+  Table<ServerFacts> rows;
+  for (const protocol::CommandRow& row : protocol::command_table()) {
+    if (row.verb >= first && row.verb <= last) {
+      rows.push_back({fmt::format("cmd-{}", row.name), "", {}, uses_of(row.verb)});
+    }
+  }
+  return rows;
+}
+
+Table<ServerFacts> command_metrics() {
+  Table<ServerFacts> rows;
+  for (const protocol::CommandRow& row : protocol::command_table()) {
+    rows.push_back({"",
+                    "",
+                    {"haricot_commands_total", "Commands run, with the changes made over HTTP",
+                     fmt::format(R"(command="{}")", row.name)},
+                    uses_of(row.verb)});
+  }
+  return rows;
+}
+
+template <auto member>
+Value of_binlog(Server s) {
+  return s.storage.has_binlog ? Value(s.storage.*member) : Unused();
+}
+
+// clang-format off
+Table<ServerFacts> classic_server_rows() {
+  return {
+      {"job-timeouts", "", {"haricot_timeouts_total", "Attempts that outlasted their TTR"},
+       [](Server s) { return s.queue.totals().timeouts; }},
+      {"total-jobs", "totals.puts", {"haricot_puts_total", "Jobs put"},
+       [](Server s) { return s.queue.totals().puts; }},
+      {"max-job-size", "max_job_bytes", {}, [](Server s) { return s.context.limits().max_job_size; }},
+      {"current-tubes", "tubes", {"haricot_tubes", "Tubes that exist"},
+       [](Server s) { return s.queue.tubes().size(); }},
+      {"current-connections", "connections", {"haricot_connections", "Open connections, HTTP aside"},
+       [](Server s) { return s.counts.connections; }},
+      {"current-producers", "producers", {"haricot_producers", "Open connections that have put"},
+       [](Server s) { return s.counts.producers; }},
+      {"current-workers", "workers", {"haricot_workers", "Open connections that have reserved"},
+       [](Server s) { return s.counts.workers; }},
+      {"current-waiting", "", {"haricot_waiting_workers", "Connections that wait in a reserve"},
+       [](Server s) { return s.queue.waiting_count(); }},
+      {"total-connections", "",
+       {"haricot_accepted_connections_total", "Connections accepted, HTTP aside"},
+       [](Server s) { return s.counts.total_connections; }},
+      {"pid", "", {}, [](Server) { return static_cast<std::uint64_t>(getpid()); }},
+      {"version", "", {}, [](Server) { return Text{"1.13.0+haricot." HARICOT_VERSION}; }},
+      {"rusage-utime", "", {}, [](Server) { return with_six_decimals(cpu_time(&rusage::ru_utime)); }},
+      {"rusage-stime", "", {}, [](Server) { return with_six_decimals(cpu_time(&rusage::ru_stime)); }},
+      {"uptime", "uptime_ms", {}, [](Server s) { return s.queue.now() - s.source.started(); }},
+      {"binlog-oldest-index", "", {}, [](Server s) { return count(s.storage.oldest_segment); }},
+      {"binlog-current-index", "", {}, [](Server s) { return count(s.storage.current_segment); }},
+      {"binlog-records-migrated", "", {}, [](Server s) { return s.storage.records_moved; }},
+      {"binlog-records-written", "", {}, [](Server s) { return s.storage.records_written; }},
+      {"binlog-max-size", "", {}, [](Server s) { return count(s.storage.segment_size); }},
+      {"draining", "", {}, [](Server s) { return bare(s.queue.draining() ? "true" : "false"); }},
+      {"id", "", {}, [](Server) { return bare(instance_id()); }},
+      {"hostname", "", {}, [](Server) { return system_name(&utsname::nodename); }},
+      {"os", "", {}, [](Server) { return system_name(&utsname::version); }},
+      {"platform", "", {}, [](Server) { return system_name(&utsname::machine); }},
+  };
+}
+
+Table<ServerFacts> own_server_rows() {
+  constexpr std::string_view refusals = "haricot_refusals_total";
+  return {
+      {"current-bytes", "bytes", {"haricot_body_bytes", "Size of all jobs' bodies"},
+       [](Server s) { return s.queue.census().bytes; }},
+      {"binlog-bytes", "", {}, [](Server s) { return s.storage.file_bytes; }},
+      {"current-memory", "", {"haricot_memory_used_bytes", "Memory that counts toward --max-memory"},
+       [](Server s) { return s.context.memory_used(); }},
+      {"max-memory", "", {"haricot_memory_limit_bytes", "The value of --max-memory"},
+       [](Server s) { return s.context.limits().max_memory; }},
+      {"max-connections", "", {}, [](Server s) { return s.context.limits().max_connections; }},
+      {"max-tubes", "", {}, [](Server s) { return s.context.limits().max_tubes; }},
+      {"total-refused-puts", "",
+       {refusals, "Connections, puts and new tubes refused at a limit", R"(kind="put")"},
+       [](Server s) { return s.counts.refused_puts; }},
+      {"total-refused-connections", "", {refusals, "", R"(kind="connection")"},
+       [](Server s) { return s.counts.refused_connections; }},
+      {"total-refused-tubes", "", {refusals, "", R"(kind="tube")"},
+       [](Server s) { return s.counts.refused_tubes; }},
+
+      {"", "version", {}, [](Server) { return Text{HARICOT_VERSION}; }},
+      {"", "time", {}, [](Server s) { return Date{s.source.clock().to_wall(s.queue.now())}; }},
+      {"", "totals.deletes", {"haricot_deletes_total", "Jobs deleted one by one, not flushed"},
+       [](Server s) { return s.queue.totals().deletes; }},
+      {"", "totals.failures", {"haricot_failures_total", "Attempts that failed"},
+       [](Server s) { return s.queue.totals().failures; }},
+      {"", "totals.exhausted", {"haricot_exhausted_total", "Jobs buried by a failed last attempt"},
+       [](Server s) { return s.queue.totals().exhausted; }},
+      {"", "", {"haricot_job_wait_seconds", "Time from ready to reserved"},
+       [](Server s) { return &s.queue.totals().wait_times; }},
+      {"", "", {"haricot_job_run_seconds", "Time that a job stayed reserved"},
+       [](Server s) { return &s.queue.totals().run_times; }},
+
+      {"", "", {"haricot_build_info", "Always 1; the label gives the version",
+                "version=\"" HARICOT_VERSION "\""},
+       [](Server) { return count(1); }},
+      {"", "", {"process_start_time_seconds", "When the server started, in Unix time"},
+       [](Server s) { return Date{s.source.clock().to_wall(s.source.started())}; }},
+      {"", "", {"process_cpu_seconds_total", "User and system time used"},
+       [](Server) { return Duration(cpu_time(&rusage::ru_utime) + cpu_time(&rusage::ru_stime)); }},
+
+      {"", "binlog_bytes", {"haricot_binlog_bytes", "Size of the binlog's files"},
+       of_binlog<&StorageFigures::file_bytes>},
+      {"", "", {"haricot_binlog_live_bytes", "Size of the records still needed"},
+       of_binlog<&StorageFigures::live_bytes>},
+      {"", "", {"haricot_binlog_written_records_total", "Records written"},
+       of_binlog<&StorageFigures::records_written>},
+      {"", "", {"haricot_binlog_moved_records_total", "Records that compaction wrote again"},
+       of_binlog<&StorageFigures::records_moved>},
+      {"", "", {"haricot_binlog_sync_seconds", "Time that a sync took"},
+       of_binlog<&StorageFigures::sync_times>},
+  };
+}
+// clang-format on
+
+// A tube
+
+using Tube = const TubeFacts&;
+
+/// The settings that are reported also while unset, or the others.
+Table<TubeFacts> setting_rows(bool always_reported) {
+  Table<TubeFacts> rows;
+  protocol::for_each_setting([&](const protocol::Setting& setting) {
+    const auto read = [tag = setting.tag, always_reported](Tube t) {
+      Value value = always_reported ? Value(Text{"default"}) : Unused();
+      protocol::for_each_setting(
+          [&](const protocol::Setting& each, const auto& member) {
+            value = each.tag == tag && member ? figure::of_setting(*member) : std::move(value);
+          },
+          t.tube.settings);
+      return value;
+    };
+    if (setting.always_reported == always_reported) {
+      rows.push_back({std::string(setting.name), "", {}, read});
+    }
+  });
+  return rows;
+}
+
+Value next_job_wait(Tube t) {
+  const storage::Job* next = t.tube.first(JobState::ready);
+  return next != nullptr ? Value(t.now - next->at()) : None();
+}
+
+// clang-format off
+Table<TubeFacts> classic_tube_rows() {
+  return {
+      {"total-jobs", "totals.puts", {"haricot_tube_puts_total", "Jobs put"},
+       [](Tube t) { return t.tube.totals.puts; }},
+      {"current-using", "", {}, [](Tube t) { return t.tube.users; }},
+      {"current-watching", "watchers", {"haricot_tube_watchers", "Connections that watch the tube"},
+       [](Tube t) { return t.tube.watchers.size(); }},
+      {"current-waiting", "", {}, [](Tube t) { return t.tube.watchers.count_waiting(); }},
+      {"cmd-delete", "totals.deletes",
+       {"haricot_tube_deletes_total", "Jobs deleted one by one, not flushed"},
+       [](Tube t) { return t.tube.totals.deletes; }},
+      {"cmd-pause-tube", "", {}, [](Tube t) { return t.tube.totals.pauses; }},
+      {"pause", "", {}, [](Tube t) { return Duration(t.tube.pause.length); }},
+      {"pause-time-left", "pause_left_ms", {},
+       [](Tube t) { return t.tube.pause.active() ? Value(time_left(t.tube.pause.until, t.now)) : None(); }},
+  };
+}
+
+Table<TubeFacts> own_tube_rows() {
+  return {
+      {"current-bytes", "bytes", {"haricot_tube_body_bytes", "Size of the bodies of the tube's jobs"},
+       [](Tube t) { return t.tube.census.bytes; }},
+      {"next-job-wait", "next_job_wait_ms",
+       {"haricot_tube_next_job_wait_seconds", "How long the next job has been ready; 0 without one"},
+       next_job_wait},
+      {"total-failures", "totals.failures", {"haricot_tube_failures_total", "Attempts that failed"},
+       [](Tube t) { return t.tube.totals.failures; }},
+      {"total-exhausted", "totals.exhausted",
+       {"haricot_tube_exhausted_total", "Jobs buried by a failed last attempt"},
+       [](Tube t) { return t.tube.totals.exhausted; }},
+      {"", "", {"haricot_tube_paused", "1 while the tube is paused"},
+       [](Tube t) { return count(t.tube.pause.active() ? 1 : 0); }},
+  };
+}
+// clang-format on
+
+// A job
+
+using Job = const JobFacts&;
+
+bool has_deadline(Job j) {
+  return j.status.state == JobState::delayed || j.status.state == JobState::reserved;
+}
+
+Value job_time_left(Job j) {
+  return has_deadline(j) ? Value(time_left(j.status.at, j.now)) : None();
+}
+
+Value date_if(bool has_one, Job j, storage::TimePoint time) {
+  return has_one ? Value(Date{j.source.clock().to_wall(time)}) : None();
+}
+
+Text worker_of(Job j) {
+  const storage::Worker* worker = j.job.holder() != nullptr ? j.job.holder()->worker : nullptr;
+  return {worker != nullptr ? worker->address() : ""};
+}
+
+// clang-format off
+Table<JobFacts> job_rows() {
+  return {
+      {"id", "id", {}, [](Job j) { return number(j.job.id()); }},
+      {"tube", "tube", {}, [](Job j) { return Text{j.job.tube().name, Text::Quoting::as_a_name}; }},
+      {"state", "state", {}, [](Job j) { return bare(name_of(j.status.state)); }},
+      {"pri", "pri", {}, [](Job j) { return count(number(j.status.priority)); }},
+      {"age", "", {}, [](Job j) { return j.now - j.job.created(); }},
+      {"delay", "", {}, [](Job j) { return Duration(j.status.delay); }},
+      {"ttr", "", {}, [](Job j) { return Duration(j.job.ttr()); }},
+      {"time-left", "", {}, job_time_left},
+      {"file", "", {}, [](Job j) { return count(j.source.file_of(j.job)); }},
+      {"reserves", "reserves", {}, [](Job j) { return count(j.status.counters.reserves); }},
+      {"timeouts", "timeouts", {}, [](Job j) { return count(j.status.counters.timeouts); }},
+      {"releases", "releases", {}, [](Job j) { return count(j.status.counters.releases); }},
+      {"buries", "buries", {}, [](Job j) { return count(j.status.counters.buries); }},
+      {"kicks", "kicks", {}, [](Job j) { return count(j.status.counters.kicks); }},
+
+      {"bytes", "bytes", {}, [](Job j) { return j.job.body().size(); }},
+      {"attempts", "attempts", {}, [](Job j) { return count(j.status.counters.attempts); }},
+      {"max-attempts", "max_attempts", {}, [](Job j) {
+         return count(storage::RuleInEffect({j.job.rule(), &j.job.tube().settings.rule}).max_attempts());
+       }},
+      {"rule", "", {}, [](Job j) { return Text{j.job.rule() != nullptr ? format_rule(*j.job.rule()) : ""}; }},
+      {"ttr-ms", "ttr_ms", {}, [](Job j) { return Duration(j.job.ttr()); }},
+      {"time-left-ms", "", {}, job_time_left},
+      {"key", "key", {}, [](Job j) { return Text{std::string(j.job.key())}; }},
+      {"worker", "worker", {}, worker_of},
+      {"failure", "", {}, [](Job j) { return Text{std::string(name_of(j.status.failure))}; }},
+      {"failed-at", "", {},
+       [](Job j) { return date_if(j.status.failure != storage::Failure::none, j, j.status.failed_at); }},
+
+      {"", "created_at", {}, [](Job j) { return date_if(true, j, j.job.created()); }},
+      {"", "due_at", {}, [](Job j) { return date_if(has_deadline(j), j, j.status.at); }},
+  };
+}
+// clang-format on
+
+}  // namespace
+
+std::span<const Figure<ServerFacts>> server_figures() {
+  static const Table<ServerFacts> table = [] {
+    auto rows = census_rows<ServerFacts>("haricot_jobs", "Jobs in all tubes",
+                                         [](Server s) { return s.queue.census(); });
+    append(rows, command_keys(Verb::put, Verb::pause_tube));
+    append(rows, classic_server_rows());
+    append(rows, command_keys(Verb::configure_tube, protocol::command_table().back().verb));
+    append(rows, own_server_rows());
+    append(rows, command_metrics());
+    return rows;
+  }();
+  return table;
+}
+
+std::span<const Figure<TubeFacts>> tube_figures() {
+  static const Table<TubeFacts> table = [] {
+    Table<TubeFacts> rows = {{"name", "name", {}, [](Tube t) {
+                                return Text{t.tube.name, Text::Quoting::as_a_name};
+                              }}};
+    append(rows, census_rows<TubeFacts>("haricot_tube_jobs", "Jobs in the tube",
+                                        [](Tube t) { return t.tube.census; }));
+    append(rows, classic_tube_rows());
+    append(rows, setting_rows(true));
+    append(rows, own_tube_rows());
+    append(rows, setting_rows(false));
+    return rows;
+  }();
+  return table;
+}
+
+std::span<const Figure<JobFacts>> job_figures() {
+  static const Table<JobFacts> table = job_rows();
+  return table;
+}
+
+std::string_view name_of(JobState state) {
+  constexpr std::array<std::string_view, 4> names = {"ready", "delayed", "reserved", "buried"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+std::string_view name_of(storage::Failure failure) {
+  constexpr std::array<std::string_view, 6> names = {"none",    "failed",     "released",
+                                                     "timeout", "disconnect", "buried"};
+  return names.at(static_cast<std::size_t>(failure));
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,104 @@
+// The tables of all that is reported of the server, a tube and a job. A figure is worked out in its
+// row alone. YAML, JSON and the metrics each show the rows that have a name for them.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <variant>
+
+#include "server/report/source.hpp"
+
+namespace haricot::server {
+
+namespace figure {
+
+/// Its feature is not in use. YAML and the metrics leave it out, and JSON has null.
+struct Unused {};
+/// There is no such thing just now. YAML and the metrics have 0, and JSON has null.
+struct None {};
+
+/// Nanoseconds since 1970. JSON has it as RFC 3339, the others in seconds.
+struct Date {
+  std::int64_t wall;
+};
+
+/// JSON has null for an empty one. The metrics have no texts.
+struct Text {
+  enum class Quoting : std::uint8_t { always, never, as_a_name };
+
+  std::string text;
+  /// In YAML.
+  Quoting quoting = Quoting::always;
+};
+
+/// A duration is never shown below 0. It is in whole seconds in YAML unless its key ends in `-ms`,
+/// in milliseconds in JSON, and in seconds with a fraction in the metrics.
+using Value = std::variant<Unused, None, std::uint64_t, storage::Duration, Date, Text,
+                           const storage::Histogram*>;
+
+inline Value of_setting(std::uint32_t count) {
+  return std::uint64_t{count};
+}
+Value of_setting(const auto& value) {
+  return Text{protocol::format_value(value)};
+}
+
+struct Metric {
+  /// A counter if it ends in `_total`. The rows of one metric stand together, and the first of them
+  /// has the help.
+  std::string_view name;
+  std::string_view help;
+  /// Such as `state="ready"`.
+  std::string label;
+};
+
+}  // namespace figure
+
+template <class Subject>
+struct Figure {
+  /// The key in YAML. Rows are in its order: beanstalkd's keys first, and a new one last.
+  std::string key;
+  /// The key in JSON, with a dot after the name of an object that it is in.
+  std::string json;
+  figure::Metric metric;
+  std::function<figure::Value(const Subject&)> read;
+};
+
+struct ServerFacts {
+  explicit ServerFacts(const ReportSource& from)
+      : source(from),
+        context(from.context()),
+        queue(from.queue()),
+        counts(context.counts()),
+        storage(from.storage_figures()) {}
+
+  const ReportSource& source;
+  const Context& context;
+  const storage::Queue& queue;
+  const ServerCounts& counts;
+  StorageFigures storage;
+};
+
+struct TubeFacts {
+  const storage::Tube& tube;
+  storage::TimePoint now;
+};
+
+struct JobFacts {
+  JobFacts(const ReportSource& from, const storage::Job& of)
+      : source(from), job(of), status(of.status()), now(from.queue().now()) {}
+
+  const ReportSource& source;
+  const storage::Job& job;
+  storage::JobStatus status;
+  storage::TimePoint now;
+};
+
+std::span<const Figure<ServerFacts>> server_figures();
+std::span<const Figure<TubeFacts>> tube_figures();
+std::span<const Figure<JobFacts>> job_figures();
+
+std::string_view name_of(storage::JobState state);
+std::string_view name_of(storage::Failure failure);
+
+}  // namespace haricot::server

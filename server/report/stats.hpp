@@ -1,0 +1,22 @@
+// The texts of the protocol's stats, lists and help.
+#pragma once
+
+#include <string>
+
+#include "server/report/source.hpp"
+#include "storage/listing.hpp"
+
+namespace haricot::server {
+
+std::string server_stats(const ReportSource& source);
+std::string tube_stats(const ReportSource& source, const storage::Tube& tube);
+std::string job_stats(const ReportSource& source, const storage::Job& job);
+
+std::string job_list(const ReportSource& source, const storage::JobPage& page);
+std::string tube_list(const storage::Queue& queue);
+std::string watch_list(const storage::Client& client);
+
+std::string general_help();
+std::string command_help(const protocol::CommandRow& row);
+
+}  // namespace haricot::server

@@ -1,0 +1,84 @@
+#include "storage/attempts.hpp"
+
+#include "storage/tube.hpp"
+
+namespace haricot::storage::attempts {
+namespace {
+
+JobStatus moved_to(JobState state, const Job& job, TimePoint now) {
+  JobStatus status = job.status();
+  status.state = state;
+  status.at = now;
+  status.burial = 0;
+  status.holder = {};
+  return status;
+}
+
+}  // namespace
+
+JobReserved begin(const Job& job, ClientId holder, TimePoint now) {
+  const Counters counters = job.counters();
+  const std::uint32_t so_far = job.state() == JobState::buried ? 0 : counters.attempts;
+  // The maximum keeps the count from wrapping.
+  return {job.id(), holder, now + job.ttr(), counters.reserves + 1, std::max(so_far, so_far + 1)};
+}
+
+JobStatus after_failure(const Job& job, Failure cause, const RetryRule* workers_rule, TimePoint now,
+                        std::minstd_rand& random) {
+  const RuleInEffect rule{job.rule(), &job.tube().settings.rule, workers_rule};
+  JobStatus status = moved_to(JobState::ready, job, now);
+  status.failure = cause;
+  status.failed_at = now;
+  status.counters.timeouts += cause == Failure::timeout ? 1 : 0;
+  if (rule.is_last(status.counters.attempts) || (cause == Failure::failed && !rule.governs())) {
+    status.state = JobState::buried;
+    ++status.counters.buries;
+    return status;
+  }
+  const Millis wait = rule.wait_after(status.counters.attempts, random);
+  status.state = wait > Millis(0) ? JobState::delayed : JobState::ready;
+  status.at += wait;
+  if (rule.governs() || cause == Failure::released) {
+    status.delay = wait;
+  }
+  return status;
+}
+
+JobStatus after_release(const Job& job, Priority priority, Seconds delay, TimePoint now,
+                        std::minstd_rand& random) {
+  JobStatus status = after_failure(job, Failure::released, nullptr, now, random);
+  status.priority = priority;
+  ++status.counters.releases;
+  if (delay > Seconds(0) && status.state != JobState::buried) {
+    status.state = JobState::delayed;
+    status.delay = delay;
+    status.at = now + delay;
+  }
+  return status;
+}
+
+JobStatus after_burial(const Job& job, Priority priority, TimePoint now) {
+  JobStatus status = moved_to(JobState::buried, job, now);
+  status.failure = Failure::buried;
+  status.failed_at = now;
+  status.priority = priority;
+  ++status.counters.buries;
+  return status;
+}
+
+JobStatus after_return(const Job& job, TimePoint now) {
+  JobStatus status = moved_to(JobState::ready, job, now);
+  status.counters.attempts -= status.counters.attempts > 0 ? 1 : 0;
+  return status;
+}
+
+JobStatus after_kick(const Job& job, TimePoint now) {
+  JobStatus status = moved_to(JobState::ready, job, now);
+  if (job.state() == JobState::buried) {
+    status.counters.attempts = 0;
+  }
+  ++status.counters.kicks;
+  return status;
+}
+
+}  // namespace haricot::storage::attempts

@@ -1,0 +1,24 @@
+// The rules of a job's attempts: the status that it gets when one begins, and from each way in
+// which one can end. Nothing here changes a job. A buried status is left without its place in line.
+#pragma once
+
+#include "storage/change.hpp"
+#include "storage/job.hpp"
+
+namespace haricot::storage::attempts {
+
+JobReserved begin(const Job& job, ClientId holder, TimePoint now);
+
+/// Retries the job or buries it, by its own rule, then its tube's, then the worker's if it has one.
+JobStatus after_failure(const Job& job, Failure cause, const RetryRule* workers_rule, TimePoint now,
+                        std::minstd_rand& random);
+/// A failure, but a delay that the worker gives beats the backoff.
+JobStatus after_release(const Job& job, Priority priority, Seconds delay, TimePoint now,
+                        std::minstd_rand& random);
+JobStatus after_burial(const Job& job, Priority priority, TimePoint now);
+/// The attempt does not count.
+JobStatus after_return(const Job& job, TimePoint now);
+/// A buried job starts its attempts afresh.
+JobStatus after_kick(const Job& job, TimePoint now);
+
+}  // namespace haricot::storage::attempts

@@ -1,0 +1,116 @@
+// What can happen to a queue, as values. A change gives the result and never the request, so
+// applying it needs neither the rules nor the clock that produced it. A restart, a replica and a
+// backup all read this one stream.
+//
+// A change owns nothing that it points to. Whoever keeps one must copy those bytes, or encode it.
+#pragma once
+
+#include <variant>
+
+#include "storage/job_image.hpp"
+#include "storage/tube_image.hpp"
+
+namespace haricot::storage {
+
+/// A whole job, from a put or a snapshot. It replaces any job with that id.
+struct JobAdded {
+  JobImage job;
+};
+
+/// A ready or delayed job was handed to a worker. It is `JobChanged` in short, for the common case.
+struct JobReserved {
+  JobId id{};
+  ClientId holder{};
+  TimePoint until;
+  /// The new counts.
+  std::uint32_t reserves = 1;
+  std::uint32_t attempts = 1;
+
+  JobStatus applied_to(JobStatus status) const {
+    status.state = JobState::reserved;
+    status.at = until;
+    status.burial = 0;
+    status.counters.reserves = reserves;
+    status.counters.attempts = attempts;
+    status.holder = holder;
+    return status;
+  }
+};
+
+/// A reserved job's TTR began again.
+struct JobTouched {
+  JobId id{};
+  TimePoint until;
+};
+
+/// A delayed job is ready.
+struct DelayEnded {
+  JobId id{};
+};
+
+struct JobChanged {
+  JobId id{};
+  JobStatus status;
+};
+
+/// A job has a new error text, or with an empty one none.
+struct ErrorChanged {
+  JobId id{};
+  std::string_view error;
+};
+
+struct JobRemoved {
+  /// The values are stored.
+  enum class Reason : std::uint8_t {
+    /// Deleted by the worker that held it.
+    done,
+    /// Deleted while nobody held it.
+    deleted,
+    flushed,
+  };
+
+  JobId id{};
+  Reason reason = Reason::done;
+};
+
+/// All that is stored of a tube.
+struct TubeChanged {
+  std::string_view name;
+  /// Never null.
+  const TubeSettings* settings = nullptr;
+  Pause pause;
+
+  static TubeChanged of(const TubeImage& tube) { return {tube.name, &tube.settings, tube.pause}; }
+
+  /// There is nothing to store of such a tube.
+  bool plain() const { return settings->empty() && !pause.active(); }
+};
+
+struct DrainChanged {
+  bool draining = false;
+};
+
+/// No id up to this one may be issued again. A snapshot needs it, since those jobs may be gone.
+struct IdsIssued {
+  JobId highest{};
+};
+
+using Change = std::variant<JobAdded, JobReserved, JobTouched, DelayEnded, JobChanged, ErrorChanged,
+                            JobRemoved, TubeChanged, DrainChanged, IdsIssued>;
+
+/// The job that a change is about, or 0 if it is about none.
+inline JobId subject_of(const Change& change) {
+  return std::visit(
+      [](const auto& each) {
+        if constexpr (requires { each.job; }) {
+          return each.job.id;
+        } else if constexpr (requires { each.id; }) {
+          return each.id;
+        } else {
+          return JobId{};
+        }
+      },
+      change);
+}
+
+}  // namespace haricot::storage

@@ -1,0 +1,123 @@
+#include "storage/clients.hpp"
+
+namespace haricot::storage {
+
+Clients::~Clients() {
+  all_.clear_and_dispose([](Client* client) {
+    while (client->watches.size() > 0) {
+      client->watches.remove(client->watches.any());
+    }
+    delete client;
+  });
+}
+
+Client& Clients::connect(Worker& worker, std::optional<ClientId> id) {
+  timers_.make_room_for(count_ + 1);
+  auto client = std::make_unique<Client>();
+  client->watches.add(*client, tubes_.default_tube());
+  client->id = id.value_or(ClientId{number(highest_id_) + 1});
+  client->worker = &worker;
+  client->used = &tubes_.default_tube();
+  note_id(client->id);
+  ++client->used->users;
+  ++count_;
+  ++watches_;
+  all_.push_back(*client);
+  return *client.release();
+}
+
+void Clients::disconnect(Client& client, TimePoint now) noexcept {
+  stop_waiting(client);
+  watches_ -= client.watches.size();
+  while (client.watches.size() > 0) {
+    Tube& tube = client.watches.any();
+    client.watches.remove(tube);
+    tubes_.drop_if_idle(tube);
+  }
+  --client.used->users;
+  tubes_.drop_if_idle(*std::exchange(client.used, nullptr));
+  client.worker = nullptr;
+  if (client.held.empty()) {
+    destroy(client);
+  } else {
+    timers_.set(client, std::min(client.due, now));
+  }
+}
+
+void Clients::destroy(Client& client) {
+  timers_.set(client, never);
+  --count_;
+  delete &client;
+}
+
+void Clients::use(Client& client, std::string_view tube) {
+  const Tubes::Lease used = tubes_.lease(tube);
+  ++used->users;
+  --client.used->users;
+  tubes_.drop_if_idle(*std::exchange(client.used, used.get()));
+}
+
+void Clients::watch(Client& client, std::string_view tube) {
+  const std::size_t before = client.watches.size();
+  client.watches.add(client, *tubes_.lease(tube));
+  watches_ += client.watches.size() - before;
+}
+
+bool Clients::ignore(Client& client, std::string_view tube) {
+  Tube* watched = tubes_.find(tube);
+  if (watched == nullptr || !client.watches.contains(*watched)) {
+    return true;
+  }
+  if (client.watches.size() == 1) {
+    return false;
+  }
+  client.watches.remove(*watched);
+  --watches_;
+  tubes_.drop_if_idle(*watched);
+  return true;
+}
+
+void Clients::hold(Client& client, Job& job) {
+  client.held.push(job);
+  schedule(client);
+}
+
+void Clients::let_go(Client& client, Job& job) {
+  client.held.erase(job);
+  client.held.shrink_toward(client.held.size() + 1);
+  schedule(client);
+}
+
+void Clients::deadline_changed(Client& client, Job& job) {
+  client.held.update(job);
+  schedule(client);
+}
+
+void Clients::wait(Client& client, TimePoint until) {
+  client.ticket = next_ticket_++;
+  client.wait_until = until;
+  ++waiting_;
+  schedule(client);
+}
+
+void Clients::stop_waiting(Client& client) {
+  if (client.waiting()) {
+    client.ticket = 0;
+    client.wait_until = never;
+    --waiting_;
+    schedule(client);
+  }
+}
+
+void Clients::schedule(Client& client) {
+  if (client.worker == nullptr) {
+    return;
+  }
+  TimePoint due = client.wait_until;
+  if (!client.held.empty()) {
+    due = std::min(due, client.held.top().at() - (client.waiting() ? safety_margin : Seconds(0)));
+  }
+  timers_.set(client, due);
+}
+
+}  // namespace haricot::storage

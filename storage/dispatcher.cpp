@@ -1,0 +1,48 @@
+#include "storage/dispatcher.hpp"
+
+namespace haricot::storage {
+
+void Dispatcher::job_became_ready(const Job& job) {
+  Tube& tube = job.tube();
+  if (&tube.ready.top() == &job) {
+    tube.watchers.unrank_all();
+    offer(tube);
+  }
+}
+
+void Dispatcher::offer(Tube& tube) {
+  const Job* job = tube.watchers.any_parked() ? next_delivery(tube) : nullptr;
+  if (job == nullptr) {
+    return;
+  }
+  tube.offer = rank_of(*job);
+  if (tube.offer_position == not_in_heap) {
+    offers_.push(tube);
+  } else {
+    offers_.update(tube);
+  }
+}
+
+void Dispatcher::withdraw(Tube& tube) {
+  if (tube.offer_position != not_in_heap) {
+    offers_.erase(tube);
+  }
+}
+
+std::optional<Dispatcher::Match> Dispatcher::next_match() {
+  while (!offers_.empty()) {
+    Tube& tube = offers_.top();
+    Job* job = next_delivery(tube);
+    Client* client = job != nullptr ? tube.watchers.longest_waiting() : nullptr;
+    if (client == nullptr) {
+      offers_.erase(tube);
+    } else if (tube.offer == rank_of(*job)) {
+      return Match{*client, *job};
+    } else {
+      offer(tube);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace haricot::storage

@@ -1,0 +1,54 @@
+// Owns the jobs, and is all that writes to one. It keeps their index, keys and counts. Which heap a
+// job is in is left to `State`.
+#pragma once
+
+#include "storage/job_index.hpp"
+#include "storage/tube.hpp"
+
+namespace haricot::storage {
+
+class Jobs {
+ public:
+  Job* find(JobId id) const { return id <= highest_id_ ? index_.find(id) : nullptr; }
+  /// The job with the smallest id that is `id` or more.
+  Job* find_from(JobId id) const { return index_.find_from(id); }
+
+  JobId highest_id() const { return highest_id_; }
+  /// No stamp is higher, of a job that is not reserved.
+  std::uint64_t last_stamp() const { return stamps_; }
+  const Census& census() const { return census_; }
+  /// About how much memory they take.
+  std::uint64_t footprint() const { return footprint_; }
+
+  /// The id must be free. It also makes room for the job in its tube's heaps.
+  Job& add(const JobImage& image, Tube& tube);
+  void erase(Job& job);
+  void note_id(JobId id) { highest_id_ = std::max(highest_id_, id); }
+
+  /// These allocate, so that the setters need not.
+  void prepare_for_status(Job& job);
+  void prepare_for_error(Job& job);
+
+  /// These two are for a job that is in no heap. `holder` is null unless it is reserved.
+  void set_status(Job& job, const JobStatus& status, Client* holder);
+  void end_delay(Job& job);
+
+  static void set_holder(Job& job, Client& holder) { job.details_->holder = &holder; }
+  static void set_deadline(Job& job, TimePoint until) { job.at_ = until; }
+  static void set_location(Job& job, Location location) { job.location_ = location; }
+  void set_error(Job& job, std::string error);
+
+  /// For the tree of buried jobs.
+  static JobDetails& details_of(Job& job) { return *job.details_; }
+
+ private:
+  void count(const Job& job, std::int64_t step);
+
+  JobIndex index_;
+  JobId highest_id_{};
+  std::uint64_t stamps_ = 0;
+  Census census_;
+  std::uint64_t footprint_ = 0;
+};
+
+}  // namespace haricot::storage

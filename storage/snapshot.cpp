@@ -1,0 +1,33 @@
+#include "storage/snapshot.hpp"
+
+namespace haricot::storage {
+
+bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
+  if (phase_ == Phase::start) {
+    sink(IdsIssued{last_id_});
+    sink(DrainChanged{queue.draining()});
+    phase_ = Phase::tubes;
+  }
+  if (phase_ == Phase::tubes) {
+    std::size_t looked_at = 0;
+    const bool at_end = queue.tubes().visit_after(last_tube_, [&](const Tube& tube) {
+      if (!tube.plain()) {
+        sink(TubeChanged::of(tube));
+      }
+      return ++looked_at < steps;
+    });
+    phase_ = at_end ? Phase::jobs : phase_;
+    return false;
+  }
+  for (; steps > 0; --steps) {
+    const Job* job = queue.find_job_from(next_id_);
+    if (job == nullptr || job->id() > last_id_) {
+      return true;
+    }
+    next_id_ = next(job->id());
+    sink(JobAdded{job->image()});
+  }
+  return false;
+}
+
+}  // namespace haricot::storage

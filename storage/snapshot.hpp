@@ -1,0 +1,35 @@
+// Gives a queue's present state as changes, a slice at a time, while the queue goes on changing.
+//
+// Slices show their jobs at different moments. An empty copy becomes equal to the queue if it
+// applies them and all the queue's own changes since the snapshot was made: either in the order
+// that both came, or the slices first.
+#pragma once
+
+#include <functional>
+
+#include "storage/queue.hpp"
+
+namespace haricot::storage {
+
+/// It keeps no pointer into the queue between slices.
+class Snapshot {
+ public:
+  /// A change is good only during the call, which must not change the queue's jobs or tubes.
+  using Sink = std::function<void(const Change&)>;
+
+  explicit Snapshot(const Queue& queue) : last_id_(queue.highest_id()) {}
+
+  /// Looks at about `steps` tubes or jobs, tubes first. True when all has been given.
+  bool run(const Queue& queue, std::size_t steps, const Sink& sink);
+
+ private:
+  enum class Phase : std::uint8_t { start, tubes, jobs };
+
+  Phase phase_ = Phase::start;
+  std::string last_tube_;
+  JobId next_id_{};
+  /// Later jobs come as the queue's own changes. So producers cannot keep a snapshot from ending.
+  JobId last_id_;
+};
+
+}  // namespace haricot::storage

@@ -1,0 +1,76 @@
+// Owns the tubes: makes them when they are named, drops them when they are idle, and keeps their
+// settings and timers.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "storage/change.hpp"
+#include "storage/dispatcher.hpp"
+#include "storage/timers.hpp"
+
+namespace haricot::storage {
+
+class Tubes {
+ public:
+  struct DropIfIdle {
+    Tubes* tubes;
+    void operator()(Tube* tube) const { tubes->drop_if_idle(*tube); }
+  };
+  /// Drops the tube at the end of the scope, unless something has come to need it.
+  using Lease = std::unique_ptr<Tube, DropIfIdle>;
+  using InOrder = List<Tube, &Tube::order_hook>;
+
+  explicit Tubes(Dispatcher& dispatcher);
+  Tubes(const Tubes&) = delete;
+  Tubes& operator=(const Tubes&) = delete;
+
+  Tube& default_tube() const { return *default_; }
+  Tube* find(std::string_view name) const;
+  /// Makes the tube if there is none of that name.
+  Lease lease(std::string_view name);
+  void drop_if_idle(Tube& tube);
+
+  /// Replaces what is stored of the tube. It allocates nothing.
+  void set(Tube& tube, TubeSettings settings, Pause pause);
+  void end_pause(Tube& tube);
+
+  /// To be called when the tube's first delayed job may be another.
+  void schedule(Tube& tube);
+  const Timers<Tube>& timers() const { return timers_; }
+
+  std::size_t size() const { return by_name_.size(); }
+  std::size_t configured() const { return configured_; }
+  /// About how much memory they take.
+  std::uint64_t footprint() const { return size() * (sizeof(Tube) + name_and_node); }
+
+  /// In the order that they were made.
+  const InOrder& in_order() const { return in_order_; }
+
+  /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
+  /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
+  bool visit_after(std::string& last_seen, auto visit) const {
+    for (auto entry = by_name_.upper_bound(last_seen); entry != by_name_.end(); ++entry) {
+      if (!visit(std::as_const(*entry->second))) {
+        last_seen = entry->first;
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  /// An estimate for a tube's name, its node in the map and its first heaps.
+  static constexpr std::size_t name_and_node = 256;
+
+  Dispatcher& dispatcher_;
+  std::map<std::string_view, std::unique_ptr<Tube>> by_name_;
+  InOrder in_order_;
+  Timers<Tube> timers_;
+  std::size_t configured_ = 0;
+  /// The last that was looked up, since jobs come in runs.
+  mutable Tube* recent_ = nullptr;
+  Tube* default_ = nullptr;
+};
+
+}  // namespace haricot::storage

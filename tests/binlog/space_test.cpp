@@ -1,0 +1,145 @@
+// How much disk the log takes, and what still works when it can get no more.
+#include <gtest/gtest.h>
+
+#include "tests/binlog/logged_queue.hpp"
+#include "tests/binlog/simulated_disk.hpp"
+
+namespace haricot::test {
+namespace {
+
+using namespace std::chrono_literals;
+using storage::Job;
+using storage::JobId;
+using storage::JobState;
+using storage::Step;
+
+constexpr std::uint64_t tiny_jobs = 3000;
+
+class Space : public testing::Test {
+ protected:
+  /// False if the log has come to rest without room for the step.
+  bool room_for(Step step) const {
+    if (!log->queue.has_room(step)) {
+      log->rest();
+    }
+    return log->queue.has_room(step);
+  }
+
+  /// Makes the job as large as a round of failures can. False if that has to wait.
+  bool wear_out(Job& job) {
+    storage::Queue& queue = log->queue;
+    for (const bool buries : {false, true}) {
+      if (!room_for(Step::other)) {
+        return false;
+      }
+      queue.reserve(log->client, job);
+      if (!room_for(Step::other)) {
+        return false;
+      }
+      buries ? queue.bury(job, storage::Priority{UINT32_MAX})
+             : queue.release(job, storage::Priority{}, 4'000'000'000s);
+    }
+    return true;
+  }
+
+  /// Returns how many jobs it got to, newest first, which is the worst order for compaction.
+  std::uint64_t wear_out_all() {
+    std::uint64_t done = 0;
+    for (auto id = number(log->queue.highest_id()); id > 0; --id, ++done) {
+      if (!wear_out(*log->queue.find_job(JobId{id}))) {
+        break;
+      }
+    }
+    return done;
+  }
+
+  void restart_and_drain() {
+    log->rest();
+    const Picture before = log->picture();
+    log.emplace(disk);
+    EXPECT_EQ(log->picture(), before);
+    while (Job* job = log->queue.find_job_from({})) {
+      ASSERT_TRUE(room_for(Step::reservation));
+      log->queue.reserve(log->client, *job);
+      ASSERT_TRUE(room_for(Step::removal));
+      log->queue.remove(*job);
+    }
+  }
+
+  SimulatedDisk disk;
+  std::optional<LoggedQueue> log;
+};
+
+TEST_F(Space, ABacklogOnARoomyDiskTakesLittleMoreThanItsRecords) {
+  log.emplace(disk);
+  for (std::uint64_t i = 0; i < tiny_jobs; ++i) {
+    log->put("x");
+  }
+  log->rest();
+  EXPECT_LT(disk.used(), tiny_jobs * 32 + 7 * binlog::min_segment_size);
+}
+
+TEST_F(Space, OnADiskThatTheLogHasFilledEveryJobCanStillFail) {
+  disk.set_capacity(256 * 1024);
+  log.emplace(disk);
+  while (log->try_put("x") != nullptr) {
+  }
+  ASSERT_GT(log->queue.census().jobs, 2000U);
+  EXPECT_EQ(wear_out_all(), log->queue.census().jobs);
+  restart_and_drain();
+}
+
+TEST_F(Space, IfARoomyDiskIsFilledByOthersFailuresWaitButTheQueueDrains) {
+  log.emplace(disk);
+  for (std::uint64_t i = 0; i < tiny_jobs; ++i) {
+    log->put("x");
+  }
+  log->rest();
+  disk.set_capacity(disk.used());
+  const std::uint64_t worn = wear_out_all();
+  EXPECT_GT(worn, 50U);
+  ASSERT_LT(worn, tiny_jobs);
+  EXPECT_EQ(log->try_put("x"), nullptr);
+
+  for (std::uint64_t id = 1; id <= 100; ++id) {
+    ASSERT_TRUE(room_for(Step::reservation));
+    log->queue.reserve(log->client, *log->queue.find_job(JobId{id}));
+    ASSERT_TRUE(room_for(Step::removal));
+    log->queue.remove(*log->queue.find_job(JobId{id}));
+  }
+  EXPECT_TRUE(room_for(Step::other));
+  restart_and_drain();
+}
+
+TEST_F(Space, ALargerSegmentSizeNeverLeavesAFullDiskWithoutRoomToWork) {
+  for (const std::uint64_t more : {0U, 70'000U, 140'000U}) {
+    disk.set_capacity(1U << 20);
+    log.emplace(disk);
+    while (log->queue.census().jobs < 200) {
+      log->put(std::string(3000, 'x'));
+    }
+    log->rest();
+    disk.set_capacity(disk.used() + more);
+    log.emplace(disk, test_clock, 65'536);
+    for (Job* job = log->queue.find_job_from({}); job != nullptr;
+         job = log->queue.find_job_from(next(job->id()))) {
+      ASSERT_TRUE(wear_out(*job)) << more;
+    }
+  }
+}
+
+TEST_F(Space, ANewErrorTextDoesNotWriteTheBodyAgain) {
+  log.emplace(disk, test_clock, 65'536);
+  Job& job = log->put(std::string(20'000, 'b'));
+  log->queue.reserve(log->client, job);
+  const binlog::Position before = log->opened.log->end();
+  ASSERT_EQ(log->queue.admit_error(job, "it broke"), storage::Admission::granted);
+  log->queue.fail(job, "it broke", {});
+  EXPECT_EQ(log->opened.log->end().segment, before.segment);
+  EXPECT_LT(log->opened.log->end().offset - before.offset, 100U);
+  log->rest();
+  EXPECT_EQ(LoggedQueue(disk).queue.find_job(JobId{1})->error(), "it broke");
+}
+
+}  // namespace
+}  // namespace haricot::test

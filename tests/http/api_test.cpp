@@ -1,0 +1,245 @@
+// The HTTP routes without a socket: from a request as a value to the answer.
+#include "server/http/api.hpp"
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <gmock/gmock.h>
+
+#include "server/http/json.hpp"
+#include "tests/server/transcript.hpp"
+
+namespace haricot::server::http {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+/// One request, from its head to its answer.
+class Visit {
+ public:
+  /// `line` is a method and a target. The target is below /api/v1 unless it starts with a slash.
+  Visit(Engine& engine, const Guard& guard, std::string_view line, std::string body)
+      : call_{engine, guard, request_} {
+    request_.method = protocol::take_until(line, ' ');
+    request_.body = std::move(body);
+    const std::string target = (line.starts_with('/') ? "" : "/api/v1/") + std::string(line);
+    std::string_view query = std::string_view(target).substr(1);
+    for (std::string_view path = protocol::take_until(query, '?'); !path.empty();) {
+      request_.path.emplace_back(protocol::take_until(path, '/'));
+    }
+    while (!query.empty()) {
+      std::string_view value = protocol::take_until(query, '&');
+      const std::string name = canonical_name(protocol::take_until(value, '='));
+      request_.query.push_back({name, std::string(value)});
+    }
+    const auto admission = admit(call_);
+    if (const Problem* problem = std::get_if<Problem>(&admission)) {
+      start(*problem, Dependence::none);
+    } else {
+      start(std::get<const Route*>(admission)->handler(call_),
+            std::get<const Route*>(admission)->dependence);
+    }
+  }
+
+  void start(Plan plan, Dependence dependence) {
+    outcome_ = "waiting";
+    exchange_
+        .emplace(call_.engine, std::move(plan), dependence, std::bind_front(&Visit::deliver, this))
+        .proceed();
+  }
+
+  /// The status and the body, or "waiting", or "closed".
+  std::string outcome() const {
+    run_turns(call_.engine);
+    return outcome_;
+  }
+
+ private:
+  void deliver(std::optional<Answer> answer) {
+    if (!answer) {
+      outcome_ = "closed";
+      return;
+    }
+    const Problem* problem = std::get_if<Problem>(&*answer);
+    const Response response =
+        problem != nullptr ? json::error(*problem) : std::get<Response>(*answer);
+    outcome_ = std::to_string(response.status) + " ";
+    for (std::string_view slice = response.body.next(); !slice.empty();
+         slice = response.body.next()) {
+      outcome_ += slice;
+    }
+  }
+
+  Request request_;
+  Call call_;
+  std::optional<Exchange> exchange_;
+  std::string outcome_;
+};
+
+class Api : public Transcript {
+ protected:
+  std::string ask(std::string_view line, std::string body = "") {
+    return Visit(engine, guard, line, std::move(body)).outcome();
+  }
+
+  boost::json::value document(std::string_view line) {
+    return boost::json::parse(ask(line).substr(4));
+  }
+
+  /// One field of each entry of a list, over all its pages.
+  std::vector<std::string> listed(const std::string& line, const char* list, const char* field) {
+    std::vector<std::string> found;
+    for (std::string after;;) {
+      const boost::json::value page = document(line + "&after=" + after);
+      for (const boost::json::value& entry : page.at(list).as_array()) {
+        const boost::json::value& value = entry.at(field);
+        found.emplace_back(value.is_string() ? std::string(value.get_string()) : serialize(value));
+      }
+      if (page.at("next").is_null()) {
+        return found;
+      }
+      after = page.at("next").as_string();
+    }
+  }
+
+  Guard guard{Options()};
+};
+
+TEST_F(Api, ShowsEveryFigureOfATube) {
+  admin("configure-tube t backoff=linear:2 max-jobs=9|put-with 3 tube=t|abc|pause-tube t 10");
+  pass(1500ms);
+  EXPECT_EQ(document("GET tubes/t"), boost::json::parse(R"({
+    "name": "t", "jobs": {"ready": 1, "delayed": 0, "reserved": 0, "buried": 0}, "bytes": 3,
+    "watchers": 0, "next_job_wait_ms": 1500, "pause_left_ms": 8499,
+    "settings": {"max_attempts": null, "backoff": "linear:2", "jitter": null, "max_jobs": 9,
+                 "max_reserved": null},
+    "totals": {"puts": 1, "deletes": 0, "failures": 0, "exhausted": 0}})"));
+}
+
+TEST_F(Api, ShowsEveryFigureOfAJob) {
+  worker("put-with 3 key=k ttr=1.5 max-attempts=4|abc|reserve|fail 1 2|no|reserve");
+  EXPECT_EQ(document("GET jobs/1"), boost::json::parse(R"({
+    "id": 1, "tube": "default", "state": "reserved", "pri": 1024, "key": "k", "bytes": 3,
+    "body_preview": "abc", "created_at": "2023-11-14T22:13:20.000Z",
+    "due_at": "2023-11-14T22:13:21.500Z", "ttr_ms": 1500, "worker": "127.0.0.1:4000",
+    "attempts": 2, "max_attempts": 4, "rule": {"max_attempts": 4, "backoff": null, "jitter": null},
+    "failure": {"cause": "failed", "at": "2023-11-14T22:13:20.000Z", "error_bytes": 2,
+                "error_preview": "no"},
+    "reserves": 2, "timeouts": 0, "releases": 0, "buries": 0, "kicks": 0})"));
+}
+
+TEST_F(Api, TheMetricsShowTheSameFiguresAndLeaveOutWhatIsNotInUse) {
+  admin("put-with 3 tube=t|abc");
+  pass(1500ms);
+  const std::string metrics = ask("GET /metrics");
+  for (const char* line : {R"(haricot_tube_next_job_wait_seconds{tube="t"} 1.5)",
+                           R"(haricot_tube_next_job_wait_seconds{tube="default"} 0)",
+                           R"(haricot_tube_jobs{tube="t",state="ready"} 1)",
+                           R"(haricot_commands_total{command="put-with"} 1)",
+                           "process_start_time_seconds 1700000000", "haricot_body_bytes 3"}) {
+    EXPECT_THAT(metrics, HasSubstr("\n" + std::string(line) + "\n"));
+  }
+  EXPECT_THAT(metrics, Not(HasSubstr("binlog")));
+}
+
+TEST_F(Api, BadInputIsNamedAndChangesNothing) {
+  admin("put 0 0 60 1|a");
+  const std::initializer_list<std::array<std::string, 3>> cases = {
+      {"POST tubes/default/flush?state=all&older=9", "", "'older'"},
+      {"POST tubes/default/flush?state=reserved", "", "'reserved'"},
+      {"POST tubes/default/jobs?key=a tube=b", "x", "no spaces"},
+      {"POST tubes/default/jobs?pri=1\r\nquit", "x", "bad pri"},
+      {"POST tubes/default/jobs?pri=1&pri=2", "x", "more than once"},
+      {"POST tubes/a\nb\xff/jobs", "x", "bad tube"},
+      {"POST tubes/default/pause?seconds=-1", "", "bad seconds"},
+      {"PATCH tubes/default/settings", R"({"max_attempts": 2, "jitter": 101})", "bad jitter"},
+      {"PATCH tubes/default/settings", R"({"state": 1})", "unknown setting"},
+      {"PATCH tubes/default/settings", std::string(2000, '['), "JSON object"},
+      {"GET tubes?limit=1001", "", "bad limit"},
+      {"GET tubes?sort=size", "", "bad sort"},
+      {"GET tubes?after=x", "", "bad after"}};
+  for (const auto& each : cases) {
+    EXPECT_THAT(ask(each[0], each[1]),
+                AllOf(StartsWith(R"(400 {"error":{"code":"bad_request")"), HasSubstr(each[2])));
+  }
+  EXPECT_EQ(tube({"current-jobs-ready", "max-attempts"}), R"(1 "default")");
+}
+
+TEST_F(Api, TubesAreSortedFilteredAndPaged) {
+  std::map<std::string, int> ready;
+  for (int number = 0; number < 600; ++number) {
+    const std::string name = "t" + std::to_string(number);
+    admin(repeated("put-with 1 tube=" + name + "|x",
+                   static_cast<std::size_t>(ready[name] = number % 3 + 1)));
+  }
+  std::vector<std::string> all = {"default"};
+  std::vector<std::string> some;
+  for (const auto& entry : ready) {
+    all.push_back(entry.first);
+    if (entry.first.starts_with("t5")) {
+      some.push_back(entry.first);
+    }
+  }
+  EXPECT_EQ(listed("GET tubes?limit=250", "tubes", "name"), all);
+  EXPECT_EQ(listed("GET tubes?contains=T5&limit=60&sort=-name", "tubes", "name"),
+            std::vector(some.rbegin(), some.rend()));
+  std::ranges::stable_sort(some, {}, [&](const std::string& name) { return -ready[name]; });
+  EXPECT_EQ(listed("GET tubes?contains=t5&limit=60&sort=-ready", "tubes", "name"), some);
+}
+
+TEST_F(Api, ASweepGoesOnOverTurnsAndWaitsForRoom) {
+  admin(repeated("put 0 9 60 1|a", 1200));
+  const Visit kick(engine, guard, "POST tubes/default/kick?state=delayed", "");
+  durability.allow_up_to(storage::Step::removal);
+  EXPECT_EQ(kick.outcome(), "waiting");
+  EXPECT_EQ(tube({"current-jobs-ready"}), "512");
+  durability.allow_up_to(storage::Step::other);
+  engine.run_turn();
+  EXPECT_EQ(kick.outcome(), "200 {\"count\":1200}\n");
+  EXPECT_EQ(listed("GET tubes/default/jobs?state=ready&limit=700", "jobs", "id").size(), 1200U);
+}
+
+TEST_F(Api, ARefusalGivesItsCause) {
+  admin("configure-tube full max-jobs=0");
+  EXPECT_THAT(ask("POST tubes/full/jobs"), AllOf(StartsWith("409 "), HasSubstr("max_jobs")));
+  durability.admit_as(storage::Admission::refused);
+  EXPECT_THAT(ask("POST tubes/t/jobs"), StartsWith(R"(503 {"error":{"code":"disk_full")"));
+  admin("drain on");
+  EXPECT_THAT(ask("POST tubes/t/jobs"), StartsWith(R"(503 {"error":{"code":"draining")"));
+}
+
+TEST_F(Api, AResultThatARouteDoesNotKnowIsAnErrorAndNoSuccess) {
+  const Request request;
+  Mutation pause = std::get<Mutation>(api::resume_tube({engine, guard, request, "default"}));
+  pause.command.verb = protocol::Verb::list_tubes;
+  Visit visit(engine, guard, "GET /healthz", "");
+  visit.start(std::move(pause), Dependence::none);
+  EXPECT_THAT(visit.outcome(), StartsWith(R"(500 {"error":{"code":"internal_error")"));
+}
+
+TEST_F(Api, AnAnswerWaitsAtTheGateAndIsDroppedIfItsBatchFails) {
+  durability.hold();
+  const Visit first(engine, guard, "POST tubes/t/jobs", "a");
+  EXPECT_EQ(first.outcome(), "waiting");
+  const Visit second(engine, guard, "POST tubes/t/jobs", "b");
+  EXPECT_EQ(ask("GET /healthz"), "200 ok\n");
+  durability.commit(1);
+  EXPECT_EQ(first.outcome(), "201 {\"id\":1,\"created\":true}\n");
+  EXPECT_EQ(second.outcome(), "waiting");
+  durability.fail();
+  EXPECT_EQ(second.outcome(), "closed");
+}
+
+TEST_F(Api, IsNoClientInStats) {
+  ask("POST tubes/default/jobs", "x");
+  EXPECT_EQ(admin.figures("stats", {"total-connections", "current-producers", "total-jobs"}),
+            "2 0 1");
+  const boost::json::value server = document("GET server");
+  EXPECT_EQ(server.at("connections"), 2);
+  EXPECT_EQ(server.at("jobs").at("ready"), 1);
+  EXPECT_EQ(server.at("totals").at("puts"), 1);
+}
+
+}  // namespace
+}  // namespace haricot::server::http

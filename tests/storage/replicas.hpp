@@ -1,0 +1,153 @@
+// Copies of a live queue, made in each way that its changes can be read. Those that are kept for a
+// while go through the log's encoding, so that is shown to be exact too.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "binlog/format/decoder.hpp"
+#include "binlog/format/encoder.hpp"
+#include "storage/snapshot.hpp"
+
+namespace haricot::storage {
+
+inline void expect_equal(const Job& copy, const Job& live) {
+  const auto facts = [](const Job& job) {
+    return std::tuple(job.id(), job.created(), job.ttr(), job.status(), job.tube().name, job.key(),
+                      job.error(), job.body(), job.rule() != nullptr ? *job.rule() : RetryRule());
+  };
+  EXPECT_TRUE(facts(copy) == facts(live)) << "job " << number(live.id());
+}
+
+inline void expect_equal(const Census& copy, const Census& live) {
+  EXPECT_EQ(std::tie(copy.by_state, copy.urgent, copy.jobs, copy.bytes),
+            std::tie(live.by_state, live.urgent, live.jobs, live.bytes));
+}
+
+inline void expect_equal(const Tube& copy, const Tube& live) {
+  const auto fronts = [](const Tube& tube) {
+    std::vector<JobId> ids;
+    for (const JobState state : job_states) {
+      ids.push_back(tube.first(state) != nullptr ? tube.first(state)->id() : JobId{});
+    }
+    for (const auto& entry : tube.keys) {
+      ids.push_back(entry.second->id());
+    }
+    return ids;
+  };
+  EXPECT_TRUE(copy.settings == live.settings && copy.pause == live.pause) << live.name;
+  EXPECT_EQ(fronts(copy), fronts(live)) << live.name;
+  EXPECT_EQ(copy.due, live.due) << live.name;
+  expect_equal(copy.census, live.census);
+}
+
+/// Connections are not part of the state, nor the empty tubes that only they keep alive.
+inline void expect_equal(const Queue& copy, const Queue& live) {
+  EXPECT_EQ(copy.highest_id(), live.highest_id());
+  EXPECT_EQ(copy.draining(), live.draining());
+  expect_equal(copy.census(), live.census());
+  for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
+    ASSERT_NE(copy.find_job(job->id()), nullptr) << "job " << number(job->id());
+    expect_equal(*copy.find_job(job->id()), *job);
+  }
+  std::size_t stored_tubes = 0;
+  for (const Tube& tube : live.tubes().in_order()) {
+    if (tube.census.jobs > 0 || !tube.plain() || tube.name == default_tube_name) {
+      ++stored_tubes;
+      ASSERT_NE(copy.find_tube(tube.name), nullptr) << tube.name;
+      expect_equal(*copy.find_tube(tube.name), tube);
+    }
+  }
+  EXPECT_EQ(copy.tubes().size(), stored_tubes);
+}
+
+class Replicas final : public Journal {
+ public:
+  explicit Replicas(Queue& live) : live_(live) { live.report_to(*this); }
+
+  void append(Batch batch) override {
+    encoder_.clear();
+    for (const Entry& entry : batch) {
+      follower_.apply(entry.change);
+      encoder_.add(entry.change, clock);
+      kinds_seen_.set(entry.change.index());
+    }
+    if (joiner_) {
+      const std::string bytes = encoded();
+      apply(bytes, joiner_->interleaved);
+      joiner_->backlog.push_back(bytes);
+    }
+  }
+
+  /// Takes a slice of the snapshot, and compares the copies that are whole.
+  void check() {
+    expect_equal(follower_, live_);
+    if (!joiner_ || joiner_->checks == checks_per_snapshot) {
+      joiner_.emplace(live_);
+    }
+    if (joiner_->checks == 0 && !take_slice()) {
+      return;
+    }
+    for (const std::string& bytes : std::exchange(joiner_->backlog, {})) {
+      apply(bytes, joiner_->slices_first);
+    }
+    expect_equal(joiner_->interleaved, live_);
+    expect_equal(joiner_->slices_first, live_);
+    snapshots_ += joiner_->checks++ == 0 ? 1 : 0;
+  }
+
+  std::size_t snapshots() const { return snapshots_; }
+  bool has_seen_every_kind_of_change() const { return kinds_seen_.all(); }
+
+ private:
+  static constexpr WallClock clock{Seconds(1'800'000'000)};
+  static constexpr std::size_t checks_per_snapshot = 5;
+
+  /// Two copies that start from one snapshot.
+  struct Joiner {
+    explicit Joiner(const Queue& live) : snapshot(live) {}
+
+    Snapshot snapshot;
+    Queue interleaved{TimePoint()};
+    Queue slices_first{TimePoint()};
+    /// The batches that `slices_first` has yet to apply.
+    std::vector<std::string> backlog;
+    std::size_t checks = 0;
+  };
+
+  bool take_slice() {
+    Joiner& joiner = joiner_.value();
+    return joiner.snapshot.run(live_, 1, [&](const Change& change) {
+      encoder_.clear();
+      encoder_.add(change, clock);
+      kinds_seen_.set(change.index());
+      apply(encoded(), joiner.interleaved);
+      apply(encoded(), joiner.slices_first);
+    });
+  }
+
+  std::string encoded() {
+    std::string bytes;
+    for (const std::string_view piece : encoder_.pieces()) {
+      bytes += piece;
+    }
+    return bytes;
+  }
+
+  void apply(const std::string& bytes, Queue& copy) {
+    ASSERT_EQ(decoder_.decode(bytes, clock), binlog::Decoding::ok);
+    for (const Change& change : decoder_.changes()) {
+      copy.apply(change);
+    }
+  }
+
+  Queue& live_;
+  /// Its clock is far off, since applying must not look at it.
+  Queue follower_{TimePoint(Seconds(1'000'000))};
+  std::optional<Joiner> joiner_;
+  binlog::Encoder encoder_;
+  binlog::Decoder decoder_;
+  std::bitset<std::variant_size_v<Change>> kinds_seen_;
+  std::size_t snapshots_ = 0;
+};
+
+}  // namespace haricot::storage
