@@ -20,9 +20,7 @@ void append_escaped(std::string& shown, std::string_view bytes) {
 }  // namespace
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  return protocol::trim(text, protocol::blanks_and_line_ends);
 }
 
 std::string lowered(std::string_view text) {

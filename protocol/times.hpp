@@ -1,4 +1,4 @@
-// Lengths of time as text.
+// The one grammar for lengths of time, on the wire and as people type them.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/words.hpp"
+
 namespace haricot::protocol {
 
 using Millis = std::chrono::milliseconds;
@@ -14,7 +16,31 @@ using Millis = std::chrono::milliseconds;
 /// No delay, TTR, pause or backoff is longer, so adding one to a clock cannot overflow.
 inline constexpr Millis longest_wait = std::chrono::seconds(UINT32_MAX);
 
-/// Seconds up to `longest_wait`, with up to three decimals.
+/// What differs between the places where a time is given.
+struct TimeSyntax {
+  /// What a number without a unit counts.
+  Millis bare_unit = std::chrono::seconds(1);
+  /// At most `longest_wait`.
+  Millis most = longest_wait;
+  bool takes_units = false;
+  /// The characters that may stand around a number or a unit.
+  std::string_view padding = {};
+};
+
+/// For the arguments of the `haricot` command.
+inline constexpr TimeSyntax typed_seconds{.takes_units = true, .padding = blanks_and_line_ends};
+/// For the server's `-f`, which counts milliseconds because beanstalkd's does.
+inline constexpr TimeSyntax typed_millis{.bare_unit = Millis(1),
+                                         .most = Millis(UINT32_MAX),
+                                         .takes_units = true,
+                                         .padding = white_space};
+
+/// A bare number, such as `90` or `0.25`, or a sum of numbers with units, such as `500ms` or
+/// `1h30m`. A number has up to three decimals. The units are ms, s, sec, m, min, h and d, in any
+/// letter case.
+std::optional<Millis> parse_time(std::string_view text, const TimeSyntax& syntax);
+
+/// A time on the wire: bare seconds up to `longest_wait`.
 std::optional<Millis> parse_seconds(std::string_view word);
 std::string format_seconds(Millis time);
 

@@ -12,6 +12,11 @@ namespace haricot::protocol {
 
 inline constexpr std::size_t max_tube_name = 200;
 
+/// All that `isspace` takes in the C locale.
+inline constexpr std::string_view white_space = " \t\n\v\f\r";
+/// What typed or pasted text may have around it.
+inline constexpr std::string_view blanks_and_line_ends = " \t\r\n";
+
 constexpr bool is_blank(char c) {
   return c == ' ' || c == '\t';
 }
@@ -54,6 +59,19 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(part.size() + 1, text.size()));
   return part;
+}
+
+/// Takes characters off the front of `text` for as long as they fit.
+constexpr std::string_view take_while(std::string_view& text, std::predicate<char> auto fits) {
+  const std::string_view taken(text.begin(), std::find_if_not(text.begin(), text.end(), fits));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+/// Drops any of `characters` from both ends.
+constexpr std::string_view trim(std::string_view text, std::string_view characters) {
+  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+  return text.substr(0, text.find_last_not_of(characters) + 1);
 }
 
 /// Digits alone, within the range of `Number`.

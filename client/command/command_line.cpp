@@ -43,7 +43,7 @@ Number to_number(Text typed, Number least = 0, Number most = std::numeric_limits
 }
 
 Millis to_time(Text typed) {
-  const auto time = parse_duration(typed);
+  const auto time = protocol::parse_time(typed, protocol::typed_seconds);
   if (!time) {
     reject(typed, "a time such as 90, 0.5, 5m or 48h, up to 4294967295 seconds");
   }

@@ -6,59 +6,15 @@
 #include <fmt/format.h>
 
 #include "client/text.hpp"
-#include "protocol/options.hpp"
-#include "protocol/words.hpp"
 
 namespace haricot::command {
-namespace {
-
-struct Unit {
-  std::string_view name;
-  std::int64_t millis;
-};
-
-constexpr auto units = std::to_array<Unit>({{"ms", 1},
-                                            {"s", 1'000},
-                                            {"sec", 1'000},
-                                            {"m", 60'000},
-                                            {"min", 60'000},
-                                            {"h", 3'600'000},
-                                            {"d", 86'400'000}});
-constexpr Millis longest = std::chrono::seconds(UINT32_MAX);
-
-std::string_view take_while(std::string_view& text, bool (*fits)(char)) {
-  const std::string_view taken(text.begin(), std::ranges::find_if_not(text, fits));
-  text = client::trimmed(text.substr(taken.size()));
-  return taken;
-}
-
-}  // namespace
-
-std::optional<Millis> parse_duration(std::string_view typed) {
-  const std::string lower = client::lowered(client::trimmed(typed));
-  if (const auto seconds = protocol::parse_seconds(lower)) {
-    return seconds;
-  }
-  std::string_view rest = lower;
-  Millis total{0};
-  do {
-    const auto thousandths = protocol::parse_seconds(
-        take_while(rest, [](char c) { return protocol::is_digit(c) || c == '.'; }));
-    const auto* unit = std::ranges::find(units, take_while(rest, protocol::is_letter), &Unit::name);
-    if (!thousandths || unit == units.end() || *thousandths > longest * 1000 / unit->millis) {
-      return std::nullopt;
-    }
-    total += (*thousandths * unit->millis + Millis(999)) / 1000;
-  } while (!rest.empty());
-  return total <= longest ? std::optional(total) : std::nullopt;
-}
 
 std::string backoff_in_seconds(std::string_view typed) {
   std::string rewritten;
   while (true) {
     const std::size_t end = typed.find_first_of(":,");
     const std::string_view part = client::trimmed(typed.substr(0, end));
-    const auto wait = parse_duration(part);
+    const auto wait = protocol::parse_time(part, protocol::typed_seconds);
     rewritten += wait ? protocol::format_seconds(*wait) : std::string(part);
     if (end == std::string_view::npos) {
       return rewritten;

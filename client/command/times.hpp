@@ -1,18 +1,15 @@
-// Durations as people type and read them.
+// Times as the command shows them to people, and the waits that people type in a backoff.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
+#include "protocol/times.hpp"
+
 namespace haricot::command {
 
-using Millis = std::chrono::milliseconds;
-
-/// Such as `90`, `0.25`, `500ms`, `5m`, `1h30m` or `2d`, up to 4294967295 seconds.
-std::optional<Millis> parse_duration(std::string_view typed);
+using protocol::Millis;
 
 /// Rewrites the waits in a backoff such as `steps:30s,5m` as the seconds that the server takes.
 std::string backoff_in_seconds(std::string_view typed);

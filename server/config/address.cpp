@@ -12,32 +12,21 @@ namespace {
 constexpr std::array<unsigned char, 16> mapped_ipv4 = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
 constexpr std::size_t ipv4_offset = 12;
 
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  const bool found = protocol::is_word(text.substr(0, prefix.size()), prefix);
-  text.remove_prefix(found ? prefix.size() : 0);
-  return found;
-}
-
 }  // namespace
 
 std::optional<ListenAddress> ListenAddress::parse(std::string_view text, Service service) {
-  if (take_prefix(text, unix_prefix)) {
-    return ListenAddress{{service}, std::string(unix_prefix).append(text)};
-  }
-  const bool tls = take_prefix(text, "tls:");
-  const std::size_t colon = text.rfind(':');
-  const std::string_view host = text.substr(0, colon);
-  const auto port = protocol::parse_number<std::uint16_t>(text.substr(colon + 1));
-  const bool bracketed = host.starts_with('[') && host.ends_with(']');
-  if (colon == std::string_view::npos || host.empty() || !port ||
-      (!bracketed && host.find_first_of(":/ ") != std::string_view::npos)) {
+  const auto address = protocol::parse_listen_address(text);
+  if (!address) {
     return std::nullopt;
   }
-  return ListenAddress{{service, tls}, std::string(host), *port};
+  const bool is_unix = address->transport == protocol::Transport::unix_socket;
+  return ListenAddress{{service, address->transport == protocol::Transport::tls},
+                       std::string(is_unix ? unix_prefix : "").append(address->host),
+                       address->port};
 }
 
 std::string ListenAddress::bare_host() const {
-  return host.starts_with('[') && host.ends_with(']') ? host.substr(1, host.size() - 2) : host;
+  return std::string(protocol::without_brackets(host));
 }
 
 std::optional<Network> Network::parse(std::string_view text) {

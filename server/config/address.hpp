@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/address.hpp"
+
 namespace haricot::server {
 
 enum class Service : std::uint8_t { queue, http };
@@ -34,7 +36,7 @@ struct ListenAddress {
   std::string bare_host() const;
 };
 
-inline constexpr std::string_view unix_prefix = "unix:";
+using protocol::unix_prefix;
 
 /// A block of IP addresses. IPv4 ones are kept in their IPv6 form, `::ffff:a.b.c.d`, so that a
 /// client matches whichever kind of socket it came through.

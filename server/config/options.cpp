@@ -6,6 +6,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "protocol/sizes.hpp"
+#include "protocol/times.hpp"
 #include "protocol/words.hpp"
 #include "server/config/config_file.hpp"
 #include "server/process/process.hpp"
@@ -43,24 +45,8 @@ std::uint64_t whole_number(Text flag, Text text, std::uint64_t least, std::uint6
   return *number;
 }
 
-std::optional<std::uint64_t> with_unit(Text text, const std::map<std::string, std::uint64_t>& units,
-                                       std::uint64_t most) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto number = protocol::parse_number<std::uint64_t>(text.substr(0, digits));
-  const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(text.substr(digits))));
-  if (!number || unit == units.end() || *number > most / unit->second) {
-    return std::nullopt;
-  }
-  return *number * unit->second;
-}
-
 std::uint64_t size_in_bytes(Text flag, Text text) {
-  std::map<std::string, std::uint64_t> units{{"", 1}, {"b", 1}};
-  std::uint64_t factor = 1;
-  for (const std::string letter : {"k", "m", "g", "t"}) {
-    units[letter] = units[letter + "b"] = units[letter + "ib"] = factor *= 1024;
-  }
-  const auto size = with_unit(text, units, INT64_MAX);
+  const auto size = protocol::parse_size(text);
   if (!size) {
     refuse(flag, text, "a size: a whole number, with K, M, G or T unless it is in bytes");
   }
@@ -77,12 +63,11 @@ std::uint64_t size_up_to_gibibyte(Text flag, Text text, Options& options) {
 }
 
 storage::Millis time_in_millis(Text flag, Text text) {
-  const auto time = with_unit(
-      text, {{"", 1}, {"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}}, UINT32_MAX);
+  const auto time = protocol::parse_time(text, protocol::typed_millis);
   if (!time) {
     refuse(flag, text, "a time up to 49 days: a whole number, with s, m or h unless it is in ms");
   }
-  return storage::Millis(*time);
+  return *time;
 }
 
 ListenAddress listen_address(Text flag, Text text, Service service) {

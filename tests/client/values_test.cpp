@@ -13,7 +13,6 @@ namespace haricot {
 namespace {
 
 using client::Address;
-using namespace std::chrono_literals;
 
 TEST(Address, HasOneSpelling) {
   EXPECT_EQ(Address::parse(" Queue.Example ").text, "queue.example:11300");
@@ -58,16 +57,7 @@ TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
   EXPECT_EQ(client::excerpt("ééé", 2), "éé...");
 }
 
-TEST(Times, AreReadAsPeopleTypeThem) {
-  EXPECT_EQ(command::parse_duration("90"), 90s);
-  EXPECT_EQ(command::parse_duration("0.25"), 250ms);
-  EXPECT_EQ(command::parse_duration("500ms"), 500ms);
-  EXPECT_EQ(command::parse_duration(" 1.5 H "), 90min);
-  EXPECT_EQ(command::parse_duration("1d 2h30min"), 26h + 30min);
-  for (const char* text :
-       {"", "m", "-1", "1h30", "5x", "1,5", "4294967296", "49711d", "4294967295d"}) {
-    EXPECT_FALSE(command::parse_duration(text)) << text;
-  }
+TEST(Times, AreRewrittenForTheServerAndForPeople) {
   EXPECT_EQ(command::backoff_in_seconds("steps:500ms, 1m,90"), "steps:0.5,60,90");
   EXPECT_EQ(command::format_duration(3900), "1h05m");
 }
