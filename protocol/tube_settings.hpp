@@ -49,6 +49,9 @@ struct Setting {
   /// Whether `stats-tube` has its key while it is unset. A new setting must leave this false:
   /// some collectors take every value that they do not know for a number.
   bool always_reported = false;
+
+  /// Whether the dashboard shows a value of 0 as `if_unset`.
+  bool zero_is_unset = false;
 };
 
 // The table. `visit` gets each row, and that setting's member of each struct that is passed. Any
@@ -57,7 +60,8 @@ struct Setting {
 // clang-format off
 constexpr void for_each_rule_setting(auto&& visit, auto&... rules) {
   visit(Setting{.name = "max-attempts", .tag = 0, .placeholder = "N", .label = "Attempts",
-                .help = "Then the job is buried", .if_unset = "No limit", .always_reported = true},
+                .help = "Then the job is buried", .if_unset = "No limit", .always_reported = true,
+                .zero_is_unset = true},
         rules.max_attempts...);
   visit(Setting{.name = "backoff", .tag = 1, .placeholder = "B", .label = "Backoff",
                 .help = "In seconds: linear:30, steps:10,60,300 or exponential:5:3600",

@@ -5,6 +5,7 @@
 #include "server/http/api.hpp"
 #include "server/http/assets.hpp"
 #include "server/http/metrics.hpp"
+#include "server/http/settings_script.hpp"
 
 namespace haricot::server::http {
 namespace {
@@ -34,6 +35,9 @@ Plan metrics(const Call& call) {
 
 Plan dashboard(const Call& call) {
   const std::string_view name = call.file.empty() ? "index.html" : call.file;
+  if (const Asset& script = settings_script(); script.name == name) {
+    return Response{200, script.content_type, Body::view(script.bytes)};
+  }
   for (const Asset& asset : assets()) {
     if (asset.name == name) {
       return Response{200, asset.content_type, Body::view(asset.bytes)};

@@ -43,6 +43,28 @@ def edit_the_rule_and_pause(browser, web):
     assert (stats["max-attempts"], stats["cmd-pause-tube"], stats["pause"]) == (5, 2, 0)
 
 
+def read_and_clear_settings(browser, web):
+    def card():
+        return browser.find('//*[@data-key="settings"]//dl').text.split("\n")
+
+    assert card() == ["Attempts", "5", "Backoff", "steps:10,30", "Jitter", "0%",
+                      "Most jobs", "No limit", "Most reserved", "No limit"]
+    browser.click("Edit")
+    fields = browser.driver.execute_script(
+        "return [...document.querySelectorAll('dialog input')]"
+        ".map((input) => [input.name, input.value, input.placeholder])")
+    assert fields == [["max_attempts", "5", "No limit"], ["jitter", "", "0"],
+                      ["backoff", "steps:10,30", "none"], ["max_jobs", "", "No limit"],
+                      ["max_reserved", "", "No limit"]]
+    for name, text in {"max_attempts": "0", "backoff": " ", "jitter": "15", "max_jobs": "12000",
+                       "max_reserved": "0"}.items():
+        browser.type(name, text)
+    browser.click("Save")
+    browser.wait_for("12,000")
+    assert card() == ["Attempts", "No limit", "Backoff", "None", "Jitter", "15%",
+                      "Most jobs", "12,000", "Most reserved", "0"]
+
+
 def act_on_many(browser, web):
     client = web.daemon.connect()
     ids = [*put_all(client, distinct_bodies(30, 20))]
@@ -81,8 +103,8 @@ def put_filter_and_read_binary(browser, web):
 def test_the_dashboard(start_web, cleanup, tmp_path):
     web, browser = start_web(), Browser()
     cleanup.callback(browser.driver.quit)
-    for errand in (retry_a_failed_job, edit_the_rule_and_pause, act_on_many,
-                   put_filter_and_read_binary):
+    for errand in (retry_a_failed_job, edit_the_rule_and_pause, read_and_clear_settings,
+                   act_on_many, put_filter_and_read_binary):
         errand(browser, web)
         assert browser.console() == []
 

@@ -4,6 +4,7 @@ import { Refusal, call, tubePath } from "./api.js";
 import { ask, field, perform } from "./dialogs.js";
 import { h } from "./dom.js";
 import { counted } from "./format.js";
+import { SETTINGS } from "./settings.js";
 
 /** @typedef {keyof ACTIONS} Action */
 
@@ -111,27 +112,34 @@ function withoutSpaces(text) {
   return text.trim().replace(/\s*([,:])\s*/g, "$1");
 }
 
+/**
+ * The settings in the order of the form. A number takes half a row and a text takes a whole one,
+ * so a later number moves up to fill a row that would be left half empty.
+ */
+function settingsByRow() {
+  /** @type {(typeof SETTINGS)[]} */
+  const rows = [];
+  for (const setting of SETTINGS) {
+    const halfEmpty = rows.find((row) => row.length === 1 && row[0].isNumber);
+    if (setting.isNumber && halfEmpty) {
+      halfEmpty.push(setting);
+    } else {
+      rows.push([setting]);
+    }
+  }
+  return rows.flat();
+}
+
 /** @param {Tube} tube */
 export function editSettings({ name, settings }) {
-  const shown = (/** @type {keyof Settings} */ key) =>
-    `${settings[key] === null ? "" : settings[key]}`;
-  const content = [
-    field("max_attempts", "Attempts", {
-      value: shown("max_attempts"), placeholder: "No limit", hint: "Then the job is buried" }),
-    field("jitter", "Jitter", {
-      value: shown("jitter"), placeholder: "0", hint: "Percent by which waits vary" }),
-    field("backoff", "Backoff", {
-      value: shown("backoff"), placeholder: "none", wide: true,
-      hint: "In seconds: linear:30, steps:10,60,300 or exponential:5:3600" }),
-    field("max_jobs", "Most jobs", {
-      value: shown("max_jobs"), placeholder: "No limit", hint: "Further puts are refused" }),
-    field("max_reserved", "Most reserved", {
-      value: shown("max_reserved"), placeholder: "No limit", hint: "Further workers wait" }),
-  ];
+  const shown = (/** @type {string} */ key) =>
+    (settings[key] === null || settings[key] === undefined ? "" : `${settings[key]}`);
+  const content = settingsByRow().map(({ key, label, help, placeholder, isNumber }) =>
+    field(key, label, { value: shown(key), placeholder, hint: help, wide: !isNumber }));
   ask({ title: `Retry rule and limits of ${name}`, content, verb: "Save" }, async (values) => {
     // Only what was edited is sent, so that another's change to the rest survives.
     const edits = Object.entries(values)
-      .filter(([key, text]) => text !== shown(/** @type {keyof Settings} */ (key)))
+      .filter(([key, text]) => text !== shown(key))
       .map(([key, text]) => [key, withoutSpaces(text) || null]);
     const body = JSON.stringify(Object.fromEntries(edits));
     await call("PATCH", `${tubePath(name)}/settings`, {}, body);

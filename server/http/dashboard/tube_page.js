@@ -11,6 +11,7 @@ import {
 import {
   badge, empty, facts, figures, heading, pager, tubeBadges, tubeLink, when,
 } from "./parts.js";
+import { SETTINGS } from "./settings.js";
 
 const PAGE_SIZE = 25;
 
@@ -40,22 +41,28 @@ function tabs(tube, current) {
       capitalized(state), badge(number(tube.jobs[state]), tube.jobs[state] > 0 ? state : ""))));
 }
 
+/**
+ * @param {import("./settings.js").Setting} setting
+ * @param {Settings[string]} value
+ */
+function settingValue({ ifUnset, unit, zeroIsUnset }, value) {
+  if (typeof value === "string") {
+    return h("code", {}, value);
+  }
+  if (typeof value === "number" && !(value === 0 && zeroIsUnset)) {
+    return number(value) + unit;
+  }
+  // "0" takes the unit, and "No limit" does not.
+  return /\d$/.test(ifUnset) ? ifUnset + unit : ifUnset;
+}
+
 /** @param {Tube} tube */
 function settingsCard(tube) {
-  const { max_attempts: most, backoff, jitter, max_jobs: jobs, max_reserved: held } = tube.settings;
-  const limit = (/** @type {number | null} */ value) =>
-    (value === null ? "No limit" : number(value));
   return h("section.card", { "data-key": "settings" },
     h("header.bar", {},
       h("h2", {}, "Retry rule and limits"),
       h("button.change", { onclick: () => editSettings(tube) }, "Edit")),
-    facts([
-      ["Attempts", limit(most || null)],
-      ["Backoff", backoff ? h("code", {}, backoff) : "None"],
-      ["Jitter", `${jitter || 0}%`],
-      ["Most jobs", limit(jobs)],
-      ["Most reserved", limit(held)],
-    ]));
+    facts(SETTINGS.map((each) => [each.label, settingValue(each, tube.settings[each.key])])));
 }
 
 /** @param {Job} job */

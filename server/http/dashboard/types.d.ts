@@ -4,16 +4,8 @@ type State = "ready" | "reserved" | "delayed" | "buried";
 type Census = Record<State, number>;
 type Totals = Record<"puts" | "deletes" | "failures" | "exhausted", number>;
 
-interface Rule {
-  max_attempts: number | null;
-  backoff: string | null;
-  jitter: number | null;
-}
-
-interface Settings extends Rule {
-  max_jobs: number | null;
-  max_reserved: number | null;
-}
+/** By the keys in settings.js. One that is unset is null, or is left out. */
+type Settings = Record<string, number | string | null | undefined>;
 
 interface Server {
   version: string;
@@ -60,7 +52,7 @@ interface Job {
   worker: string | null;
   attempts: number;
   max_attempts: number;
-  rule: Rule | null;
+  rule: Settings | null;
   failure: Failure | null;
   reserves: number;
   timeouts: number;

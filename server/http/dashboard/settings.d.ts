@@ -1,0 +1,20 @@
+// settings.js is no file here. The server writes it, in ../settings_script.cpp, from the table in
+// protocol/tube_settings.hpp.
+
+export interface Setting {
+  /** Its name in the API. */
+  key: string;
+  label: string;
+  help: string;
+  /** What the card shows while it is unset. */
+  ifUnset: string;
+  /** What follows a number on the card. */
+  unit: string;
+  /** What an empty field of the form shows. */
+  placeholder: string;
+  isNumber: boolean;
+  /** Whether the card shows 0 as `ifUnset`. */
+  zeroIsUnset: boolean;
+}
+
+export const SETTINGS: Setting[];

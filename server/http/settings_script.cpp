@@ -1,0 +1,52 @@
+#include "server/http/settings_script.hpp"
+
+#include <fmt/format.h>
+
+#include "protocol/tube_settings.hpp"
+
+namespace haricot::server::http {
+namespace {
+
+/// How the dashboard treats one type of setting.
+struct SettingInput {
+  bool is_number;
+  /// What an empty field of the form shows.
+  std::string placeholder;
+};
+
+SettingInput input_for(const protocol::Setting& setting,
+                       const std::optional<std::uint32_t>& /*value*/) {
+  return {true, std::string(setting.if_unset)};
+}
+
+SettingInput input_for(const protocol::Setting& /*setting*/,
+                       const std::optional<protocol::Backoff>& /*value*/) {
+  return {false, protocol::format_backoff({})};
+}
+
+std::string write_settings_script() {
+  std::string script = "export const SETTINGS = [\n";
+  const protocol::TubeSettings types;
+  protocol::for_each_setting(
+      [&](const protocol::Setting& setting, const auto& value) {
+        const SettingInput input = input_for(setting, value);
+        // `{:?}` quotes a text and escapes it with backslashes, as a JavaScript string needs.
+        script += fmt::format(
+            "  {{ key: {:?}, label: {:?}, help: {:?}, ifUnset: {:?}, unit: {:?},\n"
+            "    placeholder: {:?}, isNumber: {}, zeroIsUnset: {} }},\n",
+            protocol::json_name(setting), setting.label, setting.help, setting.if_unset,
+            setting.unit, input.placeholder, input.is_number, setting.zero_is_unset);
+      },
+      types);
+  return script + "];\n";
+}
+
+}  // namespace
+
+const Asset& settings_script() {
+  static const std::string bytes = write_settings_script();
+  static const Asset asset{"settings.js", "text/javascript; charset=utf-8", bytes};
+  return asset;
+}
+
+}  // namespace haricot::server::http
