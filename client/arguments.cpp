@@ -1,6 +1,7 @@
 #include "client/arguments.hpp"
 
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -29,17 +30,65 @@ protocol::Options parse(std::string_view text, protocol::OptionSet allowed) {
   return std::move(parsed.options);
 }
 
-void add(std::string& options, std::string_view name, std::optional<std::uint32_t> value) {
-  if (value) {
-    options += fmt::format(" {}={}", name, *value);
-  }
+/// The compiler's name for this function, which ends with the enumerator's name and a `]`.
+template <Setting setting>
+constexpr const char* signature_naming() {
+  return __PRETTY_FUNCTION__;
 }
 
-/// Spaces are dropped, as in `steps:10, 30`, which also keeps it to one word.
-std::string checked_backoff(std::string backoff) {
-  std::erase_if(backoff, protocol::is_blank);
-  const auto parsed = parse("backoff=" + backoff, option::of_rule).settings.values.rule.backoff;
-  return parsed ? protocol::format_backoff(*parsed) : "default";
+/// Whether each row of the table has an enumerator with its name and its tag. The names are read
+/// from the compiler so that a new setting is checked without being listed here.
+template <int... tags>
+constexpr bool enumerators_match_tags(std::integer_sequence<int, tags...> /*all*/) {
+  const std::array signatures = {std::string_view(signature_naming<Setting{tags}>())...};
+  bool match = true;
+  protocol::for_each_setting([&](const protocol::Setting& row) {
+    const std::string_view signature = signatures.at(row.tag);
+    const std::size_t start = signature.size() - 1 - row.name.size();
+    match = match && signature[start - 1] == ':' &&
+            std::ranges::equal(signature.substr(start, row.name.size()), row.name,
+                               [](char a, char b) { return a == (b == '-' ? '_' : b); });
+  });
+  return match;
+}
+
+static_assert(
+    enumerators_match_tags(std::make_integer_sequence<int, protocol::SettingSet().size()>()),
+    "haricot::Setting must name the rows of protocol/tube_settings.hpp, by their tags");
+
+std::string as_word(std::uint32_t number) {
+  return std::to_string(number);
+}
+
+/// Drops blanks, so that `steps:10, 30` is accepted and no value can add a second option.
+std::string as_word(std::string text) {
+  std::erase_if(text, protocol::is_blank);
+  return text;
+}
+
+/// A visitor of the settings table that appends ` name=value` for each setting that has a value.
+auto append_to(std::string& options) {
+  return [&options](const protocol::Setting& setting, const auto& value) {
+    if (value) {
+      options += fmt::format(" {}={}", setting.name, as_word(*value));
+    }
+  };
+}
+
+/// Parses the options as the server will, and writes them again from the parsed values. So none of
+/// the caller's own bytes reach the wire.
+std::string checked_settings(std::string_view options, protocol::OptionSet allowed) {
+  const protocol::SettingsPatch patch = parse(options, allowed).settings;
+  std::string checked;
+  protocol::for_each_setting(
+      [&](const protocol::Setting& setting, const auto& value) {
+        if (patch.named[setting.tag]) {
+          checked += fmt::format(" {}={}", setting.name,
+                                 value ? protocol::format_value(*value) : "default");
+        }
+      },
+      patch.values);
+  return checked;
 }
 
 std::uint32_t in_public_form(std::uint32_t count) {
@@ -61,6 +110,16 @@ Duration in_range(Duration time) {
 
 std::string_view name_of(State state) {
   return state_names.at(static_cast<std::size_t>(state));
+}
+
+std::string_view name_of(Setting setting) {
+  std::string_view name;
+  protocol::for_each_setting([&](const protocol::Setting& row) {
+    if (static_cast<Setting>(row.tag) == setting) {
+      name = row.name;
+    }
+  });
+  return name;
 }
 
 std::optional<State> find_state(std::string_view name) {
@@ -112,26 +171,18 @@ void check(const NewJob& job) {
 
 std::string options_of(const RetryRule& rule) {
   std::string options;
-  add(options, "max-attempts", rule.max_attempts);
-  if (rule.backoff) {
-    options += " backoff=" + checked_backoff(*rule.backoff);
-  }
-  add(options, "jitter", rule.jitter);
-  if (!options.empty()) {
-    parse(options, option::of_rule);
-  }
-  return options;
+  protocol::for_each_rule_setting(append_to(options), rule);
+  // Every put comes through here, and most have no rule to parse.
+  return options.empty() ? options : checked_settings(options, option::of_rule);
 }
 
 std::string options_of(const TubeSettings& settings, const std::vector<Setting>& unset) {
-  std::string options = options_of(settings.rule);
-  add(options, "max-jobs", settings.max_jobs);
-  add(options, "max-reserved", settings.max_reserved);
+  std::string options;
+  protocol::for_each_setting(append_to(options), settings);
   for (const Setting setting : unset) {
-    options += fmt::format(" {}=default", setting_names.at(static_cast<std::size_t>(setting)));
+    options += fmt::format(" {}=default", name_of(setting));
   }
-  parse(options, option::of_tube);
-  return options;
+  return checked_settings(options, option::of_tube);
 }
 
 TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unset) {
@@ -151,11 +202,11 @@ TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unse
 
 TubeSettings settings_in(const Stats& tube) {
   std::string options;
-  for (const std::string_view name : setting_names) {
-    if (!tube.text(name).empty()) {
-      options += fmt::format(" {}={}", name, tube.text(name));
+  protocol::for_each_setting([&](const protocol::Setting& setting) {
+    if (const std::string_view value = tube.text(setting.name); !value.empty()) {
+      options += fmt::format(" {}={}", setting.name, value);
     }
-  }
+  });
   std::vector<Setting> unset;
   return parse_settings(options, unset);
 }

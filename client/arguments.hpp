@@ -2,7 +2,6 @@
 // is a `bad_argument` error here, so that no value can end a line or start a command.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,15 +12,12 @@ namespace haricot::client {
 
 inline constexpr std::size_t max_error_size = 16 << 10;
 
-/// Indexed by `Setting`.
-inline constexpr std::array<std::string_view, 5> setting_names = {
-    "max-attempts", "backoff", "jitter", "max-jobs", "max-reserved"};
-
 constexpr std::uint64_t number(JobId id) {
   return static_cast<std::uint64_t>(id);
 }
 
 std::string_view name_of(State state);
+std::string_view name_of(Setting setting);
 std::optional<State> find_state(std::string_view name);
 
 std::string_view checked_tube(std::string_view tube);
@@ -37,7 +33,7 @@ std::string options_of(const TubeSettings& settings, const std::vector<Setting>&
 
 /// Reads options such as `max-attempts=5 jitter=default`. Those given `default` go to `unset`.
 TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unset);
-/// The settings in a reply to `stats-tube`.
+/// The settings in a reply to `stats-tube`. One that is absent or `default` is unset.
 TubeSettings settings_in(const Stats& tube);
 
 }  // namespace haricot::client

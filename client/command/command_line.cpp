@@ -6,6 +6,7 @@
 #include "client/command/commands.hpp"
 #include "client/command/invocation.hpp"
 #include "client/text.hpp"
+#include "protocol/tube_settings.hpp"
 #include "protocol/words.hpp"
 
 namespace haricot::command {
@@ -146,14 +147,13 @@ class Grammar {
   }
 
   /// An option with a value or, for a name without dashes, an argument.
-  CLI::Option* value(const char* name, const char* type, const char* help, Store store) {
+  CLI::Option* value(Text name, const char* type, Text help, Store store) {
     const auto each = [name, store = std::move(store)](const CLI::results_t& values) {
       try {
         std::ranges::for_each(values, store);
       } catch (const Failure& failure) {
-        const std::string_view names = name;
         throw Failure(Exit::usage,
-                      fmt::format("{}: {}", names.substr(names.find(',') + 1), failure.what()));
+                      fmt::format("{}: {}", name.substr(name.find(',') + 1), failure.what()));
       }
       return true;
     };
@@ -356,15 +356,15 @@ class Grammar {
             [this] { given_.settings = client::parse_settings(settings_, given_.unset); });
     tube("The tube")->required();
     many(value("OPTION", "",
-               "NAME=VALUE for max-attempts, backoff, jitter, max-jobs or "
-               "max-reserved; the value `default` clears one",
+               fmt::format("NAME=VALUE for {}; the value `default` clears one",
+                           protocol::list_setting_names()),
                [this](Text text) { add_setting(text); }));
-    for (const char* name :
-         {"--max-attempts", "--backoff", "--jitter", "--max-jobs", "--max-reserved"}) {
-      value(name, "", "", [this, name](Text text) {
-        add_setting(fmt::format("{}={}", name + 2, text));
+    // Each setting is also a flag, as the rule is for `put`. The empty group hides it from --help.
+    protocol::for_each_setting([this](const protocol::Setting& setting) {
+      value(fmt::format("--{}", setting.name), "", "", [this, name = setting.name](Text text) {
+        add_setting(fmt::format("{}={}", name, text));
       })->group("");
-    }
+    });
 
     command("pause", pause, "Hand out none of a tube's jobs for a while",
             "  haricot pause emails 10m");
@@ -385,11 +385,18 @@ class Grammar {
   }
 
   void add_setting(std::string_view word) {
-    constexpr std::string_view backoff = "backoff=";
-    settings_ += ' ';
-    settings_ += protocol::is_word(word.substr(0, backoff.size()), backoff)
-                     ? std::string(backoff) + backoff_in_seconds(word.substr(backoff.size()))
-                     : std::string(client::trimmed(word));
+    std::string option(client::trimmed(word));
+    const protocol::TubeSettings types;
+    protocol::for_each_setting(
+        [&]<class Value>(const protocol::Setting& setting, const std::optional<Value>& /*type*/) {
+          const std::string key = fmt::format("{}=", setting.name);
+          if (std::same_as<Value, protocol::Backoff> &&
+              protocol::is_word(word.substr(0, key.size()), key)) {
+            option = key + backoff_in_seconds(word.substr(key.size()));
+          }
+        },
+        types);
+    settings_ += ' ' + option;
   }
 
   void declare_moving() {

@@ -5,6 +5,7 @@
 #include "client/command/commands.hpp"
 #include "client/command/context.hpp"
 #include "client/connection.hpp"
+#include "protocol/tube_settings.hpp"
 
 namespace haricot::command {
 
@@ -19,11 +20,13 @@ void configure(Context& context) {
   const Stats stats = server.stats_tube(tube).value_or(Stats{});
   Stats settings{{{"tube", tube}}};
   std::string text = tube + ":";
-  for (const std::string_view name : client::setting_names) {
+  protocol::for_each_setting([&](const protocol::Setting& setting) {
+    const std::string_view name = setting.name;
+    // `stats-tube` leaves out some settings while they are unset.
     const std::string_view value = stats.text(name).empty() ? "default" : stats.text(name);
     settings.entries.emplace_back(name, value);
     text += fmt::format(" {}={}", name, value);
-  }
+  });
   context.report(record_of(server, settings), text);
 }
 

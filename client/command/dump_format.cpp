@@ -7,36 +7,38 @@
 #include "client/arguments.hpp"
 #include "client/command/exit.hpp"
 #include "client/text.hpp"
+#include "protocol/tube_settings.hpp"
 
 namespace haricot::command {
 namespace {
 
-using Millis = std::chrono::milliseconds;
+using protocol::Millis;
 
 constexpr std::uint64_t version = 1;
 
 // Writing. What is unset is left out.
 
-void add(Record& record, const char* key, std::optional<std::uint32_t> number) {
-  if (number) {
-    record.push_back({key, std::uint64_t{*number}});
-  }
+void add(Record& record, std::string key, std::uint32_t number) {
+  record.push_back({std::move(key), std::uint64_t{number}});
 }
 
-void add(Record& record, const char* key, const std::string& text) {
+void add(Record& record, std::string key, const std::string& text) {
   if (!text.empty()) {
-    record.push_back({key, text});
+    record.push_back({std::move(key), text});
   }
 }
 
-void add(Record& record, const char* key, Millis time) {
-  record.push_back({key, static_cast<std::uint64_t>(time.count())});
+void add(Record& record, std::string key, Millis time) {
+  record.push_back({std::move(key), static_cast<std::uint64_t>(time.count())});
 }
 
-void add(Record& record, const RetryRule& rule) {
-  add(record, "max_attempts", rule.max_attempts);
-  add(record, "backoff", rule.backoff.value_or(""));
-  add(record, "jitter", rule.jitter);
+/// A visitor of the settings table that adds each setting that has a value.
+auto add_settings_to(Record& record) {
+  return [&record](const protocol::Setting& setting, const auto& value) {
+    if (value) {
+      add(record, protocol::json_name(setting), *value);
+    }
+  };
 }
 
 Record to_record(DumpStart /*start*/) {
@@ -49,9 +51,7 @@ Record to_record(DumpEnd /*end*/) {
 
 Record to_record(const DumpedTube& tube) {
   Record record{{"type", "tube"}, {"tube", tube.name}};
-  add(record, tube.settings.rule);
-  add(record, "max_jobs", tube.settings.max_jobs);
-  add(record, "max_reserved", tube.settings.max_reserved);
+  protocol::for_each_setting(add_settings_to(record), tube.settings);
   if (tube.pause.count() > 0) {
     add(record, "pause_ms", tube.pause);
   }
@@ -73,7 +73,7 @@ Record to_record(const DumpedJob& dumped) {
     add(record, "attempts", job.attempts);
   }
   add(record, "key", job.key);
-  add(record, job.rule);
+  protocol::for_each_rule_setting(add_settings_to(record), job.rule);
   add(record, "error", job.error);
   record.push_back({"body", job.body});
   return record;
@@ -120,7 +120,19 @@ class Fields {
 
   std::string tube() { return std::string(client::checked_tube(required_text("tube"))); }
 
-  RetryRule rule() { return {count("max_attempts"), text("backoff"), count("jitter")}; }
+  RetryRule rule() {
+    RetryRule rule;
+    protocol::for_each_rule_setting([this](const auto& row, auto& value) { read(row, value); },
+                                    rule);
+    return rule;
+  }
+
+  TubeSettings settings() {
+    TubeSettings settings;
+    protocol::for_each_setting([this](const auto& row, auto& value) { read(row, value); },
+                               settings);
+    return settings;
+  }
 
   void require_no_more() const {
     for (const Field& field : record_) {
@@ -131,6 +143,14 @@ class Fields {
   }
 
  private:
+  void read(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
+    value = count(protocol::json_name(setting));
+  }
+
+  void read(const protocol::Setting& setting, std::optional<std::string>& value) {
+    value = text(protocol::json_name(setting));
+  }
+
   template <class Value>
   std::optional<Value> take(std::string_view key, std::string_view expected) {
     for (Field& field : record_) {
@@ -151,9 +171,7 @@ class Fields {
 };
 
 DumpedTube read_tube(Fields& fields) {
-  DumpedTube tube{fields.tube(),
-                  {fields.rule(), fields.count("max_jobs"), fields.count("max_reserved")},
-                  fields.time("pause_ms", {})};
+  DumpedTube tube{fields.tube(), fields.settings(), fields.time("pause_ms", {})};
   client::options_of(tube.settings, {});
   return tube;
 }

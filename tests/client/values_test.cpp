@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "client/address.hpp"
+#include "client/arguments.hpp"
 #include "client/command/times.hpp"
 #include "client/text.hpp"
 #include "haricot/servers.hpp"
@@ -47,6 +48,26 @@ TEST(Servers, SpreadTubesEvenlyAndMoveOnlyThoseOfANewServer) {
 TEST(Servers, RefuseAnEmptyOrContradictoryList) {
   EXPECT_THROW(Servers({}), Error);
   EXPECT_THROW(Servers(std::vector<std::string>{"a:1", "tls:a:1"}), Error);
+}
+
+TEST(Settings, AreSentInTheServersOwnSpelling) {
+  const TubeSettings settings{{.max_attempts = 5, .backoff = "Steps: 1.50, 30"}, 0};
+  EXPECT_EQ(client::options_of(settings, {Setting::max_reserved}),
+            " max-attempts=5 backoff=steps:1.5,30 max-jobs=0 max-reserved=default");
+  EXPECT_EQ(client::options_of(RetryRule{}), "");
+}
+
+TEST(Settings, AreRefusedBeforeTheyAreSent) {
+  EXPECT_THROW(client::options_of(RetryRule{.jitter = 101}), Error);
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = ""}), Error);
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = "none jitter=1"}), Error);
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = "none\r\nquit"}), Error);
+  EXPECT_THROW(client::options_of({.max_jobs = 1}, {Setting::max_jobs}), Error);
+}
+
+TEST(Settings, ThatStatsTubeLeavesOutAreUnset) {
+  const Stats tube{{{"name", "emails"}, {"jitter", "default"}, {"max-jobs", "7"}}};
+  EXPECT_EQ(client::settings_in(tube), TubeSettings{.max_jobs = 7});
 }
 
 TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
