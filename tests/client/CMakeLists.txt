@@ -3,8 +3,8 @@ add_executable(library-probe library_probe.cpp)
 target_link_libraries(library-probe PRIVATE Haricot::client GTest::gtest)
 
 haricot_add_tests(client-tests
-  SOURCES values_test.cpp ${PROJECT_SOURCE_DIR}/client/command/times.cpp
-  LIBRARIES Haricot::client fmt::fmt)
+  SOURCES values_test.cpp
+  LIBRARIES haricot-command-base)
 
 # For clang-tidy. tests/e2e builds it against the installed library.
 add_library(library-example OBJECT EXCLUDE_FROM_ALL

@@ -5,7 +5,7 @@
 
 #include "client/address.hpp"
 #include "client/arguments.hpp"
-#include "client/command/times.hpp"
+#include "client/command/base/times.hpp"
 #include "client/text.hpp"
 #include "haricot/servers.hpp"
 #include "protocol/reply_reader.hpp"

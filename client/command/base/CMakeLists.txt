@@ -1,0 +1,5 @@
+# What the commands are built on: their arguments, servers, output and exit codes, and the search
+# for jobs. The only part of the command that compiles Boost.JSON.
+add_library(haricot-command-base STATIC context.cpp job_search.cpp json.cpp output.cpp times.cpp)
+target_link_libraries(haricot-command-base
+  PUBLIC Haricot::client fmt::fmt PRIVATE Boost::json OpenSSL::Crypto)

@@ -1,0 +1,144 @@
+#include "client/command/base/context.hpp"
+
+#include <array>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "client/arguments.hpp"
+#include "client/command/base/output.hpp"
+#include "client/text.hpp"
+#include "protocol/words.hpp"
+
+namespace haricot::command {
+namespace {
+
+Field field_of(const std::string& key, const std::string& text) {
+  // A tube may be named 7, and must still be text.
+  constexpr std::array<std::string_view, 6> text_keys = {"tube",     "name", "key",
+                                                         "hostname", "os",   "version"};
+  Field field{client::printable(key), text};
+  std::ranges::replace(field.key, '-', '_');
+  double seconds = 0;
+  if (std::ranges::find(text_keys, key) != text_keys.end()) {
+    return field;
+  }
+  if (const auto number = protocol::parse_number<std::uint64_t>(text)) {
+    field.value = *number;
+  } else if (text == "true" || text == "false") {
+    field.value = text == "true";
+  } else if (text == "default") {
+    field.value = std::monostate();
+  } else if (key.starts_with("rusage-") &&
+             std::from_chars(text.data(), text.data() + text.size(), seconds).ec == std::errc()) {
+    field.value = seconds;
+  }
+  return field;
+}
+
+}  // namespace
+
+void Context::for_each_server(const std::function<void(Client&)>& action) {
+  for (Client& server : servers.all()) {
+    try {
+      action(server);
+    } catch (const Error& error) {
+      complain(explain(error));
+    }
+  }
+}
+
+void Context::for_each_share(const std::function<void(Client&, const Tubes&)>& action) {
+  for_each_server([&](Client& server) {
+    Tubes tubes = given.tubes.empty() ? server.list_tubes() : share_of(server);
+    std::ranges::sort(tubes);
+    if (!tubes.empty()) {
+      action(server, tubes);
+    }
+  });
+}
+
+Tubes Context::share_of(const Client& server) {
+  Tubes share;
+  for (const std::string& tube : given.tubes) {
+    if (&servers.for_tube(tube) == &server && std::ranges::find(share, tube) == share.end()) {
+      share.push_back(tube);
+    }
+  }
+  return share;
+}
+
+std::optional<FoundJob> Context::find_job(JobId id) {
+  std::vector<FoundJob> found;
+  std::string places;
+  for (Client& server : servers.all()) {
+    if (auto stats = server.stats_job(id)) {
+      places += fmt::format("{}{} (tube {})", found.empty() ? "" : " and ", server.address(),
+                            stats->text("tube"));
+      found.push_back({server, std::move(*stats)});
+    }
+  }
+  if (found.size() == 1) {
+    return std::move(found.front());
+  }
+  complain(Exit::failure,
+           found.empty()
+               ? fmt::format("there is no job {}", client::number(id))
+               : fmt::format("job {} is ambiguous: there is one on {}; choose with --server",
+                             client::number(id), places));
+  return std::nullopt;
+}
+
+void Context::complain(Exit exit, std::string_view message) {
+  say(message);
+  exit_ = std::max(exit_, exit);
+}
+
+void Context::report(const Record& for_scripts, std::string_view for_people) const {
+  print(given.json ? to_json(for_scripts) : client::printable(for_people) + '\n');
+}
+
+Failure explain(const Error& error) {
+  const std::string message = error.what();
+  switch (error.kind()) {
+    case Error::Kind::bad_argument:
+      return {Exit::usage, message};
+    case Error::Kind::unreachable:
+      return {Exit::server, message + ". Check that it runs, and --server or HARICOT_SERVER"};
+    case Error::Kind::tls:
+      return {Exit::server, message + ". See --tls-ca, --tls-cert and --tls-key"};
+    case Error::Kind::refused:
+      return {Exit::failure, message};
+    case Error::Kind::unsupported:
+      return {Exit::needs_haricot, message};
+    default:
+      return {Exit::server, message};
+  }
+}
+
+Failure no_such_tube(const Client& server, std::string_view tube) {
+  return {Exit::failure, fmt::format("there is no tube {} on {}; `haricot status` lists the tubes",
+                                     tube, server.address())};
+}
+
+Record record_of(const Client& server, const Stats& stats) {
+  Record record{{"server", server.address()}};
+  for (const auto& entry : stats.entries) {
+    record.push_back(field_of(entry.first, entry.second));
+  }
+  return record;
+}
+
+std::uint64_t figure(const Stats& stats, std::string_view key) {
+  return stats.number(key).value_or(0);
+}
+
+std::uint64_t count_in(const Stats& tube, State state) {
+  return figure(tube, fmt::format("current-jobs-{}", client::name_of(state)));
+}
+
+JobId id_of(const Stats& job) {
+  return JobId{figure(job, "id")};
+}
+
+}  // namespace haricot::command

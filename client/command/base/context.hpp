@@ -1,0 +1,67 @@
+// What every command runs in: its arguments, its servers, and the exit code that it has earned.
+#pragma once
+
+#include <functional>
+
+#include "client/command/base/invocation.hpp"
+#include "client/command/base/json.hpp"
+#include "haricot/servers.hpp"
+
+namespace haricot::command {
+
+using Tubes = std::vector<std::string>;
+
+struct FoundJob {
+  Client& server;
+  Stats stats;
+};
+
+class Context {
+ public:
+  explicit Context(Invocation invocation)
+      : given(std::move(invocation)), servers(given.servers, given.connection) {}
+
+  bool has_several_servers() { return servers.all().size() > 1; }
+
+  /// Runs `action` for every server. One that fails is complained of, and the rest still run.
+  void for_each_server(const std::function<void(Client&)>& action);
+
+  /// The same, for the named tubes on their own servers or, if none is named, for all tubes.
+  void for_each_share(const std::function<void(Client&, const Tubes&)>& action);
+
+  /// The named tubes that belong on this server.
+  Tubes share_of(const Client& server);
+
+  /// Ids are counted by each server. So this complains, and gives nothing, unless exactly one has
+  /// the id.
+  std::optional<FoundJob> find_job(JobId id);
+
+  /// Says what went wrong and lets the command go on. The highest code is the one it exits with.
+  void complain(Exit exit, std::string_view message);
+  void complain(const Failure& failure) { complain(failure.exit(), failure.what()); }
+  Exit exit() const { return exit_; }
+
+  /// Prints a result in the form that was asked for.
+  void report(const Record& for_scripts, std::string_view for_people) const;
+
+  const Invocation given;
+  Servers servers;
+
+ private:
+  Exit exit_ = Exit::success;
+};
+
+/// The library's error, with its exit code and with advice in the command's own terms.
+Failure explain(const Error& error);
+
+Failure no_such_tube(const Client& server, std::string_view tube);
+
+/// A server's figures, after its address, with numbers as numbers and `_` for `-` in keys.
+Record record_of(const Client& server, const Stats& stats);
+
+/// 0 if the server has no such figure.
+std::uint64_t figure(const Stats& stats, std::string_view key);
+std::uint64_t count_in(const Stats& tube, State state);
+JobId id_of(const Stats& job);
+
+}  // namespace haricot::command

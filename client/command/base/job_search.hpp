@@ -1,0 +1,24 @@
+// Finds and reads many jobs without changing any. Haricot lists them. beanstalkd cannot, so there
+// the ids are tried in turn.
+#pragma once
+
+#include "client/command/base/context.hpp"
+
+namespace haricot::command {
+
+/// Gives the `stats-job` of each job of these tubes in these states. A job that changes its state
+/// meanwhile may be given twice, or missed.
+void for_each_job(Context& context, Client& server, const Tubes& tubes,
+                  const std::vector<State>& states, const std::function<void(const Stats&)>& visit);
+
+struct WholeJob {
+  Stats stats;
+  std::string body;
+  std::string error;
+};
+
+/// Pipelined. Skips the jobs that are gone. `visit` must leave the server alone.
+void read_jobs(Client& server, std::span<const JobId> ids,
+               const std::function<void(WholeJob&)>& visit);
+
+}  // namespace haricot::command

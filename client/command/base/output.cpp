@@ -1,0 +1,137 @@
+#include "client/command/base/output.hpp"
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "client/command/base/exit.hpp"
+#include "client/text.hpp"
+
+namespace haricot::command {
+namespace {
+
+constexpr std::size_t max_buffered_rows = 1000;
+
+bool progress_is_showing = false;
+
+bool is_capable_terminal(int descriptor) {
+  const char* name = std::getenv("TERM");
+  return ::isatty(descriptor) == 1 && (name == nullptr || std::string_view(name) != "dumb");
+}
+
+bool wants_colour() {
+  const char* refusal = std::getenv("NO_COLOR");
+  return is_capable_terminal(STDOUT_FILENO) && (refusal == nullptr || *refusal == '\0');
+}
+
+void erase_progress() {
+  if (std::exchange(progress_is_showing, false)) {
+    std::fputs("\r\x1b[K", stderr);
+  }
+}
+
+void check_output() {
+  if (std::ferror(stdout) == 0) {
+    return;
+  }
+  std::clearerr(stdout);
+  if (errno == EPIPE) {
+    throw ReaderLeft{};
+  }
+  or_fail(-1, "write the output");
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  static const bool shares_terminal = ::isatty(STDOUT_FILENO) == 1;
+  if (shares_terminal) {
+    erase_progress();
+  }
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  check_output();
+}
+
+void flush_output() {
+  std::fflush(stdout);
+  check_output();
+}
+
+void say(std::string_view message) {
+  erase_progress();
+  std::fflush(stdout);
+  std::fputs(fmt::format("haricot: {}\n", client::printable(message)).c_str(), stderr);
+}
+
+std::string styled(std::string_view text, Style style) {
+  constexpr std::array<int, 5> codes = {0, 1, 31, 32, 33};
+  static const bool coloured = wants_colour();
+  if (!coloured || style == Style::plain) {
+    return std::string(text);
+  }
+  return fmt::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(style)), text);
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Table::Table(std::vector<Column> columns, bool hide_first)
+    : columns_(std::move(columns)), first_(hide_first ? 1 : 0), widths_(columns_.size()) {}
+
+void Table::add(std::vector<Cell> row) {
+  if (!std::exchange(has_rows_, true) && !columns_.back().heading.empty()) {
+    std::vector<Cell> headings;
+    headings.reserve(columns_.size());
+    for (const Column& column : columns_) {
+      headings.push_back({std::string(column.heading), Style::bold});
+    }
+    keep(std::move(headings));
+  }
+  keep(std::move(row));
+  if (rows_.size() >= max_buffered_rows) {
+    finish();
+  }
+}
+
+/// Width is bytes, since only a last column may hold more than ASCII.
+void Table::keep(std::vector<Cell> row) {
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    row[i].text = row[i].text.empty() ? "-" : client::printable(row[i].text);
+    widths_.at(i) = std::max(widths_.at(i), row[i].text.size());
+  }
+  rows_.push_back(std::move(row));
+}
+
+bool Table::finish() {
+  for (const std::vector<Cell>& row : rows_) {
+    std::string line;
+    for (std::size_t i = first_; i < row.size(); ++i) {
+      const std::size_t padding = widths_[i] - row[i].text.size();
+      const std::size_t before = columns_[i].right_aligned ? padding : 0;
+      line.append(before, ' ').append(styled(row[i].text, row[i].style));
+      line.append(i + 1 < row.size() ? padding - before + 2 : 0, ' ');
+    }
+    print(line + '\n');
+  }
+  rows_.clear();
+  return has_rows_;
+}
+
+Progress::~Progress() {
+  erase_progress();
+}
+
+void Progress::advance(std::uint64_t steps) {
+  static const bool wanted = is_capable_terminal(STDERR_FILENO);
+  count_ += steps;
+  if (wanted && client::Clock::now() >= next_) {
+    std::fputs(fmt::format("\r{} {}\x1b[K", count_, label_).c_str(), stderr);
+    progress_is_showing = true;
+    next_ = client::after(std::chrono::milliseconds(100));
+  }
+}
+
+}  // namespace haricot::command

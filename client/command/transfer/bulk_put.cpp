@@ -1,0 +1,165 @@
+#include "client/command/transfer/bulk_put.hpp"
+
+#include <fmt/format.h>
+
+#include "client/connection.hpp"
+
+namespace haricot::command {
+namespace {
+
+using Outcome = PutResult::Outcome;
+
+/// A batch also ends with each read of the input, which bounds its bytes.
+constexpr std::size_t max_batch_jobs = 2048;
+
+/// Such as "lines 4-9, 12". The numbers ascend.
+std::string name_lines(const std::vector<std::uint64_t>& lines) {
+  std::string text = lines.size() == 1 ? "line " : "lines ";
+  for (std::size_t first = 0, last = 0; first < lines.size(); first = ++last) {
+    while (last + 1 < lines.size() && lines[last + 1] == lines[last] + 1) {
+      ++last;
+    }
+    text += fmt::format("{}{}", first == 0 ? "" : ", ", lines[first]);
+    text += last > first ? fmt::format("-{}", lines[last]) : "";
+  }
+  return text;
+}
+
+}  // namespace
+
+Failure refusal(Client& server, const PutResult& result) {
+  const std::string& name = server.address();
+  switch (result.outcome) {
+    case Outcome::too_big:
+      return {Exit::failure,
+              fmt::format("the body is over the {} bytes that {} takes; its -z sets that",
+                          client::Connection::of(server).max_job_size(), name)};
+    case Outcome::draining:
+      return {Exit::failure, name + " is draining, and takes no jobs until `haricot drain off`"};
+    case Outcome::no_room:
+      return {Exit::failure, name +
+                                 " has no room: it is at a limit such as the tube's max-jobs, or "
+                                 "out of memory or disk; its log says which"};
+    case Outcome::unknown:
+      return {Exit::unknown, result.reason};
+    default:
+      return {Exit::server, result.reason};
+  }
+}
+
+BulkPut::BulkPut(std::size_t max_line, Stored stored)
+    : lines_(max_line, [this] { send(); }), stored_(std::move(stored)) {}
+
+void BulkPut::run(const std::function<void(std::string_view)>& read) {
+  try {
+    std::optional<Failure> cause;
+    try {
+      while (const auto text = lines_.next()) {
+        read(*text);
+      }
+    } catch (const Failure& failure) {
+      cause = failure;
+    } catch (const Error& error) {
+      cause = explain(error);
+    }
+    send();
+    if (cause) {
+      throw with_account(line(), *cause, total_);
+    }
+  } catch (const Stop& stop) {
+    throw stop.failure;
+  }
+}
+
+void BulkPut::add(Client& server, NewJob job) {
+  // Found now, this stops the run at this very line, with no later job already on its way.
+  if (job.body.size() > client::Connection::of(server).max_job_size()) {
+    throw refusal(server, {Outcome::too_big});
+  }
+  std::vector<NewJob>& jobs = batches_[&server].jobs;
+  entries_.push_back({line(), &server, jobs.size()});
+  jobs.push_back(std::move(job));
+  if (entries_.size() >= max_batch_jobs) {
+    send();
+  }
+}
+
+void BulkPut::send() {
+  for (auto& [server, batch] : batches_) {
+    try {
+      batch.results = batch.jobs.empty() ? std::vector<PutResult>() : server->put_all(batch.jobs);
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::unsupported) {
+        throw Stop{explain(error)};
+      }
+      batch.results.assign(batch.jobs.size(), {Outcome::not_sent, {}, error.what()});
+    }
+    batch.jobs.clear();
+  }
+  const auto unstored = std::ranges::find_if(
+      entries_, [&](const Entry& entry) { return !result_of(entry).stored(); });
+  const auto stored = static_cast<std::uint64_t>(unstored - entries_.begin());
+  const std::optional<Failure> trouble = tell_stored();
+  if (unstored != entries_.end()) {
+    stop_at({unstored, entries_.end()}, total_ + stored);
+  }
+  total_ += stored;
+  if (trouble) {
+    throw Stop{with_account(entries_.back().line + 1, *trouble, total_)};
+  }
+  progress_.advance(stored);
+  entries_.clear();
+}
+
+const PutResult& BulkPut::result_of(const Entry& entry) {
+  return batches_[entry.server].results[entry.index];
+}
+
+std::optional<Failure> BulkPut::tell_stored() {
+  try {
+    for (const Entry& entry : entries_) {
+      if (const PutResult& result = result_of(entry); result.stored()) {
+        stored_(*entry.server, result, entry.line);
+      }
+    }
+    if (!entries_.empty()) {
+      flush_output();
+    }
+    return std::nullopt;
+  } catch (const ReaderLeft&) {
+    return Failure(Exit::failure, "nothing reads the output any more");
+  } catch (const Failure& failure) {
+    return failure;
+  } catch (const Error& error) {
+    return explain(error);
+  }
+}
+
+void BulkPut::stop_at(std::span<const Entry> rest, std::uint64_t stored_before) {
+  std::vector<std::uint64_t> stored;
+  std::vector<std::uint64_t> unknown;
+  for (const Entry& entry : rest) {
+    if (result_of(entry).stored()) {
+      stored.push_back(entry.line);
+    } else if (result_of(entry).outcome == Outcome::unknown) {
+      unknown.push_back(entry.line);
+    }
+  }
+  const Entry& first = rest.front();
+  const Failure cause = refusal(*first.server, result_of(first));
+  std::string message = with_account(first.line, cause, stored_before).what();
+  if (!stored.empty()) {
+    message += fmt::format(" So did {}, already on the way.", name_lines(stored));
+  }
+  if (!unknown.empty()) {
+    message += fmt::format(" Unknown, as the replies were lost: {}.", name_lines(unknown));
+  }
+  throw Stop{{unknown.empty() ? cause.exit() : Exit::unknown, message}};
+}
+
+Failure BulkPut::with_account(std::uint64_t line, const Failure& cause, std::uint64_t stored) {
+  return {cause.exit(), fmt::format("stopped at line {}: {}. Before it, {} went in.", line,
+                                    cause.what(), count_of(stored, "job"))};
+}
+
+}  // namespace haricot::command

@@ -1,0 +1,62 @@
+// Turns the lines of stdin into jobs, in pipelined batches, for `put --lines` and `load`. When that
+// stops short, it says exactly which lines went in.
+#pragma once
+
+#include <map>
+
+#include "client/command/base/context.hpp"
+#include "client/command/base/output.hpp"
+#include "client/command/transfer/line_reader.hpp"
+
+namespace haricot::command {
+
+/// Why a job was not stored, and what to do about it.
+Failure refusal(Client& server, const PutResult& result);
+
+class BulkPut {
+ public:
+  /// Hears of each job that is stored, in the order of the lines.
+  using Stored = std::function<void(Client& server, const PutResult& result, std::uint64_t line)>;
+
+  BulkPut(std::size_t max_line, Stored stored);
+
+  /// Gives each line to `read`, and sends what it adds. Throws a `Failure` that names the line.
+  void run(const std::function<void(std::string_view line)>& read);
+
+  /// Queues the job of the current line.
+  void add(Client& server, NewJob job);
+  /// Sends the queued jobs, for a line that must not take effect before them.
+  void send();
+
+  std::uint64_t line() const { return lines_.number(); }
+
+ private:
+  struct Batch {
+    std::vector<NewJob> jobs;
+    std::vector<PutResult> results;
+  };
+  struct Entry {
+    std::uint64_t line;
+    Client* server;
+    std::size_t index;
+  };
+  /// Ends `run` with a failure that is already worded in full.
+  struct Stop {
+    Failure failure;
+  };
+
+  const PutResult& result_of(const Entry& entry);
+  /// Gives what went wrong with that, if anything did.
+  std::optional<Failure> tell_stored();
+  [[noreturn]] void stop_at(std::span<const Entry> rest, std::uint64_t stored_before);
+  static Failure with_account(std::uint64_t line, const Failure& cause, std::uint64_t stored);
+
+  LineReader lines_;
+  Stored stored_;
+  std::map<Client*, Batch> batches_;
+  std::vector<Entry> entries_;
+  std::uint64_t total_ = 0;
+  Progress progress_{"jobs put"};
+};
+
+}  // namespace haricot::command

@@ -1,0 +1,106 @@
+// `haricot dump`.
+#include <fmt/format.h>
+
+#include "client/arguments.hpp"
+#include "client/command/base/job_search.hpp"
+#include "client/command/base/output.hpp"
+#include "client/command/transfer/commands.hpp"
+#include "client/command/transfer/dump_format.hpp"
+
+namespace haricot::command {
+namespace {
+
+/// beanstalkd has only the key in whole seconds, rounded down.
+Millis time_in(const Stats& stats, const std::string& key, std::uint64_t round_up = 0) {
+  return Millis(stats.number(key + "-ms").value_or((figure(stats, key) + round_up) * 1000));
+}
+
+DumpedJob to_dumped(WholeJob& whole) {
+  const Stats& stats = whole.stats;
+  DumpedJob dumped{id_of(stats), client::find_state(stats.text("state")).value_or(State::ready)};
+  NewJob& job = dumped.job;
+  job.tube = stats.text("tube");
+  job.body = std::move(whole.body);
+  job.priority = static_cast<std::uint32_t>(figure(stats, "pri"));
+  // A job should come late rather than early.
+  job.delay = std::min(time_in(stats, "time-left", 1), Millis(std::chrono::seconds(UINT32_MAX)));
+  job.ttr = time_in(stats, "ttr");
+  job.key = stats.text("key");
+  std::vector<Setting> unset;
+  job.rule = client::parse_settings(stats.text("rule"), unset).rule;
+  job.attempts = static_cast<std::uint32_t>(figure(stats, "attempts"));
+  job.attempts -= dumped.state == State::reserved && job.attempts > 0 ? 1 : 0;
+  job.error = std::move(whole.error);
+  return dumped;
+}
+
+/// Each job once, in the order in which loading them keeps their turns: by id, and then the buried
+/// ones as they were buried.
+std::vector<JobId> find_ids(Context& context, Client& server, const Tubes& tubes, bool is_busy) {
+  // The order that jobs move in, so that one which moves on is met again. Only a failed attempt
+  // moves a job backwards, and a second pass meets most of those.
+  std::vector<State> states{State::delayed, State::ready, State::reserved};
+  if (is_busy && server.is_haricot()) {
+    states.insert(states.end(), {State::delayed, State::ready, State::reserved});
+  }
+  states.push_back(State::buried);
+  std::vector<JobId> ids;
+  std::vector<JobId> buried;
+  for_each_job(context, server, tubes, states, [&](const Stats& job) {
+    (job.text("state") == "buried" ? buried : ids).push_back(id_of(job));
+  });
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  std::erase_if(buried, [&](JobId id) { return std::ranges::binary_search(ids, id); });
+  ids.insert(ids.end(), buried.begin(), buried.end());
+  return ids;
+}
+
+/// Returns whether workers are at work on any of the tubes.
+bool dump_tubes(Context& context, Client& server, const Tubes& tubes) {
+  bool is_busy = false;
+  for (const std::string& name : tubes) {
+    const std::optional<Stats> stats = server.stats_tube(name);
+    if (!stats) {
+      if (!context.given.tubes.empty()) {
+        say(no_such_tube(server, name).what());
+      }
+      continue;
+    }
+    is_busy |= count_in(*stats, State::reserved) + figure(*stats, "current-waiting") > 0;
+    const std::uint64_t pause =
+        std::min(figure(*stats, "pause-time-left") + 1, figure(*stats, "pause"));
+    const DumpedTube tube{name, client::settings_in(*stats), std::chrono::seconds(pause)};
+    if (tube.settings != TubeSettings{} || pause > 0) {
+      print(write_dump_line(tube));
+    }
+  }
+  return is_busy;
+}
+
+}  // namespace
+
+void dump(Context& context) {
+  print(write_dump_line(DumpStart{}));
+  context.for_each_share([&](Client& server, const Tubes& tubes) {
+    const bool is_busy = dump_tubes(context, server, tubes);
+    if (is_busy) {
+      say(
+          fmt::format("{} has workers at work, so jobs may change while they are dumped; stop the "
+                      "workers for an exact copy",
+                      server.address()));
+    }
+    const std::vector<JobId> ids = find_ids(context, server, tubes, is_busy);
+    Progress progress("jobs dumped");
+    read_jobs(server, ids, [&](WholeJob& job) {
+      print(write_dump_line(to_dumped(job)));
+      progress.advance();
+    });
+  });
+  // Without this line, `load` knows that the dump is not whole.
+  if (context.exit() == Exit::success) {
+    print(write_dump_line(DumpEnd{}));
+  }
+}
+
+}  // namespace haricot::command

@@ -1,0 +1,235 @@
+#include "client/command/transfer/dump_format.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "client/arguments.hpp"
+#include "client/command/base/exit.hpp"
+#include "client/text.hpp"
+#include "protocol/tube_settings.hpp"
+
+namespace haricot::command {
+namespace {
+
+using protocol::Millis;
+
+constexpr std::uint64_t version = 1;
+
+// Writing. What is unset is left out.
+
+void add(Record& record, std::string key, std::uint32_t number) {
+  record.push_back({std::move(key), std::uint64_t{number}});
+}
+
+void add(Record& record, std::string key, const std::string& text) {
+  if (!text.empty()) {
+    record.push_back({std::move(key), text});
+  }
+}
+
+void add(Record& record, std::string key, Millis time) {
+  record.push_back({std::move(key), static_cast<std::uint64_t>(time.count())});
+}
+
+/// A visitor of the settings table that adds each setting that has a value.
+auto add_settings_to(Record& record) {
+  return [&record](const protocol::Setting& setting, const auto& value) {
+    if (value) {
+      add(record, protocol::json_name(setting), *value);
+    }
+  };
+}
+
+Record to_record(DumpStart /*start*/) {
+  return {{"type", "dump"}, {"version", version}};
+}
+
+Record to_record(DumpEnd /*end*/) {
+  return {{"type", "end"}};
+}
+
+Record to_record(const DumpedTube& tube) {
+  Record record{{"type", "tube"}, {"tube", tube.name}};
+  protocol::for_each_setting(add_settings_to(record), tube.settings);
+  if (tube.pause.count() > 0) {
+    add(record, "pause_ms", tube.pause);
+  }
+  return record;
+}
+
+Record to_record(const DumpedJob& dumped) {
+  const NewJob& job = dumped.job;
+  Record record{{"type", "job"},
+                {"id", client::number(dumped.id)},
+                {"tube", job.tube},
+                {"state", std::string(client::name_of(dumped.state))}};
+  add(record, "pri", job.priority);
+  add(record, "ttr_ms", job.ttr);
+  if (dumped.state == State::delayed) {
+    add(record, "delay_ms", job.delay);
+  }
+  if (job.attempts > 0) {
+    add(record, "attempts", job.attempts);
+  }
+  add(record, "key", job.key);
+  protocol::for_each_rule_setting(add_settings_to(record), job.rule);
+  add(record, "error", job.error);
+  record.push_back({"body", job.body});
+  return record;
+}
+
+// Reading
+
+[[noreturn]] void reject(const std::string& message) {
+  throw Failure(Exit::usage, message);
+}
+
+/// Hands out each field once, so that what is left over is known to be unknown. A null counts as
+/// left out.
+class Fields {
+ public:
+  explicit Fields(Record& record) : record_(record) {}
+
+  std::optional<std::string> text(std::string_view key) {
+    return take<std::string>(key, "a string");
+  }
+
+  std::string required_text(std::string_view key) {
+    auto found = text(key);
+    if (!found) {
+      reject(fmt::format("it has no '{}'", key));
+    }
+    return std::move(*found);
+  }
+
+  std::optional<std::uint64_t> number(std::string_view key, std::uint64_t most) {
+    const auto found = take<std::uint64_t>(key, "a whole number, 0 or more");
+    if (found > most) {
+      reject(fmt::format("'{}' is over its limit of {}", key, most));
+    }
+    return found;
+  }
+
+  std::optional<std::uint32_t> count(std::string_view key) { return number(key, UINT32_MAX); }
+
+  Millis time(std::string_view key, Millis usual) {
+    const auto found = number(key, std::uint64_t{UINT32_MAX} * 1000);
+    return found ? Millis(*found) : usual;
+  }
+
+  std::string tube() { return std::string(client::checked_tube(required_text("tube"))); }
+
+  RetryRule rule() {
+    RetryRule rule;
+    protocol::for_each_rule_setting([this](const auto& row, auto& value) { read(row, value); },
+                                    rule);
+    return rule;
+  }
+
+  TubeSettings settings() {
+    TubeSettings settings;
+    protocol::for_each_setting([this](const auto& row, auto& value) { read(row, value); },
+                               settings);
+    return settings;
+  }
+
+  void require_no_more() const {
+    for (const Field& field : record_) {
+      if (!std::holds_alternative<std::monostate>(field.value)) {
+        reject(fmt::format("the key {} is unknown or repeated", client::quoted(field.key)));
+      }
+    }
+  }
+
+ private:
+  void read(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
+    value = count(protocol::json_name(setting));
+  }
+
+  void read(const protocol::Setting& setting, std::optional<std::string>& value) {
+    value = text(protocol::json_name(setting));
+  }
+
+  template <class Value>
+  std::optional<Value> take(std::string_view key, std::string_view expected) {
+    for (Field& field : record_) {
+      if (!std::holds_alternative<std::monostate>(field.value) && field.key == key) {
+        Value* value = std::get_if<Value>(&field.value);
+        if (value == nullptr) {
+          reject(fmt::format("'{}' must be {}", key, expected));
+        }
+        std::optional<Value> taken = std::move(*value);
+        field.value = std::monostate();
+        return taken;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Record& record_;
+};
+
+DumpedTube read_tube(Fields& fields) {
+  DumpedTube tube{fields.tube(), fields.settings(), fields.time("pause_ms", {})};
+  client::options_of(tube.settings, {});
+  return tube;
+}
+
+DumpedJob read_job(Fields& fields) {
+  DumpedJob dumped{JobId{fields.number("id", UINT64_MAX).value_or(0)}};
+  const std::string name = fields.text("state").value_or("ready");
+  const std::optional<State> state = client::find_state(client::trimmed(name));
+  if (!state) {
+    reject(client::quoted(name) + " is not ready, delayed, reserved or buried");
+  }
+  dumped.state = *state;
+  NewJob& job = dumped.job;
+  job.tube = fields.tube();
+  job.priority = fields.count("pri").value_or(job.priority);
+  job.ttr = fields.time("ttr_ms", job.ttr);
+  job.delay = fields.time("delay_ms", job.delay);
+  job.body = fields.required_text("body");
+  job.buried = state == State::buried;
+  job.attempts = fields.count("attempts").value_or(0);
+  job.key = fields.text("key").value_or("");
+  job.rule = fields.rule();
+  job.error = fields.text("error").value_or("");
+  client::check(job);
+  return dumped;
+}
+
+DumpLine read_fields(Fields& fields) {
+  const std::string type = client::lowered(client::trimmed(fields.required_text("type")));
+  if (type == "job") {
+    return read_job(fields);
+  }
+  if (type == "tube") {
+    return read_tube(fields);
+  }
+  if (type == "end") {
+    return DumpEnd{};
+  }
+  if (type != "dump") {
+    reject(fmt::format("the type {} is not dump, tube, job or end", client::quoted(type)));
+  }
+  if (fields.number("version", UINT64_MAX) != version) {
+    reject(fmt::format("this haricot reads only dumps of version {}; use a newer one", version));
+  }
+  return DumpStart{};
+}
+
+}  // namespace
+
+std::string write_dump_line(const DumpLine& line) {
+  return to_json(std::visit([](const auto& each) { return to_record(each); }, line));
+}
+
+DumpLine read_dump_line(Record& record) {
+  Fields fields(record);
+  DumpLine line = read_fields(fields);
+  fields.require_no_more();
+  return line;
+}
+
+}  // namespace haricot::command

@@ -1,0 +1,87 @@
+#include "client/command/transfer/line_reader.hpp"
+
+#include <array>
+
+#include <fmt/format.h>
+
+#include "client/command/base/exit.hpp"
+#include "client/command/base/output.hpp"
+#include "client/text.hpp"
+
+namespace haricot::command {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+/// False at the end of the input.
+bool read_more(std::string& buffer) {
+  static const bool is_typed = ::isatty(STDIN_FILENO) == 1;
+  if (static bool told = false; is_typed && !std::exchange(told, true)) {
+    say("reading from the terminal; Ctrl-D ends the input");
+  }
+  static std::array<char, 256 << 10> chunk;
+  // Whoever shares stdin may have made it non-blocking.
+  client::wait_for(STDIN_FILENO, POLLIN, client::never);
+  const ssize_t size = or_fail(::read(STDIN_FILENO, chunk.data(), chunk.size()), "read the input");
+  buffer.append(chunk.data(), static_cast<std::size_t>(size));
+  return size > 0;
+}
+
+}  // namespace
+
+std::string read_input(std::size_t most) {
+  std::string bytes;
+  while (bytes.size() <= most && read_more(bytes)) {
+  }
+  return bytes;
+}
+
+std::optional<std::string_view> LineReader::next() {
+  while (std::optional<std::string_view> line = take_line()) {
+    // Not only on the first line, since files get joined with cat.
+    line->remove_prefix(line->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    while (line->ends_with('\r')) {
+      line->remove_suffix(1);
+    }
+    check(*line);
+    if (!client::trimmed(*line).empty()) {
+      return line;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Of a line that is too long, gives enough to show that it is.
+std::optional<std::string_view> LineReader::take_line() {
+  ++number_;
+  std::size_t end = buffer_.find('\n', start_);
+  while (end == std::string::npos && !ended_ &&
+         buffer_.size() - start_ <= max_line_ + byte_order_mark.size() + 1) {
+    before_read_();
+    buffer_.erase(0, std::exchange(start_, 0));
+    const std::size_t searched = buffer_.size();
+    ended_ = !read_more(buffer_);
+    end = buffer_.find('\n', searched);
+  }
+  if (start_ == buffer_.size()) {
+    return std::nullopt;
+  }
+  const std::string_view line = std::string_view(buffer_).substr(start_, end - start_);
+  start_ = std::min(start_ + line.size() + 1, buffer_.size());
+  return line;
+}
+
+void LineReader::check(std::string_view line) const {
+  if (number_ == 1 && (line.starts_with("\xff\xfe") || line.starts_with("\xfe\xff"))) {
+    throw Failure(Exit::usage, "the input is UTF-16; convert it with `iconv -f UTF-16 -t UTF-8`");
+  }
+  if (number_ == 1 && start_ == buffer_.size() && !buffer_.ends_with('\n') &&
+      line.find('\r') != std::string_view::npos) {
+    throw Failure(Exit::usage, R"(the lines end in CR alone; convert them with `tr '\r' '\n'`)");
+  }
+  if (line.size() > max_line_) {
+    throw Failure(Exit::failure, fmt::format("it is longer than the limit of {} bytes", max_line_));
+  }
+}
+
+}  // namespace haricot::command

@@ -1,0 +1,155 @@
+// `haricot load`.
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "client/arguments.hpp"
+#include "client/command/transfer/bulk_put.hpp"
+#include "client/command/transfer/commands.hpp"
+#include "client/command/transfer/dump_format.hpp"
+
+namespace haricot::command {
+namespace {
+
+constexpr std::size_t max_remembered_tubes = 10'000;
+/// beanstalkd can bury only a job that it has. This keeps it from the workers until then.
+constexpr std::chrono::hours time_to_bury{24};
+
+class Loader {
+ public:
+  explicit Loader(Context& context) : context_(context) {}
+
+  void run() {
+    try {
+      bulk_.run([this](std::string_view text) {
+        DumpLine line = read_dump_line(json_.read(text));
+        if (!is_open_ && !std::holds_alternative<DumpStart>(line)) {
+          throw Failure(Exit::usage, R"(a dump starts with {"type":"dump","version":1})");
+        }
+        std::visit([this](auto& each) { take(each); }, line);
+      });
+    } catch (const Failure& failure) {
+      context_.complain(failure);
+    }
+    const bool read_all = context_.exit() == Exit::success;
+    // Last, since a tube may hold more jobs than its limit now lets in.
+    for (const auto& [tube, limit] : job_limits_) {
+      server_of(tube).configure_tube(tube, {.max_jobs = limit});
+    }
+    if (dropped_ > 0) {
+      say(fmt::format(
+          "beanstalkd has no keys, retry rules, attempts, errors or tube settings; they "
+          "were left out of {}",
+          count_of(dropped_, "line")));
+    }
+    if (read_all) {
+      summarise();
+    }
+  }
+
+ private:
+  void take(DumpStart /*start*/) {
+    is_cut_short_ |= is_open_;
+    is_open_ = has_started_ = true;
+  }
+
+  void take(DumpEnd /*end*/) { is_open_ = false; }
+
+  void take(DumpedTube& tube) {
+    bulk_.send();
+    Client& server = server_of(tube.name);
+    if (tube.settings != TubeSettings{} && !server.is_haricot()) {
+      ++dropped_;
+    } else if (tube.settings != TubeSettings{}) {
+      const auto limit = std::exchange(tube.settings.max_jobs, std::nullopt);
+      server.configure_tube(tube.name, tube.settings);
+      if (limit) {
+        job_limits_[tube.name] = *limit;
+      }
+      ++configured_;
+    }
+    if (tube.pause.count() > 0) {
+      // Watching makes the tube, and keeps it until its jobs come.
+      server.watch(tube.name);
+      server.pause_tube(tube.name, std::chrono::ceil<std::chrono::seconds>(tube.pause));
+    }
+  }
+
+  void take(DumpedJob& dumped) {
+    NewJob& job = dumped.job;
+    Client& server = server_of(job.tube);
+    if (!server.is_haricot()) {
+      const bool loses =
+          !job.key.empty() || job.rule != RetryRule{} || job.attempts > 0 || !job.error.empty();
+      dropped_ += loses ? 1 : 0;
+      if (job.buried) {
+        burials_[bulk_.line()] = job.priority;
+        job.delay = time_to_bury;
+      }
+      job = {std::move(job.tube), std::move(job.body), job.priority, job.delay, job.ttr};
+    }
+    bulk_.add(server, std::move(job));
+  }
+
+  void on_stored(Client& server, const PutResult& result, std::uint64_t line) {
+    ++(result.outcome == PutResult::Outcome::exists ? existed_ : inserted_);
+    if (const auto burial = burials_.extract(line)) {
+      if (!server.reserve_job(result.id) || !server.bury(result.id, burial.mapped())) {
+        context_.complain(Exit::failure,
+                          fmt::format("job {} of line {} was taken before it could be buried",
+                                      client::number(result.id), line));
+      }
+    }
+  }
+
+  /// Hashing for every job would cost more than putting it.
+  Client& server_of(const std::string& tube) {
+    if (homes_.size() >= max_remembered_tubes) {
+      homes_.clear();
+    }
+    Client*& home = homes_[tube];
+    if (home == nullptr) {
+      home = &context_.servers.for_tube(tube);
+    }
+    return *home;
+  }
+
+  void summarise() {
+    if (!has_started_) {
+      throw Failure(Exit::usage, "the input is empty; give `load` what `haricot dump` wrote");
+    }
+    std::string text = "Loaded " + count_of(inserted_, "job");
+    text += configured_ > 0 ? " and the settings of " + count_of(configured_, "tube") : "";
+    text += existed_ > 0 ? fmt::format("; {} had a key that was there already", existed_) : "";
+    context_.report({{"loaded", inserted_}, {"existed", existed_}, {"configured", configured_}},
+                    text + ".");
+    if (is_open_ || is_cut_short_) {
+      context_.complain(
+          Exit::usage,
+          R"(the dump has no {"type":"end"} line, so it was cut short and jobs may be missing)");
+    }
+  }
+
+  Context& context_;
+  JsonReader json_;
+  BulkPut bulk_{max_dump_line, std::bind_front(&Loader::on_stored, this)};
+  std::unordered_map<std::string, Client*> homes_;
+  std::map<std::string, std::uint32_t> job_limits_;
+  /// The priorities of the queued jobs that beanstalkd must be told to bury, by line.
+  std::map<std::uint64_t, std::uint32_t> burials_;
+  bool has_started_ = false;
+  bool is_open_ = false;
+  bool is_cut_short_ = false;
+  std::uint64_t inserted_ = 0;
+  std::uint64_t existed_ = 0;
+  std::uint64_t configured_ = 0;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace
+
+void load(Context& context) {
+  Loader(context).run();
+}
+
+}  // namespace haricot::command

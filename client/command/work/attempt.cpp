@@ -1,0 +1,241 @@
+#include "client/command/work/attempt.hpp"
+
+#include <array>
+#include <csignal>
+
+#include <fmt/format.h>
+
+#include "client/arguments.hpp"
+#include "client/command/base/output.hpp"
+#include "client/text.hpp"
+#include "protocol/options.hpp"
+
+namespace haricot::command {
+namespace {
+
+using client::Clock;
+
+constexpr std::size_t max_summary_width = 200;
+
+/// beanstalkd never resets `reserves`, so each burial is taken to have used up one full round.
+std::uint64_t attempt_number(const Stats& job, const RetryRule& rule) {
+  const std::uint64_t reserves = figure(job, "reserves");
+  const std::uint64_t spent = figure(job, "buries") * rule.max_attempts.value_or(0);
+  return job.number("attempts").value_or(reserves > spent ? reserves - spent : 1);
+}
+
+/// A third of the TTR, so that one late touch does no harm.
+Millis touch_interval(const Stats& job) {
+  const Millis ttr(job.number("ttr-ms").value_or(figure(job, "ttr") * 1000));
+  return std::max(ttr / 3, Millis(10));
+}
+
+/// What Haricot works out for itself, in the whole seconds that beanstalkd takes.
+std::chrono::seconds wait_after(std::uint64_t attempt, const RetryRule& rule) {
+  const protocol::Backoff backoff =
+      protocol::parse_options(client::options_of(rule), protocol::option::of_rule)
+          .options.settings.values.rule.backoff.value_or(protocol::Backoff{});
+  const Millis wait =
+      backoff.after(static_cast<std::uint32_t>(std::min<std::uint64_t>(attempt, UINT32_MAX)));
+  std::minstd_rand random(std::random_device{}());
+  return std::chrono::ceil<std::chrono::seconds>(
+      protocol::with_jitter(wait, rule.jitter.value_or(0), random));
+}
+
+}  // namespace
+
+Attempt::Attempt(Context& context, Feed& feed, Delivery delivery, const Guardian& guardian)
+    : context_(context),
+      options_(context.given.work),
+      feed_(feed),
+      delivery_(std::move(delivery)),
+      number_(attempt_number(delivery_.stats, options_.rule)),
+      touch_interval_(touch_interval(delivery_.stats)),
+      next_touch_(client::after(touch_interval_)),
+      next_signal_(options_.timeout.count() > 0 ? client::after(options_.timeout) : client::never),
+      child_(start(guardian)) {}
+
+Child Attempt::start(const Guardian& guardian) {
+  const std::string body = std::move(delivery_.job.body);
+  try {
+    return {{options_.program,
+             {{"HARICOT_JOB_ID", std::to_string(client::number(delivery_.job.id))},
+              {"HARICOT_TUBE", std::string(delivery_.stats.text("tube"))},
+              {"HARICOT_ATTEMPT", std::to_string(number_)}},
+             body,
+             context_.given.json ? STDERR_FILENO : STDOUT_FILENO},
+            guardian};
+  } catch (const Failure& failure) {
+    course_ = Course::abandoned;
+    // Or this worker's own waiting reserve would get the job next.
+    feed_.withdraw();
+    const bool returned = settle("").outcome == Verdict::Outcome::returned;
+    throw Failure(failure.exit(),
+                  fmt::format("{}{}", failure.what(), returned ? ". Gave back " + name() : ""));
+  }
+}
+
+bool Attempt::tend() {
+  if (const std::optional<int> status = child_.tend()) {
+    const bool has_failed =
+        course_ == Course::timed_out || (course_ == Course::running && *status != 0);
+    const std::string error = has_failed ? error_text(*status) : "";
+    log(settle(error), error);
+    if (is_held_) {
+      feed_.recycle(std::move(delivery_.holder));
+    }
+    return true;
+  }
+  if (Clock::now() >= next_signal_) {
+    terminate(course_ == Course::running ? Course::timed_out : course_);
+  }
+  if (Clock::now() >= next_touch_) {
+    touch();
+  }
+  return false;
+}
+
+void Attempt::abandon() {
+  // A job that has run out of time has failed, whatever happens to the worker.
+  terminate(course_ == Course::running ? Course::abandoned : course_);
+}
+
+void Attempt::terminate(Course reason) {
+  if (std::exchange(course_, reason) == Course::running) {
+    child_.signal_group(SIGTERM);
+    // A stopped process would not act on it.
+    child_.signal_group(SIGCONT);
+    next_signal_ = client::after(options_.kill_after);
+  } else {
+    child_.signal_group(SIGKILL);
+    next_signal_ = client::never;
+  }
+}
+
+void Attempt::touch() {
+  next_touch_ = client::after(touch_interval_);
+  try {
+    if (!delivery_.holder.touch(delivery_.job.id)) {
+      lose("its TTR ran out");
+    }
+  } catch (const Error& error) {
+    lose(error.what());
+  }
+}
+
+void Attempt::lose(std::string_view cause) {
+  say(fmt::format("{} is no longer held: {}", name(), cause));
+  is_held_ = false;
+  next_touch_ = client::never;
+  delivery_.holder.quit();
+}
+
+/// The first line is what `haricot failed` shows. So it ends in the last line of stderr, where most
+/// programs say why they gave up.
+std::string Attempt::error_text(int status) const {
+  std::string text =
+      course_ == Course::timed_out
+          ? fmt::format("timed out after {}s", protocol::format_seconds(options_.timeout))
+          : describe_status(status);
+  const std::string_view tail = child_.error_tail();
+  const std::string_view last = client::trimmed(tail.substr(tail.rfind('\n') + 1));
+  if (!last.empty()) {
+    text.append(": ").append(last);
+  }
+  if (last != tail) {
+    text.append("\n\n").append(tail);
+  }
+  return text;
+}
+
+Attempt::Verdict Attempt::settle(const std::string& error) {
+  using enum Verdict::Outcome;
+  if (!is_held_) {
+    return {lost};
+  }
+  try {
+    Verdict verdict{lost};
+    if (course_ == Course::abandoned) {
+      verdict = {delivery_.give_back() ? returned : lost};
+    } else if (error.empty()) {
+      verdict = {delivery_.holder.delete_job(delivery_.job.id) ? done : lost};
+    } else {
+      verdict = delivery_.holder.is_haricot() ? fail(error) : fail_classically();
+    }
+    if (verdict.outcome == lost) {
+      lose("its TTR ran out");
+    }
+    return verdict;
+  } catch (const Error& trouble) {
+    lose(trouble.what());
+    return {lost};
+  }
+}
+
+Attempt::Verdict Attempt::fail(const std::string& error) {
+  using enum Verdict::Outcome;
+  const FailResult result = delivery_.holder.fail(delivery_.job.id, error, options_.rule);
+  if (result.outcome == FailResult::Outcome::retrying) {
+    return {retrying, static_cast<std::uint64_t>(result.wait.count())};
+  }
+  return {result.outcome == FailResult::Outcome::buried ? failed : lost};
+}
+
+Attempt::Verdict Attempt::fail_classically() {
+  using enum Verdict::Outcome;
+  const JobId id = delivery_.job.id;
+  const auto priority = static_cast<std::uint32_t>(figure(delivery_.stats, "pri"));
+  if (const std::uint32_t limit = options_.rule.max_attempts.value_or(0);
+      limit > 0 && number_ >= limit) {
+    return {delivery_.holder.bury(id, priority) ? failed : lost};
+  }
+  const std::chrono::seconds wait = wait_after(number_, options_.rule);
+  return {delivery_.holder.release(id, priority, wait) ? retrying : lost,
+          static_cast<std::uint64_t>(wait.count())};
+}
+
+void Attempt::log(Verdict verdict, std::string_view error) const {
+  struct Wording {
+    const char* for_scripts;
+    const char* for_people;
+    Style style;
+  };
+  constexpr auto wordings = std::to_array<Wording>({{"done", "done", Style::green},
+                                                    {"retrying", "failed", Style::yellow},
+                                                    {"failed", "failed for good", Style::red},
+                                                    {"returned", "given back", Style::yellow},
+                                                    {"lost", "ended unreported", Style::red}});
+  const Wording& wording = wordings.at(static_cast<std::size_t>(verdict.outcome));
+  const bool retries = verdict.outcome == Verdict::Outcome::retrying;
+  const auto elapsed = std::chrono::ceil<Millis>(Clock::now() - began_);
+  if (context_.given.json) {
+    return write_fully(
+        STDOUT_FILENO,
+        to_json({{"server", delivery_.holder.address()},
+                 {"id", client::number(delivery_.job.id)},
+                 {"tube", std::string(delivery_.stats.text("tube"))},
+                 {"attempt", number_},
+                 {"outcome", wording.for_scripts},
+                 {"elapsed_ms", static_cast<std::uint64_t>(elapsed.count())},
+                 retries ? Field{"retry_in", verdict.retry_in} : Field{"retry_in", {}},
+                 {"error", std::string(error)}}));
+  }
+  // A journal adds the time by itself.
+  std::string line = ::isatty(STDOUT_FILENO) == 1 ? format_time(unix_now(), "%T ") : "";
+  line += fmt::format("{}, attempt {}: {} after {}s", name(), number_,
+                      styled(wording.for_people, wording.style), protocol::format_seconds(elapsed));
+  line += retries ? ", retry in " + format_duration(verdict.retry_in) : "";
+  line += verdict.outcome == Verdict::Outcome::lost ? ", and may run again" : "";
+  line += error.empty()
+              ? ""
+              : ": " + client::excerpt(error.substr(0, error.find('\n')), max_summary_width);
+  write_fully(STDOUT_FILENO, line + '\n');
+}
+
+std::string Attempt::name() const {
+  return fmt::format("{} job {}{}", client::printable(delivery_.stats.text("tube")),
+                     client::number(delivery_.job.id),
+                     context_.has_several_servers() ? " on " + delivery_.holder.address() : "");
+}
+
+}  // namespace haricot::command

@@ -1,0 +1,170 @@
+#include "client/command/work/feed.hpp"
+
+#include <fmt/format.h>
+
+#include "client/command/base/output.hpp"
+#include "client/connection.hpp"
+
+namespace haricot::command {
+namespace {
+
+using client::Connection;
+
+constexpr Millis first_pause{100};
+constexpr Millis longest_pause = std::chrono::seconds(5);
+
+}  // namespace
+
+bool Delivery::give_back() {
+  return holder.is_haricot()
+             ? holder.return_job(job.id)
+             : holder.release(job.id, static_cast<std::uint32_t>(figure(stats, "pri")));
+}
+
+std::optional<Delivery> Feed::take(bool make_sure) {
+  std::optional<Delivery> delivery;
+  if (is_down() && client::Clock::now() < next_try_) {
+    return delivery;
+  }
+  guarded([&] {
+    if (!waiting_ || make_sure) {
+      Client server = spare();
+      ReserveResult result = server.reserve(std::chrono::seconds(0));
+      note_success();
+      if (result) {
+        delivery = deliver(std::move(server), std::move(result.job));
+        return;
+      }
+      spares_.push_back(std::move(server));
+    }
+    delivery = collect();
+  });
+  return delivery;
+}
+
+void Feed::wait() {
+  if (waiting_ || is_down()) {
+    return;
+  }
+  guarded([&] {
+    Client server = spare();
+    if (!std::exchange(has_waited_, true)) {
+      mention_unused_tubes(server);
+    }
+    Connection::of(server).send("reserve\r\n");
+    waiting_ = std::move(server);
+  });
+}
+
+void Feed::decline() {
+  guarded([&] {
+    if (std::optional<Delivery> delivery = collect()) {
+      delivery->give_back();
+      recycle(std::move(delivery->holder));
+    }
+  });
+}
+
+void Feed::withdraw() {
+  decline();
+  waiting_.reset();
+}
+
+void Feed::recycle(Client holder) {
+  spares_.push_back(std::move(holder));
+  // The trouble may have been that the server takes no further connection.
+  next_try_ = client::Clock::now();
+}
+
+int Feed::descriptor() {
+  return waiting_ ? Connection::of(*waiting_).descriptor() : -1;
+}
+
+void Feed::guarded(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    // At the start, waiting mends only a server that is not up yet, and a batch should not wait.
+    const bool may_pass = error.kind() == Error::Kind::unreachable ||
+                          error.kind() == Error::Kind::refused ||
+                          error.kind() == Error::Kind::connection_lost;
+    if (!has_connected_ && (!may_pass || given_.work.stop_when_empty)) {
+      throw explain(error);
+    }
+    note_failure(error);
+  }
+}
+
+void Feed::note_failure(const Error& error) {
+  waiting_.reset();
+  spares_.clear();
+  if (std::exchange(trouble_, error.what()) != error.what()) {
+    say(trouble_ + "; trying again");
+  }
+  pause_ = std::clamp(pause_ * 2, first_pause, longest_pause);
+  // Spread out, so that a server that comes back is not met by all its workers at once.
+  next_try_ = client::after(
+      Millis(std::uniform_int_distribution(pause_.count() / 2, pause_.count())(random_)));
+}
+
+void Feed::note_success() {
+  if (is_down()) {
+    say("connected to " + address_);
+  }
+  trouble_.clear();
+  pause_ = {};
+  has_connected_ = true;
+}
+
+Client Feed::spare() {
+  if (!spares_.empty()) {
+    Client server = std::move(spares_.back());
+    spares_.pop_back();
+    return server;
+  }
+  Client server(address_, given_.connection);
+  for (const std::string& tube : tubes_) {
+    server.watch(tube);
+  }
+  if (std::ranges::find(tubes_, "default") == tubes_.end()) {
+    server.ignore("default");
+  }
+  return server;
+}
+
+std::optional<Delivery> Feed::collect() {
+  if (!waiting_ || !Connection::of(*waiting_).has_reply()) {
+    return std::nullopt;
+  }
+  Client holder = std::move(*waiting_);
+  waiting_.reset();
+  Job job = Connection::of(holder).receive({client::Status::reserved}).job();
+  return deliver(std::move(holder), std::move(job));
+}
+
+std::optional<Delivery> Feed::deliver(Client holder, Job job) {
+  std::optional<Stats> stats = holder.stats_job(job.id);
+  if (!stats) {
+    // Its TTR ran out on the way here, and another worker has done it.
+    spares_.push_back(std::move(holder));
+    return std::nullopt;
+  }
+  return Delivery{std::move(holder), std::move(job), std::move(*stats)};
+}
+
+void Feed::mention_unused_tubes(Client& server) const {
+  for (const std::string& tube : tubes_) {
+    const Stats stats = server.stats_tube(tube).value_or(Stats{});
+    // `total-jobs` starts again with the server, and this very connection uses `default`.
+    std::uint64_t signs = figure(stats, "total-jobs") + figure(stats, "current-using");
+    for (const State state : {State::ready, State::delayed, State::reserved, State::buried}) {
+      signs += count_in(stats, state);
+    }
+    if (signs <= (tube == "default" ? 1 : 0)) {
+      say(fmt::format("waiting on tube {}, which nobody uses yet on {}; is its name right?", tube,
+                      address_));
+    }
+  }
+}
+
+}  // namespace haricot::command

@@ -1,0 +1,76 @@
+// A worker's supply of jobs from one server.
+//
+// Only the connection that reserved a job can touch or end it, and a connection that waits in a
+// reserve can do nothing else. So each running job has a connection of its own, and at most one
+// more waits. A reserve cannot be called off, except by closing, which would cost an attempt to a
+// job that is just on its way. So it is left waiting while the worker is full or paused, and what
+// it brings then is given back.
+#pragma once
+
+#include <random>
+
+#include "client/command/base/context.hpp"
+#include "client/descriptor.hpp"
+
+namespace haricot::command {
+
+/// A reserved job, with the connection that holds it.
+struct Delivery {
+  /// Makes it ready again. Only Haricot can leave the attempt uncounted.
+  bool give_back();
+
+  Client holder;
+  Job job;
+  Stats stats;
+};
+
+class Feed {
+ public:
+  Feed(std::string address, Tubes tubes, const Invocation& given)
+      : address_(std::move(address)), tubes_(std::move(tubes)), given_(given) {}
+
+  /// A job that is ready now, if there is one. The waiting reserve is trusted to know, unless
+  /// `make_sure`. Throws a `Failure` if the server has never worked and waiting will not help.
+  std::optional<Delivery> take(bool make_sure);
+
+  /// Leaves a reserve waiting, if none is.
+  void wait();
+  /// Gives back what the waiting reserve has brought, if anything.
+  void decline();
+  /// Ends the waiting reserve.
+  void withdraw();
+
+  /// Takes back the connection of a job that has ended.
+  void recycle(Client holder);
+
+  /// That of the waiting reserve, or negative.
+  int descriptor();
+  bool is_down() const { return !trouble_.empty(); }
+  /// When to try again a server that is down.
+  client::Deadline next_try() const { return is_down() ? next_try_ : client::never; }
+
+ private:
+  void guarded(const std::function<void()>& action);
+  void note_failure(const Error& error);
+  void note_success();
+  Client spare();
+  std::optional<Delivery> collect();
+  std::optional<Delivery> deliver(Client holder, Job job);
+  void mention_unused_tubes(Client& server) const;
+
+  std::string address_;
+  Tubes tubes_;
+  const Invocation& given_;
+  std::vector<Client> spares_;
+  std::optional<Client> waiting_;
+  bool has_connected_ = false;
+  bool has_waited_ = false;
+
+  /// The last error that was said. Empty while all is well.
+  std::string trouble_;
+  Millis pause_{0};
+  client::Deadline next_try_;
+  std::minstd_rand random_{std::random_device()()};
+};
+
+}  // namespace haricot::command
