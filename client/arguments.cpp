@@ -100,7 +100,8 @@ std::string in_public_form(const protocol::Backoff& backoff) {
 
 template <class Duration>
 Duration in_range(Duration time) {
-  if (time < Duration::zero() || time > std::chrono::seconds(UINT32_MAX)) {
+  if (time < Duration::zero() ||
+      time > std::chrono::duration_cast<Duration>(protocol::longest_wait)) {
     reject("a time must be from 0 to 4294967295 seconds");
   }
   return time;

@@ -1,5 +1,5 @@
-// Turns a caller's values into the words of a request, and back. Whatever the server would not take
-// is a `bad_argument` error here, so that no value can end a line or start a command.
+// Turns a caller's values into the words of a request, and back. A value that the server would
+// refuse is a `bad_argument` error here, so that none can end a line or start a command.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,11 @@
 
 namespace haricot::client {
 
+/// The server keeps only this much of an error text, so the client sends no more.
 inline constexpr std::size_t max_error_size = 16 << 10;
+
+/// The most jobs that the server lists in one reply.
+inline constexpr std::uint32_t max_page_size = 1000;
 
 constexpr std::uint64_t number(JobId id) {
   return static_cast<std::uint64_t>(id);
@@ -27,7 +31,7 @@ std::uint32_t whole_seconds(std::chrono::milliseconds time);
 std::uint32_t whole_seconds(std::chrono::seconds time);
 void check(const NewJob& job);
 
-/// Options, each after a space.
+/// The `name=value` options for these settings, each with a space before it.
 std::string options_of(const RetryRule& rule);
 std::string options_of(const TubeSettings& settings, const std::vector<Setting>& unset);
 

@@ -17,6 +17,9 @@ using client::Reply;
 using client::whole_seconds;
 using protocol::Status;
 
+/// Far longer than a real cursor, and short enough for the request to fit on one line.
+constexpr std::size_t max_cursor_size = 200;
+
 void require(bool condition, const char* complaint) {
   if (!condition) {
     throw Error(Error::Kind::bad_argument, complaint);
@@ -204,9 +207,10 @@ std::string Client::list_tube_used() {
 
 std::optional<JobPage> Client::list_jobs(std::string_view tube, State state, std::string_view after,
                                          std::uint32_t limit) {
-  require(limit >= 1 && limit <= 1000, "a page has from 1 to 1000 jobs");
-  require(after.size() <= 200 && std::ranges::all_of(after, [](char c) { return c > ' '; }),
-          "a listing goes on from the `next` of an earlier page");
+  require(limit >= 1 && limit <= client::max_page_size, "a page has from 1 to 1000 jobs");
+  require(
+      after.size() <= max_cursor_size && std::ranges::all_of(after, [](char c) { return c > ' '; }),
+      "a listing goes on from the `next` of an earlier page");
   std::string line = fmt::format("list-jobs {} {} after={} limit={}", checked_tube(tube),
                                  name_of(state), after, limit);
   connection_->require_haricot("listing jobs");

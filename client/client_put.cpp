@@ -12,8 +12,8 @@ using client::Connection;
 using protocol::Status;
 using Outcome = PutResult::Outcome;
 
-/// A window is sent whole, and answered before the next. These bound the memory of a bulk put, and
-/// the jobs that a lost connection can leave in doubt.
+/// Jobs are sent in windows, and all replies to one window are read before the next is sent. These
+/// limits bound the memory of a bulk put, and how many jobs a lost connection can leave in doubt.
 constexpr std::size_t window_jobs = 2048;
 constexpr std::size_t window_bytes = 256 << 10;
 /// A window goes out in pieces, so that the server starts on one while the next is written.
@@ -109,7 +109,7 @@ class Pipeline {
           give_up(error);
         }
       } catch (const std::bad_alloc&) {
-        // Part of a window may be unanswered.
+        // Replies to this window may still be unread, and a later call would take them for its own.
         connection_.close();
         throw;
       }
@@ -128,7 +128,7 @@ class Pipeline {
       connection_.require_haricot("a job with a key, a retry rule or a history");
     }
     if (!connection_.is_haricot()) {
-      // Never pipelined: if it were refused, the jobs after it would go to the wrong tube.
+      // `use` is not pipelined: if it were refused, later jobs would go to the wrong tube.
       connection_.select(tube_of(jobs_[first]));
     }
     const std::size_t limit = std::min(jobs_.size(), first + window_jobs);
@@ -180,8 +180,8 @@ class Pipeline {
   std::string request_;
 };
 
-/// A producer may sit idle across a restart of its server. To find that out only after sending
-/// would leave a job in doubt for no reason.
+/// The server may have restarted while the producer was idle. Noticing the closed connection before
+/// sending lets the put reconnect. Noticing it afterwards would make the outcome `unknown`.
 void drop_if_closed(Connection& connection) {
   try {
     if (connection.descriptor() >= 0 && connection.has_reply()) {

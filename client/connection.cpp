@@ -10,7 +10,8 @@ namespace {
 
 using Kind = Error::Kind;
 
-/// Room for the names of 80,000 tubes at the longest. Parsed, a document is many times its size.
+/// YAML has a lower limit than a body because it takes many times its size once parsed. This still
+/// holds the names of 80,000 tubes of the greatest length.
 constexpr std::size_t max_document_size = 16 << 20;
 
 }  // namespace
@@ -34,8 +35,9 @@ void Connection::open() {
   }
 }
 
-/// beanstalkd would run the body of a command that it does not know, so the client has to ask
-/// first. The round trip also shows a refused connection before a put can be left in doubt.
+/// Asks first whether the server is Haricot, because beanstalkd would read the body of an unknown
+/// command as further commands. The round trip also shows whether the server has dropped the
+/// connection, before a put is sent and its outcome becomes unknown.
 void Connection::greet() {
   selected_ = "default";
   has_reserved_ = false;
@@ -163,7 +165,7 @@ Reply Connection::read_reply(std::chrono::milliseconds wait) {
   return {line->status, line->number, read_block(*line->bytes)};
 }
 
-/// Memory follows the bytes that arrive, not the size that was announced.
+/// The buffer grows only as bytes arrive, so a false size in a reply cannot exhaust memory.
 std::string_view Connection::read_block(std::size_t size) {
   const auto has = [&](std::size_t bytes) {
     return stream_->input().size() >= 2 && stream_->input().size() - 2 >= bytes;

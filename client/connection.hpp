@@ -1,5 +1,5 @@
-// Requests and checked replies on a connection that opens when it is needed. `Client` is a call and
-// its reply at a time; the `haricot` command also uses this class directly, to pipeline and to wait
+// Requests and checked replies on a connection that opens when it is needed. `Client` sends one
+// request at a time. The `haricot` command also uses this class directly, to pipeline and to wait
 // on several servers.
 #pragma once
 
@@ -47,7 +47,7 @@ class Connection {
 
   /// Whole requests, with their line ends.
   void send(std::string_view requests);
-  /// The next reply. `wait` is how long the server may rightly take before it starts on it.
+  /// The next reply. `wait` is added to the time limit, for a command that blocks, like `reserve`.
   Reply receive(Expected expected, std::chrono::milliseconds wait = {});
   /// Sends one line, adding its end, and receives the reply.
   Reply call(std::string line, Expected expected, std::chrono::milliseconds wait = {});
@@ -55,17 +55,18 @@ class Connection {
   bool has_reply();
 
   protocol::YamlDocument document(const Reply& reply);
-  /// The number of a reply whose word may also come without one.
+  /// The reply's number. `BURIED` and `KICKED` can come without one, which is a `bad_reply` here.
   std::uint64_t count(const Reply& reply);
   /// Closes the connection, and throws a `bad_reply` that says the server sent `what`.
   [[noreturn]] void reject(std::string_view what);
 
-  /// Makes the server use this tube, which `used` then need not be.
+  /// Sends `use` unless the server already uses this tube. It leaves `used` as it is, so a put can
+  /// go to another tube without changing the caller's choice.
   void select(std::string_view tube);
   const std::string& selected() const { return selected_; }
 
-  /// Whether a job was reserved since the connection opened. If so, it must not be replaced
-  /// without the caller knowing.
+  /// Whether a job was reserved since the connection opened. If so, reconnecting would release
+  /// that job, so a lost connection must be reported to the caller.
   bool has_reserved() const { return has_reserved_; }
 
   /// The caller's choice of tubes, which outlasts a connection.

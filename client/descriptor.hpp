@@ -17,9 +17,11 @@ using Deadline = Clock::time_point;
 
 inline constexpr Deadline never = Deadline::max();
 
-/// Any time beyond a century is `never`, so that no sum overflows.
+/// A longer wait counts as `never`, because the clock's nanoseconds overflow after 292 years.
+inline constexpr std::chrono::years longest_timeout{100};
+
 inline Deadline after(std::chrono::milliseconds time) {
-  return time > std::chrono::years(100) ? never : Clock::now() + time;
+  return time > longest_timeout ? never : Clock::now() + time;
 }
 
 class Descriptor {

@@ -16,6 +16,12 @@
 namespace haricot::client {
 namespace {
 
+// A reserve may wait for ever without traffic. With these, the kernel notices within a minute that
+// the server's machine is gone.
+constexpr int keepalive_idle_seconds = 30;
+constexpr int keepalive_interval_seconds = 10;
+constexpr int keepalive_probes = 3;
+
 [[noreturn]] void give_up(const Address& address, std::string_view cause) {
   throw Error(Error::Kind::unreachable,
               fmt::format("cannot connect to {}: {}", address.text, cause));
@@ -43,11 +49,10 @@ void tune(const Descriptor& socket) {
     ::setsockopt(socket.get(), level, name, &value, sizeof value);
   };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
-  // A reserve may wait for ever. These notice within a minute that its server's machine is gone.
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, keepalive_idle_seconds);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, keepalive_interval_seconds);
+  set(IPPROTO_TCP, TCP_KEEPCNT, keepalive_probes);
 }
 
 Descriptor dial_path(const Address& address, std::chrono::milliseconds timeout) {

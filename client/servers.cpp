@@ -16,7 +16,8 @@ std::string hashed_name(Client& server) {
   return client::Connection::of(server).address().name();
 }
 
-/// Frozen: other programs compute the same. See docs/several-servers.md.
+/// This must never change, because other programs compute the same score to find a tube. See
+/// docs/several-servers.md.
 Score score(Client& server, std::string_view tube) {
   const std::string text = hashed_name(server).append(" ").append(tube);
   Score digest;

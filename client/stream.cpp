@@ -12,7 +12,8 @@
 namespace haricot::client {
 namespace {
 
-/// More than the replies to any one batch, which is all that can be due during a send.
+/// Bounds what is read during a send. Only the replies to one batch can be due then, and they are
+/// smaller than this.
 constexpr std::size_t max_read_ahead = 4 << 20;
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace haricot::client {
 /// After an `Error`, a stream is of no further use.
 class Stream {
  public:
-  /// The unit of reading, and of the progress that renews a time limit.
+  /// The size of one read. A long reply gets a new time limit for each chunk of this size.
   static constexpr std::size_t chunk_size = 64 << 10;
 
   Stream(const Address& address, const ClientOptions& options);
@@ -23,7 +23,7 @@ class Stream {
 
   int descriptor() const { return socket_.get(); }
 
-  /// Also reads while it waits, or a server that waits to send replies would never take the rest.
+  /// Also reads while it waits, because a server whose replies are not read stops reading too.
   /// A failure is left for `receive` to report, after the replies that came before it.
   void send(std::string_view bytes);
 
@@ -37,7 +37,7 @@ class Stream {
  private:
   void shake_hands(Deadline deadline);
   void write(std::string_view wire);
-  /// False if the socket has nothing, for now or for good.
+  /// False if no bytes came. `failure_` then says whether the connection has ended.
   bool read();
   void break_off(std::string_view cause);
 

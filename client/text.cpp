@@ -8,6 +8,9 @@
 namespace haricot::client {
 namespace {
 
+/// Enough to recognise a value by, while a message stays about a line long.
+constexpr std::size_t max_quoted_characters = 80;
+
 void append_escaped(std::string& shown, std::string_view bytes) {
   for (const char byte : bytes) {
     const std::size_t named = std::string_view("\t\n\r").find(byte);
@@ -79,7 +82,7 @@ std::string excerpt(std::string_view text, std::size_t most) {
 }
 
 std::string quoted(std::string_view text) {
-  return fmt::format("'{}'", excerpt(text, 80));
+  return fmt::format("'{}'", excerpt(text, max_quoted_characters));
 }
 
 }  // namespace haricot::client

@@ -10,7 +10,8 @@ namespace haricot::client {
 std::string_view trimmed(std::string_view text);
 std::string lowered(std::string_view text);
 
-/// Takes one UTF-8 character off the front of `text`, or else one byte, and gives nothing.
+/// Takes one UTF-8 character off the front of `text`. If the bytes there are not UTF-8, it takes
+/// one byte and returns nothing.
 std::optional<char32_t> take_character(std::string_view& text);
 bool is_utf8(std::string_view text);
 

@@ -96,7 +96,7 @@ std::string describe_certificate(long verdict, const std::string& host) {
   }
 }
 
-/// Empty unless the failure is one that connecting again would repeat.
+/// Explains a failure that connecting again would repeat. Empty for any other, which may pass.
 std::string_view describe_refusal(int reason) {
   switch (reason) {
     case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED:
@@ -161,7 +161,8 @@ void Tls::decrypt(std::string_view wire, std::string& plain) {
   while (SSL_read_ex(session, record.data(), record.size(), &size) == 1) {
     plain.append(record.data(), size);
   }
-  // The socket reports the end of the stream, and replies that came before a fault still count.
+  // A clean close is left for the socket to report. After a fault, the replies that were decrypted
+  // before it are passed on first.
   const int error = SSL_get_error(session, 0);
   if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_ZERO_RETURN && plain.size() == had) {
     fail();

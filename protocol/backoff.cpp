@@ -26,6 +26,9 @@ std::optional<std::vector<Millis>> parse_waits(std::string_view text, char separ
   return waits;
 }
 
+/// The most doublings whose factor fits a signed 64-bit number. Any cap is reached long before.
+constexpr std::uint32_t max_doublings = 62;
+
 Millis multiply(Millis wait, std::int64_t factor, Millis cap) {
   return wait.count() > cap.count() / factor ? cap : wait * factor;
 }
@@ -54,7 +57,8 @@ Millis Backoff::after(std::uint32_t attempt) const {
     case Kind::steps:
       return waits[std::min<std::size_t>(attempt, waits.size()) - 1];
     case Kind::exponential:
-      return multiply(waits.front(), std::int64_t{1} << std::min(attempt - 1, 62U), waits.back());
+      return multiply(waits.front(), std::int64_t{1} << std::min(attempt - 1, max_doublings),
+                      waits.back());
     case Kind::none:
       break;
   }

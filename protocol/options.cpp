@@ -22,7 +22,7 @@ std::optional<bool> parse_buried(std::string_view word) {
   return is_word(word, "buried") ? std::optional(true) : std::nullopt;
 }
 
-/// The empty cursor starts a listing, so that a loop can pass on whatever it has.
+/// An empty cursor means the first page, so a client's loop can always send `after=`.
 std::optional<std::uint64_t> parse_cursor(std::string_view word) {
   return word.empty() ? 0 : parse_number<std::uint64_t>(word);
 }
@@ -65,7 +65,7 @@ constexpr std::array<OptionRow, 11> option_table = {{
 
 constexpr std::string_view each_once = "each option once";
 
-/// Nothing if the key is no setting that is allowed here.
+/// Returns `std::nullopt` if the key does not name a setting that is allowed here.
 std::optional<std::string> apply_setting(std::string_view key, std::string_view text,
                                          OptionSet allowed, SettingsPatch& patch) {
   std::optional<std::string> expected;

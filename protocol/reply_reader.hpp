@@ -1,5 +1,5 @@
-// Reads what a server sends: status lines, and the flat YAML of stats and lists. It trusts nothing,
-// since a client may have been pointed at anything.
+// Reads what a server sends: status lines, and the flat YAML of stats and lists. It checks every
+// byte, because a wrong address can connect a client to any kind of server.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace haricot::protocol {
 
-/// With its CRLF.
+/// With its CRLF. The longest line is `USING` with a tube name of 200 bytes.
 inline constexpr std::size_t max_status_line = 224;
 
 struct ReplyLine {
@@ -38,7 +38,7 @@ struct YamlDocument {
   std::vector<YamlMap> maps;
 };
 
-/// Reads what `Yaml` writes, and what beanstalkd does.
+/// Reads the YAML that `Yaml` writes, and the YAML that beanstalkd writes.
 std::optional<YamlDocument> parse_yaml(std::string_view text);
 
 }  // namespace haricot::protocol

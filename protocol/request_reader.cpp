@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-/// Asked only of lines that are no command, so that no real client is ever taken for a browser.
+/// Call it only for a line that is not a valid command, so that a real client is never taken for a
+/// browser.
 bool looks_like_http(std::string_view line) {
   constexpr std::array<std::string_view, 9> methods = {
       "GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", "PATCH", "CONNECT", "TRACE"};
@@ -26,7 +27,8 @@ bool has_block(Verb verb) {
   return std::find(fields.begin(), fields.end(), Field::bytes) != fields.end();
 }
 
-/// How many bytes at the start of `text` stand where a block's line end belongs; 0 if too few.
+/// The size of the line end that must follow a block, or 0 if `text` is still too short to hold
+/// it. The caller checks that two bytes really are CRLF.
 std::size_t line_end_size(std::string_view text, bool bare_lf) {
   if (bare_lf && text.starts_with('\n')) {
     return 1;
@@ -79,7 +81,7 @@ Outcome RequestReader::refuse_long_line(std::string_view& input) {
   if (looks_like_http(start)) {
     return Outcome::http;
   }
-  // The last word may be cut short, and half a length is no length.
+  // Drop the last word. It may be cut short, and part of a number would skip too few bytes.
   start = start.substr(0, start.find_last_of(" \t"));
   const CommandRow* row = find_command(take_word(start));
   const auto size = row != nullptr ? announced_bytes(*row, start) : std::nullopt;
@@ -126,7 +128,7 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
 
 void RequestReader::abandon(std::size_t held) {
   skip_block(missing_);
-  // With nothing missing, the caller may hold the CR too; then only the LF is left to skip.
+  // If the whole block has arrived, the caller may also hold its CR. Then only the LF is left.
   if (missing_ == 0 && held >= awaited_ - 1) {
     skipping_ = Skip::line;
   }

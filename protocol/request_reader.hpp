@@ -28,7 +28,8 @@ enum class Outcome : std::uint8_t {
 };
 
 /// The reader stores no bytes. The caller keeps what is left of `input` after an incomplete read,
-/// and presents it again with more behind it. A copy of the reader is a point to go back to.
+/// and passes it again with the new bytes added. To be able to read a request again, copy the
+/// reader first.
 class RequestReader {
  public:
   /// Takes at most one request off `input`. `command` must be fresh; its verb is also set for
@@ -60,7 +61,7 @@ class RequestReader {
   /// Bytes of the awaited block that have yet to arrive, without its line end.
   std::uint32_t missing_ = 0;
   Skip skipping_ = Skip::nothing;
-  /// The last line ended in a bare LF, so its block may too.
+  /// Whether the last line ended in a bare LF. If so, its block may end in one too.
   bool bare_lf_ = false;
 };
 

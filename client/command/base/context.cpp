@@ -137,6 +137,11 @@ std::uint64_t count_in(const Stats& tube, State state) {
   return figure(tube, fmt::format("current-jobs-{}", client::name_of(state)));
 }
 
+std::uint64_t pause_left(const Stats& tube) {
+  // The server rounds the time left down, and gives a `pause` of 0 for a tube that is not paused.
+  return std::min(figure(tube, "pause-time-left") + 1, figure(tube, "pause"));
+}
+
 JobId id_of(const Stats& job) {
   return JobId{figure(job, "id")};
 }

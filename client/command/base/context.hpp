@@ -1,4 +1,4 @@
-// What every command runs in: its arguments, its servers, and the exit code that it has earned.
+// What every command runs in: its arguments, its servers, and its exit code so far.
 #pragma once
 
 #include <functional>
@@ -23,7 +23,7 @@ class Context {
 
   bool has_several_servers() { return servers.all().size() > 1; }
 
-  /// Runs `action` for every server. One that fails is complained of, and the rest still run.
+  /// Runs `action` for every server. If one fails, its error is printed and the rest still run.
   void for_each_server(const std::function<void(Client&)>& action);
 
   /// The same, for the named tubes on their own servers or, if none is named, for all tubes.
@@ -32,8 +32,8 @@ class Context {
   /// The named tubes that belong on this server.
   Tubes share_of(const Client& server);
 
-  /// Ids are counted by each server. So this complains, and gives nothing, unless exactly one has
-  /// the id.
+  /// Each server numbers its own jobs, so several may have this id. Unless exactly one has it, this
+  /// prints an error and returns nothing.
   std::optional<FoundJob> find_job(JobId id);
 
   /// Says what went wrong and lets the command go on. The highest code is the one it exits with.
@@ -62,6 +62,8 @@ Record record_of(const Client& server, const Stats& stats);
 /// 0 if the server has no such figure.
 std::uint64_t figure(const Stats& stats, std::string_view key);
 std::uint64_t count_in(const Stats& tube, State state);
+/// In seconds, rounded up, so that a paused tube never gives 0.
+std::uint64_t pause_left(const Stats& tube);
 JobId id_of(const Stats& job);
 
 }  // namespace haricot::command

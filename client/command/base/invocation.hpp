@@ -12,10 +12,11 @@ class Context;
 struct WorkOptions {
   std::vector<std::string> program;
   RetryRule rule{3, "exponential:2:60", {}};
-  /// 0 is no limit, for this and for `max_jobs`.
+  /// 0 is no limit.
   Millis timeout = std::chrono::seconds(60);
   Millis kill_after = std::chrono::seconds(5);
   std::uint32_t concurrency = 1;
+  /// 0 is no limit.
   std::uint32_t max_jobs = 0;
   bool stop_when_empty = false;
 };

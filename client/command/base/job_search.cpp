@@ -17,11 +17,10 @@ using Visit = std::function<void(const Stats&)>;
 
 /// Few enough that the requests fit a socket's buffer, so no reply has to be read ahead.
 constexpr std::size_t batch_size = 256;
-constexpr std::uint32_t page_size = 1000;
 /// How far past the highest known id a scan looks. beanstalkd does not tell its highest.
 constexpr std::uint64_t max_id_gap = 100'000;
 
-/// A refusal leaves the rest of the batch unread, so here it too must end the connection.
+/// `Connection` stays open after a refusal. In a batch it must close, as later replies are unread.
 client::Reply receive(Connection& connection, Status success) {
   try {
     return connection.receive({success, Status::not_found});
@@ -67,7 +66,7 @@ void in_batches(std::span<const JobId> ids,
 
 void list(Client& server, const std::string& tube, State state, const Visit& visit) {
   std::string cursor;
-  while (const auto page = server.list_jobs(tube, state, cursor, page_size)) {
+  while (const auto page = server.list_jobs(tube, state, cursor, client::max_page_size)) {
     std::ranges::for_each(page->jobs, visit);
     cursor = page->next;
     if (cursor.empty()) {
@@ -76,9 +75,10 @@ void list(Client& server, const std::string& tube, State state, const Visit& vis
   }
 }
 
-/// The search of a beanstalkd. It starts at the lowest id that a peek shows, since live jobs are
-/// mostly recent, and goes up and then down. It ends early only if the jobs found add up and the
-/// server has stood still: on a busy one, a count proves nothing.
+/// Finds jobs on beanstalkd by trying ids. It starts at the lowest id that a peek shows, since live
+/// jobs are mostly recent, and goes up and then down. It stops early when it has found as many jobs
+/// as `stats-tube` counted, but only if the server's counters have not changed. On a busy server,
+/// new jobs could make up the count while old ones are still missing.
 class IdScan {
  public:
   IdScan(Client& server, const Tubes& tubes, const std::vector<State>& states)
@@ -194,7 +194,7 @@ void for_each_job(Context& context, Client& server, const Tubes& tubes,
   Progress progress("jobs listed");
   for (const std::string& tube : tubes) {
     for (const State state : states) {
-      // A listing may have to pass every job of the server, so an empty one is worth avoiding.
+      // A listing may have to scan every job of the server, so skip one that would be empty.
       if (count_in(server.stats_tube(tube).value_or(Stats{}), state) > 0) {
         list(server, tube, state, [&](const Stats& job) {
           visit(job);

@@ -1,5 +1,5 @@
-// Finds and reads many jobs without changing any. Haricot lists them. beanstalkd cannot, so there
-// the ids are tried in turn.
+// Finds and reads many jobs without changing any. Haricot lists them. beanstalkd cannot, so for it
+// each id is tried in turn.
 #pragma once
 
 #include "client/command/base/context.hpp"
@@ -17,7 +17,8 @@ struct WholeJob {
   std::string error;
 };
 
-/// Pipelined. Skips the jobs that are gone. `visit` must leave the server alone.
+/// Pipelined. Skips the jobs that are gone. `visit` must not call this server, because replies are
+/// still due on its connection.
 void read_jobs(Client& server, std::span<const JobId> ids,
                const std::function<void(WholeJob&)>& visit);
 

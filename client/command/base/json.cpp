@@ -18,7 +18,8 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::string_view base64_suffix = "_base64";
-/// Escapes can make text six times as long, which past this size would be too long a line to load.
+/// Longer text is written in base64. JSON escapes can make text six times as long, and the line
+/// must stay within what `load` reads.
 constexpr std::size_t max_text_size = 128 << 20;
 
 std::string code_with(int (*coder)(unsigned char*, const unsigned char*, int),
@@ -37,7 +38,8 @@ std::string to_base64(std::string_view bytes) {
 
 std::string from_base64(std::string_view key, std::string_view text) {
   std::string bytes = code_with(EVP_DecodeBlock, text, text.size() / 4 * 3 + 3);
-  // OpenSSL decodes padding as zeros, wherever it stands.
+  // OpenSSL decodes `=` as zero bits, even in the middle of the text. So the padding is cut off
+  // here, and the text is checked by encoding the result again.
   const std::size_t padding = text.size() - (text.find_last_not_of('=') + 1);
   bytes.resize(bytes.size() - std::min(padding, bytes.size()));
   if (to_base64(bytes) != text) {

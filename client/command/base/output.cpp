@@ -12,6 +12,7 @@
 namespace haricot::command {
 namespace {
 
+/// Rows are held back to find the widths of the columns. This bounds their memory and their delay.
 constexpr std::size_t max_buffered_rows = 1000;
 
 bool progress_is_showing = false;
@@ -96,7 +97,7 @@ void Table::add(std::vector<Cell> row) {
   }
 }
 
-/// Width is bytes, since only a last column may hold more than ASCII.
+/// Widths are in bytes. Only the last column can hold more than ASCII, and it is not padded.
 void Table::keep(std::vector<Cell> row) {
   for (std::size_t i = 0; i < row.size(); ++i) {
     row[i].text = row[i].text.empty() ? "-" : client::printable(row[i].text);
@@ -130,7 +131,7 @@ void Progress::advance(std::uint64_t steps) {
   if (wanted && client::Clock::now() >= next_) {
     std::fputs(fmt::format("\r{} {}\x1b[K", count_, label_).c_str(), stderr);
     progress_is_showing = true;
-    next_ = client::after(std::chrono::milliseconds(100));
+    next_ = client::after(redraw_interval);
   }
 }
 

@@ -40,7 +40,8 @@ class Table {
     Style style = Style::plain;
   };
 
-  /// A table whose first column is of no interest can hide it, and still be given whole rows.
+  /// `hide_first` leaves out the first column, such as the server when there is only one. Rows
+  /// still include it.
   explicit Table(std::vector<Column> columns, bool hide_first = false);
 
   void add(std::vector<Cell> row);
@@ -57,7 +58,7 @@ class Table {
   bool has_rows_ = false;
 };
 
-/// A count that ticks on a terminal once the work has taken a moment, and then vanishes.
+/// A running count on stderr, if that is a terminal. It is erased when the work ends.
 class Progress {
  public:
   explicit Progress(std::string_view label) : label_(label) {}
@@ -68,9 +69,14 @@ class Progress {
   void advance(std::uint64_t steps = 1);
 
  private:
+  /// Work that ends sooner shows no count, so that a quick command does not flicker.
+  static constexpr std::chrono::milliseconds first_delay{500};
+  /// Often enough to look live, and seldom enough not to slow the work.
+  static constexpr std::chrono::milliseconds redraw_interval{100};
+
   std::string_view label_;
   std::uint64_t count_ = 0;
-  client::Deadline next_ = client::after(std::chrono::milliseconds(500));
+  client::Deadline next_ = client::after(first_delay);
 };
 
 }  // namespace haricot::command

@@ -17,6 +17,7 @@ namespace {
 using Text = const std::string&;
 using Store = std::function<void(Text)>;
 
+/// Each running job takes a process, a connection and two pipes of the worker.
 constexpr std::uint32_t max_concurrency = 256;
 
 constexpr const char* general_help = R"(Examples:
@@ -133,7 +134,7 @@ class Grammar {
   }
 
  private:
-  /// Starts a command, which the declarations after it belong to.
+  /// Declares a command. The options that are declared next belong to it.
   void command(
       const char* name, void (*run)(Context&), const char* summary, const char* examples,
       std::function<void()> finish = [] {}) {

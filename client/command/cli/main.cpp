@@ -10,7 +10,8 @@
 namespace haricot::command {
 namespace {
 
-/// Otherwise a socket could take a closed stream's number, and be sent the output as commands.
+/// Opens /dev/null for each standard stream that is closed. Otherwise a socket could get that
+/// descriptor, and the server would be sent our output as commands.
 void fill_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0) {

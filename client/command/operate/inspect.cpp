@@ -10,6 +10,7 @@
 namespace haricot::command {
 namespace {
 
+/// Keeps a row of `failed` readable. `show` prints the whole error.
 constexpr std::size_t error_column_width = 100;
 
 Table::Cell cell(const Stats& stats, std::string_view key) {
@@ -20,7 +21,7 @@ Table::Cell state_cell(const Stats& job) {
   return job.text("state") == "buried" ? Table::Cell{"failed", Style::red} : cell(job, "state");
 }
 
-/// beanstalkd counts only deliveries.
+/// beanstalkd has no count of attempts, so its count of reserves stands in.
 Table::Cell attempts_cell(const Stats& job) {
   const std::uint64_t limit = figure(job, "max-attempts");
   const std::uint64_t attempts = job.number("attempts").value_or(figure(job, "reserves"));

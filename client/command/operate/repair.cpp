@@ -34,7 +34,8 @@ void change_jobs(Context& context, JobCall call, const char* key, const char* do
   }
 }
 
-/// For beanstalkd, whose `kick` may turn to the delayed jobs, and which has no flush.
+/// Applies `call` to the first job in `state`, up to `most` times. beanstalkd needs this: it has no
+/// flush, and its `kick` takes the delayed jobs when there are no buried ones.
 std::uint64_t change_each_first(Client& server, const std::string& tube, State state, JobCall call,
                                 std::uint64_t most) {
   Progress progress("jobs done");
@@ -56,12 +57,12 @@ std::uint64_t count_now(Client& server, const std::string& tube, State state) {
 }
 
 /// The jobs of one tube in one state that a flush is about to delete.
-struct Doomed {
+struct FlushTarget {
   Client* server;
   std::string tube;
   State state;
   std::uint64_t count = 0;
-  /// Only where beanstalkd has to be told each one.
+  /// Filled only for --older-than on beanstalkd, where each job is deleted by its id.
   std::vector<JobId> ids;
 };
 
@@ -71,40 +72,41 @@ bool is_old_enough(const Stats& job, Millis age) {
   return std::chrono::seconds(failed_at > 0 ? now - failed_at : figure(job, "age")) >= age;
 }
 
-Doomed find_doomed(Context& context, Client& server, const std::string& tube, State state) {
-  Doomed doomed{&server, tube, state, count_now(server, tube, state)};
+FlushTarget find_target(Context& context, Client& server, const std::string& tube, State state) {
+  FlushTarget target{&server, tube, state, count_now(server, tube, state)};
   const Millis age = context.given.older_than;
-  // Haricot picks the old ones by itself. They need counting only to ask.
+  // Haricot selects the old jobs itself, so they are counted only for the question to the user.
   if (age.count() == 0 || (context.given.yes && server.is_haricot())) {
-    return doomed;
+    return target;
   }
   if (state == State::buried) {
     client::Connection::of(server).require_haricot("knowing when a job failed");
   }
-  doomed.count = 0;
+  target.count = 0;
   for_each_job(context, server, {tube}, {state}, [&](const Stats& job) {
     if (is_old_enough(job, age)) {
-      ++doomed.count;
+      ++target.count;
       if (!server.is_haricot()) {
-        doomed.ids.push_back(id_of(job));
+        target.ids.push_back(id_of(job));
       }
     }
   });
-  return doomed;
+  return target;
 }
 
-/// `since_count` is how long the question took. Haricot spares the jobs that came meanwhile.
-std::uint64_t delete_doomed(const Doomed& doomed, Millis age, Millis since_count) {
-  Client& server = *doomed.server;
+/// `since_count` is how long the user took to answer. It is added to the age, so that Haricot keeps
+/// the jobs that came after the count.
+std::uint64_t flush_target(const FlushTarget& target, Millis age, Millis since_count) {
+  Client& server = *target.server;
   if (server.is_haricot()) {
-    return server.flush_tube(doomed.tube, doomed.state, age + since_count).value_or(0);
+    return server.flush_tube(target.tube, target.state, age + since_count).value_or(0);
   }
   if (age.count() == 0) {
-    return change_each_first(server, doomed.tube, doomed.state, &Client::delete_job, doomed.count);
+    return change_each_first(server, target.tube, target.state, &Client::delete_job, target.count);
   }
-  return static_cast<std::uint64_t>(std::ranges::count_if(doomed.ids, [&](JobId id) {
+  return static_cast<std::uint64_t>(std::ranges::count_if(target.ids, [&](JobId id) {
     const std::optional<Stats> job = server.stats_job(id);
-    return job && job->text("state") == client::name_of(doomed.state) && server.delete_job(id);
+    return job && job->text("state") == client::name_of(target.state) && server.delete_job(id);
   }));
 }
 
@@ -162,14 +164,14 @@ void retry(Context& context) {
 }
 
 void flush(Context& context) {
-  std::vector<Doomed> plan;
+  std::vector<FlushTarget> plan;
   std::uint64_t count = 0;
   context.for_each_share([&](Client& server, const Tubes& tubes) {
     for (const std::string& tube : tubes) {
       for (const State state : context.given.states) {
-        if (Doomed doomed = find_doomed(context, server, tube, state); doomed.count > 0) {
-          count += doomed.count;
-          plan.push_back(std::move(doomed));
+        if (FlushTarget target = find_target(context, server, tube, state); target.count > 0) {
+          count += target.count;
+          plan.push_back(std::move(target));
         }
       }
     }
@@ -181,10 +183,10 @@ void flush(Context& context) {
   }
   std::uint64_t deleted = 0;
   context.for_each_server([&](Client& server) {
-    for (const Doomed& doomed : plan) {
+    for (const FlushTarget& target : plan) {
       const auto since = std::chrono::floor<Millis>(client::Clock::now() - counted);
-      if (doomed.server == &server) {
-        deleted += delete_doomed(doomed, context.given.older_than, asks ? since : Millis(0));
+      if (target.server == &server) {
+        deleted += flush_target(target, context.given.older_than, asks ? since : Millis(0));
       }
     }
   });

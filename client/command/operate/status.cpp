@@ -18,11 +18,11 @@ struct TubeStatus {
         delayed(count_in(stats, State::delayed)),
         reserved(count_in(stats, State::reserved)),
         failed(count_in(stats, State::buried)),
-        // Every connection watches `default`, producers too.
+        // Producers also watch `default`, so its watchers are no count of workers.
         workers(tube == "default" ? figure(stats, "current-waiting") + reserved
                                   : figure(stats, "current-watching")),
         wait(stats.number("next-job-wait")),
-        pause(std::min(figure(stats, "pause-time-left") + 1, figure(stats, "pause"))) {}
+        pause(pause_left(stats)) {}
 
   bool has_jobs() const { return ready + delayed + reserved + failed > 0; }
 
@@ -33,7 +33,7 @@ struct TubeStatus {
   std::uint64_t reserved;
   std::uint64_t failed;
   std::uint64_t workers;
-  /// beanstalkd does not know it.
+  /// How long the next job has waited. beanstalkd does not report it.
   std::optional<std::uint64_t> wait;
   std::uint64_t pause;
 };
@@ -65,8 +65,8 @@ std::vector<Table::Cell> to_cells(const TubeStatus& row) {
        row.pause > 0 ? Style::yellow : Style::plain}};
 }
 
-/// What is worth knowing beyond the table. It is said afterwards, so that `--watch` does not wipe
-/// it.
+/// All that one refresh shows. Notes and failures are kept to be printed after the table, because
+/// `--watch` clears the screen just before it.
 struct Survey {
   std::vector<TubeStatus> rows;
   std::vector<std::string> notes;
@@ -77,7 +77,7 @@ void survey_server(Context& context, Client& server, Survey& survey) {
   const bool is_named = !context.given.tubes.empty();
   const Tubes tubes = is_named ? context.share_of(server) : server.list_tubes();
   for (const std::string& tube : tubes) {
-    // A tube that has emptied is gone, which for one that was named is a row of zeros.
+    // The server forgets an empty tube. If the user named it, it is shown as a row of zeros.
     TubeStatus row(server, tube, server.stats_tube(tube).value_or(Stats{}));
     if (const Client& home = context.servers.for_tube(tube); &home != &server && row.has_jobs()) {
       survey.notes.push_back(

@@ -9,7 +9,8 @@ namespace {
 
 using Outcome = PutResult::Outcome;
 
-/// A batch also ends with each read of the input, which bounds its bytes.
+/// As many as the library sends in one window. A batch also ends at each read of the input, which
+/// bounds its bytes.
 constexpr std::size_t max_batch_jobs = 2048;
 
 /// Such as "lines 4-9, 12". The numbers ascend.
@@ -72,7 +73,7 @@ void BulkPut::run(const std::function<void(std::string_view)>& read) {
 }
 
 void BulkPut::add(Client& server, NewJob job) {
-  // Found now, this stops the run at this very line, with no later job already on its way.
+  // Checking the size here stops the run at this line, before any later job has been sent.
   if (job.body.size() > client::Connection::of(server).max_job_size()) {
     throw refusal(server, {Outcome::too_big});
   }

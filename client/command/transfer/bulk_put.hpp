@@ -15,7 +15,7 @@ Failure refusal(Client& server, const PutResult& result);
 
 class BulkPut {
  public:
-  /// Hears of each job that is stored, in the order of the lines.
+  /// Called for each job that is stored, in the order of the lines.
   using Stored = std::function<void(Client& server, const PutResult& result, std::uint64_t line)>;
 
   BulkPut(std::size_t max_line, Stored stored);
@@ -40,13 +40,14 @@ class BulkPut {
     Client* server;
     std::size_t index;
   };
-  /// Ends `run` with a failure that is already worded in full.
+  /// Thrown to end `run` with a failure whose message is complete, so that no line number is added.
   struct Stop {
     Failure failure;
   };
 
   const PutResult& result_of(const Entry& entry);
-  /// Gives what went wrong with that, if anything did.
+  /// Calls `stored_` for each stored job of the batch. Returns the failure if one of those calls,
+  /// or the output, fails.
   std::optional<Failure> tell_stored();
   [[noreturn]] void stop_at(std::span<const Entry> rest, std::uint64_t stored_before);
   static Failure with_account(std::uint64_t line, const Failure& cause, std::uint64_t stored);

@@ -10,7 +10,8 @@
 namespace haricot::command {
 namespace {
 
-/// beanstalkd has only the key in whole seconds, rounded down.
+/// Haricot reports `KEY-ms`. beanstalkd reports only `KEY`, in seconds rounded down, to which
+/// `round_up` is added.
 Millis time_in(const Stats& stats, const std::string& key, std::uint64_t round_up = 0) {
   return Millis(stats.number(key + "-ms").value_or((figure(stats, key) + round_up) * 1000));
 }
@@ -22,8 +23,8 @@ DumpedJob to_dumped(WholeJob& whole) {
   job.tube = stats.text("tube");
   job.body = std::move(whole.body);
   job.priority = static_cast<std::uint32_t>(figure(stats, "pri"));
-  // A job should come late rather than early.
-  job.delay = std::min(time_in(stats, "time-left", 1), Millis(std::chrono::seconds(UINT32_MAX)));
+  // Rounded up, so that a loaded job never runs before its time.
+  job.delay = std::min(time_in(stats, "time-left", 1), protocol::longest_wait);
   job.ttr = time_in(stats, "ttr");
   job.key = stats.text("key");
   std::vector<Setting> unset;
@@ -34,11 +35,12 @@ DumpedJob to_dumped(WholeJob& whole) {
   return dumped;
 }
 
-/// Each job once, in the order in which loading them keeps their turns: by id, and then the buried
-/// ones as they were buried.
+/// Each job once: by id, and then the buried ones in the order of their burial. Loading them in
+/// this order keeps the order in which they are delivered and kicked.
 std::vector<JobId> find_ids(Context& context, Client& server, const Tubes& tubes, bool is_busy) {
-  // The order that jobs move in, so that one which moves on is met again. Only a failed attempt
-  // moves a job backwards, and a second pass meets most of those.
+  // The states are listed in the order in which jobs pass through them, so a job that moves on
+  // during the listing is found in a later state. A failed attempt moves a job back, so a busy
+  // server is listed twice, which finds most such jobs.
   std::vector<State> states{State::delayed, State::ready, State::reserved};
   if (is_busy && server.is_haricot()) {
     states.insert(states.end(), {State::delayed, State::ready, State::reserved});
@@ -68,8 +70,7 @@ bool dump_tubes(Context& context, Client& server, const Tubes& tubes) {
       continue;
     }
     is_busy |= count_in(*stats, State::reserved) + figure(*stats, "current-waiting") > 0;
-    const std::uint64_t pause =
-        std::min(figure(*stats, "pause-time-left") + 1, figure(*stats, "pause"));
+    const std::uint64_t pause = pause_left(*stats);
     const DumpedTube tube{name, client::settings_in(*stats), std::chrono::seconds(pause)};
     if (tube.settings != TubeSettings{} || pause > 0) {
       print(write_dump_line(tube));
@@ -97,7 +98,7 @@ void dump(Context& context) {
       progress.advance();
     });
   });
-  // Without this line, `load` knows that the dump is not whole.
+  // The end line is left out after an error, so that `load` can tell that jobs may be missing.
   if (context.exit() == Exit::success) {
     print(write_dump_line(DumpEnd{}));
   }

@@ -85,8 +85,8 @@ Record to_record(const DumpedJob& dumped) {
   throw Failure(Exit::usage, message);
 }
 
-/// Hands out each field once, so that what is left over is known to be unknown. A null counts as
-/// left out.
+/// Reads a line's fields by key, and clears each one that it reads. So any field that is left at
+/// the end has an unknown or repeated key. A null counts as left out.
 class Fields {
  public:
   explicit Fields(Record& record) : record_(record) {}
@@ -114,7 +114,7 @@ class Fields {
   std::optional<std::uint32_t> count(std::string_view key) { return number(key, UINT32_MAX); }
 
   Millis time(std::string_view key, Millis usual) {
-    const auto found = number(key, std::uint64_t{UINT32_MAX} * 1000);
+    const auto found = number(key, protocol::longest_wait.count());
     return found ? Millis(*found) : usual;
   }
 

@@ -13,13 +13,16 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
+/// A bulk put sends a batch for each read, so this is as large as the library's window.
+constexpr std::size_t input_chunk_size = 256 << 10;
+
 /// False at the end of the input.
 bool read_more(std::string& buffer) {
   static const bool is_typed = ::isatty(STDIN_FILENO) == 1;
   if (static bool told = false; is_typed && !std::exchange(told, true)) {
     say("reading from the terminal; Ctrl-D ends the input");
   }
-  static std::array<char, 256 << 10> chunk;
+  static std::array<char, input_chunk_size> chunk;
   // Whoever shares stdin may have made it non-blocking.
   client::wait_for(STDIN_FILENO, POLLIN, client::never);
   const ssize_t size = or_fail(::read(STDIN_FILENO, chunk.data(), chunk.size()), "read the input");
@@ -51,7 +54,7 @@ std::optional<std::string_view> LineReader::next() {
   return std::nullopt;
 }
 
-/// Of a line that is too long, gives enough to show that it is.
+/// Stops reading once a line is over the limit, and returns that much of it for `check` to refuse.
 std::optional<std::string_view> LineReader::take_line() {
   ++number_;
   std::size_t end = buffer_.find('\n', start_);

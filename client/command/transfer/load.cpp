@@ -11,8 +11,10 @@
 namespace haricot::command {
 namespace {
 
+/// Bounds the cache of tubes' servers, since a dump may have any number of tubes.
 constexpr std::size_t max_remembered_tubes = 10'000;
-/// beanstalkd can bury only a job that it has. This keeps it from the workers until then.
+/// beanstalkd cannot put a job as buried, so the job is put, reserved and buried. This delay keeps
+/// workers from taking it in between.
 constexpr std::chrono::hours time_to_bury{24};
 
 class Loader {
@@ -32,7 +34,7 @@ class Loader {
       context_.complain(failure);
     }
     const bool read_all = context_.exit() == Exit::success;
-    // Last, since a tube may hold more jobs than its limit now lets in.
+    // `max-jobs` is set last, because a dumped tube may hold more jobs than its limit allows.
     for (const auto& [tube, limit] : job_limits_) {
       server_of(tube).configure_tube(tube, {.max_jobs = limit});
     }
@@ -102,7 +104,7 @@ class Loader {
     }
   }
 
-  /// Hashing for every job would cost more than putting it.
+  /// Cached, because hashing the tube's name for every job would cost more than putting the job.
   Client& server_of(const std::string& tube) {
     if (homes_.size() >= max_remembered_tubes) {
       homes_.clear();

@@ -15,22 +15,29 @@ namespace {
 
 using client::Clock;
 
+/// Keeps an attempt's line in the log short. The server is sent the whole error.
 constexpr std::size_t max_summary_width = 200;
 
-/// beanstalkd never resets `reserves`, so each burial is taken to have used up one full round.
+/// With three touches in each TTR, one can be late without the job being lost.
+constexpr int touches_per_ttr = 3;
+/// Keeps a very short TTR from making the worker do nothing but touch.
+constexpr Millis min_touch_interval{10};
+
+/// Haricot counts attempts, from zero again after a kick. beanstalkd has only `reserves`, which it
+/// never resets. So for it, each earlier burial is assumed to have taken `max_attempts` reserves,
+/// and those are subtracted.
 std::uint64_t attempt_number(const Stats& job, const RetryRule& rule) {
   const std::uint64_t reserves = figure(job, "reserves");
   const std::uint64_t spent = figure(job, "buries") * rule.max_attempts.value_or(0);
   return job.number("attempts").value_or(reserves > spent ? reserves - spent : 1);
 }
 
-/// A third of the TTR, so that one late touch does no harm.
 Millis touch_interval(const Stats& job) {
   const Millis ttr(job.number("ttr-ms").value_or(figure(job, "ttr") * 1000));
-  return std::max(ttr / 3, Millis(10));
+  return std::max(ttr / touches_per_ttr, min_touch_interval);
 }
 
-/// What Haricot works out for itself, in the whole seconds that beanstalkd takes.
+/// The backoff for a job on beanstalkd, which has no retry rules and takes only whole seconds.
 std::chrono::seconds wait_after(std::uint64_t attempt, const RetryRule& rule) {
   const protocol::Backoff backoff =
       protocol::parse_options(client::options_of(rule), protocol::option::of_rule)
@@ -44,7 +51,7 @@ std::chrono::seconds wait_after(std::uint64_t attempt, const RetryRule& rule) {
 
 }  // namespace
 
-Attempt::Attempt(Context& context, Feed& feed, Delivery delivery, const Guardian& guardian)
+Attempt::Attempt(Context& context, Feed& feed, Delivery delivery, const Reaper& reaper)
     : context_(context),
       options_(context.given.work),
       feed_(feed),
@@ -53,9 +60,9 @@ Attempt::Attempt(Context& context, Feed& feed, Delivery delivery, const Guardian
       touch_interval_(touch_interval(delivery_.stats)),
       next_touch_(client::after(touch_interval_)),
       next_signal_(options_.timeout.count() > 0 ? client::after(options_.timeout) : client::never),
-      child_(start(guardian)) {}
+      child_(start(reaper)) {}
 
-Child Attempt::start(const Guardian& guardian) {
+Child Attempt::start(const Reaper& reaper) {
   const std::string body = std::move(delivery_.job.body);
   try {
     return {{options_.program,
@@ -64,10 +71,10 @@ Child Attempt::start(const Guardian& guardian) {
               {"HARICOT_ATTEMPT", std::to_string(number_)}},
              body,
              context_.given.json ? STDERR_FILENO : STDOUT_FILENO},
-            guardian};
+            reaper};
   } catch (const Failure& failure) {
     course_ = Course::abandoned;
-    // Or this worker's own waiting reserve would get the job next.
+    // End the waiting reserve first, or this worker would get the same job straight back.
     feed_.withdraw();
     const bool returned = settle("").outcome == Verdict::Outcome::returned;
     throw Failure(failure.exit(),
@@ -130,8 +137,8 @@ void Attempt::lose(std::string_view cause) {
   delivery_.holder.quit();
 }
 
-/// The first line is what `haricot failed` shows. So it ends in the last line of stderr, where most
-/// programs say why they gave up.
+/// `haricot failed` shows only the first line of this text. So that line includes the last line of
+/// stderr, where most programs say why they gave up.
 std::string Attempt::error_text(int status) const {
   std::string text =
       course_ == Course::timed_out
@@ -160,7 +167,7 @@ Attempt::Verdict Attempt::settle(const std::string& error) {
     } else if (error.empty()) {
       verdict = {delivery_.holder.delete_job(delivery_.job.id) ? done : lost};
     } else {
-      verdict = delivery_.holder.is_haricot() ? fail(error) : fail_classically();
+      verdict = delivery_.holder.is_haricot() ? fail(error) : fail_on_beanstalkd();
     }
     if (verdict.outcome == lost) {
       lose("its TTR ran out");
@@ -181,7 +188,7 @@ Attempt::Verdict Attempt::fail(const std::string& error) {
   return {result.outcome == FailResult::Outcome::buried ? failed : lost};
 }
 
-Attempt::Verdict Attempt::fail_classically() {
+Attempt::Verdict Attempt::fail_on_beanstalkd() {
   using enum Verdict::Outcome;
   const JobId id = delivery_.job.id;
   const auto priority = static_cast<std::uint32_t>(figure(delivery_.stats, "pri"));
@@ -220,7 +227,7 @@ void Attempt::log(Verdict verdict, std::string_view error) const {
                  retries ? Field{"retry_in", verdict.retry_in} : Field{"retry_in", {}},
                  {"error", std::string(error)}}));
   }
-  // A journal adds the time by itself.
+  // The time is shown only on a terminal, because journald and other log collectors add their own.
   std::string line = ::isatty(STDOUT_FILENO) == 1 ? format_time(unix_now(), "%T ") : "";
   line += fmt::format("{}, attempt {}: {} after {}s", name(), number_,
                       styled(wording.for_people, wording.style), protocol::format_seconds(elapsed));

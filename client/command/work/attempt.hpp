@@ -10,12 +10,12 @@ namespace haricot::command {
 class Attempt {
  public:
   /// If the program cannot be started, gives the job back and throws a `Failure`.
-  Attempt(Context& context, Feed& feed, Delivery delivery, const Guardian& guardian);
+  Attempt(Context& context, Feed& feed, Delivery delivery, const Reaper& reaper);
 
   /// Does whatever is due. True once the attempt is over.
   bool tend();
 
-  /// Ends the child, to give the job back. Gentle only the first time.
+  /// Ends the child, to give the job back. It sends SIGTERM, or SIGKILL if SIGTERM was sent before.
   void abandon();
 
   void add_waits(std::vector<pollfd>& waits) const { child_.add_waits(waits); }
@@ -31,14 +31,14 @@ class Attempt {
     std::uint64_t retry_in = 0;
   };
 
-  Child start(const Guardian& guardian);
+  Child start(const Reaper& reaper);
   void terminate(Course reason);
   void touch();
   void lose(std::string_view cause);
   std::string error_text(int status) const;
   Verdict settle(const std::string& error);
   Verdict fail(const std::string& error);
-  Verdict fail_classically();
+  Verdict fail_on_beanstalkd();
   void log(Verdict verdict, std::string_view error) const;
   std::string name() const;
 

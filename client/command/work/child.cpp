@@ -72,8 +72,8 @@ std::string advice_for(int error, const std::string& program) {
 
 }  // namespace
 
-Child::Child(const Launch& launch, const Guardian& guardian, Pipe output, Pipe errors)
-    : guardian_(guardian),
+Child::Child(const Launch& launch, const Reaper& reaper, Pipe output, Pipe errors)
+    : reaper_(reaper),
       output_(std::move(output.reader), launch.output),
       errors_(std::move(errors.reader), STDERR_FILENO) {
   const client::Descriptor input = file_holding(launch.input);
@@ -82,7 +82,7 @@ Child::Child(const Launch& launch, const Guardian& guardian, Pipe output, Pipe e
   if (pid_ == 0) {
     ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    guardian.watch(::getpid());
+    reaper.watch(::getpid());
     become(launch, {input.get(), output.writer.get(), errors.writer.get()});
     const int error = errno;
     ::_exit(::write(report.writer.get(), &error, sizeof error) > 0 ? 127 : 126);
@@ -100,7 +100,7 @@ Child::Child(const Launch& launch, const Guardian& guardian, Pipe output, Pipe e
 
 void Child::signal_group(int number) const {
   ::kill(-pid_, number);
-  // It may have moved to another group.
+  // The child may have moved to another process group, which the call above misses.
   if (::getpgid(pid_) != pid_) {
     ::kill(pid_, number);
   }
@@ -114,7 +114,8 @@ void Child::add_waits(std::vector<pollfd>& waits) const {
 std::optional<int> Child::tend() {
   output_.pump();
   errors_.pump();
-  // Left unreaped for now, so that no other group can get its number before the kill.
+  // WNOWAIT leaves the child a zombie, so that its group's number cannot be reused before `reap`
+  // has killed the group.
   siginfo_t ended{};
   ::waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT);
   if (ended.si_pid == 0) {
@@ -130,7 +131,7 @@ int Child::reap() {
   int status = 0;
   if (pid_ > 0) {
     signal_group(SIGKILL);
-    guardian_.forget(pid_);
+    reaper_.forget(pid_);
     ::waitpid(std::exchange(pid_, 0), &status, 0);
   }
   return status;

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "client/command/work/guardian.hpp"
+#include "client/command/work/reaper.hpp"
 #include "client/command/work/relay.hpp"
 
 namespace haricot::command {
@@ -20,7 +20,7 @@ struct Launch {
 class Child {
  public:
   /// Throws a `Failure` if the program cannot be started.
-  Child(const Launch& launch, const Guardian& guardian) : Child(launch, guardian, {}, {}) {}
+  Child(const Launch& launch, const Reaper& reaper) : Child(launch, reaper, {}, {}) {}
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child() { reap(); }
@@ -35,10 +35,10 @@ class Child {
   std::string_view error_tail() const { return errors_.tail(); }
 
  private:
-  Child(const Launch& launch, const Guardian& guardian, Pipe output, Pipe errors);
+  Child(const Launch& launch, const Reaper& reaper, Pipe output, Pipe errors);
   int reap();
 
-  const Guardian& guardian_;
+  const Reaper& reaper_;
   Relay output_;
   Relay errors_;
   pid_t pid_ = 0;

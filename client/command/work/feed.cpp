@@ -10,6 +10,8 @@ namespace {
 
 using client::Connection;
 
+// The pause between tries to reach a server doubles from the first to the longest. So a quick
+// restart is hardly noticed, and a server that stays down is not flooded.
 constexpr Millis first_pause{100};
 constexpr Millis longest_pause = std::chrono::seconds(5);
 
@@ -72,7 +74,7 @@ void Feed::withdraw() {
 
 void Feed::recycle(Client holder) {
   spares_.push_back(std::move(holder));
-  // The trouble may have been that the server takes no further connection.
+  // Try again at once. The server may be at its limit of connections, and this one is now free.
   next_try_ = client::Clock::now();
 }
 
@@ -84,7 +86,8 @@ void Feed::guarded(const std::function<void()>& action) {
   try {
     action();
   } catch (const Error& error) {
-    // At the start, waiting mends only a server that is not up yet, and a batch should not wait.
+    // Until the first success, retry only errors that a starting server can cause; the rest mean a
+    // wrong setup. With --stop-when-empty nothing is retried, so that a script does not hang.
     const bool may_pass = error.kind() == Error::Kind::unreachable ||
                           error.kind() == Error::Kind::refused ||
                           error.kind() == Error::Kind::connection_lost;
@@ -102,7 +105,8 @@ void Feed::note_failure(const Error& error) {
     say(trouble_ + "; trying again");
   }
   pause_ = std::clamp(pause_ * 2, first_pause, longest_pause);
-  // Spread out, so that a server that comes back is not met by all its workers at once.
+  // Wait a random time from half the pause to all of it, so that a server that comes back is not
+  // met by all its workers at once.
   next_try_ = client::after(
       Millis(std::uniform_int_distribution(pause_.count() / 2, pause_.count())(random_)));
 }
@@ -155,7 +159,8 @@ std::optional<Delivery> Feed::deliver(Client holder, Job job) {
 void Feed::mention_unused_tubes(Client& server) const {
   for (const std::string& tube : tubes_) {
     const Stats stats = server.stats_tube(tube).value_or(Stats{});
-    // `total-jobs` starts again with the server, and this very connection uses `default`.
+    // Count every sign of use, because `total-jobs` is reset when the server restarts. `default`
+    // always has one user, which is this connection.
     std::uint64_t signs = figure(stats, "total-jobs") + figure(stats, "current-using");
     for (const State state : {State::ready, State::delayed, State::reserved, State::buried}) {
       signs += count_in(stats, state);

@@ -2,9 +2,9 @@
 //
 // Only the connection that reserved a job can touch or end it, and a connection that waits in a
 // reserve can do nothing else. So each running job has a connection of its own, and at most one
-// more waits. A reserve cannot be called off, except by closing, which would cost an attempt to a
-// job that is just on its way. So it is left waiting while the worker is full or paused, and what
-// it brings then is given back.
+// more waits. The only way to cancel a reserve is to close its connection, and a job that the
+// server had just sent would then lose an attempt. So the reserve is left waiting while the worker
+// is full or paused, and any job that it brings in that time is given back.
 #pragma once
 
 #include <random>
@@ -29,8 +29,9 @@ class Feed {
   Feed(std::string address, Tubes tubes, const Invocation& given)
       : address_(std::move(address)), tubes_(std::move(tubes)), given_(given) {}
 
-  /// A job that is ready now, if there is one. The waiting reserve is trusted to know, unless
-  /// `make_sure`. Throws a `Failure` if the server has never worked and waiting will not help.
+  /// A job that is ready now, if there is one. While a reserve is waiting, only its reply is
+  /// checked, unless `make_sure` asks the server as well. Throws a `Failure` if the server has
+  /// never worked and waiting will not help.
   std::optional<Delivery> take(bool make_sure);
 
   /// Leaves a reserve waiting, if none is.
@@ -43,7 +44,7 @@ class Feed {
   /// Takes back the connection of a job that has ended.
   void recycle(Client holder);
 
-  /// That of the waiting reserve, or negative.
+  /// The socket of the waiting reserve, or -1 if none waits.
   int descriptor();
   bool is_down() const { return !trouble_.empty(); }
   /// When to try again a server that is down.
@@ -66,7 +67,7 @@ class Feed {
   bool has_connected_ = false;
   bool has_waited_ = false;
 
-  /// The last error that was said. Empty while all is well.
+  /// The last error that was printed, so that it is not repeated. Empty while all is well.
   std::string trouble_;
   Millis pause_{0};
   client::Deadline next_try_;

@@ -10,9 +10,12 @@
 namespace haricot::command {
 namespace {
 
+/// A pipe's usual capacity. A line that grows past this is passed on without waiting for its end.
 constexpr std::size_t chunk_size = 64 << 10;
+/// Enough for a stack trace, and well within the error text that the server keeps.
 constexpr std::size_t tail_size = 4 << 10;
-/// Enough to empty the largest pipe. A process that left the child's group could write for ever.
+/// Enough to empty a pipe of 1 MiB, Linux's usual maximum. There must be a limit, because a process
+/// that has left the child's group could write for ever.
 constexpr int max_final_reads = 16;
 
 }  // namespace
@@ -50,7 +53,7 @@ bool Relay::pump() {
   tail_.erase(0, tail_.size() - std::min(tail_.size(), tail_size + 1));
   pending_ += bytes;
   forward(pending_.rfind('\n') + 1);
-  // A byte is kept back, so that `finish` knows that the line is open.
+  // Of an overlong line one byte is kept back, so that `finish` knows to add a line end.
   forward(pending_.size() > chunk_size ? pending_.size() - 1 : 0);
   return true;
 }
@@ -64,7 +67,7 @@ void Relay::finish() {
 
 void Relay::forward(std::size_t size) {
   const std::string_view bytes(pending_.data(), size);
-  // A child may well echo a job's body.
+  // A child may print a job's body, whose control characters a terminal would obey.
   is_terminal_ ? write_fully(target_, client::printable(bytes, "\n\t"))
                : write_fully(target_, bytes);
   pending_.erase(0, size);

@@ -1,5 +1,5 @@
 // Passes on one of a child's outputs in whole lines, so that those of several children do not mix,
-// and remembers its end. Its memory is bounded, however much the child writes.
+// and keeps the last part for an error text. Its memory is bounded, however much the child writes.
 #pragma once
 
 #include <string>

@@ -15,7 +15,7 @@ namespace haricot::command {
 namespace {
 
 client::Descriptor catch_signals() {
-  // If it were ignored, as a parent can arrange, exit statuses would be thrown away.
+  // A parent can leave SIGCHLD ignored, and the kernel would then discard our children's statuses.
   std::signal(SIGCHLD, SIG_DFL);
   sigset_t signals;
   ::sigemptyset(&signals);
@@ -41,7 +41,7 @@ class Worker {
     while (true) {
       read_signals();
       attempts_.remove_if([](Attempt& attempt) { return attempt.tend(); });
-      // One job a turn, so that signals and touches are seen to in between.
+      // Start at most one job in each pass, so that signals and touches are not kept waiting.
       const bool has_started = wants_job() && start_one();
       if (is_stopping_ && attempts_.empty()) {
         return;
@@ -102,15 +102,15 @@ class Worker {
     return false;
   }
 
-  /// False if the feed has nothing. What cannot be mended stops the worker, but lets the jobs that
-  /// are running finish.
+  /// False if the feed has nothing. An error that retrying cannot fix stops the worker, after the
+  /// running jobs have finished.
   bool start_from(Feed& feed, bool make_sure) {
     try {
       std::optional<Delivery> delivery = feed.take(make_sure);
       if (!delivery) {
         return false;
       }
-      attempts_.emplace_back(context_, feed, std::move(*delivery), guardian_);
+      attempts_.emplace_back(context_, feed, std::move(*delivery), reaper_);
     } catch (const Failure& failure) {
       context_.complain(failure);
     }
@@ -143,7 +143,7 @@ class Worker {
   Context& context_;
   const WorkOptions& options_;
   client::Descriptor signals_ = catch_signals();
-  Guardian guardian_;
+  Reaper reaper_;
   std::vector<Feed> feeds_;
   std::list<Attempt> attempts_;
   std::size_t turn_ = 0;

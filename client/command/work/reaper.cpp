@@ -1,4 +1,4 @@
-#include "client/command/work/guardian.hpp"
+#include "client/command/work/reaper.hpp"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -13,14 +13,16 @@
 namespace haricot::command {
 namespace {
 
-[[noreturn]] void stand_guard(int pipe) {
-  // What is sent to the worker's process group, or to its whole service, must not end this first.
+[[noreturn]] void run_reaper(int pipe) {
+  // Leave the worker's process group and block all signals. Otherwise a signal sent to that group,
+  // or to the whole service, could end the reaper before it has done its job.
   ::setpgid(0, 0);
   sigset_t all;
   ::sigfillset(&all);
   ::sigprocmask(SIG_BLOCK, &all, nullptr);
   ::prctl(PR_SET_NAME, "haricot-guard");
 
+  // A positive number adds a group and a negative one removes it. The pipe ends with the worker.
   std::set<pid_t> groups;
   for (pid_t message = 0; ::read(pipe, &message, sizeof message) == sizeof message;) {
     if (message > 0) {
@@ -44,23 +46,23 @@ Pipe::Pipe() {
   writer = client::Descriptor(ends[1]);
 }
 
-Guardian::Guardian() {
+Reaper::Reaper() {
   Pipe pipe;
   pid_ = or_fail(::fork(), "start a process");
   if (pid_ == 0) {
     pipe.writer = {};
-    stand_guard(pipe.reader.get());
+    run_reaper(pipe.reader.get());
   }
   pipe_ = std::move(pipe.writer);
 }
 
-Guardian::~Guardian() {
+Reaper::~Reaper() {
   pipe_ = {};
   ::waitpid(pid_, nullptr, 0);
 }
 
-void Guardian::tell(pid_t message) const {
-  // If the guardian has been killed, the worker can still do its work.
+void Reaper::tell(pid_t message) const {
+  // If the reaper has been killed, the worker can still do its work.
   [[maybe_unused]] const ssize_t written = ::write(pipe_.get(), &message, sizeof message);
 }
 
