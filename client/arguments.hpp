@@ -1,8 +1,7 @@
-// Turns a caller's values into the words of a request, and back. Whatever the server would not take
-// is a `bad_argument` error here, so that no value can end a line or start a command.
+// Turns a caller's values into the words of a request, and back. A value that the server would
+// refuse is a `bad_argument` error here, so that none can end a line or start a command.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,17 +10,18 @@
 
 namespace haricot::client {
 
+/// The server keeps only this much of an error text, so the client sends no more.
 inline constexpr std::size_t max_error_size = 16 << 10;
 
-/// Indexed by `Setting`.
-inline constexpr std::array<std::string_view, 5> setting_names = {
-    "max-attempts", "backoff", "jitter", "max-jobs", "max-reserved"};
+/// The most jobs that the server lists in one reply.
+inline constexpr std::uint32_t max_page_size = 1000;
 
 constexpr std::uint64_t number(JobId id) {
   return static_cast<std::uint64_t>(id);
 }
 
 std::string_view name_of(State state);
+std::string_view name_of(Setting setting);
 std::optional<State> find_state(std::string_view name);
 
 std::string_view checked_tube(std::string_view tube);
@@ -31,13 +31,13 @@ std::uint32_t whole_seconds(std::chrono::milliseconds time);
 std::uint32_t whole_seconds(std::chrono::seconds time);
 void check(const NewJob& job);
 
-/// Options, each after a space.
+/// The `name=value` options for these settings, each with a space before it.
 std::string options_of(const RetryRule& rule);
 std::string options_of(const TubeSettings& settings, const std::vector<Setting>& unset);
 
 /// Reads options such as `max-attempts=5 jitter=default`. Those given `default` go to `unset`.
 TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unset);
-/// The settings in a reply to `stats-tube`.
+/// The settings in a reply to `stats-tube`. One that is absent or `default` is unset.
 TubeSettings settings_in(const Stats& tube);
 
 }  // namespace haricot::client

@@ -4,7 +4,8 @@
 #include <gtest/gtest.h>
 
 #include "client/address.hpp"
-#include "client/command/times.hpp"
+#include "client/arguments.hpp"
+#include "client/command/base/times.hpp"
 #include "client/text.hpp"
 #include "haricot/servers.hpp"
 #include "protocol/reply_reader.hpp"
@@ -13,7 +14,6 @@ namespace haricot {
 namespace {
 
 using client::Address;
-using namespace std::chrono_literals;
 
 TEST(Address, HasOneSpelling) {
   EXPECT_EQ(Address::parse(" Queue.Example ").text, "queue.example:11300");
@@ -50,6 +50,26 @@ TEST(Servers, RefuseAnEmptyOrContradictoryList) {
   EXPECT_THROW(Servers(std::vector<std::string>{"a:1", "tls:a:1"}), Error);
 }
 
+TEST(Settings, AreSentInTheServersOwnSpelling) {
+  const TubeSettings settings{{.max_attempts = 5, .backoff = "Steps: 1.50, 30"}, 0};
+  EXPECT_EQ(client::options_of(settings, {Setting::max_reserved}),
+            " max-attempts=5 backoff=steps:1.5,30 max-jobs=0 max-reserved=default");
+  EXPECT_EQ(client::options_of(RetryRule{}), "");
+}
+
+TEST(Settings, AreRefusedBeforeTheyAreSent) {
+  EXPECT_THROW(client::options_of(RetryRule{.jitter = 101}), Error);
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = ""}), Error);
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = "none jitter=1"}), Error);
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = "none\r\nquit"}), Error);
+  EXPECT_THROW(client::options_of({.max_jobs = 1}, {Setting::max_jobs}), Error);
+}
+
+TEST(Settings, ThatStatsTubeLeavesOutAreUnset) {
+  const Stats tube{{{"name", "emails"}, {"jitter", "default"}, {"max-jobs", "7"}}};
+  EXPECT_EQ(client::settings_in(tube), TubeSettings{.max_jobs = 7});
+}
+
 TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
   EXPECT_EQ(client::printable("é\x1b[2J\r\n\x7f"), R"(é\x1b[2J\r\n\x7f)");
   EXPECT_EQ(client::printable("\xc2\x9b|\xff|\xc0\x9b|\xed\xa0\x80|\xe2\x80"),
@@ -58,16 +78,7 @@ TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
   EXPECT_EQ(client::excerpt("ééé", 2), "éé...");
 }
 
-TEST(Times, AreReadAsPeopleTypeThem) {
-  EXPECT_EQ(command::parse_duration("90"), 90s);
-  EXPECT_EQ(command::parse_duration("0.25"), 250ms);
-  EXPECT_EQ(command::parse_duration("500ms"), 500ms);
-  EXPECT_EQ(command::parse_duration(" 1.5 H "), 90min);
-  EXPECT_EQ(command::parse_duration("1d 2h30min"), 26h + 30min);
-  for (const char* text :
-       {"", "m", "-1", "1h30", "5x", "1,5", "4294967296", "49711d", "4294967295d"}) {
-    EXPECT_FALSE(command::parse_duration(text)) << text;
-  }
+TEST(Times, AreRewrittenForTheServerAndForPeople) {
   EXPECT_EQ(command::backoff_in_seconds("steps:500ms, 1m,90"), "steps:0.5,60,90");
   EXPECT_EQ(command::format_duration(3900), "1h05m");
 }

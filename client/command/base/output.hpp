@@ -1,0 +1,82 @@
+// What people see: results on stdout, and messages and progress on stderr.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/descriptor.hpp"
+
+namespace haricot::command {
+
+/// Thrown when stdout is a pipe whose reader has left, as `head` does.
+struct ReaderLeft {};
+
+/// Buffered. Both throw if stdout takes no more.
+void print(std::string_view text);
+void flush_output();
+
+/// One line on stderr, after the program's name, with control characters escaped.
+void say(std::string_view message);
+
+enum class Style : std::uint8_t { plain, bold, red, green, yellow };
+
+/// Unchanged unless stdout is a terminal that wants colour.
+std::string styled(std::string_view text, Style style);
+
+/// "1 job", "2 failed jobs".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+/// Aligned columns. A long table streams, with the widths of the rows seen so far.
+class Table {
+ public:
+  struct Column {
+    std::string_view heading;
+    bool right_aligned = false;
+  };
+  struct Cell {
+    std::string text;
+    Style style = Style::plain;
+  };
+
+  /// `hide_first` leaves out the first column, such as the server when there is only one. Rows
+  /// still include it.
+  explicit Table(std::vector<Column> columns, bool hide_first = false);
+
+  void add(std::vector<Cell> row);
+  /// Prints what is left. False if there never was a row, and so nothing was printed.
+  bool finish();
+
+ private:
+  void keep(std::vector<Cell> row);
+
+  std::vector<Column> columns_;
+  std::size_t first_;
+  std::vector<std::size_t> widths_;
+  std::vector<std::vector<Cell>> rows_;
+  bool has_rows_ = false;
+};
+
+/// A running count on stderr, if that is a terminal. It is erased when the work ends.
+class Progress {
+ public:
+  explicit Progress(std::string_view label) : label_(label) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void advance(std::uint64_t steps = 1);
+
+ private:
+  /// Work that ends sooner shows no count, so that a quick command does not flicker.
+  static constexpr std::chrono::milliseconds first_delay{500};
+  /// Often enough to look live, and seldom enough not to slow the work.
+  static constexpr std::chrono::milliseconds redraw_interval{100};
+
+  std::string_view label_;
+  std::uint64_t count_ = 0;
+  client::Deadline next_ = client::after(first_delay);
+};
+
+}  // namespace haricot::command

@@ -1,0 +1,25 @@
+// Times as the command shows them to people, and the waits that people type in a backoff.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "protocol/times.hpp"
+
+namespace haricot::command {
+
+using protocol::Millis;
+
+/// Rewrites the waits in a backoff such as `steps:30s,5m` as the seconds that the server takes.
+std::string backoff_in_seconds(std::string_view typed);
+
+/// The two largest units, such as `1h05m`.
+std::string format_duration(std::uint64_t seconds);
+
+/// In the local time zone, by a format of `strftime`.
+std::string format_time(std::uint64_t unix_seconds, const char* format = "%F %T");
+
+std::uint64_t unix_now();
+
+}  // namespace haricot::command
