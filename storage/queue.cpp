@@ -14,7 +14,7 @@ Verdict verdict_of(Admission admission) {
 
 }  // namespace
 
-void Queue::record(const Change& change, Job* job) {
+void Queue::record(const auto& change, Job* job) {
   Journal::Entry entry{change, job};
   journal_->append({&entry, 1});
   if (entry.location) {

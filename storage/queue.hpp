@@ -161,7 +161,7 @@ class Queue {
   void remove(Job& job, JobRemoved::Reason reason);
 
   /// Sends a batch of one change.
-  void record(const Change& change, Job* job);
+  void record(const auto& change, Job* job);
   /// Gives the job a status other than reserved, and in the same batch perhaps a new error text.
   /// The job must have been prepared for both; a reserved one is prepared for a status.
   void settle(Job& job, JobStatus status, std::optional<std::string> error = std::nullopt);

@@ -11,11 +11,21 @@ using storage::JobStatus;
 using storage::Millis;
 using storage::TimePoint;
 
+/// More than any record has: four copied texts, every setting and every number.
+constexpr std::size_t room_for_a_record = 16 * 1024;
+
+bool is_default(std::string_view tube) {
+  constexpr std::string_view name = storage::default_tube_name;
+  return tube.size() == name.size() && std::memcmp(tube.data(), name.data(), name.size()) == 0;
+}
+
 /// The one description of each record. `Out` is a `TagWriter`, or a `TagCounter` to learn the size.
 template <class Out>
 class RecordWriter {
  public:
-  RecordWriter(Out& out, storage::WallClock clock) : out_(out), clock_(clock) {}
+  RecordWriter(Out out, storage::WallClock clock) : out_(out), clock_(clock) {}
+
+  std::size_t size() const { return out_.size(); }
 
   /// The visitor that writes the settings that are set.
   /// All are essential: a release that dropped a setting it does not know would ignore a limit.
@@ -66,7 +76,7 @@ class RecordWriter {
 
   void operator()(const storage::TubeChanged& tube) {
     begin(record::tube, JobId{});
-    text(field::tube, tube.name, storage::default_tube_name);
+    tube_name(tube.name);
     if (tube.pause.active()) {
       varint(field::pause, static_cast<std::uint64_t>(tube.pause.length.count()));
       time(field::pause_end, tube.pause.until);
@@ -90,7 +100,7 @@ class RecordWriter {
   void job_without_status(const JobImage& job) {
     time(field::created, job.created);
     wait(field::ttr, job.ttr, usual_ttr);
-    text(field::tube, job.tube, storage::default_tube_name);
+    tube_name(job.tube);
     text(field::key, job.key);
     if (job.rule != nullptr) {
       protocol::for_each_rule_setting(settings(), *job.rule);
@@ -139,13 +149,15 @@ class RecordWriter {
     out_.fixed64(clock_.to_wall(value));
   }
 
-  void text(std::uint64_t key, std::string_view value, std::string_view left_out = {}) {
-    if (value != left_out) {
+  void text(std::uint64_t key, std::string_view value) {
+    if (!value.empty()) {
       out_.varint(key);
       out_.varint(value.size());
       out_.raw(value);
     }
   }
+
+  void tube_name(std::string_view name) { text(field::tube, is_default(name) ? "" : name); }
 
   void setting_value(std::uint32_t count) { out_.varint(count); }
 
@@ -162,35 +174,57 @@ class RecordWriter {
     write(out_);
   }
 
-  Out& out_;
+  Out out_;
   storage::WallClock clock_;
 };
 
 }  // namespace
 
-void Encoder::add(const storage::Change& change, storage::WallClock clock) {
-  out_.make_room();
-  std::visit(RecordWriter(out_, clock), change);
+// Every job passes through these. Flattened, they keep the writer in registers, and most keys become
+// constants.
+
+[[gnu::flatten]] void Encoder::add(const storage::Change& change, storage::WallClock clock) {
+  if (buffer_.size() < size_ + room_for_a_record) {
+    buffer_.resize(size_ + room_for_a_record);
+  }
+  RecordWriter writer(TagWriter(buffer_.data(), size_, long_texts_), clock);
+  std::visit(writer, change);
+  size_ = writer.size();
+}
+
+[[gnu::flatten]] std::uint64_t size_without_status(const JobImage& job) {
+  RecordWriter writer(TagCounter(), {});
+  writer.begin(record::job, job.id);
+  writer.job_without_status(job);
+  return frame_header_size + writer.size();
+}
+
+[[gnu::flatten]] std::uint32_t size_of_status(const JobStatus& status, TimePoint created) {
+  RecordWriter writer(TagCounter(), {});
+  writer.status(status, created);
+  return static_cast<std::uint32_t>(writer.size());
 }
 
 std::uint64_t stored_size(const storage::Change& change) {
-  TagCounter counter;
-  std::visit(RecordWriter(counter, {}), change);
-  return frame_header_size + counter.size();
+  RecordWriter writer(TagCounter(), {});
+  std::visit(writer, change);
+  return frame_header_size + writer.size();
 }
 
-std::uint64_t size_without_status(const JobImage& job) {
-  TagCounter counter;
-  RecordWriter writer(counter, {});
-  writer.begin(record::job, job.id);
-  writer.job_without_status(job);
-  return frame_header_size + counter.size();
-}
-
-std::uint32_t size_of_status(const JobStatus& status, TimePoint created) {
-  TagCounter counter;
-  RecordWriter(counter, {}).status(status, created);
-  return static_cast<std::uint32_t>(counter.size());
+std::span<const std::string_view> Encoder::pieces() {
+  whole_ = {buffer_.data(), size_};
+  if (long_texts_.empty()) {
+    return {&whole_, 1};
+  }
+  pieces_.clear();
+  std::size_t done = 0;
+  for (const LongText& text : long_texts_) {
+    pieces_.push_back(whole_.substr(done, text.offset - done));
+    pieces_.push_back(text.bytes);
+    done = text.offset;
+  }
+  pieces_.push_back(whole_.substr(done));
+  return pieces_;
 }
 
 }  // namespace haricot::binlog

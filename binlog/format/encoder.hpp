@@ -10,13 +10,24 @@ namespace haricot::binlog {
 /// Builds the payload of one batch. It keeps its memory from batch to batch.
 class Encoder {
  public:
-  void clear() { out_.clear(); }
+  void clear() {
+    size_ = 0;
+    long_texts_.clear();
+  }
+
   /// What the change points to must last until the pieces have been used.
   void add(const storage::Change& change, storage::WallClock clock);
-  std::span<const std::string_view> pieces() { return out_.pieces(); }
+
+  /// All the bytes, in order. Good until the next call of anything else.
+  std::span<const std::string_view> pieces();
 
  private:
-  TagWriter out_;
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
+  std::vector<LongText> long_texts_;
+  /// Most batches are one piece.
+  std::string_view whole_;
+  std::vector<std::string_view> pieces_;
 };
 
 /// What a change takes in the log as a batch of its own, frame header included.
@@ -28,5 +39,13 @@ std::uint32_t size_of_status(const storage::JobStatus& status, storage::TimePoin
 
 /// With every field there, and at its longest.
 inline constexpr std::uint32_t max_status_size = 100;
+
+/// No less than the job's size, at little cost: its texts, and the most that all else can take.
+inline std::uint64_t size_at_most(const storage::JobImage& job) {
+  constexpr std::uint64_t frame_and_fields = 64;
+  constexpr std::uint64_t longest_rule = 256;
+  return frame_and_fields + max_status_size + (job.rule != nullptr ? longest_rule : 0) +
+         job.tube.size() + job.key.size() + job.error.size() + job.body.size();
+}
 
 }  // namespace haricot::binlog

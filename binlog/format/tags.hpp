@@ -42,71 +42,48 @@ class TagCounter {
   std::size_t size_ = 0;
 };
 
-/// Gathers items. Long texts are pointed to and not copied, so they must outlast `pieces`.
+/// A text that is pointed to and not copied.
+struct LongText {
+  /// Where in the copied bytes it belongs.
+  std::size_t offset;
+  std::string_view bytes;
+};
+
+/// Writes items to memory that the caller knows to be large enough.
 class TagWriter {
  public:
-  void clear() {
-    size_ = 0;
-    long_texts_.clear();
-  }
+  /// Up to here, copying a text twice is cheaper than handling another piece.
+  static constexpr std::size_t longest_copy = 256;
 
-  /// To be called before each record.
-  void make_room() {
-    if (buffer_.size() < size_ + room_for_a_record) {
-      buffer_.resize(size_ + room_for_a_record);
-    }
-  }
+  TagWriter(char* bytes, std::size_t size, std::vector<LongText>& long_texts)
+      : bytes_(bytes), next_(bytes + size), long_texts_(long_texts) {}
 
   void varint(std::uint64_t value) {
-    char* next = buffer_.data() + size_;
     for (; value >= 0x80; value >>= 7) {
-      *next++ = static_cast<char>(value | 0x80);
+      *next_++ = static_cast<char>(value | 0x80);
     }
-    *next++ = static_cast<char>(value);
-    size_ = static_cast<std::size_t>(next - buffer_.data());
+    *next_++ = static_cast<char>(value);
   }
 
   void fixed64(std::int64_t value) {
-    boost::endian::store_little_s64(reinterpret_cast<unsigned char*>(&buffer_[size_]), value);
-    size_ += sizeof value;
+    boost::endian::store_little_s64(reinterpret_cast<unsigned char*>(next_), value);
+    next_ += sizeof value;
   }
 
   void raw(std::string_view bytes) {
     if (bytes.size() <= longest_copy) {
-      size_ += bytes.copy(&buffer_[size_], bytes.size());
+      next_ += bytes.copy(next_, bytes.size());
     } else {
-      long_texts_.push_back({size_, bytes});
+      long_texts_.push_back({size(), bytes});
     }
   }
 
-  /// All the bytes, in order. Good until the next call of anything else.
-  std::span<const std::string_view> pieces() {
-    pieces_.clear();
-    std::size_t done = 0;
-    for (const LongText& text : long_texts_) {
-      pieces_.emplace_back(&buffer_[done], text.offset - done);
-      pieces_.push_back(text.bytes);
-      done = text.offset;
-    }
-    pieces_.emplace_back(buffer_.data() + done, size_ - done);
-    return pieces_;
-  }
+  std::size_t size() const { return static_cast<std::size_t>(next_ - bytes_); }
 
  private:
-  struct LongText {
-    std::size_t offset;
-    std::string_view bytes;
-  };
-
-  /// Up to here, copying a text twice is cheaper than handling another piece.
-  static constexpr std::size_t longest_copy = 256;
-  /// Enough for 32 copied texts, and as much again for numbers.
-  static constexpr std::size_t room_for_a_record = 64 * longest_copy;
-
-  std::vector<char> buffer_;
-  std::size_t size_ = 0;
-  std::vector<LongText> long_texts_;
-  std::vector<std::string_view> pieces_;
+  char* bytes_;
+  char* next_;
+  std::vector<LongText>& long_texts_;
 };
 
 /// Bad bytes end the input and make `ok()` false, so a caller checks once, at the end.
@@ -125,6 +102,10 @@ class TagReader {
   }
 
   std::uint64_t varint() {
+    // Nearly all keys, and most values, are one byte.
+    if (next_ != end_ && static_cast<unsigned char>(*next_) < 0x80) [[likely]] {
+      return static_cast<unsigned char>(*next_++);
+    }
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && next_ != end_; shift += 7) {
       const auto byte = static_cast<unsigned char>(*next_++);

@@ -38,7 +38,7 @@ void catch_up(storage::Change& change, TimePoint now) {
   }
 }
 
-bool Replay::apply(const Reader::Entry& entry) {
+[[gnu::flatten]] bool Replay::apply(const Reader::Entry& entry) {
   const Decoding decoding = decoder_.decode(entry.payload, clock_);
   if (decoding == Decoding::too_new) {
     throw Refusal(fmt::format(

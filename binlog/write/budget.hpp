@@ -75,7 +75,7 @@ struct Budget {
   std::uint64_t free_needed(std::uint64_t size, std::uint64_t slack) const {
     Budget after = *this;
     after.live += size + growth_room;
-    after.largest_record = std::max(largest_record, size + max_status_size);
+    after.largest_record = std::max(largest_record, size);
     return size + growth_room + after.reserve() + step + slack;
   }
 

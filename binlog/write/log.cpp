@@ -15,7 +15,8 @@ Log::Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage:
       compactor_(queue, writer_, live_, appender_, space_),
       syncer_(std::move(files.checkpoint_file), writer_, appender_, settings_) {}
 
-void Log::append(Batch batch) {
+// Flattened, since every change passes through it and its parts are many small calls.
+[[gnu::flatten]] void Log::append(Batch batch) {
   const std::uint64_t size = appender_.append(batch);
   compactor_.note_written(size);
   // A lost reservation leaves the job ready, as a restart would have made it anyway.

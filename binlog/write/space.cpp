@@ -49,12 +49,15 @@ std::uint64_t Space::growth_room() const {
   return wanted - std::min(wanted, live_.status_bytes() + on_disk);
 }
 
-bool Space::has_room(storage::Step step) const {
+[[gnu::flatten]] bool Space::has_room(storage::Step step) const {
   return writer_.backlog() <= max_unsynced_segments && budget().allows(step);
 }
 
-Admission Space::admit(const storage::Journal::Entry& entry, storage::TimePoint now) {
+[[gnu::flatten]] Admission Space::admit(const storage::Journal::Entry& entry, storage::TimePoint now) {
   Budget before = budget();
+  if (const auto* added = std::get_if<storage::JobAdded>(&entry.change)) {
+    return claim(before, size_at_most(added->job), slack_for_jobs(before), now);
+  }
   const std::uint64_t size = stored_size(entry.change);
   if (const auto* tube = std::get_if<storage::TubeChanged>(&entry.change)) {
     const std::uint64_t old_size = live_.size_of_tube(tube->name);
@@ -68,13 +71,10 @@ Admission Space::admit(const storage::Journal::Entry& entry, storage::TimePoint 
   }
   if (std::holds_alternative<storage::ErrorChanged>(entry.change)) {
     // The text is written now, and once more when its job is copied.
-    before.largest_record = std::max(
-        before.largest_record, size_without_status(entry.job->image()) + max_status_size + size);
+    before.largest_record = std::max(before.largest_record, size_at_most(entry.job->image()) + size);
     return claim(before, 2 * size, slack_for_jobs(before), now);
   }
-  return std::holds_alternative<storage::JobAdded>(entry.change)
-             ? claim(before, size, slack_for_jobs(before), now)
-             : Admission::granted;
+  return Admission::granted;
 }
 
 Admission Space::claim(const Budget& budget, std::uint64_t size, std::uint64_t slack,

@@ -43,8 +43,8 @@ Result list_jobs(const Request& request) {
   if (tube == nullptr) {
     return Status::not_found;
   }
-  return storage::list_jobs(request.queue, *tube, states_of(request.command.choice).front(),
-                            request.options().after, limit);
+  return result::JobList{tube, request.options().after, static_cast<std::uint32_t>(limit),
+                         states_of(request.command.choice).front()};
 }
 
 }  // namespace haricot::server::handlers

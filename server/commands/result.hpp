@@ -67,6 +67,13 @@ struct TubeStats {
 struct JobStats {
   const storage::Job* job;
 };
+/// A page of `storage::list_jobs`.
+struct JobList {
+  const storage::Tube* tube;
+  storage::Cursor after;
+  std::uint32_t limit;
+  storage::JobState state;
+};
 struct TubeList {};
 struct WatchList {
   const storage::Client* client;
@@ -80,8 +87,10 @@ struct Help {
 
 using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
                             result::Body, result::Delivery, result::ErrorText, result::ServerStats,
-                            result::TubeStats, result::JobStats, storage::JobPage, result::TubeList,
+                            result::TubeStats, result::JobStats, result::JobList, result::TubeList,
                             result::WatchList, result::Help, Refusal, Pending>;
+
+static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 
 /// Whether the result is this very status, refusal or reason to wait.
 template <class Enum>

@@ -28,7 +28,7 @@ Result result_of(storage::WaitEnd end) {
 /// Whether the next command must wait. A sweep or a listing is a turn's share of work by itself.
 bool ends_turn(const Result& result) {
   return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
-         std::holds_alternative<storage::JobPage>(result);
+         std::holds_alternative<result::JobList>(result);
 }
 
 }  // namespace

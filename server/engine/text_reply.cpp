@@ -19,7 +19,10 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::ServerStats /*stats*/) { outbox.add_ok(server_stats(source)); },
       [&](result::TubeStats stats) { outbox.add_ok(tube_stats(source, *stats.tube)); },
       [&](result::JobStats stats) { outbox.add_ok(job_stats(source, *stats.job)); },
-      [&](const storage::JobPage& page) { outbox.add_ok(job_list(source, page)); },
+      [&](const result::JobList& list) {
+        outbox.add_ok(job_list(source, storage::list_jobs(source.queue(), *list.tube, list.state,
+                                                          list.after, list.limit)));
+      },
       [&](result::TubeList /*list*/) { outbox.add_ok(tube_list(source.queue())); },
       [&](result::WatchList list) { outbox.add_ok(watch_list(*list.client)); },
       [&](result::Help help) {

@@ -104,13 +104,20 @@ TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
             std::tuple(tube.name, tube.settings, tube.pause));
 }
 
-TEST(Record, NoStatusIsLargerThanTheBudgetAssumes) {
+TEST(Record, NoJobIsLargerThanTheBudgetAssumes) {
   storage::JobStatus status = full_job().status;
   status.delay = storage::longest_wait;
   status.burial = INT64_MAX;
   status.holder = storage::ClientId{INT64_MAX};
   status.counters = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
   EXPECT_LE(size_of_status(status, TimePoint()), max_status_size);
+
+  const std::string text(70'000, 't');
+  const storage::RetryRule rule{UINT32_MAX, longest_rule().backoff, 100};
+  storage::JobImage job{JobId{INT64_MAX}, {}, storage::longest_wait, status, text, text, text, text};
+  EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
+  job.rule = &rule;
+  EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
 }
 
 TEST(Record, APlainJobTakesAtMost56BytesBesideItsBodyAndTube) {
