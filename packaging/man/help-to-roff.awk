@@ -1,4 +1,5 @@
-# Turns the --help of a CLI11 program into roff. The variable `part` chooses what is printed:
+# Turns --help, as packaging/help_formatter.hpp lays it out, into roff. The variable `part` chooses
+# what is printed:
 #   options   the options, with a subheading for each further group of them
 #   examples  the examples
 #   command   all of a subcommand's help, as a subsection
