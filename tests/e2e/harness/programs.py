@@ -12,9 +12,9 @@ def _program(variable, default):
 
 SANITIZED = _program("HARICOTD", "build/sanitize/haricotd")
 # For tests of memory, limits and system calls, all of which the sanitizers distort.
-RELEASE = _program("HARICOTD_RELEASE", "build/haricotd")
+RELEASE = _program("HARICOTD_RELEASE", "build/optimised/haricotd")
 COMMAND = _program("HARICOT", "build/sanitize/haricot")
-COMMAND_RELEASE = _program("HARICOT_RELEASE", "build/haricot")
+COMMAND_RELEASE = _program("HARICOT_RELEASE", "build/optimised/haricot")
 LIBRARY_PROBE = _program("HARICOT_LIBRARY_PROBE", "build/sanitize/library-probe")
 BEANSTALKD = _program("BEANSTALKD", "build/beanstalkd/usr/bin/beanstalkd")
 PROMTOOL = _program("PROMTOOL", "build/prometheus/usr/bin/promtool")
