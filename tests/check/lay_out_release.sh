@@ -15,6 +15,10 @@ rm -rf "$tree"
 mkdir -p "$tree/build/sanitize"
 git archive "$commit" tests docs | tar --extract --directory "$tree"
 
+# A patch may fit the release's harness to newer tools. It cannot reach the tests themselves.
+mends=${1%.toml}.patch
+if [[ -e $mends ]]; then patch --quiet --directory "$tree/tests/e2e/harness" <"$mends"; fi
+
 # The tests hold the routes, the fields and the metrics against the manual, so today's manual lets
 # additions pass. Two pages stay as released, because tests compare them with the examples.
 find docs -maxdepth 1 -type f ! -name library.md ! -name several-servers.md \

@@ -1,10 +1,13 @@
 """Certificates for TLS tests, good and bad, made with the openssl command."""
 
+import os
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 LOOPBACK_NAMES = "DNS:localhost,IP:127.0.0.1"
+# Newer OpenSSL refuses a negative lifetime, so an expired certificate is issued in the past.
+_A_WEEK_AGO = {"LD_PRELOAD": "/usr/$LIB/faketime/libfaketime.so.1", "FAKETIME": "-7d"}
 
 
 class Identity(NamedTuple):
@@ -12,8 +15,9 @@ class Identity(NamedTuple):
     key: Path
 
 
-def _openssl(*arguments):
-    result = subprocess.run(["openssl", *map(str, arguments)], capture_output=True, text=True)
+def _openssl(*arguments, **variables):
+    result = subprocess.run(["openssl", *map(str, arguments)], capture_output=True, text=True,
+                            env={**os.environ, **variables})
     assert result.returncode == 0, result.stderr
 
 
@@ -29,14 +33,15 @@ def _authority(folder, name):
     return _request(folder, name, "-x509", "-days", 2, "-addext", "keyUsage=keyCertSign")
 
 
-def _issue(folder, name, authority, names=None, days=2):
+def _issue(folder, name, authority, names=None, expired=False):
     """A server's certificate for `names`, or without them a client's."""
     usage = "serverAuth" if names else "clientAuth"
     made = _request(folder, name, "-addext", f"extendedKeyUsage={usage}",
                     *(["-addext", f"subjectAltName={names}"] if names else []))
     request = made.cert.rename(folder / f"{name}.csr")
-    _openssl("x509", "-req", "-in", request, "-copy_extensions", "copy", "-days", days,
-             "-CA", authority.cert, "-CAkey", authority.key, "-out", made.cert)
+    _openssl("x509", "-req", "-in", request, "-copy_extensions", "copy", "-days", 2,
+             "-CA", authority.cert, "-CAkey", authority.key, "-out", made.cert,
+             **(_A_WEEK_AGO if expired else {}))
     return made
 
 
@@ -50,10 +55,10 @@ class Certificates:
         self.foreign_ca = foreign.cert
 
         self.server = _issue(folder, "server", ours, LOOPBACK_NAMES)
-        self.expired = _issue(folder, "expired", ours, LOOPBACK_NAMES, days=-1)
+        self.expired = _issue(folder, "expired", ours, LOOPBACK_NAMES, expired=True)
         self.foreign = _issue(folder, "foreign", foreign, LOOPBACK_NAMES)
         self.wrong_name = _issue(folder, "wrong-name", ours, "DNS:elsewhere.invalid")
 
         self.client = _issue(folder, "client", ours)
-        self.expired_client = _issue(folder, "expired-client", ours, days=-1)
+        self.expired_client = _issue(folder, "expired-client", ours, expired=True)
         self.foreign_client = _issue(folder, "foreign-client", foreign)

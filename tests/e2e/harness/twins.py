@@ -25,7 +25,9 @@ def _assert_same_stats(command, ours, theirs):
         if key in READ_OFF_THE_CLOCK:
             assert abs(int(our) - int(their)) <= CLOCK_TOLERANCE, key
         else:
-            assert key in ("tube", "name") and our == f'"{their}"', f"{key}: {our}, not {their}"
+            # Haricot quotes some names of tubes; beanstalkd 1.12 quotes none, and 1.13 all.
+            assert key in ("tube", "name"), f"{key}: {our}, not {their}"
+            assert our == f'"{their}"' or their == f'"{our}"', f"{key}: {our}, not {their}"
 
 
 def assert_same(command, ours, theirs):
