@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "packaging/help_formatter.hpp"
 #include "protocol/sizes.hpp"
 #include "protocol/times.hpp"
 #include "protocol/words.hpp"
@@ -226,7 +227,7 @@ class Flags {
  public:
   explicit Flags(Options& options) {
     app_.footer(examples);
-    app_.get_formatter()->column_width(28);
+    app_.formatter(std::make_shared<packaging::HelpFormatter>(28));
     app_.set_version_flag("-v,--version", "haricotd " HARICOT_VERSION, "Show the version");
     add(app_, "--config", "FILE", "Read long flags from this TOML file; the command line wins",
         [&](Text text) { options.config = text; })

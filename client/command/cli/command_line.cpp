@@ -8,6 +8,7 @@
 #include "client/command/transfer/commands.hpp"
 #include "client/command/work/commands.hpp"
 #include "client/text.hpp"
+#include "packaging/help_formatter.hpp"
 #include "protocol/tube_settings.hpp"
 #include "protocol/words.hpp"
 
@@ -80,7 +81,7 @@ class Grammar {
  public:
   Grammar() {
     app_.footer(general_help);
-    app_.get_formatter()->column_width(26);
+    app_.formatter(std::make_shared<packaging::HelpFormatter>(26));
     app_.set_version_flag("--version", "haricot " HARICOT_VERSION, "Show the version");
     app_.require_subcommand(0, 1);
     declare_shared();
