@@ -20,6 +20,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(GNUInstallDirs)
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 NEW) # Find Boost through its own CMake files.
+endif()
 find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
