@@ -14,7 +14,7 @@ class Histogram {
  public:
   void add(std::chrono::nanoseconds time) {
     const auto nanoseconds = static_cast<std::uint64_t>(time.count());
-    const std::uint64_t shift = std::bit_width(nanoseconds / steps);
+    const auto shift = static_cast<std::uint64_t>(std::bit_width(nanoseconds / steps));
     ++counts_[shift * steps + (nanoseconds >> shift)];
     ++total_;
     worst_ = std::max(worst_, time);

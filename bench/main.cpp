@@ -78,6 +78,7 @@ const Workload& find_workload(std::string_view name) {
 
 std::vector<const Workload*> choose_workloads(const Options& options) {
   std::vector<const Workload*> chosen;
+  chosen.reserve(options.names.size());
   for (const std::string& name : options.names) {
     chosen.push_back(&find_workload(name));
   }

@@ -10,7 +10,7 @@
 namespace haricot::bench {
 namespace {
 
-std::vector<double> sorted_values(const std::vector<Sample>& samples, double Sample::*field) {
+std::vector<double> sorted_values(const std::vector<Sample>& samples, double Sample::* field) {
   std::vector<double> values;
   for (const Sample& sample : samples) {
     if (!std::isnan(sample.*field)) {
@@ -76,7 +76,7 @@ Result run_workload(const Plan& plan, const Workload& workload, const std::vecto
 
 }  // namespace
 
-double Series::median(double Sample::*field) const {
+double Series::median(double Sample::* field) const {
   const std::vector<double> values = sorted_values(samples, field);
   if (values.empty()) {
     return unmeasured;
@@ -84,7 +84,7 @@ double Series::median(double Sample::*field) const {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-double Series::spread(double Sample::*field) const {
+double Series::spread(double Sample::* field) const {
   const std::vector<double> values = sorted_values(samples, field);
   return values.size() < 2 ? unmeasured : (values.back() - values.front()) / median(field);
 }

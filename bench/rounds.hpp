@@ -22,9 +22,9 @@ struct Plan {
 struct Series {
   std::vector<Sample> samples;
 
-  double median(double Sample::*field) const;
+  double median(double Sample::* field) const;
   // The range of the rounds, as a share of their median.
-  double spread(double Sample::*field) const;
+  double spread(double Sample::* field) const;
 };
 
 struct Result {

@@ -70,7 +70,7 @@ Machine prepare_machine(const fs::path& folder) {
   checked(::setrlimit(RLIMIT_NOFILE, &descriptors), "setrlimit");
 
   fs::create_directories(folder);
-  struct statfs disk {};
+  struct statfs disk{};
   checked(::statfs(folder.c_str(), &disk), "statfs");
   if (disk.f_type == TMPFS_MAGIC) {
     fmt::print(stderr, "warning: {} is in memory, where a sync is free; give --dir a disk\n",

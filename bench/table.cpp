@@ -52,7 +52,7 @@ std::string both(const std::string& first, const std::string& second) {
   return first == "-" && second == "-" ? "-" : first + " / " + second;
 }
 
-std::string both_times(const Result& result, double Sample::*field) {
+std::string both_times(const Result& result, double Sample::* field) {
   return both(format_value(result.baseline.median(field), Unit::time),
               format_value(result.subject.median(field), Unit::time));
 }

@@ -27,7 +27,7 @@ enum class Unit { count, time };
 
 struct Figure {
   std::string_view name;
-  double Sample::*field;
+  double Sample::* field;
   Unit unit;
   bool more_is_better = false;
 };

@@ -28,7 +28,7 @@ class PosixFile final : public File {
   int descriptor() const { return descriptor_; }
 
   std::uint64_t size() override {
-    struct stat status {};
+    struct stat status{};
     if (::fstat(descriptor_, &status) != 0) {
       fail("stat", path_);
     }
@@ -93,7 +93,7 @@ class PosixFile final : public File {
 };
 
 struct flock whole_file() {
-  struct flock range {};
+  struct flock range{};
   range.l_type = F_WRLCK;
   range.l_whence = SEEK_SET;
   return range;

@@ -163,7 +163,7 @@ void check(const NewJob& job) {
   const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
   if (job.key.size() > protocol::max_key_size || !std::ranges::all_of(job.key, is_visible)) {
     reject(fmt::format("{} is no key: use up to 200 printable ASCII characters and no space",
-                       quoted(job.key)));
+                       client::quoted(job.key)));
   }
   if (job.rule != RetryRule{}) {
     options_of(job.rule);

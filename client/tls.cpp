@@ -29,8 +29,8 @@ std::string take_reason() {
 
 void require_file(int result, std::string_view role, const std::string& path) {
   if (result != 1) {
-    throw Error(Error::Kind::bad_argument,
-                fmt::format("cannot use {} as the TLS {}: {}", quoted(path), role, take_reason()));
+    throw Error(Error::Kind::bad_argument, fmt::format("cannot use {} as the TLS {}: {}",
+                                                       client::quoted(path), role, take_reason()));
   }
 }
 

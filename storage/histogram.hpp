@@ -23,8 +23,8 @@ class Histogram {
   /// A negative time, which a wall clock set back between two runs can make, counts as none.
   void add(Duration time) {
     time = time < Duration(0) ? Duration(0) : time;
-    const std::size_t first =
-        first_bucket[std::bit_width(static_cast<std::uint64_t>(time.count()))];
+    const auto width = std::bit_width(static_cast<std::uint64_t>(time.count()));
+    const std::size_t first = first_bucket[static_cast<std::size_t>(width)];
     ++counts_[first + (time > bounds[first] ? 1 : 0)];
     nanoseconds_ += static_cast<double>(time.count());
   }

@@ -24,7 +24,7 @@ using Ticket = std::uint64_t;
 using ListHook =
     boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
-template <class Item, ListHook Item::*hook>
+template <class Item, ListHook Item::* hook>
 using List = boost::intrusive::list<Item, boost::intrusive::member_hook<Item, ListHook, hook>,
                                     boost::intrusive::constant_time_size<false>>;
 

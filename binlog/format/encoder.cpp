@@ -180,8 +180,8 @@ class RecordWriter {
 
 }  // namespace
 
-// Every job passes through these. Flattened, they keep the writer in registers, and most keys become
-// constants.
+// Every job passes through these. Flattened, they keep the writer in registers, and most keys
+// become constants.
 
 [[gnu::flatten]] void Encoder::add(const storage::Change& change, storage::WallClock clock) {
   if (buffer_.size() < size_ + room_for_a_record) {

@@ -53,7 +53,8 @@ std::uint64_t Space::growth_room() const {
   return writer_.backlog() <= max_unsynced_segments && budget().allows(step);
 }
 
-[[gnu::flatten]] Admission Space::admit(const storage::Journal::Entry& entry, storage::TimePoint now) {
+[[gnu::flatten]] Admission Space::admit(const storage::Journal::Entry& entry,
+                                        storage::TimePoint now) {
   Budget before = budget();
   if (const auto* added = std::get_if<storage::JobAdded>(&entry.change)) {
     return claim(before, size_at_most(added->job), slack_for_jobs(before), now);
@@ -71,7 +72,8 @@ std::uint64_t Space::growth_room() const {
   }
   if (std::holds_alternative<storage::ErrorChanged>(entry.change)) {
     // The text is written now, and once more when its job is copied.
-    before.largest_record = std::max(before.largest_record, size_at_most(entry.job->image()) + size);
+    before.largest_record =
+        std::max(before.largest_record, size_at_most(entry.job->image()) + size);
     return claim(before, 2 * size, slack_for_jobs(before), now);
   }
   return Admission::granted;

@@ -104,8 +104,7 @@ CLI::Option* add(CLI::App& app, const char* names, const char* value, Text help,
 }
 
 CLI::Option* add_switch(CLI::App& app, const char* names, const char* help, bool& value) {
-  return app.add_flag_callback(
-      names, [&] { value = true; }, help);
+  return app.add_flag_callback(names, [&] { value = true; }, help);
 }
 
 void declare_listening(CLI::App& app, Options& options) {

@@ -124,10 +124,10 @@ class TlsConnection final : public Connection {
 
   void await_input() override {
     if (!reading_) {
-      channel_->read_some(
-          asio::buffer(input_), step(reading_, [this](std::size_t size) {
-            size > 0 ? session_->receive({input_.data(), size}) : session_->end_input();
-          }));
+      channel_->read_some(asio::buffer(input_), step(reading_, [this](std::size_t size) {
+                            size > 0 ? session_->receive({input_.data(), size})
+                                     : session_->end_input();
+                          }));
     }
   }
 

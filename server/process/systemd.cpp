@@ -80,7 +80,7 @@ void feed_watchdog() {
 bool logs_to_journal() {
   // The variable is inherited, so it counts only if it names our own stream.
   const char* stream = std::getenv("JOURNAL_STREAM");
-  struct stat status {};
+  struct stat status{};
   return stream != nullptr && ::fstat(STDERR_FILENO, &status) == 0 &&
          fmt::format("{}:{}", status.st_dev, status.st_ino) == stream;
 }

@@ -50,7 +50,7 @@ const std::string& instance_id() {
   return id;
 }
 
-std::chrono::microseconds cpu_time(timeval rusage::*kind) {
+std::chrono::microseconds cpu_time(timeval rusage::* kind) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return std::chrono::seconds((usage.*kind).tv_sec) +
@@ -61,7 +61,7 @@ Text with_six_decimals(std::chrono::microseconds time) {
   return bare(fmt::format("{}.{:06}", time.count() / 1'000'000, time.count() % 1'000'000));
 }
 
-Text system_name(auto utsname::*part) {
+Text system_name(auto utsname::* part) {
   utsname system{};
   uname(&system);
   return {system.*part};
@@ -353,9 +353,8 @@ std::span<const Figure<ServerFacts>> server_figures() {
 
 std::span<const Figure<TubeFacts>> tube_figures() {
   static const Table<TubeFacts> table = [] {
-    Table<TubeFacts> rows = {{"name", "name", {}, [](Tube t) {
-                                return Text{t.tube.name, Text::Quoting::as_a_name};
-                              }}};
+    Table<TubeFacts> rows = {
+        {"name", "name", {}, [](Tube t) { return Text{t.tube.name, Text::Quoting::as_a_name}; }}};
     append(rows, census_rows<TubeFacts>("haricot_tube_jobs", "Jobs in the tube",
                                         [](Tube t) { return t.tube.census; }));
     append(rows, classic_tube_rows());

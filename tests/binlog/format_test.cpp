@@ -114,7 +114,8 @@ TEST(Record, NoJobIsLargerThanTheBudgetAssumes) {
 
   const std::string text(70'000, 't');
   const storage::RetryRule rule{UINT32_MAX, longest_rule().backoff, 100};
-  storage::JobImage job{JobId{INT64_MAX}, {}, storage::longest_wait, status, text, text, text, text};
+  storage::JobImage job{
+      JobId{INT64_MAX}, {}, storage::longest_wait, status, text, text, text, text};
   EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
   job.rule = &rule;
   EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));

@@ -9,6 +9,7 @@ import pytest
 
 from harness.daemon import refused_start, run_to_exit
 from harness.programs import RELEASE
+from harness.waiting import wait_until
 
 
 @pytest.mark.parametrize("flag", ["-h", "--help"])
@@ -49,7 +50,8 @@ def test_long_names(start, binlog):
                    "--sync-interval", 20, "--segment-size", 2_097_152, "--verbose")
     assert daemon.address[0] == "::1"
     assert daemon.connect().stats()["binlog-max-size"] == 2_097_152
-    assert {"lock", "haricot.mark", "haricot.00000001"} <= set(os.listdir(binlog))
+    files = {"lock", "haricot.mark", "haricot.00000001"}
+    wait_until(lambda: files <= set(os.listdir(binlog)), "the first segment")
 
 
 def test_job_size_goes_up_to_a_gibibyte(start):

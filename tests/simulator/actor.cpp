@@ -177,7 +177,7 @@ void Actor::ask_about_tube() {
 }
 
 Actor::Reaction Actor::on_count(JobId id, std::string_view success,
-                                std::uint32_t Counters::*counter) {
+                                std::uint32_t Counters::* counter) {
   const storage::Job* job = queue_.find_job(id);
   const std::uint32_t before = job != nullptr ? job->counters().*counter : 0;
   return [this, id, success, counter, before](std::string_view word, auto) {

@@ -72,7 +72,7 @@ class Actor final : private server::Stream {
 
   /// The reaction to a command that, if it gets `success`, has raised a counter of the job.
   Reaction on_count(storage::JobId id, std::string_view success,
-                    std::uint32_t storage::Counters::*counter);
+                    std::uint32_t storage::Counters::* counter);
   storage::JobId any_id();
   std::string any_tube();
   std::string any_rule();

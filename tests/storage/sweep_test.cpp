@@ -55,8 +55,7 @@ class SlicedWork : public testing::Test, public Worker, public Journal {
     queue.bury(job(id), Priority{});
   }
 
-  Ids list(
-      JobState state, std::size_t limit = 1000, const std::function<void()>& between = [] {}) {
+  Ids list(JobState state, std::size_t limit = 1000, const std::function<void()>& between = [] {}) {
     Ids ids;
     pages = 0;
     for (std::optional<Cursor> cursor = 0; cursor && queue.find_tube("t") != nullptr; ++pages) {

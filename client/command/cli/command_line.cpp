@@ -169,8 +169,7 @@ class Grammar {
   }
 
   void flag(const char* name, bool& field, const char* help) {
-    current_->add_flag_callback(
-        name, [&field] { field = true; }, help);
+    current_->add_flag_callback(name, [&field] { field = true; }, help);
   }
 
   CLI::Option* time(const char* name, Millis& field, const char* help) {

@@ -197,7 +197,12 @@ class Server::Peer : public std::enable_shared_from_this<Peer> {
     input_.erase(0, input_.size() - rest.size());
     // Beast puts no limit of its own on a chunk's header or on trailers.
     const bool needs_more = error == wire::error::need_more;
-    if (error == wire::error::header_limit || (needs_more && input_.size() > max_head_size)) {
+    // Newer Beast does give up on a chunk's header that has no end in sight, but calls it
+    // malformed.
+    const bool endless_chunk_header =
+        error == wire::error::bad_chunk_extension && input_.find("\r\n", 1) == std::string::npos;
+    if (error == wire::error::header_limit || endless_chunk_header ||
+        (needs_more && input_.size() > max_head_size)) {
       return Problem{fault::headers_too_large, "the request line and the headers may take " +
                                                    std::to_string(max_head_size) + " bytes"};
     }
