@@ -3,8 +3,14 @@ find_package(OpenSSL 3 REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 add_compile_definitions(HARICOT_VERSION="${PROJECT_VERSION}")
 
+# For large code that no job passes through. GCC has one budget for inlining in the whole program,
+# and CLI11 and Beast would use it up.
+function(haricot_optimise_for_size target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+endfunction()
+
 # Each folder needs only those before it.
-foreach(folder process config commands report engine binlog net http)
+foreach(folder process commands config report engine binlog net http)
   add_subdirectory(${folder})
 endforeach()
 

@@ -65,7 +65,7 @@ void Compactor::run_slice() {
     debt_ -= std::min(debt_, work);
     done += work;
   }
-  if (!space_.budget().is_wasteful()) {
+  if (!oldest_can_go() || !space_.budget().is_wasteful()) {
     debt_ = 0;
   }
 }

@@ -141,7 +141,13 @@ std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t f
     full_until_ = now + retry_when_full;
   }
   const Budget current = budget();
-  const bool may_prepare = !disk_is_full(now) && current.free < target_free(current);
+  const std::uint64_t target = target_free(current);
+  const bool may_prepare = !disk_is_full(now) && current.free < target;
+  // Two segments above the target, so that a spare is not made again as soon as it has gone.
+  const bool has_surplus = current.free > target + 2 * current.largest_segment;
+  if (!may_prepare && !has_surplus && retired_.empty()) {
+    return std::nullopt;
+  }
   // Space that is given up may not come back, so it is kept while the budget needs it.
   const bool tight = !current.affords(current.free_needed(0, slack_for_jobs(current))) ||
                      (disk_is_full(now) && current.free < wanted_free_);
@@ -161,9 +167,7 @@ std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t f
     removal.numbers.push_back(retired_.front().number);
     bytes += retired_.front().size;
   }
-  // Two segments above the target, so that a spare is not made again as soon as it has gone.
-  if (removal.numbers.empty() &&
-      current.free > target_free(current) + 2 * current.largest_segment) {
+  if (removal.numbers.empty() && has_surplus) {
     removal.numbers.push_back(writer_.drop_last_spare().number);
   }
   if (removal.numbers.empty()) {

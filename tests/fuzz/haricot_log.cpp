@@ -1,4 +1,4 @@
-// Haricot's log reader. Checksums would stop random bytes at the door, so the input is cut into
+// Haricot's log reader. Random bytes would never pass the checksums, so the input is cut into
 // records that are framed properly; its first four bytes may then damage the files.
 #include "binlog/recover/inspection.hpp"
 #include "tests/binlog/logged_queue.hpp"
