@@ -83,26 +83,31 @@ static_assert([] {
   return true;
 }());
 
+/// By the length of a name: the first row that could have it, or the table's end.
+constexpr auto first_of_size = [] {
+  std::array<const CommandRow*, 32> rows{};
+  rows.fill(table.end());
+  for (const CommandRow& row : table) {
+    rows.at(row.name.size()) = std::min(rows.at(row.name.size()), &row);
+  }
+  return rows;
+}();
+
 /// Indexed by `Choice`.
 constexpr std::array<std::string_view, 7> choice_names = {"ready", "delayed", "reserved", "buried",
                                                           "all",   "on",      "off"};
 
-/// `take_word` and `parse_number` in one pass, since most of a request line is numbers. It takes
-/// half the instructions of `std::from_chars`, which handles every base.
+/// `take_word` and `parse_number` in one pass, since most of a request line is numbers.
 template <class Number>
 bool take_number(std::string_view& text, Number& field) {
-  skip_blanks(text);
-  Number number = 0;
-  std::size_t size = 0;
-  for (; size < text.size() && is_digit(text[size]); ++size) {
-    if (__builtin_mul_overflow(number, 10, &number) ||
-        __builtin_add_overflow(number, text[size] - '0', &number)) {
-      return false;
-    }
+  const char* const end = text.data() + text.size();
+  const char* first = text.data();
+  while (first != end && is_blank(*first)) {
+    ++first;
   }
-  field = number;
-  text.remove_prefix(size);
-  return size > 0 && (text.empty() || is_blank(text.front()));
+  const auto result = std::from_chars(first, end, field);
+  text = {result.ptr, end};
+  return result.ec == std::errc() && (result.ptr == end || is_blank(*result.ptr));
 }
 
 bool take_field(const CommandRow& row, Field field, std::string_view& text, Command& command) {
@@ -144,9 +149,10 @@ const CommandRow& row_of(Verb verb) {
 }
 
 const CommandRow* find_command(std::string_view name) {
-  for (const CommandRow& row : table) {
-    if (is_word(name, row.name)) {
-      return &row;
+  for (const CommandRow* row = first_of_size[std::min(name.size(), first_of_size.size() - 1)];
+       row != table.end(); ++row) {
+    if (is_word(name, row->name)) {
+      return row;
     }
   }
   return nullptr;

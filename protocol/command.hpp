@@ -1,6 +1,7 @@
 // The command table, and a command line as a plain value.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -104,6 +105,8 @@ struct CommandRow {
   OptionSet options = 0;
   /// The words that its `choice` field takes, as a list with spaces.
   std::string_view choices = {};
+  /// Whether a block of bytes follows its line. It follows from `fields`.
+  bool has_block = std::ranges::count(fields, Field::bytes) > 0;
 };
 
 /// Indexed by `Verb`.

@@ -3,11 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <string_view>
-
-#include <fmt/format.h>
 
 #include "protocol/words.hpp"
 
@@ -63,8 +62,8 @@ class StatusLine {
   void add(std::string_view word) { size_ += word.copy(&bytes_[size_], word.size()); }
 
   void add(std::unsigned_integral auto number) {
-    const fmt::format_int digits(number);
-    add(std::string_view(digits.data(), digits.size()));
+    const char* end = std::to_chars(&bytes_[size_], bytes_.end(), number).ptr;
+    size_ = static_cast<std::size_t>(end - bytes_.data());
   }
 
   std::array<char, max_tube_name + 32> bytes_;

@@ -22,11 +22,6 @@ bool looks_like_http(std::string_view line) {
          is_word(first.substr(0, 5), "host:");
 }
 
-bool has_block(Verb verb) {
-  const auto& fields = row_of(verb).fields;
-  return std::find(fields.begin(), fields.end(), Field::bytes) != fields.end();
-}
-
 /// The size of the line end that must follow a block, or 0 if `text` is still too short to hold
 /// it. The caller checks that two bytes really are CRLF.
 std::size_t line_end_size(std::string_view text, bool bare_lf) {
@@ -55,7 +50,7 @@ Outcome RequestReader::read(std::string_view& input, std::size_t max_job_size, C
   const bool fits =
       line.size() <= (row != nullptr && !is_classic(row->verb) ? max_line : max_classic_line);
   if (row != nullptr && fits && parse_arguments(*row, arguments, command)) {
-    if (has_block(row->verb)) {
+    if (row->has_block) {
       return read_block(input, lf + 1, max_job_size, command);
     }
     input.remove_prefix(lf + 1);

@@ -44,14 +44,17 @@ constexpr void skip_blanks(std::string_view& text) {
 
 /// Takes the next word off the front of `text`. Empty when only blanks are left.
 constexpr std::string_view take_word(std::string_view& text) {
-  skip_blanks(text);
-  std::size_t size = 0;
-  while (size < text.size() && !is_blank(text[size])) {
-    ++size;
+  const char* const end = text.data() + text.size();
+  const char* first = text.data();
+  while (first != end && is_blank(*first)) {
+    ++first;
   }
-  const std::string_view word(text.data(), size);
-  text.remove_prefix(size);
-  return word;
+  const char* last = first;
+  while (last != end && !is_blank(*last)) {
+    ++last;
+  }
+  text = {last, end};
+  return {first, last};
 }
 
 /// Takes all up to the first `separator`, and the separator, off the front of `text`.

@@ -98,14 +98,19 @@ class Heap {
 
   void sift_down(std::size_t hole, Item& item) {
     for (std::size_t first = hole * arity + 1; first < size_; first = hole * arity + 1) {
+      const std::size_t end = std::min<std::size_t>(first + arity, size_);
       std::size_t best = first;
-      for (std::size_t child = first + 1; child < first + arity && child < size_; ++child) {
-        best = Order::before(*items_[child], *items_[best]) ? child : best;
+      Item* smallest = items_[first];
+      for (std::size_t child = first + 1; child < end; ++child) {
+        if (Order::before(*items_[child], *smallest)) {
+          best = child;
+          smallest = items_[child];
+        }
       }
-      if (!Order::before(*items_[best], item)) {
+      if (!Order::before(*smallest, item)) {
         break;
       }
-      place(hole, *items_[best]);
+      place(hole, *smallest);
       hole = best;
     }
     place(hole, item);
