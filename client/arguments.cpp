@@ -1,7 +1,6 @@
 #include "client/arguments.hpp"
 
 #include <array>
-#include <utility>
 
 #include <fmt/format.h>
 
@@ -29,32 +28,6 @@ protocol::Options parse(std::string_view text, protocol::OptionSet allowed) {
   }
   return std::move(parsed.options);
 }
-
-/// The compiler's name for this function, which ends with the enumerator's name and a `]`.
-template <Setting setting>
-constexpr const char* signature_naming() {
-  return __PRETTY_FUNCTION__;
-}
-
-/// Whether each row of the table has an enumerator with its name and its tag. The names are read
-/// from the compiler so that a new setting is checked without being listed here.
-template <int... tags>
-constexpr bool enumerators_match_tags(std::integer_sequence<int, tags...> /*all*/) {
-  const std::array signatures = {std::string_view(signature_naming<Setting{tags}>())...};
-  bool match = true;
-  protocol::for_each_setting([&](const protocol::Setting& row) {
-    const std::string_view signature = signatures.at(row.tag);
-    const std::size_t start = signature.size() - 1 - row.name.size();
-    match = match && signature[start - 1] == ':' &&
-            std::ranges::equal(signature.substr(start, row.name.size()), row.name,
-                               [](char a, char b) { return a == (b == '-' ? '_' : b); });
-  });
-  return match;
-}
-
-static_assert(
-    enumerators_match_tags(std::make_integer_sequence<int, protocol::SettingSet().size()>()),
-    "haricot::Setting must name the rows of protocol/tube_settings.hpp, by their tags");
 
 std::string as_word(std::uint32_t number) {
   return std::to_string(number);

@@ -33,11 +33,13 @@ struct TubeSettings {
 struct Setting {
   /// As in `configure-tube`. JSON and the dump have `_` for `-`.
   std::string_view name;
-  /// Its number in the log, from 0 to 63. A number is never changed, or used again.
+  /// Its number in the log and in the library's `Setting`, from 0 to 63. A number is never changed,
+  /// or used again.
   std::uint8_t tag = 0;
   /// What stands for its value in a usage line.
   std::string_view placeholder;
-  /// The largest value of a setting that is a number.
+  /// The largest value of a setting that is a number. Logs hold such values, so it is never
+  /// lowered.
   std::uint32_t most = UINT32_MAX;
 
   // For the dashboard.

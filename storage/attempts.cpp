@@ -72,6 +72,12 @@ JobStatus after_return(const Job& job, TimePoint now) {
   return status;
 }
 
+JobStatus after_take_over(const Job& job, TimePoint now) {
+  JobStatus status = after_return(job, now);
+  status.at = std::min(status.usual_at(job.created()), now);
+  return status;
+}
+
 JobStatus after_kick(const Job& job, TimePoint now) {
   JobStatus status = moved_to(JobState::ready, job, now);
   if (job.state() == JobState::buried) {

@@ -18,6 +18,8 @@ JobStatus after_release(const Job& job, Priority priority, Seconds delay, TimePo
 JobStatus after_burial(const Job& job, Priority priority, TimePoint now);
 /// The attempt does not count.
 JobStatus after_return(const Job& job, TimePoint now);
+/// As if the attempt had not begun, for a job whose worker was lost with another process.
+JobStatus after_take_over(const Job& job, TimePoint now);
 /// A buried job starts its attempts afresh.
 JobStatus after_kick(const Job& job, TimePoint now);
 

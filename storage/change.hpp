@@ -113,4 +113,10 @@ inline JobId subject_of(const Change& change) {
       change);
 }
 
+/// An id that the change shows to have been issued, or 0.
+inline JobId highest_id_in(const Change& change) {
+  const auto* issued = std::get_if<IdsIssued>(&change);
+  return issued != nullptr ? issued->highest : subject_of(change);
+}
+
 }  // namespace haricot::storage

@@ -46,6 +46,9 @@ class Clients {
   void wait(Client& client, TimePoint until);
   void stop_waiting(Client& client);
 
+  /// Makes its timer due later than it should be, until anything else happens to the client.
+  void put_off(Client& client, TimePoint until) { timers_.set(client, until); }
+
   All& all() { return all_; }
   const Timers<Client>& timers() const { return timers_; }
   std::size_t waiting() const { return waiting_; }

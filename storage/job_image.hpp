@@ -69,6 +69,13 @@ struct JobStatus {
   /// 0 unless it is reserved.
   ClientId holder{};
 
+  /// What `at` is unless the job is reserved, or has been kicked or returned: its put or its last
+  /// failure, and the delay that it then got.
+  TimePoint usual_at(TimePoint created) const {
+    return (failure != Failure::none ? failed_at : created) +
+           (state != JobState::buried ? delay : Millis(0));
+  }
+
   bool operator==(const JobStatus&) const = default;
 };
 

@@ -19,6 +19,9 @@ enum class Admission : std::uint8_t {
 /// later kinds first, so that workers can still empty the queue.
 enum class Step : std::uint8_t { removal, reservation, other };
 
+/// Counts a journal's batches from 1, afresh at each start. 0 is before the first.
+using Sequence = std::uint64_t;
+
 /// This base keeps nothing and always has room.
 class Journal {
  public:
@@ -30,7 +33,8 @@ class Journal {
     std::optional<Location> location;
   };
 
-  /// The changes of one operation. They are stored whole or not at all.
+  /// The changes of one operation. They are stored whole or not at all. Two may be about one job
+  /// only as an `ErrorChanged` and then a `JobChanged`, since each entry has the job as it was.
   using Batch = std::span<Entry>;
 
   virtual ~Journal() = default;

@@ -5,6 +5,8 @@
 namespace haricot::storage {
 namespace {
 
+constexpr Millis retry_without_room{100};
+
 Verdict verdict_of(Admission admission) {
   if (admission == Admission::granted) {
     return Verdict::done;
@@ -38,7 +40,7 @@ void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
         touch(job);
       }
     } else {
-      settle(job, attempts::after_return(job, now_));
+      settle(job, attempts::after_take_over(job, now_));
     }
   }
 }
@@ -261,7 +263,7 @@ void Queue::count_run_time(const Job& job) {
 // Waiters and timers
 
 void Queue::dispatch() {
-  while (state_.dispatcher.has_offers() && has_room(Step::reservation)) {
+  while (can_dispatch()) {
     const auto match = state_.dispatcher.next_match();
     if (!match) {
       break;
@@ -286,12 +288,12 @@ void Queue::advance(TimePoint now, std::size_t steps) {
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
   for (; steps > 0; --steps) {
-    if (std::min(tubes.next_due(), clients.next_due()) > now_ || !has_room(Step::other)) {
+    if (std::min(tubes.next_due(), clients.next_due()) > now_ || !has_room(Step::removal)) {
       break;
     }
     if (tubes.next_due() <= clients.next_due()) {
       expire(tubes.first());
-    } else if (clients.first().waiting() && state_.dispatcher.has_offers()) {
+    } else if (clients.first().waiting() && can_dispatch()) {
       // A job that came in time beats a timeout that is noticed with it.
       dispatch();
     } else {
@@ -302,12 +304,12 @@ void Queue::advance(TimePoint now, std::size_t steps) {
 }
 
 TimePoint Queue::next_deadline() const {
-  if (state_.dispatcher.has_offers() && has_room(Step::reservation)) {
+  if (can_dispatch()) {
     return now_;
   }
   const TimePoint due =
       std::min(state_.tubes.timers().next_due(), state_.clients.timers().next_due());
-  return due != never && has_room(Step::other) ? due : never;
+  return due != never && has_room(Step::removal) ? due : never;
 }
 
 void Queue::expire(Tube& tube) {
@@ -326,6 +328,9 @@ void Queue::expire(Client& client) {
     end_wait(client, deadline_is_soon(client) ? WaitEnd::deadline_soon : WaitEnd::timed_out);
   } else if (client.held.empty()) {
     state_.clients.destroy(client);
+  } else if (!has_room(Step::other)) {
+    // Out of the way of the timers behind it, which store nothing.
+    state_.clients.put_off(client, now_ + retry_without_room);
   } else {
     Job& job = client.held.top();
     const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;

@@ -63,7 +63,8 @@ class Queue {
   // Being a copy
 
   /// Exact: it uses no clock or rule, and tells no journal. A change to a job that is not there
-  /// does nothing. Returns the job that the change is about, if that now exists.
+  /// does nothing. Returns the job that the change is about, if that now exists. A copy that has
+  /// thrown `std::bad_alloc` here is no longer whole.
   Job* apply(const Change& change) { return state_.apply(change); }
 
   /// Makes a copy live. A client that has been connected under its old id keeps its jobs. All other
@@ -168,6 +169,9 @@ class Queue {
   void count_failure(const Job& job, const JobStatus& status);
   void count_run_time(const Job& job);
 
+  bool can_dispatch() const {
+    return state_.dispatcher.has_offers() && has_room(Step::reservation);
+  }
   void dispatch();
   void end_wait(Client& client, WaitEnd end);
   void expire(Tube& tube);

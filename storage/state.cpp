@@ -8,7 +8,7 @@ namespace haricot::storage {
 // snapshot began are applied on top of it, and a later one then puts the job right.
 Job* State::apply(const Change& change) {
   Job* job = jobs.find(subject_of(change));
-  jobs.note_id(subject_of(change));
+  jobs.note_id(highest_id_in(change));
   const auto is_in = [&](JobState state) { return job != nullptr && job->state() == state; };
   std::visit(Overloaded{
                  [&](const JobAdded& added) {
@@ -52,7 +52,7 @@ Job* State::apply(const Change& change) {
                    tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
                  },
                  [&](const DrainChanged& drain) { draining = drain.draining; },
-                 [&](const IdsIssued& issued) { jobs.note_id(issued.highest); },
+                 [](const IdsIssued& /*noted above*/) {},
              },
              change);
   return job;

@@ -48,7 +48,10 @@ std::optional<Slot> read_slot(File& file, std::size_t index, const std::string& 
   }
   refuse_if_newer(version, path, index * slot_spacing + 8);
   slot.checkpoint.version = version;
-  return slot.checkpoint.stage <= Checkpoint::Stage::salvaging ? std::optional(slot) : std::nullopt;
+  if (slot.checkpoint.stage > Checkpoint::Stage::salvaging) {
+    throw written_by_newer(path, index * slot_spacing);
+  }
+  return slot;
 }
 
 std::optional<Slot> read_newest(File& file, const std::string& path) {

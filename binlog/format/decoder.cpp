@@ -45,7 +45,7 @@ class RecordReader {
     storage::JobStatus& status = job_.status;
     // clang-format off
     switch (key & ~essential) {
-      case field::created: job_.created = time(); break;
+      case field::created: job_.created = past_time(); break;
       case field::ttr: job_.ttr = wait(in_); break;
       case field::tube: job_.tube = in_.bytes(); in_.require(is_printable_name(job_.tube)); break;
       case field::body: job_.body = in_.bytes(); break;
@@ -54,7 +54,7 @@ class RecordReader {
       case field::state: return read_known(status.state, JobState::buried);
       case field::failure: read_or(status.failure, storage::Failure::buried, storage::Failure::failed); break;
       case field::at: status.at = time(); has_at_ = true; break;
-      case field::failed_at: status.failed_at = time(); break;
+      case field::failed_at: status.failed_at = past_time(); break;
       case field::burial: status.burial = in_.varint(INT64_MAX); break;
       case field::holder: status.holder = storage::ClientId{in_.varint(INT64_MAX)}; break;
       case field::reserves: status.counters.reserves = count(); break;
@@ -91,9 +91,7 @@ class RecordReader {
   void finish_job() {
     job_.rule = settings_ != nullptr && !settings_->rule.empty() ? &settings_->rule : nullptr;
     if (!has_at_) {
-      const std::int64_t delay = storage::Duration(job_.status.delay).count();
-      job_.status.at =
-          clock_.from_wall(std::min(clock_.to_wall(job_.created), INT64_MAX - delay) + delay);
+      job_.status.at = job_.status.usual_at(job_.created);
     }
   }
 
@@ -123,6 +121,10 @@ class RecordReader {
 
   std::uint32_t count() { return static_cast<std::uint32_t>(in_.varint(UINT32_MAX)); }
   storage::TimePoint time() { return clock_.from_wall(in_.fixed64()); }
+  /// Held to the year 2125, so that adding a wait cannot overflow.
+  storage::TimePoint past_time() {
+    return clock_.from_wall(std::min<std::int64_t>(in_.fixed64(), 4'900'000'000'000'000'000));
+  }
   static Millis wait(TagReader& in) {
     return Millis(in.varint(static_cast<std::uint64_t>(storage::longest_wait.count())));
   }
@@ -158,9 +160,12 @@ class RecordReader {
     return understood.value_or((key & essential) == 0);
   }
 
+  // A value that these two do not take is one that a later release allows.
+
   bool read_setting(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
-    value = static_cast<std::uint32_t>(in_.varint(setting.most));
-    return true;
+    const std::uint64_t stored = in_.varint();
+    value = static_cast<std::uint32_t>(stored);
+    return stored <= setting.most;
   }
 
   bool read_setting(const protocol::Setting& /*setting*/, std::optional<storage::Backoff>& value) {
@@ -172,8 +177,8 @@ class RecordReader {
     while (!parts.at_end() && backoff.waits.size() <= protocol::max_backoff_steps) {
       backoff.waits.push_back(wait(parts));
     }
-    in_.require(parts.ok() && backoff.well_formed());
-    return true;
+    in_.require(parts.ok());
+    return parts.ok() && backoff.well_formed();
   }
 
   TubeSettings& settings() {

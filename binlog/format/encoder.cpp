@@ -114,7 +114,7 @@ class RecordWriter {
     varint(field::state, static_cast<std::uint64_t>(status.state));
     varint(field::priority, number(status.priority), number(usual_priority));
     wait(field::delay, status.delay, Millis(0));
-    if (created != status.at - status.delay) {
+    if (!created || status.at != status.usual_at(*created)) {
       time(field::at, status.at);
     }
     if (status.failure != storage::Failure::none) {

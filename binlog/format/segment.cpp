@@ -89,6 +89,13 @@ void refuse_if_newer(std::uint32_t version, const std::string& path, std::size_t
   }
 }
 
+Refusal written_by_newer(const std::string& path, std::size_t offset) {
+  return Refusal(fmt::format(
+      "{}, offset {}: a newer Haricot wrote this log, and stored something that this one does not "
+      "understand. No file was changed. Run the release that wrote it, or a later one",
+      path, offset));
+}
+
 FieldWriter<frame_header_size> encode(const FrameHeader& header, Salt salt, Position at) {
   const std::uint32_t word = header.size | (header.continues ? continues_bit : 0) |
                              (header.is_continued ? is_continued_bit : 0);

@@ -58,6 +58,9 @@ std::optional<SegmentHeader> decode_segment_header(std::string_view bytes, const
 /// Throws `Refusal` if `version` is one that this release cannot read.
 void refuse_if_newer(std::uint32_t version, const std::string& path, std::size_t offset);
 
+/// For something that this release must understand and does not, in a format that it reads.
+Refusal written_by_newer(const std::string& path, std::size_t offset);
+
 /// A batch is one frame. One that does not fit in the rest of a segment goes on in the next ones.
 struct FrameHeader {
   std::uint32_t size = 0;

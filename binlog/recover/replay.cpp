@@ -1,7 +1,5 @@
 #include "binlog/recover/replay.hpp"
 
-#include <fmt/format.h>
-
 namespace haricot::binlog {
 namespace {
 
@@ -41,10 +39,7 @@ void catch_up(storage::Change& change, TimePoint now) {
 [[gnu::flatten]] bool Replay::apply(const Reader::Entry& entry) {
   const Decoding decoding = decoder_.decode(entry.payload, clock_);
   if (decoding == Decoding::too_new) {
-    throw Refusal(fmt::format(
-        "{}, offset {}: a newer Haricot wrote this log, and stored something that this one does "
-        "not understand. No file was changed. Run the release that wrote it, or a later one",
-        disk_.path(segment_name(entry.start.segment)), entry.start.offset));
+    throw written_by_newer(disk_.path(segment_name(entry.start.segment)), entry.start.offset);
   }
   for (storage::Change& change : decoder_.changes()) {
     const storage::Job* before = queue_.find_job(subject_of(change));

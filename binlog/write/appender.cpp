@@ -1,28 +1,45 @@
 #include "binlog/write/appender.hpp"
 
 namespace haricot::binlog {
+namespace {
+
+/// See `Journal::Batch`.
+bool can_be_counted(storage::Journal::Batch batch) {
+  std::map<storage::JobId, const storage::Change*> last_change;
+  return std::ranges::all_of(batch, [&](const storage::Journal::Entry& entry) {
+    const storage::JobId id = subject_of(entry.change);
+    const storage::Change* earlier = std::exchange(last_change[id], &entry.change);
+    return id == storage::JobId{} || earlier == nullptr ||
+           (std::holds_alternative<storage::ErrorChanged>(*earlier) &&
+            std::holds_alternative<storage::JobChanged>(entry.change));
+  });
+}
+
+}  // namespace
 
 bool Appender::must_store(const storage::Change& change) const {
   if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {
     return !tube->plain() || live_.size_of_tube(tube->name) > 0;
   }
+  if (const auto* issued = std::get_if<storage::IdsIssued>(&change)) {
+    return issued->highest > highest_id_;
+  }
   // A start frees all reservations, sees by the clock which delays are over, and ends drain mode.
-  // The highest id is in the checkpoint.
   return !std::holds_alternative<storage::JobTouched>(change) &&
          !std::holds_alternative<storage::DelayEnded>(change) &&
-         !std::holds_alternative<storage::DrainChanged>(change) &&
-         !std::holds_alternative<storage::IdsIssued>(change);
+         !std::holds_alternative<storage::DrainChanged>(change);
 }
 
 std::uint64_t Appender::append(storage::Journal::Batch batch) try {
+  storage::invariant(batch.size() == 1 || can_be_counted(batch), "a batch changes a job twice");
   bool any = false;
   encoder_.clear();
   for (const storage::Journal::Entry& entry : batch) {
-    highest_id_ = std::max(highest_id_, subject_of(entry.change));
     if (must_store(entry.change)) {
       encoder_.add(entry.change, clock_);
       any = true;
     }
+    highest_id_ = std::max(highest_id_, highest_id_in(entry.change));
   }
   if (!any) {
     return 0;

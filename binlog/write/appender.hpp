@@ -7,8 +7,7 @@
 
 namespace haricot::binlog {
 
-/// Counts batches from 1, afresh at each start. 0 is before the first.
-using Sequence = std::uint64_t;
+using storage::Sequence;
 
 class Appender {
  public:

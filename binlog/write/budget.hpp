@@ -8,10 +8,10 @@
 //
 // A job's record leaves out what is at its default, so a job also grows when it is reserved, fails
 // or is buried. New jobs are admitted only while there is room for that growth too, so these steps
-// do not wait for more disk either. On a disk with plenty of space, that room is not allocated in
-// advance. If another program then takes all the space, and so many jobs fail that the spares run
-// out, rule 2 puts off further failures until deletes have made room. Reservations are put off only
-// after that, so workers can still reach the jobs that they would delete.
+// do not wait for more disk either. On a disk with plenty of space, only the room for every job to
+// fail is allocated in advance. If another program then takes all the space, and the jobs outgrow
+// that room and the spares, rule 2 puts off further failures until deletes have made room.
+// Reservations are put off only after that, so new workers can still reach jobs to delete.
 #pragma once
 
 #include <algorithm>

@@ -13,11 +13,13 @@ constexpr std::size_t max_unsynced_segments = 2;
 /// A sync waits behind a removal, so only this many bytes of files go at once.
 constexpr std::uint64_t removal_batch = 8U << 20;
 
-/// What a job's status takes after it has been through every state, with counts in the millions.
+/// What a job's status takes once it has failed or been buried, however often.
+constexpr std::uint64_t failed_status_size = 26;
+/// What it takes after every kind of change, with counts in the millions.
 constexpr std::uint64_t worn_status_size = 72;
 
-/// Jobs may count on half of the file system's free space beyond this for their growth. On a disk
-/// with less, the log allocates all that room before it takes a job.
+/// For growth from the one to the other, jobs may count on half of the file system's free space
+/// beyond this. On a disk with less, the log allocates that room too before it takes a job.
 constexpr std::uint64_t roomy_disk = 1U << 30;
 
 /// Puts stop this far short of the reserve, so that workers on a full disk can go on for a while
@@ -44,9 +46,11 @@ Budget Space::budget() const {
 }
 
 std::uint64_t Space::growth_room() const {
-  const std::uint64_t wanted = live_.jobs() * worn_status_size;
   const std::uint64_t on_disk = (available_ - std::min(available_, roomy_disk)) / 2;
-  return wanted - std::min(wanted, live_.status_bytes() + on_disk);
+  const std::uint64_t worn = live_.jobs() * worn_status_size;
+  const std::uint64_t wanted =
+      std::max(live_.jobs() * failed_status_size, worn - std::min(worn, on_disk));
+  return wanted - std::min(wanted, live_.status_bytes());
 }
 
 [[gnu::flatten]] bool Space::has_room(storage::Step step) const {
@@ -116,12 +120,14 @@ std::uint64_t Space::file_bytes() const {
   return bytes;
 }
 
-// A put needs a segment and a quarter beyond the reserve: the one that `attainable` leaves out, and
-// its slack. The target is half a segment more, so that the next spare is there before a put waits.
 std::uint64_t Space::target_free(const Budget& budget) const {
   const std::uint64_t segment =
       std::max<std::uint64_t>(budget.largest_segment, settings_.segment_size);
-  return std::max(wanted_free_, budget.free_needed(0, segment * 7 / 4));
+  // The segment that `attainable` leaves out, and the slack of a put.
+  const std::uint64_t for_a_put = segment + segment / 4;
+  // So that the next spare is there before a put has to wait for it.
+  const std::uint64_t head_start = segment / 2;
+  return std::max(wanted_free_, budget.free_needed(0, for_a_put + head_start));
 }
 
 // A larger segment raises the reserve, and is the one that `attainable` leaves out. More than twice
@@ -130,10 +136,10 @@ std::uint64_t Space::target_free(const Budget& budget) const {
 std::uint32_t Space::next_spare_size(const Budget& budget) const {
   const bool reserve_would_rise =
       budget.live + live_.jobs() * worn_status_size > budget.largest_segment;
-  const std::uint64_t safe = budget.largest_segment * 3 / 2;
-  return reserve_would_rise && safe > 0
-             ? static_cast<std::uint32_t>(std::min<std::uint64_t>(settings_.segment_size, safe))
-             : settings_.segment_size;
+  const std::uint64_t half_again = budget.largest_segment + budget.largest_segment / 2;
+  return reserve_would_rise && half_again > 0 ? static_cast<std::uint32_t>(std::min<std::uint64_t>(
+                                                    settings_.segment_size, half_again))
+                                              : settings_.segment_size;
 }
 
 std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t first_needed) {

@@ -7,8 +7,7 @@
 
 namespace haricot::server {
 
-/// Counts batches from 1. 0 is before the first.
-using Sequence = std::uint64_t;
+using storage::Sequence;
 
 /// Work that would keep the reactor waiting, such as a sync.
 class BlockingTask {

@@ -239,7 +239,7 @@ void Session::reply_later(const Result& result, Dependence dependence) noexcept 
     }
     outbox_->make_room();
     write_reply(result, engine_, *outbox_);
-  } catch (const std::bad_alloc&) {
+  } catch (const std::exception&) {
     closing_ = true;
   }
 }

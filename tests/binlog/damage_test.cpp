@@ -151,6 +151,25 @@ TEST_F(SmallLog, ANewerVersionIsRefusedByName) {
   EXPECT_NE(start_on(files).find("format version 3 is newer"), std::string::npos);
 }
 
+TEST_F(SmallLog, ALaterReleasesStageIsRefusedByName) {
+  constexpr std::size_t stage_offset = 48;
+  files.at(checkpoint_name).at(stage_offset) = 9;
+  set_version(files.at(checkpoint_name), 0, 57, format_version);
+  EXPECT_NE(start_on(files).find("a newer Haricot wrote this log"), std::string::npos);
+}
+
+TEST_F(SmallLog, IdsThatWereIssuedElsewhereOutlastAKill) {
+  SimulatedDisk disk;
+  plant(disk, files);
+  {
+    const LoggedQueue running(disk);
+    Log::Entry entry{storage::IdsIssued{JobId{900}}};
+    running.opened.log->append({&entry, 1});
+    running.opened.log->flush();
+  }
+  EXPECT_EQ(LoggedQueue(disk).queue.highest_id(), JobId{900});
+}
+
 TEST_F(SmallLog, ALaterReleasesRecordIsSkippedOrIfEssentialRefusedByName) {
   const auto with_record = [&](char key) {
     SimulatedDisk disk;

@@ -164,8 +164,8 @@ TEST(Record, ImpossibleValuesAreMalformed) {
         status + item(field::state, 3), status + item(field::burial, 1),
         status + item(field::kicks, 0) + std::string(11, '\x80'),
         item(record::tube, 0) + item(field::tube, 1) + "\n",
-        item(record::tube, 0) + item(key_of(field::first_setting + 2, Wire::varint), 101),
-        item(record::tube, 0) + item(key_of(field::first_setting + 1, Wire::bytes), 1) + "\x01"}) {
+        item(record::tube, 0) + item(key_of(field::first_setting + 1, Wire::bytes), 2) +
+            "\x01\x80"}) {
     EXPECT_EQ(decode(bytes), Decoding::malformed) << testing::PrintToString(bytes);
   }
 }
@@ -196,6 +196,7 @@ TEST(Later, WhatMustBeUnderstoodIsTooNewAndGivesNoPartOfItsBatch) {
        {item(key_of(77, Wire::record) | essential, 5),
         item(key_of(900, Wire::varint) | essential, 1),
         item(record::status, 1) + item(field::state, 4),
+        item(record::tube, 0) + item(key_of(field::first_setting + 2, Wire::varint), 101),
         item(record::tube, 0) + item(key_of(field::first_setting + 1, Wire::bytes), 1) + "\x09"}) {
     Decoder decoder;
     EXPECT_EQ(decoder.decode(known + unknown, test_clock), Decoding::too_new);

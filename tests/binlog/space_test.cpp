@@ -53,6 +53,16 @@ class Space : public testing::Test {
     return done;
   }
 
+  /// Another program takes all of a disk that had plenty of space.
+  void fill_beside_a_backlog() {
+    log.emplace(disk);
+    for (std::uint64_t i = 0; i < tiny_jobs; ++i) {
+      log->put("x");
+    }
+    log->rest();
+    disk.set_capacity(disk.used());
+  }
+
   void restart_and_drain() {
     log->rest();
     const Picture before = log->picture();
@@ -70,13 +80,9 @@ class Space : public testing::Test {
   std::optional<LoggedQueue> log;
 };
 
-TEST_F(Space, ABacklogOnARoomyDiskTakesLittleMoreThanItsRecords) {
-  log.emplace(disk);
-  for (std::uint64_t i = 0; i < tiny_jobs; ++i) {
-    log->put("x");
-  }
-  log->rest();
-  EXPECT_LT(disk.used(), tiny_jobs * 32 + 7 * binlog::min_segment_size);
+TEST_F(Space, ABacklogOnARoomyDiskTakesAtMost56BytesAJob) {
+  fill_beside_a_backlog();
+  EXPECT_LT(disk.used(), tiny_jobs * (56 + 1) + 4 * binlog::min_segment_size);
 }
 
 TEST_F(Space, OnADiskThatTheLogHasFilledEveryJobCanStillFail) {
@@ -89,15 +95,22 @@ TEST_F(Space, OnADiskThatTheLogHasFilledEveryJobCanStillFail) {
   restart_and_drain();
 }
 
-TEST_F(Space, IfARoomyDiskIsFilledByOthersFailuresWaitButTheQueueDrains) {
-  log.emplace(disk);
-  for (std::uint64_t i = 0; i < tiny_jobs; ++i) {
-    log->put("x");
+TEST_F(Space, IfARoomyDiskIsFilledByOthersEveryJobCanStillBeBuried) {
+  fill_beside_a_backlog();
+  for (std::uint64_t id = tiny_jobs; id > 0; --id) {
+    Job& job = *log->queue.find_job(JobId{id});
+    ASSERT_TRUE(room_for(Step::reservation));
+    log->queue.reserve(log->client, job);
+    ASSERT_TRUE(room_for(Step::other)) << id;
+    log->queue.bury(job, job.priority());
   }
-  log->rest();
-  disk.set_capacity(disk.used());
+  restart_and_drain();
+}
+
+TEST_F(Space, IfItsJobsThenOutgrowTheirRoomFailuresWaitButTheQueueDrains) {
+  fill_beside_a_backlog();
   const std::uint64_t worn = wear_out_all();
-  EXPECT_GT(worn, 50U);
+  EXPECT_GT(worn, tiny_jobs / 2);
   ASSERT_LT(worn, tiny_jobs);
   EXPECT_EQ(log->try_put("x"), nullptr);
 

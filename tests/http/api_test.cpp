@@ -90,8 +90,8 @@ class Api : public Transcript {
   /// One field of each entry of a list, over all its pages.
   std::vector<std::string> listed(const std::string& line, const char* list, const char* field) {
     std::vector<std::string> found;
-    for (std::string after;;) {
-      const boost::json::value page = document(line + "&after=" + after);
+    for (std::string after = "&after=";;) {
+      const boost::json::value page = document(line + after);
       for (const boost::json::value& entry : page.at(list).as_array()) {
         const boost::json::value& value = entry.at(field);
         found.emplace_back(value.is_string() ? std::string(value.get_string()) : serialize(value));
@@ -99,7 +99,7 @@ class Api : public Transcript {
       if (page.at("next").is_null()) {
         return found;
       }
-      after = page.at("next").as_string();
+      after = "&after=" + std::string(page.at("next").as_string());
     }
   }
 

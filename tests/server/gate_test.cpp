@@ -65,5 +65,17 @@ TEST_F(Gate, ACommandWaitsForItsKindOfRoomAndIsCountedOnce) {
   EXPECT_EQ(admin.figures("stats", {"cmd-release"}), "1");
 }
 
+TEST_F(Gate, ATimeoutThatHasNoRoomHoldsUpNoOtherTimer) {
+  admin("put 0 0 1 1|a|reserve|put 0 3 60 1|b");
+  durability.allow_up_to(storage::Step::reservation);
+  worker("reserve-with-timeout 2|reserve");
+  pass(4s);
+  EXPECT_EQ(worker.replies(), "TIMED_OUT|RESERVED 2 1|b");
+  EXPECT_EQ(job(1, {"state"}), "reserved");
+  durability.allow_up_to(storage::Step::other);
+  pass(100ms);
+  EXPECT_EQ(job(1, {"state", "timeouts"}), "ready 1");
+}
+
 }  // namespace
 }  // namespace haricot::server

@@ -75,7 +75,7 @@ TEST_F(Copy, KeepsAReservationAndItsHolderUntilItTakesOver) {
   EXPECT_EQ(copy.next_deadline(), never);
 
   copy.take_over(TimePoint(2h));
-  EXPECT_EQ(copied(1).status(), (JobStatus{.at = TimePoint(2h), .counters = {.reserves = 1}}));
+  EXPECT_EQ(copied(1).status(), (JobStatus{.at = TimePoint(1h), .counters = {.reserves = 1}}));
   EXPECT_EQ(copy.totals().failures, 0U);
   EXPECT_GT(copy.connect(*this).id, client.id);
 }

@@ -26,6 +26,7 @@ inline void expect_equal(const Census& copy, const Census& live) {
 inline void expect_equal(const Tube& copy, const Tube& live) {
   const auto fronts = [](const Tube& tube) {
     std::vector<JobId> ids;
+    ids.reserve(job_states.size() + tube.keys.size());
     for (const JobState state : job_states) {
       ids.push_back(tube.first(state) != nullptr ? tube.first(state)->id() : JobId{});
     }
