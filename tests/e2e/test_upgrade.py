@@ -22,7 +22,8 @@ def test_the_start_line_says_once_that_the_log_has_moved(start, binlog):
     jobs = put_all(daemon.connect(), distinct_bodies(20, 500))
     client = daemon.crash_and_restart()
     assert MOVED not in daemon.log
-    assert_holds(client, jobs | {1: b"first", 6: b"sixth", 7: b"s" * 5000})
+    assert_holds(client, jobs | {1: b"first", 2: b"second", 3: b"third", 4: b"b" * 3000,
+                                 6: b"sixth", 7: b"s" * 5000, 8: b"held"})
     assert client.job("peek-error 6").body == b"it broke"
 
 
