@@ -119,7 +119,7 @@ Sample Load::run(std::size_t puts, const std::function<bool()>& done) {
       puts_left_ = 0;
     }
   }
-  ledger_.audit();
+  verifier_.audit();
 
   const Seconds elapsed = Clock::now() - began;
   const auto jobs = static_cast<double>(inserted_);
@@ -148,7 +148,7 @@ void Load::serve(Client& client) {
 void Load::check(Client& client, const Reply& reply) {
   switch (client.step) {
     case Step::putting:
-      ledger_.inserted(reply.number_after("INSERTED "), client.first_body + client.answered);
+      verifier_.inserted(reply.number_after("INSERTED "), client.first_body + client.answered);
       ++inserted_;
       break;
     case Step::reserving: {
@@ -157,7 +157,7 @@ void Load::check(Client& client, const Reply& reply) {
       if (number >= body_count_ || reply.body != body(number)) {
         throw std::runtime_error(fmt::format("job {} came with a damaged body", id));
       }
-      ledger_.delivered(id, number);
+      verifier_.delivered(id, number);
       const std::string_view numbers = reply.line.substr(reserved_word.size());
       client.deletes.append("delete ").append(numbers.substr(0, numbers.rfind(' '))).append("\r\n");
       break;

@@ -8,9 +8,9 @@
 
 #include "bench/connection.hpp"
 #include "bench/histogram.hpp"
-#include "bench/ledger.hpp"
 #include "bench/sample.hpp"
 #include "bench/server.hpp"
+#include "bench/verifier.hpp"
 
 namespace haricot::bench {
 
@@ -79,7 +79,7 @@ class Load {
   const Server& server_;
   Descriptor epoll_;
   std::vector<Client> clients_;
-  Ledger ledger_;
+  Verifier verifier_;
   Histogram round_trips_;
 
   std::size_t body_size_;

@@ -11,7 +11,7 @@ namespace haricot::bench {
 
 // Bodies are known by their number, 0 to 126. A job's RESERVED may be read before its INSERTED,
 // from another connection, so whichever comes first opens an entry and the other cancels it.
-class Ledger {
+class Verifier {
  public:
   void inserted(std::uint64_t id, std::size_t body) {
     enter(id, static_cast<int>(body) + 1);
