@@ -1,5 +1,6 @@
 #include "server/config/config_file.hpp"
 
+#include <array>
 #include <cstring>
 #include <fstream>
 

@@ -37,13 +37,15 @@ void Engine::set_time(storage::TimePoint now, storage::WallClock clock) {
 
 void Engine::settle() {
   publish_woken();
-  if (gate_.any_awaiting_write()) {
-    const Durability::Progress progress = durability_.progress();
-    if (progress.appended - progress.written >= batches_worth_a_write) {
-      durability_.flush();
-      release_replies();
-    }
+  if (gate_.any_awaiting_write() && unwritten_batches() >= batches_worth_a_write) {
+    durability_.flush();
+    release_replies();
   }
+}
+
+Sequence Engine::unwritten_batches() const {
+  const Durability::Progress progress = durability_.progress();
+  return progress.appended - progress.written;
 }
 
 void Engine::publish_woken() {
@@ -67,7 +69,8 @@ BlockingTask* Engine::run_turn() {
     turn.pop_front();
     requester.proceed();
   }
-  turn_wanted_ = false;
+  // A change that came after a stalled requester's try may have made the room that it waits for.
+  turn_wanted_ = !stalled_.empty() && unwritten_batches() > 0;
   durability_.flush();
   release_replies();
   return durability_.next_task();

@@ -67,6 +67,7 @@ class Engine final : public ReportSource {
   /// Like `schedule`, but it waits for room, so it calls for no further turn of its own.
   void stall(Requester& requester);
   void arrange_turn(const Result& result, Requester& requester, const Caller& caller);
+  Sequence unwritten_batches() const;
   void publish_woken();
   void release_replies();
 
@@ -81,7 +82,7 @@ class Engine final : public ReportSource {
   storage::List<Requester, &Requester::wake_hook_> woken_;
   TurnList runnable_;
   TurnList stalled_;
-  /// Storage has yet to act on what a stalled requester asked for.
+  /// Storage has yet to act on what a stalled requester asked for, or it should try again.
   bool turn_wanted_ = true;
   bool stopped_ = false;
 };
