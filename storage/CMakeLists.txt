@@ -1,4 +1,5 @@
 add_library(haricot-storage STATIC
-  attempts.cpp clients.cpp delivery.cpp dispatcher.cpp job.cpp job_index.cpp jobs.cpp listing.cpp
-  queue.cpp retry_rule.cpp snapshot.cpp state.cpp sweep.cpp tubes.cpp watch.cpp)
+  allocation.cpp attempts.cpp clients.cpp delivery.cpp dispatcher.cpp job.cpp job_index.cpp jobs.cpp
+  listing.cpp queue.cpp ready_tubes.cpp retry_rule.cpp snapshot.cpp state.cpp sweep.cpp
+  tube_order.cpp tubes.cpp waiters.cpp watch.cpp)
 target_link_libraries(haricot-storage PUBLIC haricot-protocol Boost::headers)

@@ -16,6 +16,10 @@ class Worker {
   virtual void reserved(const Job& job) noexcept = 0;
   virtual void wait_ended(WaitEnd end) noexcept = 0;
 
+  /// Asked when a TTR has run out: whether the server has yet to run a command that this client
+  /// sent by then, or to let out a reply that was ready by then. If so, the timeout is put off.
+  virtual bool is_kept_waiting(TimePoint /*deadline*/) { return false; }
+
   /// For people who ask who holds a job.
   virtual std::string address() const = 0;
 
@@ -23,7 +27,7 @@ class Worker {
   ~Worker() = default;
 };
 
-/// Only `Clients` and the watches change one.
+/// Only `Clients`, `Waiters` and the watches change one.
 class Client {
  public:
   bool waiting() const { return ticket != 0; }
@@ -37,6 +41,9 @@ class Client {
 
   Ticket ticket = 0;
   TimePoint wait_until = never;
+  /// Both are for `Waiters`.
+  SetHook waiter_hook;
+  ListHook unparked_hook;
 
   /// The end of its wait or of its first TTR.
   TimePoint due = never;

@@ -3,7 +3,10 @@
 namespace haricot::storage {
 
 Clients::~Clients() {
-  all_.clear_and_dispose([](Client* client) {
+  all_.clear_and_dispose([this](Client* client) {
+    if (client->waiting()) {
+      waiters_.remove(*client);
+    }
     while (client->watches.size() > 0) {
       client->watches.remove(client->watches.any());
     }
@@ -94,17 +97,15 @@ void Clients::deadline_changed(Client& client, Job& job) {
 }
 
 void Clients::wait(Client& client, TimePoint until) {
-  client.ticket = next_ticket_++;
+  waiters_.add(client);
   client.wait_until = until;
-  ++waiting_;
   schedule(client);
 }
 
 void Clients::stop_waiting(Client& client) {
   if (client.waiting()) {
-    client.ticket = 0;
+    waiters_.remove(client);
     client.wait_until = never;
-    --waiting_;
     schedule(client);
   }
 }

@@ -14,7 +14,7 @@ class Clients {
  public:
   using All = List<Client, &Client::hook>;
 
-  explicit Clients(Tubes& tubes) : tubes_(tubes) {}
+  Clients(Tubes& tubes, Dispatcher& dispatcher) : tubes_(tubes), waiters_(dispatcher.waiters()) {}
   Clients(const Clients&) = delete;
   Clients& operator=(const Clients&) = delete;
   ~Clients();
@@ -41,8 +41,6 @@ class Clients {
   void let_go(Client& client, Job& job);
   void deadline_changed(Client& client, Job& job);
 
-  /// The ticket that the next wait will have.
-  Ticket next_ticket() const { return next_ticket_; }
   void wait(Client& client, TimePoint until);
   void stop_waiting(Client& client);
 
@@ -51,22 +49,20 @@ class Clients {
 
   All& all() { return all_; }
   const Timers<Client>& timers() const { return timers_; }
-  std::size_t waiting() const { return waiting_; }
   /// About how much memory their watches take.
-  std::uint64_t footprint() const { return watches_ * (sizeof(Watch) + sizeof(void*)); }
+  std::uint64_t footprint() const { return watches_ * allocated_size(sizeof(Watch)); }
 
  private:
   void schedule(Client& client);
 
   Tubes& tubes_;
+  Waiters& waiters_;
   /// Owned.
   All all_;
   Client absent_;
   Timers<Client> timers_;
   ClientId highest_id_{};
-  Ticket next_ticket_ = 1;
   std::size_t count_ = 0;
-  std::size_t waiting_ = 0;
   std::size_t watches_ = 0;
 };
 

@@ -11,8 +11,12 @@ void Dispatcher::job_became_ready(const Job& job) {
 }
 
 void Dispatcher::offer(Tube& tube) {
-  const Job* job = tube.watchers.any_parked() ? next_delivery(tube) : nullptr;
+  const Job* job = next_delivery(tube);
   if (job == nullptr) {
+    return;
+  }
+  ready_.note(tube, *job);
+  if (!waiters_.may_concern(tube)) {
     return;
   }
   tube.offer = rank_of(*job);
@@ -24,6 +28,7 @@ void Dispatcher::offer(Tube& tube) {
 }
 
 void Dispatcher::withdraw(Tube& tube) {
+  ready_.remove(tube);
   if (tube.offer_position != not_in_heap) {
     offers_.erase(tube);
   }
@@ -33,7 +38,7 @@ std::optional<Dispatcher::Match> Dispatcher::next_match() {
   while (!offers_.empty()) {
     Tube& tube = offers_.top();
     Job* job = next_delivery(tube);
-    Client* client = job != nullptr ? tube.watchers.longest_waiting() : nullptr;
+    Client* client = job != nullptr ? waiters_.longest_waiting(tube) : nullptr;
     if (client == nullptr) {
       offers_.erase(tube);
     } else if (tube.offer == rank_of(*job)) {

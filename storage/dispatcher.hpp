@@ -2,7 +2,8 @@
 // is on offer. The best offer goes first, so each waiter gets the best of all the tubes it watches.
 #pragma once
 
-#include "storage/tube.hpp"
+#include "storage/ready_tubes.hpp"
+#include "storage/waiters.hpp"
 
 namespace haricot::storage {
 
@@ -23,6 +24,11 @@ class Dispatcher {
   /// Before the tube goes.
   void withdraw(Tube& tube);
 
+  /// The best job that the client's tubes have to give, or null.
+  Job* best_job(Client& client) { return ready_.best_job(client.watches, waiters_.next_ticket()); }
+  Waiters& waiters() { return waiters_; }
+  const Waiters& waiters() const { return waiters_; }
+
   /// If not, there is no match. If so, there may be.
   bool has_offers() const { return !offers_.empty(); }
   /// The caller must end the client's wait, or it gets the same match again.
@@ -34,6 +40,8 @@ class Dispatcher {
     static std::uint32_t& position(Tube& tube) { return tube.offer_position; }
   };
 
+  ReadyTubes ready_;
+  Waiters waiters_;
   /// An offer may be better than its tube's next job. It is put right when it comes to the top.
   Heap<Tube, ByOffer> offers_;
 };

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <new>
 #include <span>
 
+#include "storage/allocation.hpp"
 #include "storage/invariant.hpp"
 
 namespace haricot::storage {
@@ -14,15 +14,14 @@ namespace haricot::storage {
 inline constexpr std::uint32_t not_in_heap = UINT32_MAX;
 
 /// `Order` gives `before(a, b)` and `position(item)`. Only `reserve` allocates, so a state change
-/// that has claimed its room cannot fail half way. The array grows by `realloc`, which remaps a
-/// large one where a vector would copy it with every client waiting.
+/// that has claimed its room cannot fail half way.
 template <class Item, class Order>
 class Heap {
  public:
   Heap() = default;
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
-  ~Heap() { std::free(items_); }
+  ~Heap() { free_array(items_, capacity_ * sizeof(void*)); }
 
   bool empty() const { return size_ == 0; }
   std::size_t size() const { return size_; }
@@ -67,7 +66,7 @@ class Heap {
 
   bool reallocate(std::size_t capacity) {
     capacity = std::min<std::size_t>(capacity, not_in_heap);
-    void* moved = std::realloc(items_, capacity * sizeof(void*));
+    void* moved = resize_array(items_, capacity_ * sizeof(void*), capacity * sizeof(void*));
     if (moved != nullptr) {
       items_ = static_cast<Item**>(moved);
       capacity_ = static_cast<std::uint32_t>(capacity);

@@ -6,6 +6,7 @@ namespace haricot::storage {
 namespace {
 
 static_assert(sizeof(Job) == 48, "every waiting job pays for each byte here");
+static_assert(sizeof(JobDetails) == 96, "the manual says what an attempt adds to a job");
 
 std::uint32_t whole_seconds(Millis time) {
   return static_cast<std::uint32_t>(time / Seconds(1));
@@ -32,14 +33,13 @@ Job::Owner Job::make(const JobImage& image, Tube& tube) {
   const bool shared = image.body.size() >= shared_body_size;
   void* memory = ::operator new(sizeof(Job) + (shared ? sizeof(SharedBody) : image.body.size()));
   Owner job(new (memory) Job(image.id, tube));
-  job->tail_size_ = static_cast<std::uint16_t>(std::min(image.body.size(), shared_body_size));
-  char* body = job->tail();
   if (shared) {
-    auto* block = new (job->tail()) SharedBody{nullptr, image.body.size()};
-    block->bytes = std::make_shared_for_overwrite<char[]>(block->size);
-    body = block->bytes.get();
+    new (job->tail()) SharedBody(image.shared_body != nullptr ? *image.shared_body
+                                                              : SharedBody::copy_of(image.body));
+  } else {
+    image.body.copy(job->tail(), image.body.size());
   }
-  image.body.copy(body, image.body.size());
+  job->tail_size_ = static_cast<std::uint16_t>(std::min(image.body.size(), shared_body_size));
 
   job->state_ = image.status.state;
   job->priority_ = image.status.priority;
@@ -53,7 +53,7 @@ Job::Owner Job::make(const JobImage& image, Tube& tube) {
     job->set_status(image.status);
   }
   if (needs_extras(image)) {
-    job->need_extras() = {std::string(image.key), std::string(image.error),
+    job->need_extras() = {&tube, std::string(image.key), std::string(image.error),
                           image.rule != nullptr ? *image.rule : RetryRule()};
   }
   return job;
@@ -80,20 +80,25 @@ const SharedBody* Job::shared_body() const {
 
 std::string_view Job::body() const {
   if (const SharedBody* block = shared_body()) {
-    return {block->bytes.get(), block->size};
+    return block->view();
   }
   return {tail(), tail_size_};
 }
 
 std::size_t Job::footprint() const {
-  constexpr std::size_t allocator = 16;
   constexpr std::size_t index_and_heap = 18;
+  constexpr std::size_t count_of_owners = 32;
   constexpr std::size_t key_entry = 64;
-  std::size_t size = sizeof(Job) + allocator + index_and_heap + body().size();
-  size += detailed_ ? sizeof(JobDetails) + allocator : 0;
+  std::size_t size = index_and_heap + (detailed_ ? sizeof(JobDetails) : 0);
+  if (const SharedBody* block = shared_body()) {
+    size += allocated_size(sizeof(Job) + sizeof(SharedBody)) + count_of_owners +
+            allocated_size(block->size);
+  } else {
+    size += allocated_size(sizeof(Job) + tail_size_);
+  }
   if (const JobExtras* more = extras()) {
-    size += sizeof(JobExtras) + 2 * allocator + more->error.size();
-    size += more->key.empty() ? 0 : key_entry + more->key.size();
+    size += allocated_size(sizeof(JobExtras)) + allocated_size(more->error.size());
+    size += more->key.empty() ? 0 : key_entry + allocated_size(more->key.size());
     size += more->rule.backoff ? sizeof(Millis) * more->rule.backoff->waits.size() : 0;
   }
   return size;
@@ -101,7 +106,7 @@ std::size_t Job::footprint() const {
 
 JobDetails& Job::need_details() {
   if (!detailed_) {
-    details_ = new JobDetails{.job = this, .tube = tube_, .created = created()};
+    details_ = new JobDetails(*this, *tube_, created());
     detailed_ = true;
   }
   return *details_;
@@ -109,8 +114,9 @@ JobDetails& Job::need_details() {
 
 JobExtras& Job::need_extras() {
   JobDetails& details = need_details();
-  if (!details.extras) {
-    details.extras = std::make_unique<JobExtras>();
+  if (!details.has_extras) {
+    details.extras = new JobExtras{details.tube};
+    details.has_extras = true;
   }
   return *details.extras;
 }
@@ -139,12 +145,15 @@ void Job::set_status(const JobStatus& status) {
   details_->stamp = status.burial;
   if (status.state == JobState::reserved) {
     details_->stamp = number(status.holder);
-    details_->reserved_at = status.at - ttr();
+    std::construct_at(&details_->reservation)->since = status.at - ttr();
+  } else if (status.state == JobState::buried) {
+    std::construct_at(&details_->burial_hook);
   }
 }
 
 JobImage Job::image() const {
-  return {id_, created(), ttr(), status(), tube().name, key(), error(), body(), rule()};
+  return {id_,   created(), ttr(),  status(), tube().name,
+          key(), error(),   body(), rule(),   shared_body()};
 }
 
 }  // namespace haricot::storage

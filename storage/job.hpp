@@ -24,35 +24,54 @@ using SetHook =
 /// inside.
 enum class Location : std::uint32_t {};
 
-/// A large body, which a reply may go on sending after its job is gone.
-struct SharedBody {
-  std::shared_ptr<char[]> bytes;
-  std::size_t size = 0;
-};
-
 /// What only the extensions give a job.
 struct JobExtras {
+  Tube* tube = nullptr;
   std::string key;
   std::string error;
   RetryRule rule;
 };
 
+/// What a job has only while it is reserved.
+struct Reservation {
+  Client* holder = nullptr;
+  TimePoint since;
+  /// Among its tube's reserved jobs.
+  std::uint32_t position = not_in_heap;
+};
+
 /// What a job gains once it is reserved or kicked, or if it starts out unusual.
 struct JobDetails {
-  Job* job = nullptr;
-  Tube* tube = nullptr;
-  Client* holder = nullptr;
+  JobDetails(Job& owner, Tube& home, TimePoint put_at)
+      : job(&owner), tube(&home), created(put_at), reservation() {}
+  JobDetails(const JobDetails&) = delete;
+  JobDetails& operator=(const JobDetails&) = delete;
+  ~JobDetails() {
+    if (has_extras) {
+      delete extras;
+    }
+  }
+
+  Job* job;
+  /// By `has_extras`. They are owned.
+  union {
+    Tube* tube;
+    JobExtras* extras;
+  };
   TimePoint created;
   TimePoint failed_at;
-  TimePoint reserved_at;
   /// See `Job::stamp`. A reserved job needs none, and has its holder's id here instead.
   std::uint64_t stamp = 0;
   Counters counters;
   std::uint16_t delay_millis = 0;
   std::uint16_t ttr_millis = 0;
   Failure failure = Failure::none;
-  std::unique_ptr<JobExtras> extras;
-  SetHook burial_hook;
+  bool has_extras = false;
+  /// By the job's state.
+  union {
+    Reservation reservation;
+    SetHook burial_hook;
+  };
 };
 
 class Job {
@@ -65,6 +84,11 @@ class Job {
   /// From this size on a body is shared with replies rather than copied into them.
   static constexpr std::size_t shared_body_size = 4096;
 
+  /// Of those that a new job with such a body takes.
+  static std::size_t largest_block(std::size_t body_size) {
+    return body_size + (body_size < shared_body_size ? sizeof(Job) : 0);
+  }
+
   static Owner make(const JobImage& image, Tube& tube);
 
   Job(const Job&) = delete;
@@ -75,14 +99,21 @@ class Job {
   Priority priority() const { return priority_; }
   /// See `JobStatus::at`.
   TimePoint at() const { return at_; }
-  Tube& tube() const { return detailed_ ? *details_->tube : *tube_; }
+  Tube& tube() const {
+    if (!detailed_) {
+      return *tube_;
+    }
+    return details_->has_extras ? *details_->extras->tube : *details_->tube;
+  }
   TimePoint created() const { return detailed_ ? details_->created : at_ - delay(); }
   Millis delay() const { return Seconds(delay_) + Millis(detailed_ ? details_->delay_millis : 0); }
   Millis ttr() const { return Seconds(ttr_) + Millis(detailed_ ? details_->ttr_millis : 0); }
   Counters counters() const { return detailed_ ? details_->counters : Counters(); }
-  Client* holder() const { return detailed_ ? details_->holder : nullptr; }
+  Client* holder() const {
+    return state_ == JobState::reserved ? details_->reservation.holder : nullptr;
+  }
   /// For a reserved job: when it was handed over.
-  TimePoint reserved_at() const { return details_->reserved_at; }
+  TimePoint reserved_at() const { return details_->reservation.since; }
   /// For any other: when a command last moved it, on the queue's own count. It orders buried jobs.
   std::uint64_t stamp() const { return detailed_ ? details_->stamp : 0; }
   Location location() const { return location_; }
@@ -106,11 +137,14 @@ class Job {
  private:
   friend class Jobs;
   friend struct JobPosition;
+  friend struct AsReserved;
 
   Job(JobId id, Tube& tube) : id_(id), tube_(&tube) {}
   ~Job();
 
-  const JobExtras* extras() const { return detailed_ ? details_->extras.get() : nullptr; }
+  const JobExtras* extras() const {
+    return detailed_ && details_->has_extras ? details_->extras : nullptr;
+  }
 
   /// These two allocate on their first call, so a state change begins with them.
   JobDetails& need_details();
@@ -140,9 +174,15 @@ class Job {
   bool detailed_ = false;
 };
 
-/// A job is in one heap at a time, so all orders share its one position.
+/// A job is in one ordered heap at a time, so all orders share its one position.
 struct JobPosition {
   static std::uint32_t& position(Job& job) { return job.heap_position_; }
+};
+
+/// No order at all, which makes a heap a set that is quick to join and to leave.
+struct AsReserved {
+  static bool before(const Job& /*a*/, const Job& /*b*/) { return false; }
+  static std::uint32_t& position(Job& job) { return job.details_->reservation.position; }
 };
 
 struct ByDeadline : JobPosition {

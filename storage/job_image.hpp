@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "storage/retry_rule.hpp"
+#include "storage/shared_body.hpp"
 #include "storage/time.hpp"
 
 namespace haricot::storage {
@@ -91,6 +92,8 @@ struct JobImage {
   std::string_view body;
   /// Null unless the job has a rule of its own.
   const RetryRule* rule = nullptr;
+  /// The block that is the body, if there is one. A job that is made from the image shares it.
+  const SharedBody* shared_body = nullptr;
 };
 
 }  // namespace haricot::storage

@@ -60,10 +60,11 @@ void Jobs::prepare_for_error(Job& job) {
 void Jobs::set_status(Job& job, const JobStatus& status, Client* holder) {
   count(job, -1);
   job.set_status(status);
-  job.details_->holder = holder;
-  if (status.state == JobState::buried) {
+  if (status.state == JobState::reserved) {
+    set_holder(job, *holder);
+  } else if (status.state == JobState::buried) {
     stamps_ = std::max(stamps_, status.burial);
-  } else if (status.state != JobState::reserved) {
+  } else {
     job.details_->stamp = ++stamps_;
   }
   count(job, 1);
@@ -77,7 +78,7 @@ void Jobs::end_delay(Job& job) {
 }
 
 void Jobs::set_error(Job& job, std::string error) {
-  footprint_ += error.size() - job.error().size();
+  footprint_ += allocated_size(error.size()) - allocated_size(job.error().size());
   job.details_->extras->error.swap(error);
 }
 

@@ -33,7 +33,7 @@ class Jobs {
   void set_status(Job& job, const JobStatus& status, Client* holder);
   void end_delay(Job& job);
 
-  static void set_holder(Job& job, Client& holder) { job.details_->holder = &holder; }
+  static void set_holder(Job& job, Client& holder) { job.details_->reservation.holder = &holder; }
   static void set_deadline(Job& job, TimePoint until) { job.at_ = until; }
   static void set_location(Job& job, Location location) { job.location_ = location; }
   void set_error(Job& job, std::string error);

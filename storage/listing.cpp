@@ -5,6 +5,8 @@ namespace {
 
 /// The most jobs that one page looks at.
 constexpr std::size_t scan_limit = 8192;
+/// The same for a page that is picked from a heap, where a look costs a tenth as much.
+constexpr std::size_t heap_scan_limit = 65536;
 
 JobPage list_buried(const Tube& tube, Cursor after, std::size_t limit) {
   JobPage page;
@@ -19,7 +21,14 @@ JobPage list_buried(const Tube& tube, Cursor after, std::size_t limit) {
   return page;
 }
 
-/// So that a small tube is listed at once, however many jobs other tubes have.
+std::span<Job* const> heap_of(const Tube& tube, JobState state) {
+  if (state == JobState::reserved) {
+    return tube.reserved.items();
+  }
+  return state == JobState::ready ? tube.ready.items() : tube.delayed.items();
+}
+
+/// Its cost does not depend on how many jobs other tubes have.
 JobPage list_heap(std::span<Job* const> heap, Cursor after, std::size_t limit) {
   JobPage page;
   std::copy_if(heap.begin(), heap.end(), std::back_inserter(page.jobs),
@@ -65,9 +74,11 @@ JobPage list_jobs(const Queue& queue, const Tube& tube, JobState state, Cursor a
   if (state == JobState::buried) {
     return list_buried(tube, after, limit);
   }
-  if (state != JobState::reserved && count <= scan_limit) {
-    return list_heap(state == JobState::ready ? tube.ready.items() : tube.delayed.items(), after,
-                     limit);
+  // Every page looks through the whole heap, while all pages together walk the index once.
+  const bool heap_is_cheaper =
+      count <= heap_scan_limit && count * count < limit * queue.census().jobs;
+  if (count <= scan_limit || heap_is_cheaper) {
+    return list_heap(heap_of(tube, state), after, limit);
   }
   return scan_index(queue, tube, state, after, limit);
 }

@@ -5,7 +5,9 @@
 namespace haricot::storage {
 namespace {
 
-constexpr Millis retry_without_room{100};
+/// A timeout that is put off is tried again after as long as it is overdue, within these bounds.
+constexpr Duration shortest_put_off = Millis(1);
+constexpr Duration longest_put_off = Millis(100);
 
 Verdict verdict_of(Admission admission) {
   if (admission == Admission::granted) {
@@ -49,13 +51,30 @@ void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
 
 Verdict Queue::configure(std::string_view name, const TubeSettings& settings) {
   const Tubes::Lease tube = state_.tubes.lease(name);
-  if (settings == tube->settings) {
+  if (settings == tube->settings && !unstored_.contains(name)) {
     return Verdict::done;
   }
   if (tube->settings.empty() && tubes().configured() >= max_configured_tubes) {
     return Verdict::over_limit;
   }
   return store(*tube, settings, tube->pause);
+}
+
+void Queue::impose(std::string_view name, TubeSettings settings) {
+  const Tubes::Lease tube = state_.tubes.lease(name);
+  if (settings != tube->settings) {
+    unstored_.emplace(name);
+    state_.tubes.set(*tube, std::move(settings), tube->pause);
+  }
+}
+
+Verdict Queue::store_imposed(std::size_t steps) {
+  Verdict verdict = Verdict::done;
+  for (; steps > 0 && verdict == Verdict::done && !unstored_.empty(); --steps) {
+    const Tubes::Lease tube = state_.tubes.lease(*unstored_.begin());
+    verdict = store(*tube, tube->settings, tube->pause);
+  }
+  return verdict;
 }
 
 Verdict Queue::pause(std::string_view name, Seconds length) {
@@ -72,6 +91,7 @@ Verdict Queue::store(Tube& tube, const TubeSettings& settings, Pause pause) {
   const Verdict verdict = verdict_of(journal_->admit({change}));
   if (verdict == Verdict::done) {
     record(change, nullptr);
+    unstored_.erase(tube.name);
     state_.tubes.set(tube, std::move(copy), pause);
     dispatch();
   }
@@ -150,7 +170,7 @@ void Queue::remove(Job& job, JobRemoved::Reason reason) {
 // Attempts
 
 const Job* Queue::reserve(Client& client) {
-  Job* job = client.watches.best(state_.clients.next_ticket());
+  Job* job = state_.dispatcher.best_job(client);
   if (job != nullptr) {
     reserve(client, *job);
   }
@@ -158,7 +178,7 @@ const Job* Queue::reserve(Client& client) {
 }
 
 void Queue::reserve(Client& client, Job& job) {
-  Clients::make_room_to_hold(client);
+  State::make_room_to_reserve(client, job.tube());
   state_.jobs.prepare_for_status(job);
   const JobReserved reservation = attempts::begin(job, client.id, now_);
   const JobStatus status = reservation.applied_to(job.status());
@@ -180,7 +200,20 @@ bool Queue::deadline_is_soon(const Client& client) const {
 }
 
 void Queue::touch(Job& job) {
-  const TimePoint until = now_ + job.ttr();
+  set_deadline(job, now_ + job.ttr());
+}
+
+void Queue::give_time_back(Client& client, TimePoint since) {
+  // A new deadline moves its job within the heap.
+  const std::vector<Job*> held(client.held.items().begin(), client.held.items().end());
+  for (Job* job : held) {
+    if (job->at() >= since) {
+      set_deadline(*job, now_ + std::min<Duration>(job->at() - since, job->ttr()));
+    }
+  }
+}
+
+void Queue::set_deadline(Job& job, TimePoint until) {
   record(JobTouched{job.id(), until}, &job);
   state_.touch(job, until);
 }
@@ -330,7 +363,11 @@ void Queue::expire(Client& client) {
     state_.clients.destroy(client);
   } else if (!has_room(Step::other)) {
     // Out of the way of the timers behind it, which store nothing.
-    state_.clients.put_off(client, now_ + retry_without_room);
+    state_.clients.put_off(client, now_ + longest_put_off);
+  } else if (const TimePoint deadline = client.held.top().at();
+             client.worker != nullptr && client.worker->is_kept_waiting(deadline)) {
+    const Duration overdue = now_ - deadline;
+    state_.clients.put_off(client, now_ + std::clamp(overdue, shortest_put_off, longest_put_off));
   } else {
     Job& job = client.held.top();
     const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;

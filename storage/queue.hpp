@@ -8,6 +8,7 @@
 #pragma once
 
 #include <random>
+#include <set>
 
 #include "storage/histogram.hpp"
 #include "storage/journal.hpp"
@@ -98,6 +99,11 @@ class Queue {
   bool ignore(Client& client, std::string_view tube) { return state_.clients.ignore(client, tube); }
 
   Verdict configure(std::string_view name, const TubeSettings& settings);
+  /// For the operator's own settings, which hold at once even if there is no room to store them.
+  void impose(std::string_view name, TubeSettings settings);
+  /// Stores up to `steps` of those. `done` unless one had no room.
+  Verdict store_imposed(std::size_t steps);
+  bool has_unstored_settings() const { return !unstored_.empty(); }
   Verdict pause(std::string_view name, Seconds length);
   /// The queue only keeps this flag. It is for the caller of `put` to heed.
   void set_draining(bool draining);
@@ -116,6 +122,9 @@ class Queue {
   /// After a `reserve` that found nothing. The worker hears of the end.
   void wait(Client& client, TimePoint until) { state_.clients.wait(client, until); }
   void stop_waiting(Client& client) { state_.clients.stop_waiting(client); }
+
+  /// Takes the time from `since` until now off what the client's jobs have run.
+  void give_time_back(Client& client, TimePoint since);
 
   // These five are for a reserved job.
   void touch(Job& job);
@@ -148,7 +157,7 @@ class Queue {
   JobId highest_id() const { return state_.jobs.highest_id(); }
   /// See `Job::stamp`.
   std::uint64_t last_stamp() const { return state_.jobs.last_stamp(); }
-  std::size_t waiting_count() const { return state_.clients.waiting(); }
+  std::size_t waiting_count() const { return state_.dispatcher.waiters().size(); }
   bool draining() const { return state_.draining; }
   const QueueTotals& totals() const { return totals_; }
   /// About how much memory the jobs, tubes and watches take.
@@ -159,6 +168,7 @@ class Queue {
  private:
   PutResult put(Tube& tube, const JobImage& given);
   Verdict store(Tube& tube, const TubeSettings& settings, Pause pause);
+  void set_deadline(Job& job, TimePoint until);
   void remove(Job& job, JobRemoved::Reason reason);
 
   /// Sends a batch of one change.
@@ -183,6 +193,8 @@ class Queue {
   TimePoint now_;
   std::minstd_rand random_;
   QueueTotals totals_;
+  /// Tubes whose settings the journal does not have yet.
+  std::set<std::string, std::less<>> unstored_;
 };
 
 }  // namespace haricot::storage

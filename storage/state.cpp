@@ -58,22 +58,27 @@ Job* State::apply(const Change& change) {
   return job;
 }
 
-Client* State::stand_in_for(const JobStatus& status) {
+void State::make_room_to_reserve(Client& holder, Tube& tube) {
+  Clients::make_room_to_hold(holder);
+  tube.reserved.reserve(tube.reserved.size() + 1);
+}
+
+Client* State::stand_in_for(const JobStatus& status, Tube& tube) {
   if (status.state != JobState::reserved) {
     return nullptr;
   }
-  Clients::make_room_to_hold(clients.absent());
+  make_room_to_reserve(clients.absent(), tube);
   clients.note_id(status.holder);
   return &clients.absent();
 }
 
 void State::apply_status(Job& job, const JobStatus& status) {
   jobs.prepare_for_status(job);
-  move(job, status, stand_in_for(status));
+  move(job, status, stand_in_for(status, job.tube()));
 }
 
 Job& State::add(const JobImage& image, Tube& tube) {
-  Client* holder = stand_in_for(image.status);
+  Client* holder = stand_in_for(image.status, tube);
   Job& job = jobs.add(image, tube);
   if (holder != nullptr) {
     Jobs::set_holder(job, *holder);
@@ -127,6 +132,7 @@ void State::enter(Job& job) {
       tubes.schedule(tube);
       break;
     case JobState::reserved:
+      tube.reserved.push(job);
       clients.hold(*job.holder(), job);
       break;
     case JobState::buried:
@@ -146,6 +152,8 @@ void State::leave(Job& job) {
       tubes.schedule(tube);
       break;
     case JobState::reserved:
+      tube.reserved.erase(job);
+      tube.reserved.shrink_toward(tube.reserved.size() + 1);
       clients.let_go(*job.holder(), job);
       break;
     case JobState::buried:

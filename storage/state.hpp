@@ -13,7 +13,9 @@ class State {
   /// Returns the job that the change is about, if that now exists.
   Job* apply(const Change& change);
 
-  // Only `add` allocates. The others need the parts' `prepare` and `make_room` calls first.
+  // Only the first two allocate. The others need the parts' `prepare` and `make_room` calls first.
+
+  static void make_room_to_reserve(Client& holder, Tube& tube);
 
   Job& add(const JobImage& image, Tube& tube);
   /// `holder` is null unless the status is reserved.
@@ -25,7 +27,7 @@ class State {
 
   Dispatcher dispatcher;
   Tubes tubes{dispatcher};
-  Clients clients{tubes};
+  Clients clients{tubes, dispatcher};
   Jobs jobs;
   bool draining = false;
 
@@ -34,7 +36,7 @@ class State {
   void leave(Job& job);
 
   /// The client to hold a job with this status in a copy, with room for it. Null if none does.
-  Client* stand_in_for(const JobStatus& status);
+  Client* stand_in_for(const JobStatus& status, Tube& tube);
   void apply_status(Job& job, const JobStatus& status);
 };
 

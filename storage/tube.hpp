@@ -41,10 +41,10 @@ using BuriedJobs = boost::intrusive::multiset<
     boost::intrusive::key_of_value<StampOf>>;
 
 struct Tube : TubeImage {
-  // `State` and `Jobs`. Both heaps keep room for all of the tube's jobs. A reserved job is in its
-  // holder's heap.
+  // `State` and `Jobs`. The first two heaps keep room for all of the tube's jobs.
   Heap<Job, ByRank> ready;
   Heap<Job, ByDeadline> delayed;
+  Heap<Job, AsReserved> reserved;
   BuriedJobs buried;
   std::map<std::string_view, Job*> keys;
   Census census;
@@ -59,11 +59,20 @@ struct Tube : TubeImage {
   // `Tubes`. It is due at the end of its pause or of its first delay.
   TimePoint due = never;
   std::uint32_t timer_position = not_in_heap;
+
+  // `TubeOrder`
+  std::uint64_t serial = 0;
   ListHook order_hook;
 
   // `Dispatcher`
   Rank offer;
   std::uint32_t offer_position = not_in_heap;
+  /// No waiter with an earlier ticket watches it.
+  Ticket first_ticket = 0;
+
+  // `ReadyTubes`
+  std::optional<Rank> ready_rank;
+  SetHook ready_hook;
 
   bool idle() const { return census.jobs == 0 && users == 0 && watchers.size() == 0 && plain(); }
 

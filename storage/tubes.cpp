@@ -23,7 +23,7 @@ Tubes::Lease Tubes::lease(std::string_view name) {
     fresh->name = name;
     tube = fresh.get();
     by_name_.emplace(tube->name, std::move(fresh));
-    in_order_.push_back(*tube);
+    order_.add(*tube);
   }
   return {tube, DropIfIdle{this}};
 }
@@ -31,6 +31,7 @@ Tubes::Lease Tubes::lease(std::string_view name) {
 void Tubes::drop_if_idle(Tube& tube) {
   if (tube.idle() && &tube != default_) {
     dispatcher_.withdraw(tube);
+    order_.remove(tube);
     recent_ = nullptr;
     by_name_.erase(by_name_.find(tube.name));
   }

@@ -8,6 +8,7 @@
 #include "storage/change.hpp"
 #include "storage/dispatcher.hpp"
 #include "storage/timers.hpp"
+#include "storage/tube_order.hpp"
 
 namespace haricot::storage {
 
@@ -19,7 +20,6 @@ class Tubes {
   };
   /// Drops the tube at the end of the scope, unless something has come to need it.
   using Lease = std::unique_ptr<Tube, DropIfIdle>;
-  using InOrder = List<Tube, &Tube::order_hook>;
 
   explicit Tubes(Dispatcher& dispatcher);
   Tubes(const Tubes&) = delete;
@@ -42,10 +42,13 @@ class Tubes {
   std::size_t size() const { return by_name_.size(); }
   std::size_t configured() const { return configured_; }
   /// About how much memory they take.
-  std::uint64_t footprint() const { return size() * (sizeof(Tube) + name_and_node); }
+  std::uint64_t footprint() const {
+    return size() * allocated_size(sizeof(Tube)) + (size() + order_.departed()) * name_and_node;
+  }
 
   /// In the order that they were made.
-  const InOrder& in_order() const { return in_order_; }
+  const TubeOrder::InOrder& in_order() const { return order_.tubes(); }
+  const TubeOrder& order() const { return order_; }
 
   /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
   /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
@@ -61,11 +64,11 @@ class Tubes {
 
  private:
   /// An estimate for a tube's name, its node in the map and its first heaps.
-  static constexpr std::size_t name_and_node = 256;
+  static constexpr std::size_t name_and_node = 160;
 
   Dispatcher& dispatcher_;
   std::map<std::string_view, std::unique_ptr<Tube>> by_name_;
-  InOrder in_order_;
+  TubeOrder order_;
   Timers<Tube> timers_;
   std::size_t configured_ = 0;
   /// The last that was looked up, since jobs come in runs.

@@ -7,7 +7,7 @@ namespace haricot::storage {
 
 std::size_t Watchers::count_waiting() const {
   return static_cast<std::size_t>(std::count_if(
-      parked_.begin(), parked_.end(), [](const Watch& watch) { return watch.client->waiting(); }));
+      all_.begin(), all_.end(), [](const Watch& watch) { return watch.client->waiting(); }));
 }
 
 void Watchers::unrank_all() {
@@ -17,30 +17,33 @@ void Watchers::unrank_all() {
   }
 }
 
-Client* Watchers::longest_waiting() {
-  while (!parked_.empty()) {
-    Watch& watch = *parked_.begin();
-    Client& client = *watch.client;
-    if (!client.waiting()) {
-      client.watches.uncheck(watch);
-    } else if (watch.key.arrival == client.ticket) {
-      return &client;
-    } else {
-      parked_.erase(parked_.begin());
-      watch.key.arrival = client.ticket;
-      parked_.insert(watch);
-    }
+Found<Client> Watchers::seek_waiter() {
+  if (parked_.empty()) {
+    return nullptr;
   }
-  return nullptr;
+  Watch& watch = *parked_.begin();
+  Client& client = *watch.client;
+  if (!client.waiting()) {
+    client.watches.uncheck(watch);
+  } else if (watch.key.arrival == client.ticket) {
+    return &client;
+  } else {
+    parked_.erase(parked_.begin());
+    watch.key.arrival = client.ticket;
+    parked_.insert(watch);
+  }
+  return std::nullopt;
 }
 
 std::vector<const Tube*> Watches::tubes() const {
-  std::map<std::uint32_t, const Tube*> by_serial;
+  std::vector<std::pair<std::uint32_t, const Tube*>> by_serial;
+  by_serial.reserve(size());
   for (const Watch& watch : by_tube_) {
-    by_serial.emplace(watch.serial, watch.tube);
+    by_serial.emplace_back(watch.serial, watch.tube);
   }
+  std::sort(by_serial.begin(), by_serial.end());
   std::vector<const Tube*> ordered;
-  ordered.reserve(by_serial.size());
+  ordered.reserve(size());
   for (const auto& entry : by_serial) {
     ordered.push_back(entry.second);
   }
@@ -52,6 +55,7 @@ void Watches::add(Client& client, Tube& tube) {
     Watch& watch = *new Watch{.client = &client, .tube = &tube, .serial = serials_++};
     by_tube_.insert(watch);
     unchecked_.push_back(watch);
+    tube.watchers.all_.push_back(watch);
     ++tube.watchers.size_;
   }
 }
@@ -64,22 +68,28 @@ void Watches::remove(Tube& tube) {
   }
 }
 
-Job* Watches::best(Ticket ticket) {
-  while (!unchecked_.empty()) {
+Found<Job> Watches::seek_job(Ticket ticket) {
+  if (!unchecked_.empty()) {
     Watch& watch = unchecked_.front();
     if (Job* job = size() == 1 ? next_delivery(*watch.tube) : nullptr) {
       return job;
     }
     file(watch, ticket);
+    return std::nullopt;
   }
-  while (!ranked_.empty()) {
-    Watch& watch = *ranked_.begin();
-    if (Job* job = next_delivery(*watch.tube); job != nullptr && watch.key == rank_of(*job)) {
-      return job;
-    }
-    file(watch, ticket);
+  if (ranked_.empty()) {
+    return nullptr;
   }
-  return nullptr;
+  Watch& watch = *ranked_.begin();
+  if (Job* job = next_delivery(*watch.tube); job != nullptr && watch.key == rank_of(*job)) {
+    return job;
+  }
+  file(watch, ticket);
+  return std::nullopt;
+}
+
+void Watches::park_one(Ticket ticket) {
+  park(unchecked_.empty() ? *ranked_.begin() : unchecked_.front(), ticket);
 }
 
 void Watches::take_out(Watch& watch) {
@@ -97,19 +107,25 @@ void Watches::uncheck(Watch& watch) {
   unchecked_.push_back(watch);
 }
 
-void Watches::file(Watch& watch, Ticket ticket) {
+// No ticket in the line is later than the next one, but a waiter's own may be earlier than some.
+void Watches::park(Watch& watch, Ticket ticket) {
   take_out(watch);
-  Watchers& watchers = watch.tube->watchers;
-  if (const Job* job = next_delivery(*watch.tube)) {
-    watch.place = Watch::Place::ranked;
-    watch.key = rank_of(*job);
-    ranked_.insert(watch);
-    watchers.ranked_.push_back(watch);
-  } else {
-    watch.place = Watch::Place::parked;
-    watch.key = {Priority{}, ticket};
-    watchers.parked_.push_back(watch);
+  watch.place = Watch::Place::parked;
+  watch.key = {Priority{}, ticket};
+  WatchOrder& line = watch.tube->watchers.parked_;
+  line.insert(line.end(), watch);
+}
+
+void Watches::file(Watch& watch, Ticket ticket) {
+  const Job* job = next_delivery(*watch.tube);
+  if (job == nullptr) {
+    return park(watch, ticket);
   }
+  take_out(watch);
+  watch.place = Watch::Place::ranked;
+  watch.key = rank_of(*job);
+  ranked_.insert(watch);
+  watch.tube->watchers.ranked_.push_back(watch);
 }
 
 }  // namespace haricot::storage

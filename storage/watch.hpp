@@ -1,14 +1,17 @@
-// Matches workers with tubes, at a cost that grows with neither's number.
+// The link between a worker and a tube. Each side keeps its watches in an order of its own, so that
+// finding a job or a waiter costs little however many tubes and workers there are.
 //
 // Each watch is in one of three places, and moves only when it is looked at:
-//   unchecked  on its client's list: the tube must be looked at by the next reserve;
+//   unchecked  on its client's list: the tube may have a job to give;
 //   ranked     in its client's order of tubes, under a key that is no worse than the tube's next
 //              job, and on the tube's list, to be unranked when a better job arrives;
-//   parked     in its tube's line, because the tube had nothing to give.
-// All the watches of a waiting client are parked. A place in line may be left from an earlier
-// wait; it is put right when it reaches the front, so waiters are served strictly in turn.
+//   parked     in its tube's line, under a ticket that is no later than its client's. The tube
+//              has nothing to give, or is on offer.
+// A stale key is put right when it reaches the front. The searches take one step at a time, since
+// `Dispatcher` runs each beside another that is quicker when many keys are stale.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <boost/intrusive/list.hpp>
@@ -28,6 +31,10 @@ template <class Item, ListHook Item::* hook>
 using List = boost::intrusive::list<Item, boost::intrusive::member_hook<Item, ListHook, hook>,
                                     boost::intrusive::constant_time_size<false>>;
 
+/// What a step of a search gives: nothing while it must go on, and then its find, or null.
+template <class Item>
+using Found = std::optional<Item*>;
+
 struct Watch {
   enum class Place : std::uint8_t { unchecked, ranked, parked };
 
@@ -38,6 +45,7 @@ struct Watch {
   /// Orders `list-tubes-watched`.
   std::uint32_t serial = 0;
   Place place = Place::unchecked;
+  ListHook tube_hook;
   ListHook list_hook;
   SetHook set_hook;
   SetHook owner_hook;
@@ -70,12 +78,14 @@ class Watchers {
   /// To be called when the tube's next job is a better one than before.
   void unrank_all();
 
-  /// To be called while the tube has a job to give. Null means that nobody is parked any more.
-  Client* longest_waiting();
+  /// A step toward the parked client that has waited longest, while the tube has a job to give.
+  /// Null means that nobody is parked any more.
+  Found<Client> seek_waiter();
 
  private:
   friend class Watches;
 
+  List<Watch, &Watch::tube_hook> all_;
   WatchOrder parked_;
   WatchList ranked_;
   std::size_t size_ = 0;
@@ -85,7 +95,7 @@ class Watchers {
 class Watches {
  public:
   std::size_t size() const { return by_tube_.size(); }
-  bool contains(Tube& tube) const { return by_tube_.find(&tube) != by_tube_.end(); }
+  bool contains(const Tube& tube) const { return by_tube_.find(&tube) != by_tube_.end(); }
   Tube& any() const { return *by_tube_.begin()->tube; }
 
   /// In the order that they were added.
@@ -94,15 +104,20 @@ class Watches {
   void add(Client& client, Tube& tube);
   void remove(Tube& tube);
 
-  /// The best job that the watched tubes have to give. Tubes without one get this client in line
-  /// under `ticket`, the one that it will have if it now waits.
-  Job* best(Ticket ticket);
+  /// A step toward the best job that the watched tubes have to give. Tubes without one get this
+  /// client in line under `ticket`, the one that it will have if it now waits.
+  Found<Job> seek_job(Ticket ticket);
+
+  bool all_parked() const { return unchecked_.empty() && ranked_.empty(); }
+  /// For a client that waits under this ticket, and has a watch that is not parked.
+  void park_one(Ticket ticket);
 
  private:
   friend class Watchers;
 
   void take_out(Watch& watch);
   void uncheck(Watch& watch);
+  void park(Watch& watch, Ticket ticket);
   void file(Watch& watch, Ticket ticket);
 
   WatchesByTube by_tube_;

@@ -93,7 +93,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   std::optional<std::uint32_t> maybe_below(std::size_t bound) {
     return below(3) == 0 ? std::optional(below(bound)) : std::nullopt;
   }
-  std::string any_tube() { return std::array{"default", "a", "b", "c"}.at(below(4)); }
+  std::string any_tube() {
+    return std::array{"default", "a", "b", "c", "d", "e", "f", "g", "h"}.at(below(tube_count_));
+  }
   Priority any_priority() { return Priority{1022 + below(4)}; }
 
   RetryRule any_rule() {
@@ -383,6 +385,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   }
 
   std::mt19937 random_;
+  /// With many, the dispatcher's searches over all tubes and all waiters take part.
+  std::size_t tube_count_ = GetParam() % 2 == 0 ? 4 : 9;
   std::array<Peer, client_count> peers_;
   Queue queue_{TimePoint()};
   Replicas replicas_{queue_};
@@ -401,7 +405,7 @@ TEST_P(Model, QueueAgreesWithTheReferenceAndItsCopies) {
   EXPECT_TRUE(replicas().has_seen_every_kind_of_change());
 }
 
-INSTANTIATE_TEST_SUITE_P(Seed, Model, testing::Range(0U, 8U));
+INSTANTIATE_TEST_SUITE_P(Seed, Model, testing::Range(0U, 12U));
 
 }  // namespace
 }  // namespace haricot::storage

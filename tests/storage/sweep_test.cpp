@@ -111,12 +111,12 @@ TEST_F(Listing, ShowsBuriedJobsInBurialOrderThoughTheCursorsJobIsGone) {
   EXPECT_EQ(list(buried, 2, delete_the_shown), (Ids{3, 1, 4, 2}));
 }
 
-TEST_F(Listing, BoundsThePageThatScansOtherTubesJobs) {
+TEST_F(Listing, DoesNotLookAtOtherTubesJobs) {
   put(many, ready, "other");
   put(2, JobState::reserved);
   put(2, ready);
   EXPECT_EQ(list(JobState::reserved), range(many + 1, many + 2));
-  EXPECT_EQ(pages, 2U);
+  EXPECT_EQ(pages, 1U);
   EXPECT_EQ(list(ready), range(many + 3, many + 4));
   EXPECT_EQ(pages, 1U);
 }

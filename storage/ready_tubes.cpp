@@ -1,0 +1,57 @@
+#include "storage/ready_tubes.hpp"
+
+namespace haricot::storage {
+namespace {
+
+/// The worker's own search goes alone for so many steps: enough for one or two tubes.
+constexpr int head_start = 3;
+
+}  // namespace
+
+void ReadyTubes::place(Tube& tube, const Job& job) {
+  remove(tube);
+  tube.ready_rank = rank_of(job);
+  order_.insert(tube);
+}
+
+void ReadyTubes::remove(Tube& tube) {
+  if (std::exchange(tube.ready_rank, std::nullopt)) {
+    order_.erase(order_.iterator_to(tube));
+  }
+}
+
+Found<Job> ReadyTubes::seek(const Watches& watches, Tube*& passed) {
+  const auto next = passed != nullptr ? std::next(order_.iterator_to(*passed)) : order_.begin();
+  if (next == order_.end()) {
+    return nullptr;
+  }
+  Tube& tube = *next;
+  Job* job = next_delivery(tube);
+  if (job == nullptr) {
+    remove(tube);
+  } else if (tube.ready_rank != rank_of(*job)) {
+    place(tube, *job);
+  } else if (watches.contains(tube)) {
+    return job;
+  } else {
+    passed = &tube;
+  }
+  return std::nullopt;
+}
+
+// Two searches take turns. The worker's own order is quick unless many other workers take jobs from
+// the same many tubes, which leaves it stale. The order of all tubes is quick just then.
+Job* ReadyTubes::best_job(Watches& watches, Ticket ticket) {
+  Tube* passed = nullptr;
+  for (int step = 1;; ++step) {
+    Found<Job> found = watches.seek_job(ticket);
+    if (!found && step >= head_start) {
+      found = seek(watches, passed);
+    }
+    if (found) {
+      return *found;
+    }
+  }
+}
+
+}  // namespace haricot::storage
