@@ -17,7 +17,7 @@ bool begins_record(std::uint64_t key) {
 }
 
 bool is_known_record(std::uint64_t key) {
-  return key >= record::job && key <= record::ids_issued;
+  return key >= record::job && key <= record::body_part;
 }
 
 /// Reads one record. Most fields are a job's, so it reads them straight into a `JobAdded`, and
@@ -69,6 +69,10 @@ class RecordReader {
       case field::pause: pause_.length = storage::Seconds(count()); break;
       case field::pause_end: pause_.until = time(); break;
       case field::draining: draining_ = in_.varint(1) != 0; break;
+      case field::body_number: body_.number = BodyNumber{in_.varint(INT64_MAX)}; break;
+      case field::body_size: body_.size = size(); break;
+      case field::part_offset: part_offset_ = size(); break;
+      case field::part: part_ = in_.bytes(); break;
       default: return read_setting_or_skip(key);
     }
     // clang-format on
@@ -85,6 +89,17 @@ class RecordReader {
     } else {
       change_ = other_change(id, status);
     }
+  }
+
+  /// For a record of that type, in place of `finish`.
+  BodyPart finish_part() {
+    in_.require(job_.id != JobId{} && !part_.empty() && part_offset_ + part_.size() <= body_.size);
+    return {{BodyNumber{number(job_.id)}, body_.size}, part_offset_, part_};
+  }
+
+  std::optional<BodyInParts> body_in_parts() const {
+    return type_ == record::job && body_.number != BodyNumber{} ? std::optional(body_)
+                                                                : std::nullopt;
   }
 
  private:
@@ -120,6 +135,7 @@ class RecordReader {
   }
 
   std::uint32_t count() { return static_cast<std::uint32_t>(in_.varint(UINT32_MAX)); }
+  std::uint32_t size() { return static_cast<std::uint32_t>(in_.varint(max_body_size)); }
   storage::TimePoint time() { return clock_.from_wall(in_.fixed64()); }
   /// Held to the year 2125, so that adding a wait cannot overflow.
   storage::TimePoint past_time() {
@@ -196,6 +212,9 @@ class RecordReader {
   /// Made when first needed.
   TubeSettings* settings_ = nullptr;
   storage::Pause pause_;
+  BodyInParts body_;
+  std::uint32_t part_offset_ = 0;
+  std::string_view part_;
   Reason reason_ = Reason::done;
   bool draining_ = false;
   bool has_at_ = false;
@@ -212,6 +231,8 @@ std::uint64_t next_key(TagReader& in, bool& more) {
 Decoding Decoder::decode(std::string_view payload, storage::WallClock clock) {
   changes_.clear();
   settings_.clear();
+  part_.reset();
+  body_.reset();
   Decoding result = Decoding::malformed;
   if (!format_1::is_record(payload)) {
     result = decode_records(payload, clock);
@@ -221,6 +242,8 @@ Decoding Decoder::decode(std::string_view payload, storage::WallClock clock) {
   }
   if (result != Decoding::ok) {
     changes_.clear();
+    part_.reset();
+    body_.reset();
   }
   return result;
 }
@@ -231,14 +254,19 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
   std::uint64_t key = next_key(in, more);
   in.require(more && begins_record(key));
   while (more && in.ok()) {
-    if (is_known_record(key & ~essential)) {
-      RecordReader reader(in, key & ~essential, clock, changes_.emplace_back(), settings_);
+    if (const std::uint64_t type = key & ~essential; is_known_record(type)) {
+      RecordReader reader(in, type, clock, changes_.emplace_back(), settings_);
       for (key = next_key(in, more); !begins_record(key); key = next_key(in, more)) {
         if (!reader.read_field(key)) {
           return in.ok() ? Decoding::too_new : Decoding::malformed;
         }
       }
-      reader.finish();
+      if (type == record::body_part) {
+        part_ = reader.finish_part();
+      } else {
+        reader.finish();
+        body_ = body_ ? body_ : reader.body_in_parts();
+      }
     } else if ((key & essential) != 0) {
       return Decoding::too_new;
     } else {
@@ -247,6 +275,10 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
         key = next_key(in, more);
       } while (!begins_record(key));
     }
+  }
+  in.require(changes_.size() == 1 || (!part_ && !body_));
+  if (part_) {
+    changes_.clear();
   }
   return in.ok() ? Decoding::ok : Decoding::malformed;
 }

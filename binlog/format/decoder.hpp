@@ -22,11 +22,17 @@ class Decoder {
 
   /// They point into the payload and into the decoder, and are good until the next call.
   std::span<storage::Change> changes() { return changes_; }
+  /// A part of a body is a batch by itself, which has no changes.
+  const std::optional<BodyPart>& part() const { return part_; }
+  /// So is a job whose body is in parts. Its change has an empty body.
+  const std::optional<BodyInParts>& body() const { return body_; }
 
  private:
   Decoding decode_records(std::string_view payload, storage::WallClock clock);
 
   std::vector<storage::Change> changes_;
+  std::optional<BodyPart> part_;
+  std::optional<BodyInParts> body_;
   std::forward_list<storage::TubeSettings> settings_;
 };
 

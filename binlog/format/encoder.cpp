@@ -1,5 +1,7 @@
 #include "binlog/format/encoder.hpp"
 
+#include <utility>
+
 #include "binlog/format/segment.hpp"
 
 namespace haricot::binlog {
@@ -91,6 +93,20 @@ class RecordWriter {
 
   void operator()(const storage::IdsIssued& issued) { begin(record::ids_issued, issued.highest); }
 
+  void operator()(const BodyPart& part) {
+    out_.varint(record::body_part | essential);
+    out_.varint(static_cast<std::uint64_t>(part.body.number));
+    varint(field::body_size, part.body.size);
+    varint(field::part_offset, part.offset);
+    text(field::part, part.bytes);
+  }
+
+  /// Essential, or a release that did not know them would give the job an empty body.
+  void body_reference(BodyInParts body) {
+    varint(field::body_number | essential, static_cast<std::uint64_t>(body.number));
+    varint(field::body_size | essential, body.size);
+  }
+
   void begin(std::uint64_t key, JobId id) {
     out_.varint(key | essential);
     out_.varint(number(id));
@@ -180,16 +196,40 @@ class RecordWriter {
 
 }  // namespace
 
+TagWriter Encoder::writer() {
+  if (buffer_.size() < size_ + room_for_a_record) {
+    buffer_.resize(size_ + room_for_a_record);
+  }
+  return {buffer_.data(), size_, long_texts_};
+}
+
+void Encoder::add(JobImage job, BodyNumber body, storage::WallClock clock) {
+  const auto body_size = static_cast<std::uint32_t>(std::exchange(job.body, {}).size());
+  RecordWriter record(writer(), clock);
+  record(storage::JobAdded{job});
+  record.body_reference({body, body_size});
+  size_ = record.size();
+}
+
+void Encoder::add(const BodyPart& part) {
+  RecordWriter record(writer(), {});
+  record(part);
+  size_ = record.size();
+}
+
+std::uint64_t stored_size(const BodyPart& part) {
+  RecordWriter writer(TagCounter(), {});
+  writer(part);
+  return frame_header_size + writer.size();
+}
+
 // Every job passes through these. Flattened, they keep the writer in registers, and most keys
 // become constants.
 
 [[gnu::flatten]] void Encoder::add(const storage::Change& change, storage::WallClock clock) {
-  if (buffer_.size() < size_ + room_for_a_record) {
-    buffer_.resize(size_ + room_for_a_record);
-  }
-  RecordWriter writer(TagWriter(buffer_.data(), size_, long_texts_), clock);
-  std::visit(writer, change);
-  size_ = writer.size();
+  RecordWriter record(writer(), clock);
+  std::visit(record, change);
+  size_ = record.size();
 }
 
 [[gnu::flatten]] std::uint64_t size_without_status(const JobImage& job) {

@@ -17,11 +17,16 @@ class Encoder {
 
   /// What the change points to must last until the pieces have been used.
   void add(const storage::Change& change, storage::WallClock clock);
+  /// For a job whose body is stored in parts.
+  void add(storage::JobImage job, BodyNumber body, storage::WallClock clock);
+  void add(const BodyPart& part);
 
   /// All the bytes, in order. Good until the next call of anything else.
   std::span<const std::string_view> pieces();
 
  private:
+  TagWriter writer();
+
   std::vector<char> buffer_;
   std::size_t size_ = 0;
   std::vector<LongText> long_texts_;
@@ -32,6 +37,11 @@ class Encoder {
 
 /// What a change takes in the log as a batch of its own, frame header included.
 std::uint64_t stored_size(const storage::Change& change);
+std::uint64_t stored_size(const BodyPart& part);
+
+/// The most that a part takes beside its bytes, and that a job's record takes to name such a body.
+inline constexpr std::uint32_t max_part_overhead = 48;
+inline constexpr std::uint32_t max_body_reference_size = 20;
 
 /// The size of a whole job is the sum of these two.
 std::uint64_t size_without_status(const storage::JobImage& job);

@@ -2,6 +2,7 @@
 // A number is never changed or used again, and a field that is new to a record gets a new one.
 #pragma once
 
+#include "binlog/format/body_part.hpp"
 #include "binlog/format/tags.hpp"
 #include "storage/change.hpp"
 
@@ -18,6 +19,7 @@ inline constexpr auto touch = key_of(7, Wire::record);
 inline constexpr auto delay_end = key_of(8, Wire::record);
 inline constexpr auto drain = key_of(9, Wire::record);
 inline constexpr auto ids_issued = key_of(10, Wire::record);
+inline constexpr auto body_part = key_of(11, Wire::record);
 }  // namespace record
 
 /// Numbers below 16 have keys of one byte, so the commonest fields have those.
@@ -46,6 +48,10 @@ inline constexpr auto error = key_of(21, Wire::bytes);
 inline constexpr auto pause = key_of(22, Wire::varint);
 inline constexpr auto pause_end = key_of(23, Wire::fixed64);
 inline constexpr auto draining = key_of(24, Wire::varint);
+inline constexpr auto body_number = key_of(25, Wire::varint);
+inline constexpr auto body_size = key_of(26, Wire::varint);
+inline constexpr auto part_offset = key_of(27, Wire::varint);
+inline constexpr auto part = key_of(28, Wire::bytes);
 
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;

@@ -44,6 +44,11 @@ class Inspector {
     do {
       read_to_flaw();
     } while (pass_flaw());
+    const std::vector<JobId> incomplete = replay_.finish();
+    unseen_.insert(incomplete.begin(), incomplete.end());
+    if (gaps_ == 0 && !incomplete.empty()) {
+      note_gap({reader_.end(), "the log ends without a part of a job's body"}, std::nullopt);
+    }
     sum_up();
     return std::move(result_);
   }

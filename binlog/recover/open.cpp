@@ -34,9 +34,14 @@ std::unique_ptr<Log> start(Disk& disk, storage::Queue& queue, const OpenOptions&
 }
 
 void make_room(Disk& disk, Log& log, const Log::Entry& entry) {
-  for (auto admission = log.admit(entry); admission != storage::Admission::granted;
-       admission = log.admit(entry)) {
-    if (admission == storage::Admission::refused || !log.do_one_task()) {
+  while (true) {
+    const Sequence before = log.appended();
+    const storage::Admission admission = log.admit(entry);
+    if (admission == storage::Admission::granted) {
+      return;
+    }
+    if (admission == storage::Admission::refused ||
+        (!log.do_one_task() && log.appended() == before)) {
       throw Refusal(fmt::format(
           "{}: the disk has no room for the new log. The old files are as they were. Free some "
           "space, and try again",

@@ -155,6 +155,10 @@ void replay_all(Disk& disk, const Checkpoint& checkpoint, Reader& reader, Replay
     const Flaw& flaw = reader.flaw();
     throw damage_refusal(disk, segment_name(flaw.at.segment), flaw.at.offset, flaw.cause);
   }
+  if (!replay.finish().empty()) {
+    throw damage_refusal(disk, segment_name(reader.end().segment), reader.end().offset,
+                         "the log ends without a part of a job's body");
+  }
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "binlog/recover/replay.hpp"
 
+#include <utility>
+
 namespace haricot::binlog {
 namespace {
 
@@ -41,19 +43,85 @@ void catch_up(storage::Change& change, TimePoint now) {
   if (decoding == Decoding::too_new) {
     throw written_by_newer(disk_.path(segment_name(entry.start.segment)), entry.start.offset);
   }
+  const std::optional<BodyPart>& part = decoder_.part();
+  const std::optional<BodyInParts>& body = decoder_.body();
+  if (part) [[unlikely]] {
+    return apply_part(*part, entry.start.segment);
+  }
+  if (body) [[unlikely]] {
+    return apply_job(*body, entry.start.segment);
+  }
   for (storage::Change& change : decoder_.changes()) {
-    const storage::Job* before = queue_.find_job(subject_of(change));
-    auto* reservation = std::get_if<storage::JobReserved>(&change);
-    if (reservation != nullptr && reservation->reserves == 0 && before != nullptr) {
-      count_on(*reservation, *before);
-    }
-    catch_up(change, queue_.now());
-    const auto location = live_.count(change, before, entry.start.segment);
-    if (storage::Job* job = queue_.apply(change); job != nullptr && location) {
-      storage::Queue::relocate(*job, *location);
-    }
+    apply(change, entry.start.segment);
   }
   return decoding == Decoding::ok;
+}
+
+void Replay::apply(storage::Change& change, std::uint32_t segment) {
+  const storage::Job* before = queue_.find_job(subject_of(change));
+  auto* reservation = std::get_if<storage::JobReserved>(&change);
+  if (reservation != nullptr && reservation->reserves == 0 && before != nullptr) {
+    count_on(*reservation, *before);
+  }
+  catch_up(change, queue_.now());
+  const auto location = live_.count(change, before, segment);
+  if (storage::Job* job = queue_.apply(change); job != nullptr && location) {
+    storage::Queue::relocate(*job, *location);
+  }
+}
+
+storage::SharedBody Replay::block_of(BodyInParts body) {
+  if (const StoredBodies::Body* known = live_.bodies().find(body.number)) {
+    return {known->size == body.size ? known->bytes.lock() : nullptr, body.size};
+  }
+  if (body.size < storage::Job::shared_body_size) {
+    return {};
+  }
+  const storage::SharedBody& block = unclaimed_[body.number] =
+      storage::SharedBody::allocate(body.size);
+  live_.bodies().add(body.number, block);
+  return block;
+}
+
+[[gnu::noinline]] bool Replay::apply_part(const BodyPart& part, std::uint32_t segment) {
+  const storage::SharedBody block = block_of(part.body);
+  if (block.bytes) {
+    part.bytes.copy(block.bytes.get() + part.offset, part.bytes.size());
+    live_.count(part, segment);
+  }
+  return block.bytes != nullptr;
+}
+
+[[gnu::noinline]] bool Replay::apply_job(BodyInParts body, std::uint32_t segment) {
+  storage::JobImage image = std::get<storage::JobAdded>(decoder_.changes().front()).job;
+  const storage::SharedBody block = block_of(body);
+  if (!block.bytes ||
+      (live_.is_in_parts(&block) && live_.bodies().find(body.number)->job != image.id)) {
+    return false;
+  }
+  image.body = block.view();
+  image.shared_body = &block;
+  storage::Change change = storage::JobAdded{image};
+  apply(change, segment);
+  unclaimed_.erase(body.number);
+  return true;
+}
+
+std::vector<storage::JobId> Replay::finish() {
+  for (const auto& entry : std::exchange(unclaimed_, {})) {
+    live_.drop_body(*live_.bodies().find(entry.first));
+  }
+  std::vector<storage::JobId> lost;
+  for (const auto& entry : live_.bodies().all()) {
+    if (!entry.second.is_whole()) {
+      lost.push_back(entry.second.job);
+    }
+  }
+  for (const storage::JobId id : lost) {
+    storage::Change removal = storage::JobRemoved{id};
+    apply(removal, 0);
+  }
+  return lost;
 }
 
 }  // namespace haricot::binlog

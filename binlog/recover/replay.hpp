@@ -23,15 +23,28 @@ class Replay {
   /// it has been deleted.
   bool apply(const Reader::Entry& entry);
 
+  /// After the last batch. Removes the jobs whose bodies lack a part, and gives their ids. Only
+  /// damage does that.
+  std::vector<storage::JobId> finish();
+
   /// Those of the last batch.
   std::span<const storage::Change> changes() { return decoder_.changes(); }
 
  private:
+  /// Without bytes if it does not fit what is known of that body.
+  storage::SharedBody block_of(BodyInParts body);
+  bool apply_part(const BodyPart& part, std::uint32_t segment);
+  bool apply_job(BodyInParts body, std::uint32_t segment);
+  void apply(storage::Change& change, std::uint32_t segment);
+
   const Disk& disk_;
   storage::Queue& queue_;
   LiveIndex& live_;
   storage::WallClock clock_;
   Decoder decoder_;
+  /// Compaction moves a job's record and its parts separately, so they come in any order. A block
+  /// is kept here until a job has it.
+  std::map<BodyNumber, storage::SharedBody> unclaimed_;
 };
 
 }  // namespace haricot::binlog

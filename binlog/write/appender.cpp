@@ -15,6 +15,12 @@ bool can_be_counted(storage::Journal::Batch batch) {
   });
 }
 
+/// Callers would take `std::bad_alloc` to mean that nothing happened, but part of the batch may be
+/// in the log.
+std::system_error cannot_record() {
+  return {ENOMEM, std::generic_category(), "cannot record a change"};
+}
+
 }  // namespace
 
 bool Appender::must_store(const storage::Change& change) const {
@@ -30,13 +36,23 @@ bool Appender::must_store(const storage::Change& change) const {
          !std::holds_alternative<storage::DrainChanged>(change);
 }
 
+void Appender::encode(const storage::Change& change) {
+  const auto* added = std::get_if<storage::JobAdded>(&change);
+  if (const auto* body = added != nullptr ? live_.bodies().find(added->job.shared_body) : nullptr) {
+    storage::invariant(body->is_whole(), "a job is stored before all parts of its body");
+    encoder_.add(added->job, body->number, clock_);
+  } else {
+    encoder_.add(change, clock_);
+  }
+}
+
 std::uint64_t Appender::append(storage::Journal::Batch batch) try {
   storage::invariant(batch.size() == 1 || can_be_counted(batch), "a batch changes a job twice");
   bool any = false;
   encoder_.clear();
   for (const storage::Journal::Entry& entry : batch) {
     if (must_store(entry.change)) {
-      encoder_.add(entry.change, clock_);
+      encode(entry.change);
       any = true;
     }
     highest_id_ = std::max(highest_id_, highest_id_in(entry.change));
@@ -51,8 +67,18 @@ std::uint64_t Appender::append(storage::Journal::Batch batch) try {
   }
   return size;
 } catch (const std::bad_alloc&) {
-  // Callers would take that to mean that nothing happened, but part of the batch may be in the log.
-  throw std::system_error(ENOMEM, std::generic_category(), "cannot record a change");
+  throw cannot_record();
+}
+
+std::uint64_t Appender::append(const BodyPart& part) try {
+  encoder_.clear();
+  encoder_.add(part);
+  const auto [segment, size] = writer_.append(encoder_.pieces(), highest_id_);
+  ++appended_;
+  live_.count(part, segment);
+  return size;
+} catch (const std::bad_alloc&) {
+  throw cannot_record();
 }
 
 void Appender::flush() {

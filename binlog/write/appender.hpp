@@ -21,6 +21,8 @@ class Appender {
   /// Gathers those of the changes that a restart needs as one frame, and fills in the locations.
   /// Returns the frame's size, or 0 if none was needed.
   std::uint64_t append(storage::Journal::Batch batch);
+  /// Its body must be in the index.
+  std::uint64_t append(const BodyPart& part);
 
   /// Hands all that has been gathered to the kernel.
   void flush();
@@ -31,6 +33,7 @@ class Appender {
 
  private:
   bool must_store(const storage::Change& change) const;
+  void encode(const storage::Change& change);
 
   Writer& writer_;
   LiveIndex& live_;

@@ -27,7 +27,7 @@ struct Budget {
   std::uint64_t capacity = 0;
   /// What is unwritten, less what copying the jobs that have grown will take beyond their records.
   std::uint64_t free = 0;
-  /// What all live jobs and tubes would take if they were written now.
+  /// What all live jobs and tubes would take if they were written now, and what is set aside.
   std::uint64_t live = 0;
   /// What they may still grow by, as far as the log must have it allocated.
   std::uint64_t growth_room = 0;
@@ -73,9 +73,14 @@ struct Budget {
 
   /// The free space that it takes to add a record and leave `slack` beyond the reserve.
   std::uint64_t free_needed(std::uint64_t size, std::uint64_t slack) const {
+    return free_needed(size, size, slack);
+  }
+
+  /// The same for `size` bytes of records, of which the largest has `record`.
+  std::uint64_t free_needed(std::uint64_t size, std::uint64_t record, std::uint64_t slack) const {
     Budget after = *this;
     after.live += size + growth_room;
-    after.largest_record = std::max(largest_record, size);
+    after.largest_record = std::max(largest_record, record);
     return size + growth_room + after.reserve() + step + slack;
   }
 

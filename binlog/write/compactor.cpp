@@ -25,6 +25,9 @@ bool Compactor::has_work() const {
 }
 
 bool Compactor::should_move() const {
+  if (!splitting_.expired() && !space_.disk_is_full(queue_.now())) {
+    return oldest_can_go();
+  }
   const Budget budget = space_.budget();
   // That much garbage may all be in the current segment, where compaction cannot reach it.
   if (!oldest_can_go() || budget.garbage() <= budget.largest_segment) {
@@ -51,8 +54,12 @@ void Compactor::run_slice() {
   const std::uint64_t slice = std::clamp(debt_, idle_slice, largest_slice);
   std::uint64_t done = 0;
   stuck_ = false;
+  if (space_.disk_is_full(queue_.now())) {
+    bodies_.abandon(std::exchange(splitting_, {}));
+  }
   while (done < slice && oldest_can_go()) {
     if (live_.oldest_is_empty()) {
+      bodies_.abandon(std::exchange(splitting_, {}));
       live_.drop_oldest();
       space_.retire_oldest();
       continue;
@@ -74,19 +81,52 @@ std::uint64_t Compactor::move_one() {
   if (const std::string* name = live_.tube_in_oldest()) {
     const storage::TubeImage gone{*name};
     const storage::TubeImage* tube = queue_.find_tube(*name);
-    return copy(storage::TubeChanged::of(tube != nullptr ? *tube : gone), nullptr);
+    const storage::Change whole = storage::TubeChanged::of(tube != nullptr ? *tube : gone);
+    return stored_size(whole) <= writer_.free() ? copy(whole, nullptr) : 0;
+  }
+  if (const StoredBodies::Part* part = live_.part_in_oldest()) {
+    return copy_part(*part);
   }
   storage::Job* job = live_.seek_job_in_oldest(queue_);
-  return job != nullptr ? copy(storage::JobAdded{job->image()}, job) : price_of_a_look;
+  return job != nullptr ? copy_job(*job) : price_of_a_look;
+}
+
+std::uint64_t Compactor::copy_part(const StoredBodies::Part& stored) {
+  if (stored.record_size > writer_.free()) {
+    return 0;
+  }
+  const std::shared_ptr<char[]> bytes = stored.body->bytes.lock();
+  storage::invariant(bytes != nullptr, "a part of a body is live without its bytes");
+  ++records_moved_;
+  return appender_.append(
+      {*stored.body, stored.offset, {bytes.get() + stored.offset, stored.size}});
+}
+
+// A large body that an earlier start stored whole is split now, unless the disk is full. Then it is
+// copied whole, for which the reserve has room.
+std::uint64_t Compactor::copy_job(storage::Job& job) {
+  const storage::JobImage image = job.image();
+  const bool splits = bodies_.is_for(image) && !space_.disk_is_full(queue_.now());
+  if (!splits || splitting_.lock() != image.shared_body->bytes) {
+    bodies_.abandon(std::exchange(splitting_, {}));
+  }
+  if (!splits) {
+    const std::uint64_t size =
+        live_.size_without_status(image) + size_of_status(image.status, image.created);
+    return size <= writer_.free() ? copy(storage::JobAdded{image}, &job) : 0;
+  }
+  splitting_ = image.shared_body->bytes;
+  const BodyWriter::Progress progress = bodies_.write(image, queue_.now());
+  if (progress.admission != storage::Admission::granted) {
+    return progress.written;
+  }
+  splitting_.reset();
+  return progress.written + copy(storage::JobAdded{image}, &job);
 }
 
 std::uint64_t Compactor::copy(const storage::Change& whole, storage::Job* job) {
-  const std::uint64_t size = stored_size(whole);
-  if (size > writer_.free()) {
-    return 0;
-  }
   storage::Journal::Entry entry{whole, job};
-  appender_.append({&entry, 1});
+  const std::uint64_t size = appender_.append({&entry, 1});
   if (entry.location) {
     storage::Queue::relocate(*job, *entry.location);
   }

@@ -2,16 +2,20 @@
 // Going oldest first means that a removal's record outlives every copy of its job.
 #pragma once
 
-#include "binlog/write/appender.hpp"
-#include "binlog/write/space.hpp"
+#include "binlog/write/body_writer.hpp"
 
 namespace haricot::binlog {
 
 class Compactor {
  public:
   Compactor(const storage::Queue& queue, const Writer& writer, LiveIndex& live, Appender& appender,
-            Space& space)
-      : queue_(queue), writer_(writer), live_(live), appender_(appender), space_(space) {}
+            Space& space, BodyWriter& bodies)
+      : queue_(queue),
+        writer_(writer),
+        live_(live),
+        appender_(appender),
+        space_(space),
+        bodies_(bodies) {}
 
   /// Clients have written this much, and compaction must keep pace.
   void note_written(std::uint64_t bytes);
@@ -26,6 +30,9 @@ class Compactor {
   bool should_move() const;
   /// These return the work done, in bytes; 0 if there is no room to go on.
   std::uint64_t move_one();
+  std::uint64_t copy_job(storage::Job& job);
+  std::uint64_t copy_part(const StoredBodies::Part& stored);
+  /// The record must fit.
   std::uint64_t copy(const storage::Change& whole, storage::Job* job);
 
   const storage::Queue& queue_;
@@ -33,7 +40,10 @@ class Compactor {
   LiveIndex& live_;
   Appender& appender_;
   Space& space_;
+  BodyWriter& bodies_;
 
+  /// A large body that is stored whole, and is now being written as parts.
+  std::weak_ptr<char[]> splitting_;
   /// Bytes that compaction owes for what clients have written.
   std::uint64_t debt_ = 0;
   /// The next record to move does not fit, as when a backup is restored onto a full disk.

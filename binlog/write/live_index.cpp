@@ -30,7 +30,7 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
                                          std::uint32_t segment) {
   if (const auto* added = std::get_if<storage::JobAdded>(&change)) {
     if (job != nullptr) {
-      drop_job(*job);
+      drop_job(*job, added->job.shared_body);
     }
     return add_job(added->job, segment);
   }
@@ -52,6 +52,43 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
     drop_job(*job);
   }
   return std::nullopt;
+}
+
+void LiveIndex::count(const BodyPart& part, std::uint32_t segment) {
+  StoredBodies::Body& body = *bodies_.find(part.body.number);
+  if (const auto old = body.parts.find(part.offset); old != body.parts.end()) {
+    drop_part(*old->second);
+  }
+  const auto size = static_cast<std::uint32_t>(stored_size(part));
+  add_record(segment, size, size);
+  bodies_.add_part(
+      {&body, part.offset, static_cast<std::uint32_t>(part.bytes.size()), segment, size});
+}
+
+void LiveIndex::drop_part(const StoredBodies::Part& part) {
+  resize(segments_[part.segment - first_], part.record_size, 0);
+  bodies_.remove_part(part);
+}
+
+void LiveIndex::drop_body(StoredBodies::Body& body) {
+  while (!body.parts.empty()) {
+    drop_part(*body.parts.begin()->second);
+  }
+  bodies_.remove(body);
+}
+
+bool LiveIndex::is_in_parts(const storage::SharedBody* block) const {
+  const StoredBodies::Body* body = bodies_.find(block);
+  return body != nullptr && body->job != storage::JobId{};
+}
+
+std::uint64_t LiveIndex::size_without_status(const storage::JobImage& job) const {
+  if (is_in_parts(job.shared_body)) [[unlikely]] {
+    storage::JobImage rest = job;
+    rest.body = {};
+    return binlog::size_without_status(rest) + max_body_reference_size;
+  }
+  return binlog::size_without_status(job);
 }
 
 std::uint32_t LiveIndex::segment_of(Location location) const {
@@ -88,6 +125,9 @@ void LiveIndex::note_largest(Segment& segment, std::uint64_t size) {
 }
 
 Location LiveIndex::add_job(const storage::JobImage& job, std::uint32_t segment) {
+  if (StoredBodies::Body* body = bodies_.find(job.shared_body)) {
+    body->job = job.id;
+  }
   const std::uint64_t rest = size_without_status(job);
   const std::uint32_t status = size_of_status(job.status, job.created);
   std::vector<IdRange>& ids = add_record(segment, rest + status, rest + max_status_size).ids;
@@ -102,11 +142,15 @@ Location LiveIndex::add_job(const storage::JobImage& job, std::uint32_t segment)
   return locate(segment, status);
 }
 
-void LiveIndex::drop_job(const Job& job) {
+void LiveIndex::drop_job(const Job& job, const storage::SharedBody* successor) {
   const std::uint32_t status = status_size_in(job.location());
   resize(home_of(job), size_without_status(job.image()) + status, 0);
   --jobs_;
   status_bytes_ -= status;
+  if (is_in_parts(job.shared_body()) &&
+      bodies_.find(job.shared_body()) != bodies_.find(successor)) {
+    drop_body(*bodies_.find(job.shared_body()));
+  }
 }
 
 Location LiveIndex::change_status(const Job& job, const storage::JobStatus& status) {
@@ -162,6 +206,11 @@ void LiveIndex::drop_oldest() {
 
 const std::string* LiveIndex::tube_in_oldest() const {
   return !tubes_.empty() && tubes_.front().segment == first_ ? &tubes_.front().name : nullptr;
+}
+
+const StoredBodies::Part* LiveIndex::part_in_oldest() const {
+  const StoredBodies::Part* part = bodies_.oldest_part();
+  return part != nullptr && part->segment == first_ ? part : nullptr;
 }
 
 Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {

@@ -1,5 +1,5 @@
-// Knows what is live in the log and where, so that compaction need not read the disk. A job or a
-// tube is live in the segment where its newest whole record starts.
+// Knows what is live in the log and where, so that compaction need not read the disk. A job, a
+// tube or a part of a body is live in the segment where its newest whole record starts.
 //
 // It keeps nothing for each job. What it needs to know of one is in the job's `Location`: the
 // segment, and the size that its status was last counted at.
@@ -10,6 +10,7 @@
 #include <map>
 #include <string>
 
+#include "binlog/write/stored_bodies.hpp"
 #include "storage/queue.hpp"
 
 namespace haricot::binlog {
@@ -25,6 +26,17 @@ class LiveIndex {
   /// change, or null. Returns the job's new location, if it has one.
   std::optional<storage::Location> count(const storage::Change& change, const storage::Job* job,
                                          std::uint32_t segment);
+
+  /// The same for a part. Its body must be among `bodies`.
+  void count(const BodyPart& part, std::uint32_t segment);
+  /// For one that no job has, or will have.
+  void drop_body(StoredBodies::Body& body);
+  StoredBodies& bodies() { return bodies_; }
+
+  /// Whether a job's record names this block in place of holding it.
+  bool is_in_parts(const storage::SharedBody* block) const;
+  /// The size of a job's whole record is this and that of its status.
+  std::uint64_t size_without_status(const storage::JobImage& job) const;
 
   std::uint32_t segment_of(storage::Location location) const;
   /// 0 if nothing is stored of it.
@@ -45,6 +57,9 @@ class LiveIndex {
 
   /// The name of a tube that is live in the oldest segment, or null.
   const std::string* tube_in_oldest() const;
+
+  /// The same for a part.
+  const StoredBodies::Part* part_in_oldest() const;
 
   /// One step of the search for a job that is live in the oldest segment. Null means not yet.
   storage::Job* seek_job_in_oldest(const storage::Queue& queue);
@@ -73,7 +88,9 @@ class LiveIndex {
   };
 
   storage::Location add_job(const storage::JobImage& job, std::uint32_t segment);
-  void drop_job(const storage::Job& job);
+  /// `successor` is the block of the record that replaces it, if any.
+  void drop_job(const storage::Job& job, const storage::SharedBody* successor = nullptr);
+  void drop_part(const StoredBodies::Part& part);
   storage::Location change_status(const storage::Job& job, const storage::JobStatus& status);
   void change_error(const storage::Job& job, std::string_view error);
   void change_tube(const storage::TubeChanged& tube, std::uint32_t segment);
@@ -93,6 +110,8 @@ class LiveIndex {
 
   /// How many id ranges of the oldest segment have been searched.
   std::size_t ranges_done_ = 0;
+
+  StoredBodies bodies_;
 
   /// Oldest first.
   std::list<StoredTube> tubes_;

@@ -12,8 +12,25 @@ Log::Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage:
               files.checkpoint_file.checkpoint().synced, files.segments),
       appender_(writer_, live_, clock, files.checkpoint_file.checkpoint().highest_id),
       space_(writer_, live_, settings_, files.retired, disk.available()),
-      compactor_(queue, writer_, live_, appender_, space_),
-      syncer_(std::move(files.checkpoint_file), writer_, appender_, settings_) {}
+      syncer_(std::move(files.checkpoint_file), writer_, appender_, settings_),
+      bodies_(settings_, live_, appender_, space_, syncer_),
+      compactor_(queue, writer_, live_, appender_, space_, bodies_) {}
+
+storage::Admission Log::admit(const Entry& entry) {
+  const auto* added = std::get_if<storage::JobAdded>(&entry.change);
+  if (added == nullptr || !bodies_.is_for(added->job)) {
+    return space_.admit(entry, queue_.now());
+  }
+  const BodyWriter::Progress progress = bodies_.write(added->job, queue_.now());
+  compactor_.note_written(progress.written);
+  return progress.admission;
+}
+
+void Log::compact() {
+  bodies_.drop_abandoned();
+  space_.begin_round();
+  compactor_.run_slice();
+}
 
 // Flattened, since every change passes through it and its parts are many small calls.
 [[gnu::flatten]] void Log::append(Batch batch) {

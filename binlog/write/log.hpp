@@ -36,16 +36,16 @@ class Log final : public storage::Journal {
   Log& operator=(const Log&) = delete;
 
   bool has_room(storage::Step step) const override { return space_.has_room(step); }
-  storage::Admission admit(const Entry& entry) override {
-    return space_.admit(entry, queue_.now());
-  }
+  /// For a job with a large shared body, each call also writes a slice of that.
+  storage::Admission admit(const Entry& entry) override;
   void append(Batch batch) override;
 
   void set_clock(storage::WallClock clock) { appender_.set_clock(clock); }
   /// Hands all that has been appended to the kernel.
   void flush();
-  /// Moves a bounded amount out of the oldest segment, if that is called for.
-  void compact() { compactor_.run_slice(); }
+  /// Moves a bounded amount out of the oldest segment, if that is called for. Those who were told
+  /// to wait should then ask again, in their order.
+  void compact();
 
   Sequence appended() const { return appender_.appended(); }
   Sequence written() const { return appender_.written(); }
@@ -89,8 +89,9 @@ class Log final : public storage::Journal {
   Writer writer_;
   Appender appender_;
   Space space_;
-  Compactor compactor_;
   Syncer syncer_;
+  BodyWriter bodies_;
+  Compactor compactor_;
 
   bool task_out_ = false;
   bool last_task_was_sync_ = false;

@@ -37,10 +37,10 @@ std::uint64_t slack_for_settings(const Budget& budget) {
 
 Budget Space::budget() const {
   return {.capacity = writer_.capacity(),
-          .free = writer_.free() - std::min(writer_.free(), live_.growth()),
-          .live = live_.live_bytes(),
+          .free = writer_.free() - std::min(writer_.free(), live_.growth() + set_aside_),
+          .live = live_.live_bytes() + set_aside_,
           .growth_room = growth_room(),
-          .largest_record = live_.largest(),
+          .largest_record = std::max(live_.largest(), largest_set_aside_),
           .largest_segment = writer_.largest_size(),
           .segments = writer_.count()};
 }
@@ -61,7 +61,7 @@ std::uint64_t Space::growth_room() const {
                                         storage::TimePoint now) {
   Budget before = budget();
   if (const auto* added = std::get_if<storage::JobAdded>(&entry.change)) {
-    return claim(before, size_at_most(added->job), slack_for_jobs(before), now);
+    return claim(before, before.free_needed(size_at_most(added->job), slack_for_jobs(before)), now);
   }
   const std::uint64_t size = stored_size(entry.change);
   if (const auto* tube = std::get_if<storage::TubeChanged>(&entry.change)) {
@@ -72,23 +72,27 @@ std::uint64_t Space::growth_room() const {
     if (tube->plain() || size <= old_size) {
       return has_room(storage::Step::removal) ? Admission::granted : Admission::later;
     }
-    return claim(before, size, slack_for_settings(before), now);
+    return claim(before, before.free_needed(size, slack_for_settings(before)), now);
   }
   if (std::holds_alternative<storage::ErrorChanged>(entry.change)) {
     // The text is written now, and once more when its job is copied.
-    before.largest_record =
-        std::max(before.largest_record, size_at_most(entry.job->image()) + size);
-    return claim(before, 2 * size, slack_for_jobs(before), now);
+    const std::uint64_t job = live_.size_without_status(entry.job->image()) + max_status_size;
+    return claim(before, before.free_needed(2 * size, job + size, slack_for_jobs(before)), now);
   }
   return Admission::granted;
 }
 
-Admission Space::claim(const Budget& budget, std::uint64_t size, std::uint64_t slack,
-                       storage::TimePoint now) {
-  const std::uint64_t needed = budget.free_needed(size, slack);
+Admission Space::claim(const Budget& budget, std::uint64_t needed, storage::TimePoint now) {
   if (budget.affords(needed)) {
-    return writer_.backlog() <= max_unsynced_segments ? Admission::granted : Admission::later;
+    const bool its_turn = !someone_waits_ && writer_.backlog() <= max_unsynced_segments;
+    return its_turn ? Admission::granted : Admission::later;
   }
+  const Admission admission = ask_for_more(budget, needed, now);
+  someone_waits_ = someone_waits_ || admission == Admission::later;
+  return admission;
+}
+
+Admission Space::ask_for_more(const Budget& budget, std::uint64_t needed, storage::TimePoint now) {
   if (disk_is_full(now) && !budget.worth_compacting_for(needed) && retired_.empty()) {
     return Admission::refused;
   }
@@ -97,6 +101,42 @@ Admission Space::claim(const Budget& budget, std::uint64_t size, std::uint64_t s
       budget.largest_segment - std::min(budget.largest_segment, budget.garbage());
   wanted_free_ = std::max(wanted_free_, needed + garbage_short);
   return Admission::later;
+}
+
+Admission Space::set_aside(std::uint64_t& missing, std::uint64_t record, storage::TimePoint now) {
+  const Budget before = budget();
+  const auto take = [&](std::uint64_t size) {
+    missing -= size;
+    set_aside_ += size;
+    largest_set_aside_ = std::max(largest_set_aside_, record);
+  };
+  // Other puts go on in this room while the next spare waits for the body's syncs.
+  const std::uint64_t left_for_others = disk_is_full(now) ? 0 : before.largest_segment / 2;
+  const std::uint64_t needed =
+      before.free_needed(missing, record, slack_for_jobs(before) + left_for_others);
+  if (before.affords(needed) && !someone_waits_) {
+    take(missing);
+    return Admission::granted;
+  }
+  const std::uint64_t share = std::min(share_, missing);
+  if (share > 0 && before.affords(before.free_needed(share, record, slack_for_jobs(before)))) {
+    share_ -= share;
+    take(share);
+  }
+  if (missing == 0) {
+    return Admission::granted;
+  }
+  body_waits_ = true;
+  return before.affords(needed) ? Admission::later : ask_for_more(before, needed, now);
+}
+
+void Space::release(std::uint64_t size) {
+  set_aside_ -= size;
+  largest_set_aside_ = set_aside_ > 0 ? largest_set_aside_ : 0;
+}
+
+bool Space::can_write(std::uint64_t size) const {
+  return writer_.backlog() < max_unsynced_segments && size <= writer_.free();
 }
 
 bool Space::is_too_full_for(std::uint64_t body_size) const {
@@ -163,7 +203,9 @@ std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t f
 
   // A new file is quicker than zeroing an old one, but old ones must not pile up.
   if (may_prepare && (!can_dispose() || (tight && retired_.size() == 1))) {
-    return PrepareTask{{writer_.next_number(), next_spare_size(current)}, settings_.always_sync()};
+    // Filling makes small syncs cheaper. For a large body it would only double what is written.
+    const bool fill = settings_.always_sync() && !body_waits_;
+    return PrepareTask{{writer_.next_number(), next_spare_size(current)}, fill};
   }
   if (can_dispose() && tight) {
     return RecycleTask{retired_.front(), writer_.next_number()};
@@ -182,17 +224,23 @@ std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t f
   return removal;
 }
 
+void Space::add_spare(std::uint32_t size) {
+  writer_.add_spare(size);
+  share_ = size / 2;
+}
+
 void Space::finish(const DiskTask& task, storage::TimePoint now) {
   // A put that still waits will ask again.
   wanted_free_ = 0;
+  someone_waits_ = body_waits_ = false;
   if (const auto* recycle = std::get_if<RecycleTask>(&task)) {
     retired_.pop_front();
-    writer_.add_spare(recycle->old.size);
+    add_spare(recycle->old.size);
   } else if (const auto* prepare = std::get_if<PrepareTask>(&task)) {
     available_ = prepare->available_after.value_or(0);
     full_until_ = prepare->available_after ? storage::TimePoint::min() : now + retry_when_full;
     if (prepare->available_after) {
-      writer_.add_spare(prepare->spare.size);
+      add_spare(prepare->spare.size);
     }
   } else if (std::holds_alternative<RemoveTask>(task)) {
     full_until_ = storage::TimePoint::min();

@@ -23,7 +23,21 @@ class Space {
 
   Budget budget() const;
   bool has_room(storage::Step step) const;
+  /// Room is given in order of asking: once an entry has been told to wait, so are all later ones,
+  /// until `begin_round` or the end of a task.
   storage::Admission admit(const storage::Journal::Entry& entry, storage::TimePoint now);
+  /// Those who wait will now ask again, in their order.
+  void begin_round() { someone_waits_ = false; }
+
+  /// Sets room aside for a large body, whose largest record has `record` bytes, and takes what it
+  /// got off `missing`. Until the rest fits at once, such bodies get half of each new spare, so
+  /// that they neither starve nor stop other puts.
+  storage::Admission set_aside(std::uint64_t& missing, std::uint64_t record,
+                               storage::TimePoint now);
+  /// What was set aside is about to be written, or is not needed.
+  void release(std::uint64_t size);
+  /// Whether a record that room was set aside for can be written without making others wait.
+  bool can_write(std::uint64_t size) const;
 
   /// Whether the disk has lately failed to give a spare.
   bool disk_is_full(storage::TimePoint now) const { return now < full_until_; }
@@ -48,8 +62,11 @@ class Space {
   }
 
  private:
-  storage::Admission claim(const Budget& budget, std::uint64_t size, std::uint64_t slack,
-                           storage::TimePoint now);
+  storage::Admission claim(const Budget& budget, std::uint64_t needed, storage::TimePoint now);
+  /// For when the budget does not afford `needed`.
+  storage::Admission ask_for_more(const Budget& budget, std::uint64_t needed,
+                                  storage::TimePoint now);
+  void add_spare(std::uint32_t size);
   std::uint64_t growth_room() const;
   std::uint64_t target_free(const Budget& budget) const;
   std::uint32_t next_spare_size(const Budget& budget) const;
@@ -64,6 +81,13 @@ class Space {
   std::uint64_t available_;
   /// The free space that a waiting put needs.
   std::uint64_t wanted_free_ = 0;
+  bool someone_waits_ = false;
+  std::uint64_t set_aside_ = 0;
+  std::uint64_t largest_set_aside_ = 0;
+  /// What large bodies may still take of the last spare.
+  std::uint64_t share_ = 0;
+  /// A large body is waiting for more.
+  bool body_waits_ = false;
   storage::TimePoint full_until_ = storage::TimePoint::min();
 };
 
