@@ -91,21 +91,23 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
   if (command.verb == Verb::fail) {
     error_size = command.bytes;
   }
-  const std::size_t body_size = command.bytes - error_size;
-  if (body_size > max_job_size) {
+  if (command.bytes - error_size > max_job_size) {
     input.remove_prefix(line_size);
     skip_block(command.bytes);
     return Outcome::job_too_big;
   }
 
+  const std::size_t body_size = lifted_ ? 0 : command.bytes - error_size;
   const std::size_t kept_error = std::min(error_size, max_error_size);
   const std::size_t kept_end = line_size + body_size + kept_error;
-  const std::size_t block_end = line_size + command.bytes - dropped_;
+  const std::size_t block_end = line_size + body_size + error_size - dropped_;
   const std::size_t end_size =
       input.size() > block_end ? line_end_size(input.substr(block_end), bare_lf_) : 0;
   if (end_size == 0) {
     missing_ = static_cast<std::uint32_t>(block_end - std::min(input.size(), block_end));
     awaited_ = static_cast<std::uint32_t>(kept_end + 2);
+    body_start_ = static_cast<std::uint16_t>(line_size);
+    body_size_ = static_cast<std::uint32_t>(body_size);
     if (input.size() > kept_end && input.size() <= block_end) {
       dropped_ += static_cast<std::uint32_t>(input.size() - kept_end);
       input = input.substr(0, kept_end);
@@ -118,10 +120,18 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
   command.error = input.substr(line_size + body_size, kept_error);
   input.remove_prefix(block_end + end_size);
   dropped_ = 0;
+  lifted_ = false;
   return ended_well ? Outcome::command : Outcome::expected_crlf;
 }
 
+void RequestReader::lift_body(std::size_t held) {
+  missing_ -= body_size_ - static_cast<std::uint32_t>(held);
+  awaited_ -= std::exchange(body_size_, 0);
+  lifted_ = true;
+}
+
 void RequestReader::abandon(std::size_t held) {
+  lifted_ = false;
   skip_block(missing_);
   // If the whole block has arrived, the caller may also hold its CR. Then only the LF is left.
   if (missing_ == 0 && held >= awaited_ - 1) {

@@ -40,6 +40,15 @@ class RequestReader {
   /// no block is awaited.
   std::size_t awaited_size() const { return awaited_; }
 
+  /// Where the awaited block's body begins in the input, and its size.
+  std::size_t body_start() const { return body_start_; }
+  std::size_t body_size() const { return body_size_; }
+
+  /// The caller takes the awaited body out of the input: the `held` bytes of it that it has, and
+  /// the rest as they come. The command then has an empty one.
+  void lift_body(std::size_t held);
+  bool body_is_lifted() const { return lifted_; }
+
   /// Gives up the request whose block is awaited. The caller drops the `held` bytes of it that it
   /// has, and the reader skips the rest.
   void abandon(std::size_t held);
@@ -60,6 +69,9 @@ class RequestReader {
   std::uint32_t awaited_ = 0;
   /// Bytes of the awaited block that have yet to arrive, without its line end.
   std::uint32_t missing_ = 0;
+  std::uint32_t body_size_ = 0;
+  std::uint16_t body_start_ = 0;
+  bool lifted_ = false;
   Skip skipping_ = Skip::nothing;
   /// Whether the last line ended in a bare LF. If so, its block may end in one too.
   bool bare_lf_ = false;

@@ -9,6 +9,7 @@
 #include "server/binlog/tools.hpp"
 #include "server/http/wire/server.hpp"
 #include "server/net/reactor.hpp"
+#include "server/process/memory.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
 
@@ -152,7 +153,7 @@ ExitCode perform(const Options& options) {
     spdlog::warn(remark);
   }
   prepare_process();
-  tune_allocator();
+  drop_ballast_when_out_of_memory();
   if (options.check_config) {
     return check_config(options);
   }

@@ -1,4 +1,4 @@
 add_library(haricot-commands STATIC
   context.cpp execute.cpp inspect.cpp operate.cpp produce.cpp throttle.cpp work.cpp)
 target_link_libraries(haricot-commands
-  PUBLIC haricot-storage PRIVATE haricot-process spdlog::spdlog)
+  PUBLIC haricot-process haricot-storage PRIVATE spdlog::spdlog)

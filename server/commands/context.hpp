@@ -7,6 +7,7 @@
 #include "protocol/command.hpp"
 #include "server/commands/limits.hpp"
 #include "server/commands/throttle.hpp"
+#include "server/process/allocator.hpp"
 #include "storage/sweep.hpp"
 
 namespace haricot::server {
@@ -16,6 +17,8 @@ struct Caller {
   storage::Client& client;
   /// A kick or a flush that is under way.
   std::unique_ptr<storage::Sweep> sweep;
+  /// The large body of a put that is arriving, or waiting for room. It has been admitted to memory.
+  storage::SharedBody body;
   bool is_producer = false;
   bool is_worker = false;
   /// No reserve may wait any more.
@@ -40,6 +43,7 @@ struct ServerCounts {
 enum class Warning : std::uint8_t {
   memory,
   disk,
+  settings,
   tube_limit,
   tubes,
   http,
@@ -50,7 +54,8 @@ enum class Warning : std::uint8_t {
 };
 
 inline constexpr std::string_view at_max_memory =
-    "--max-memory is reached: puts are refused until jobs have been deleted";
+    "--max-memory is reached: puts are refused until jobs have been deleted, and so are new "
+    "settings and watches";
 
 class Context {
  public:
@@ -80,8 +85,18 @@ class Context {
   std::uint64_t memory_used() const {
     return queue_.footprint() + buffered_bytes_ + counts_.connections * connection_footprint;
   }
-  bool has_memory(std::uint64_t more = 0) const {
-    return memory_used() + more < limits_.max_memory;
+  /// From here on, what the allocator really holds counts too. It must outlast all commands.
+  void admit_against(Allocator& allocator) { allocator_ = &allocator; }
+  /// Whether a block of this size fits within `--max-memory`. See `Allocator::admit`.
+  storage::Admission admit_to_memory(std::size_t size) const {
+    if (memory_used() + size >= limits_.max_memory) {
+      return storage::Admission::refused;
+    }
+    return allocator_ != nullptr ? allocator_->admit(size) : storage::Admission::granted;
+  }
+  /// For what cannot wait for free pages to go back, or is too small to matter meanwhile.
+  bool has_memory(std::size_t size) const {
+    return admit_to_memory(size) != storage::Admission::refused;
   }
 
   void warn(Warning kind, std::string_view message);
@@ -93,6 +108,7 @@ class Context {
 
   storage::Queue& queue_;
   Limits limits_;
+  Allocator* allocator_ = nullptr;
   ServerCounts counts_;
   std::uint64_t buffered_bytes_ = 0;
   std::array<Throttle, static_cast<std::size_t>(Warning::descriptors) + 1> throttles_;

@@ -86,7 +86,8 @@ Result execute(const protocol::Command& command, Context& context, Caller& calle
     return Pending::no_room_yet;
   }
   Result result = dispatch_or_refuse({command, context, caller, context.queue(), caller.client});
-  if (!is(result, Pending::no_room_yet)) {
+  if (!must_retry(result)) {
+    caller.body = {};
     context.count_command(command.verb);
   }
   if (std::holds_alternative<Refusal>(result) && !is(result, Refusal::draining) &&

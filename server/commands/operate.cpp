@@ -12,6 +12,18 @@ Result begin_sweep(const Request& request, Sweep::Plan plan) {
   return continue_sweep(request.context, request.caller);
 }
 
+/// Whether a setting would be set that is not, or a backoff would have more steps.
+bool takes_more_memory(const storage::TubeSettings& before, const storage::TubeSettings& after) {
+  bool adds_one = false;
+  protocol::for_each_setting([&](const protocol::Setting&, const auto& old,
+                                 const auto& fresh) { adds_one |= fresh && !old; },
+                             before, after);
+  const auto steps = [](const storage::RetryRule& rule) {
+    return rule.backoff ? rule.backoff->waits.size() : 0;
+  };
+  return adds_one || steps(after.rule) > steps(before.rule);
+}
+
 Result stored(const Request& request, storage::Verdict verdict, Status success) {
   return verdict == storage::Verdict::done
              ? success
@@ -50,6 +62,11 @@ Result pause_tube(const Request& request) {
     return Status::not_found;
   }
   const storage::Seconds length(request.command.delay);
+  // The pause would keep an empty tube after its last client has gone.
+  if (length > storage::Seconds(0) && request.tube()->census.jobs == 0 && request.tube()->plain() &&
+      !request.context.has_memory(sizeof(storage::Tube))) {
+    return refuse(request.context, Refusal::max_memory);
+  }
   return stored(request, request.queue.pause(request.command.tube, length), Status::paused);
 }
 
@@ -59,8 +76,11 @@ Result configure_tube(const Request& request) {
     return refuse(request.context, Refusal::max_tubes, name);
   }
   const storage::Tube* tube = request.tube();
-  const storage::TubeSettings settings = request.options().settings.applied_to(
-      tube != nullptr ? tube->settings : storage::TubeSettings());
+  const storage::TubeSettings before = tube != nullptr ? tube->settings : storage::TubeSettings();
+  const storage::TubeSettings settings = request.options().settings.applied_to(before);
+  if (takes_more_memory(before, settings) && !request.context.has_memory(sizeof(storage::Tube))) {
+    return refuse(request.context, Refusal::max_memory);
+  }
   return stored(request, request.queue.configure(name, settings), Status::configured);
 }
 

@@ -5,7 +5,15 @@
 namespace haricot::server::handlers {
 namespace {
 
-Result insert(const Request& request, const storage::JobImage& image) {
+storage::Admission admit_to_memory(const Request& request, const storage::JobImage& image) {
+  if (request.caller.body.bytes) {
+    return storage::Admission::granted;
+  }
+  return request.context.admit_to_memory(storage::Job::largest_block(image.body.size()) +
+                                         image.error.size());
+}
+
+Result insert(const Request& request, storage::JobImage image) {
   Context& context = request.context;
   context.note_producer(request.caller);
   const std::string_view tube = image.tube.empty() ? request.client.used->name : image.tube;
@@ -16,8 +24,10 @@ Result insert(const Request& request, const storage::JobImage& image) {
   if (request.queue.draining()) {
     return Refusal::draining;
   }
-  if (!context.has_memory(image.body.size() + image.error.size())) {
-    return refuse(context, Refusal::max_memory);
+  if (const auto admission = admit_to_memory(request, image);
+      admission != storage::Admission::granted) {
+    return admission == storage::Admission::later ? Result(Pending::no_memory_yet)
+                                                  : refuse(context, Refusal::max_memory);
   }
   if (!regain_ballast()) {
     context.warn(Warning::memory, "out of memory: puts are refused until jobs have been deleted");
@@ -25,6 +35,13 @@ Result insert(const Request& request, const storage::JobImage& image) {
   }
   if (!image.tube.empty() && request.exceeds_max_tubes(tube)) {
     return refuse(context, Refusal::max_tubes, tube);
+  }
+  if (image.body.size() >= storage::Job::shared_body_size) {
+    storage::SharedBody& block = request.caller.body;
+    if (!block.bytes) {
+      block = storage::SharedBody::copy_of(image.body);
+    }
+    image.shared_body = &block;
   }
   const storage::PutResult put = request.queue.put(request.client, image);
   if (put.verdict != storage::Verdict::done) {

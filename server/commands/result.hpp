@@ -26,6 +26,8 @@ enum class Refusal : std::uint8_t {
 enum class Pending : std::uint8_t {
   /// Nothing happened. Run the command again when the journal has more room.
   no_room_yet,
+  /// The same, but in a moment, when free memory has gone back to the system.
+  no_memory_yet,
   /// The queue will tell the caller's `Worker` how the wait ends.
   waiting,
   /// `Caller::sweep` is under way.
@@ -97,6 +99,11 @@ template <class Enum>
 bool is(const Result& result, Enum value) {
   const Enum* held = std::get_if<Enum>(&result);
   return held != nullptr && *held == value;
+}
+
+/// Whether nothing happened, and the engine will give the caller a turn to run the command again.
+inline bool must_retry(const Result& result) {
+  return is(result, Pending::no_room_yet) || is(result, Pending::no_memory_yet);
 }
 
 }  // namespace haricot::server

@@ -7,6 +7,22 @@ namespace {
 
 using storage::Job;
 
+/// So many are granted also past `--max-memory`, so that a new worker can drain the queue.
+constexpr std::size_t watches_always_granted = 64;
+
+bool has_memory_to_watch(const Request& request) {
+  const storage::Watches& watches = request.client.watches;
+  // One of them is `default`, which the client did not ask for.
+  if (watches.size() <= watches_always_granted) {
+    return true;
+  }
+  const storage::Tube* tube = request.tube();
+  if (tube == nullptr) {
+    return request.context.has_memory(sizeof(storage::Tube));
+  }
+  return watches.contains(*tube) || request.context.has_memory(sizeof(storage::Watch));
+}
+
 Result reserve_until(const Request& request, storage::TimePoint until) {
   request.context.note_worker(request.caller);
   if (const Job* job = request.queue.reserve(request.client)) {
@@ -41,6 +57,9 @@ Result on_held_job(const Request& request, Status success, auto act) {
 Result watch(const Request& request) {
   if (request.exceeds_max_tubes(request.command.tube)) {
     return refuse(request.context, Refusal::max_tubes, request.command.tube);
+  }
+  if (!has_memory_to_watch(request)) {
+    return refuse(request.context, Refusal::max_memory);
   }
   request.queue.watch(request.client, request.command.tube);
   return result::Number{Status::watching, request.client.watches.size()};

@@ -16,6 +16,8 @@ constexpr std::size_t steps_per_turn = 512;
 /// their clients can get on while the rest are served.
 constexpr std::size_t batches_worth_a_write = 64;
 
+constexpr storage::Millis retry_for_memory{2};
+
 }  // namespace
 
 Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
@@ -61,6 +63,12 @@ BlockingTask* Engine::run_turn() {
   durability_.maintain();
   queue_.advance(queue_.now(), steps_per_turn);
 
+  const bool settings_remain = queue_.has_unstored_settings() &&
+                               store_some_settings() == storage::Verdict::done &&
+                               queue_.has_unstored_settings();
+
+  // Those who wait for room go first, in the order that they asked.
+  retry_due_ = storage::never;
   TurnList turn;
   turn.splice(turn.end(), stalled_);
   turn.splice(turn.end(), runnable_);
@@ -70,10 +78,13 @@ BlockingTask* Engine::run_turn() {
     requester.proceed();
   }
   // A change that came after a stalled requester's try may have made the room that it waits for.
-  turn_wanted_ = !stalled_.empty() && unwritten_batches() > 0;
+  turn_wanted_ = settings_remain || (!stalled_.empty() && unwritten_batches() > 0);
   durability_.flush();
   release_replies();
-  return durability_.next_task();
+  BlockingTask* task = durability_.next_task();
+  // So may a sync, by taking finished segments off the writer's hands.
+  turn_wanted_ = turn_wanted_ || (task != nullptr && !stalled_.empty());
+  return task;
 }
 
 void Engine::release_replies() {
@@ -91,29 +102,44 @@ storage::TimePoint Engine::next_deadline() const {
     return queue_.now();
   }
   const storage::TimePoint due = durability_.next_deadline();
-  return due <= queue_.now() ? due : std::min(due, queue_.next_deadline());
+  return due <= queue_.now() ? due : std::min({due, retry_due_, queue_.next_deadline()});
 }
 
 void Engine::impose_settings(const std::string& tube, const protocol::SettingsPatch& patch) {
   const storage::Tube* found = queue_.find_tube(tube);
-  storage::TubeImage image =
-      found != nullptr ? storage::TubeImage(*found) : storage::TubeImage{tube};
-  image.settings = patch.applied_to(image.settings);
-  storage::Verdict verdict = queue_.configure(tube, image.settings);
-  while (BlockingTask* task =
-             verdict == storage::Verdict::later ? durability_.next_task() : nullptr) {
+  queue_.impose(tube,
+                patch.applied_to(found != nullptr ? found->settings : storage::TubeSettings()));
+  turn_wanted_ = true;
+}
+
+storage::Verdict Engine::store_some_settings() {
+  const storage::Verdict verdict = queue_.store_imposed(steps_per_turn);
+  if (verdict == storage::Verdict::no_room) {
+    context_.warn(Warning::settings,
+                  "--tube: the settings hold, but there is no room to store them until the "
+                  "binlog's disk has space");
+  }
+  return verdict;
+}
+
+void Engine::store_imposed_settings() {
+  while (queue_.has_unstored_settings()) {
+    const storage::Verdict verdict = store_some_settings();
+    if (verdict == storage::Verdict::done) {
+      continue;
+    }
+    BlockingTask* task = verdict == storage::Verdict::later ? durability_.next_task() : nullptr;
+    if (task == nullptr) {
+      return;
+    }
     task->run();
     task->finish({});
-    verdict = queue_.configure(tube, image.settings);
-  }
-  if (verdict != storage::Verdict::done) {
-    spdlog::warn("--tube {}: the settings hold, but there is no room to store them", tube);
-    queue_.apply(storage::TubeChanged::of(image));
   }
 }
 
 void Engine::stop() {
   stopped_ = true;
+  store_imposed_settings();
   durability_.close();
   release_replies();
 }
@@ -133,6 +159,9 @@ Result Engine::continue_sweep(Requester& requester, Caller& caller) {
 void Engine::arrange_turn(const Result& result, Requester& requester, const Caller& caller) {
   if (is(result, Pending::no_room_yet)) {
     stall(requester);
+  } else if (is(result, Pending::no_memory_yet)) {
+    stall(requester);
+    retry_due_ = queue_.now() + retry_for_memory;
   } else if (is(result, Pending::sweeping)) {
     caller.sweep->has_room(queue_) ? schedule(requester) : stall(requester);
   }

@@ -28,9 +28,10 @@ class Engine final : public ReportSource {
   /// When the next turn is due.
   storage::TimePoint next_deadline() const;
 
-  /// For `--tube`. It waits for room on the calling thread. If there is none, the settings hold all
-  /// the same, until the next start.
+  /// For `--tube`. The settings hold at once, and are stored as soon as there is room.
   void impose_settings(const std::string& tube, const protocol::SettingsPatch& patch);
+  /// Waits for that room on the calling thread, for a start. No task may be out.
+  void store_imposed_settings();
 
   /// Commits all, and frees the replies that waited. No job changes after this, so sessions must
   /// have been wound up, and no task may be out.
@@ -67,6 +68,7 @@ class Engine final : public ReportSource {
   /// Like `schedule`, but it waits for room, so it calls for no further turn of its own.
   void stall(Requester& requester);
   void arrange_turn(const Result& result, Requester& requester, const Caller& caller);
+  storage::Verdict store_some_settings();
   Sequence unwritten_batches() const;
   void publish_woken();
   void release_replies();
@@ -84,6 +86,8 @@ class Engine final : public ReportSource {
   TurnList stalled_;
   /// Storage has yet to act on what a stalled requester asked for, or it should try again.
   bool turn_wanted_ = true;
+  /// When a requester that waits for memory tries again.
+  storage::TimePoint retry_due_ = storage::never;
   bool stopped_ = false;
 };
 

@@ -34,6 +34,22 @@ void Outbox::add_ok(std::string_view bytes) {
   add_block(StatusLine(Status::ok, bytes.size()), bytes);
 }
 
+void Outbox::add_list(std::unique_ptr<NameList> list) {
+  const std::size_t before = text_.size();
+  try {
+    list_ = list->write(text_) ? nullptr : std::move(list);
+  } catch (const std::bad_alloc&) {
+    text_.resize(before);
+    throw;
+  }
+}
+
+void Outbox::add_more() {
+  if (list_->write(text_)) {
+    list_.reset();
+  }
+}
+
 void Outbox::add_block(const StatusLine& line, std::string_view bytes) {
   // All or nothing, should memory run out.
   text_.reserve(std::max(text_.capacity(), text_.size() + line.text().size() + bytes.size() + 2));
@@ -77,7 +93,7 @@ void Outbox::consume(std::size_t bytes) {
     }
   }
   text_sent_ += bytes;
-  if (empty()) {
+  if (size() == 0) {
     text_.clear();
     inserts_.clear();
     text_sent_ = inserts_sent_ = 0;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "protocol/reply.hpp"
-#include "storage/job.hpp"
+#include "server/engine/name_list.hpp"
 
 namespace haricot::server {
 
@@ -30,8 +30,15 @@ class Outbox {
   void add_job(protocol::Status status, const storage::Job& job);
   void add_found(storage::JobId id, std::string_view bytes);
   void add_ok(std::string_view bytes);
+  /// Adds its first slice. Nothing else may be added while it `has_more`.
+  void add_list(std::unique_ptr<NameList> list);
 
-  bool empty() const { return size() == 0; }
+  bool has_more() const { return list_ != nullptr; }
+  /// Adds the list's next slice. If that throws, the reply can never be finished.
+  void add_more();
+
+  bool empty() const { return size() == 0 && !has_more(); }
+  /// Of what has been added, and not yet sent.
   std::size_t size() const { return text_.size() - text_sent_ + bodies_unsent_; }
 
   /// Fills `pieces` with what is next to send, and returns how many it used.
@@ -54,6 +61,7 @@ class Outbox {
   void add_block(const protocol::StatusLine& line, std::string_view bytes);
 
   std::string text_;
+  std::unique_ptr<NameList> list_;
   std::vector<Insert> inserts_;
   std::size_t text_sent_ = 0;
   std::size_t inserts_sent_ = 0;

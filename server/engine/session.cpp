@@ -18,6 +18,14 @@ constexpr std::size_t max_backlog = 64 * 1024;
 /// A request of this size is received even past `--max-memory`, so that workers can go on.
 constexpr std::size_t largest_fail = protocol::max_line + protocol::max_error_size + 4;
 
+/// Once this much of a body has come, memory is claimed for all of it, and it is never copied
+/// again.
+constexpr std::size_t lift_after = 1U << 20;
+
+/// A longer wait for storage does not count toward the TTRs of the client's jobs. Shorter ones do,
+/// or a busy client on a slow disk would never lose a job that it has forgotten.
+constexpr storage::Millis longest_counted_wait{500};
+
 Result result_of(storage::WaitEnd end) {
   if (end == storage::WaitEnd::out_of_memory) {
     return Refusal::out_of_memory;
@@ -51,13 +59,18 @@ bool Session::wants_input() const {
 
 void Session::receive(std::string_view bytes) {
   engine_.wake(*this);
+  received_ += static_cast<std::uint32_t>(bytes.size());
   if (inbox_.empty() && can_run()) {
     keep(run(bytes));
     return;
   }
+  if (body_missing_ > 0 && (bytes = fill_body(bytes)).empty()) {
+    return;
+  }
   keep(bytes);
   starved_ = false;
-  if (can_run()) {
+  // One that waits for room keeps its place in line.
+  if (can_run() && !stalled_) {
     run_inbox();
   }
 }
@@ -89,7 +102,51 @@ void Session::proceed() {
     }
   } else if (can_run()) {
     run_inbox();
+  } else {
+    continue_reply();
   }
+}
+
+void Session::continue_reply() {
+  try {
+    if (outbox_ && outbox_->has_more() && outbox_->size() == 0) {
+      outbox_->add_more();
+    }
+  } catch (const std::bad_alloc&) {
+    engine_.context().warn(Warning::memory, "out of memory: a connection was closed");
+    outbox_.reset();
+    closing_ = true;
+  }
+}
+
+void Session::lift_body() {
+  const std::size_t body_start = inbox_start_ + reader_.body_start();
+  const std::size_t held = inbox_.size() - body_start;
+  if (held < lift_after || held >= reader_.body_size()) {
+    return;
+  }
+  if (!engine_.context().has_memory(storage::allocated_size(reader_.body_size()) - held)) {
+    return shed({}, at_max_memory);
+  }
+  try {
+    std::vector<char> line(inbox_.data() + inbox_start_, inbox_.data() + body_start);
+    caller_.body = storage::SharedBody::allocate(reader_.body_size());
+    body_missing_ = static_cast<std::uint32_t>(caller_.body.size);
+    fill_body({inbox_.data() + body_start, held});
+    reader_.lift_body(held);
+    inbox_ = std::move(line);
+    inbox_start_ = 0;
+    count_buffers();
+  } catch (const std::bad_alloc&) {
+    shed({}, "out of memory: a request was refused");
+  }
+}
+
+std::string_view Session::fill_body(std::string_view bytes) {
+  char* const next = caller_.body.bytes.get() + (caller_.body.size - body_missing_);
+  const std::size_t copied = bytes.copy(next, body_missing_);
+  body_missing_ -= static_cast<std::uint32_t>(copied);
+  return bytes.substr(copied);
 }
 
 void Session::keep(std::string_view bytes) {
@@ -118,15 +175,17 @@ void Session::keep(std::string_view bytes) {
 }
 
 void Session::count_buffers() {
-  const auto size = static_cast<std::uint32_t>(inbox_.capacity() + (outbox_ ? outbox_->size() : 0));
+  const auto size = static_cast<std::uint32_t>(inbox_.capacity() + caller_.body.size +
+                                               (outbox_ ? outbox_->size() : 0));
   engine_.context().resize_buffer(std::exchange(buffered_, size), size);
 }
 
 // If all that cannot be kept is part of one body, then only that request is lost.
 void Session::shed(std::string_view bytes, std::string_view reason) {
   engine_.context().warn(Warning::memory, reason);
-  const std::size_t held = inbox_.size();
+  const std::size_t held = inbox_.size() - std::exchange(inbox_start_, 0);
   inbox_ = std::vector<char>();
+  caller_.body = {};
   if (!starved_ || reader_.awaited_size() == 0) {
     closing_ = true;
     return;
@@ -148,11 +207,14 @@ void Session::run_inbox() {
   } else {
     inbox_start_ = static_cast<std::uint32_t>(rest.data() - inbox_.data());
     inbox_.resize(inbox_start_ + rest.size());
+    if (starved_ && !closing_ && reader_.awaited_size() > lift_after) {
+      lift_body();
+    }
   }
 }
 
 std::string_view Session::run(std::string_view input) {
-  starved_ = false;
+  starved_ = stalled_ = false;
   try {
     outbox_ = engine_.outboxes().take();
     std::size_t commands = 0;
@@ -184,12 +246,17 @@ bool Session::run_one(std::string_view& input) {
     return false;
   }
   if (outcome != Outcome::command) {
+    caller_.body = {};
     reject(outcome, command);
     return !closing_;
   }
 
+  if (reader_before.body_is_lifted()) {
+    command.body = caller_.body.view();
+  }
   const Result result = engine_.execute(command, *this, caller_);
-  if (is(result, Pending::no_room_yet)) {
+  if (must_retry(result)) {
+    stalled_ = true;
     reader_ = reader_before;
     input = input_before;
   } else if (const auto* delivery = std::get_if<result::Delivery>(&result)) {
@@ -200,7 +267,7 @@ bool Session::run_one(std::string_view& input) {
   }
   reply(result);
   closing_ = is(result, Pending::quitting);
-  return !ends_turn(result);
+  return !ends_turn(result) && !outbox_->has_more();
 }
 
 void Session::reply(const Result& result) {
@@ -258,13 +325,52 @@ void Session::abandon() {
   dependence_ = Dependence::none;
 }
 
+// What had arrived when the timeout was first noticed is owed a turn, and nothing later. So a
+// client cannot put off its timeout by sending more and more.
+bool Session::is_kept_waiting(storage::TimePoint deadline) {
+  if (kept_since_ <= deadline) {
+    return true;
+  }
+  if (counted_at_ < deadline) {
+    counted_at_ = engine_.queue().now();
+    arrived_in_time_ = received_ + static_cast<std::uint32_t>(stream_.unread());
+  }
+  const auto unread = static_cast<std::int32_t>(arrived_in_time_ - received_);
+  const bool held_up_by_itself = closing_ || (outbox_ && !held());
+  if (held_up_by_itself || unread + std::ssize(inbox_) - inbox_start_ <= 0) {
+    return false;
+  }
+  return !starved_ || (unread > 0 && stream_.unread() > 0);
+}
+
+void Session::time_the_wait() {
+  const storage::TimePoint now = engine_.queue().now();
+  if (held() || (stalled_ && !outbox_)) {
+    kept_since_ = std::min(kept_since_, now);
+    return;
+  }
+  const storage::TimePoint since = std::exchange(kept_since_, storage::never);
+  try {
+    if (since < now - longest_counted_wait) {
+      engine_.queue().give_time_back(caller_.client, since);
+    }
+  } catch (const std::bad_alloc&) {
+    engine_.context().warn(Warning::memory, "out of memory: a TTR was not extended");
+  }
+}
+
 void Session::publish() {
+  // A stop has no more turns.
+  if (closing_) {
+    continue_reply();
+  }
   if (outbox_ && outbox_->empty()) {
     outbox_.reset();
   }
   if (outbox_) {
     engine_.gate().check(*this, std::exchange(dependence_, Dependence::none));
   }
+  time_the_wait();
   count_buffers();
   stream_.resume();
 }
@@ -280,6 +386,8 @@ void Session::sent(std::size_t bytes) {
     if (can_run() && (!starved_ || caller_.input_ended)) {
       engine_.schedule(*this);
     }
+  } else if (outbox_->size() == 0) {
+    closing_ ? continue_reply() : engine_.schedule(*this);
   }
   count_buffers();
 }

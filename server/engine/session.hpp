@@ -15,6 +15,8 @@ class Stream {
   /// The session may now have output, want input or be over. This call may destroy the session.
   virtual void resume() = 0;
   virtual std::string address() const = 0;
+  /// How many bytes have arrived that the session has not been given.
+  virtual std::size_t unread() const { return 0; }
 
  protected:
   ~Stream() = default;
@@ -50,6 +52,7 @@ class Session final : public Requester, private storage::Worker {
  private:
   void reserved(const storage::Job& job) noexcept override;
   void wait_ended(storage::WaitEnd end) noexcept override;
+  bool is_kept_waiting(storage::TimePoint deadline) override;
   std::string address() const override { return stream_.address(); }
 
   bool can_run() const { return !closing_ && !outbox_ && !is_waiting() && !caller_.sweep; }
@@ -62,6 +65,12 @@ class Session final : public Requester, private storage::Worker {
   void reply(const Result& result);
   void keep(std::string_view bytes);
   void shed(std::string_view bytes, std::string_view reason);
+  /// Moves a large body that is arriving to a block of its own, which its job will take over.
+  void lift_body();
+  /// Returns the bytes that are not part of that body.
+  std::string_view fill_body(std::string_view bytes);
+  void continue_reply();
+  void time_the_wait();
   void count_buffers();
   /// For a result that comes outside the run of commands.
   void reply_later(const Result& result, Dependence dependence) noexcept;
@@ -78,11 +87,24 @@ class Session final : public Requester, private storage::Worker {
   std::uint32_t inbox_start_ = 0;
   /// What it has told `Context::resize_buffer`.
   std::uint32_t buffered_ = 0;
+  /// Of `Caller::body`, while that is arriving.
+  std::uint32_t body_missing_ = 0;
+
+  /// Counts the bytes that it has been given, and wraps around.
+  std::uint32_t received_ = 0;
+  /// The same count of all that had arrived at `counted_at_`, when a TTR had run out.
+  std::uint32_t arrived_in_time_ = 0;
+  storage::TimePoint counted_at_;
+  /// Since when storage has held up its reply or its command.
+  storage::TimePoint kept_since_ = storage::never;
+
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;
 
   /// The inbox holds no whole request.
   bool starved_ = true;
+  /// Its next command waits for room.
+  bool stalled_ = false;
   bool closing_ = false;
 };
 

@@ -23,8 +23,10 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
         outbox.add_ok(job_list(source, storage::list_jobs(source.queue(), *list.tube, list.state,
                                                           list.after, list.limit)));
       },
-      [&](result::TubeList /*list*/) { outbox.add_ok(tube_list(source.queue())); },
-      [&](result::WatchList list) { outbox.add_ok(watch_list(*list.client)); },
+      [&](result::TubeList /*list*/) {
+        outbox.add_list(std::make_unique<NameList>(source.queue().tubes()));
+      },
+      [&](result::WatchList list) { outbox.add_list(std::make_unique<NameList>(*list.client)); },
       [&](result::Help help) {
         outbox.add_ok(help.row != nullptr ? command_help(*help.row) : general_help());
       },

@@ -56,7 +56,7 @@ std::optional<Answer> Exchange::advance() {
 std::optional<Answer> Exchange::advance(const Mutation& mutation) {
   const Result result = caller_.sweep ? engine_.continue_sweep(*this, caller_)
                                       : engine_.execute(mutation.command, *this, caller_);
-  if (is(result, Pending::no_room_yet) || is(result, Pending::sweeping)) {
+  if (must_retry(result) || is(result, Pending::sweeping)) {
     return std::nullopt;
   }
   if (const Refusal* refusal = std::get_if<Refusal>(&result)) {

@@ -31,6 +31,7 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
       watchdog_(io.get_executor()),
       timer_(io.get_executor()) {
+  engine_.context().admit_against(allocator_);
   if (options_.binlog) {
     helper_.emplace(1);
   }
@@ -50,6 +51,7 @@ void Reactor::run() {
                      end_event();
                    }});
   await_signal();
+  engine_.store_imposed_settings();
   run_turn();
   systemd::report_ready("listening on " + listener_.addresses());
   if (const auto interval = systemd::watchdog_interval()) {
@@ -159,9 +161,9 @@ void Reactor::end_event() {
     return;
   }
   const storage::Queue& queue = engine_.queue();
-  trimmer_.observe(queue.now(), engine_.context().memory_used());
+  allocator_.observe(queue.now(), engine_.context().memory_used());
 
-  const storage::TimePoint due = std::min(engine_.next_deadline(), trimmer_.next_deadline());
+  const storage::TimePoint due = std::min(engine_.next_deadline(), allocator_.next_deadline());
   if (due <= queue.now()) {
     // Posted, it runs after the other sockets that are ready, and one write covers them all.
     if (!std::exchange(turn_posted_, true)) {

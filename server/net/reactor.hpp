@@ -9,7 +9,7 @@
 #include "server/net/connection.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/tls.hpp"
-#include "server/process/memory.hpp"
+#include "server/process/allocator.hpp"
 
 namespace haricot::server {
 
@@ -69,7 +69,7 @@ class Reactor {
 
   std::unique_ptr<char[]> scratch_;
   storage::List<Connection, &Connection::hook> connections_;
-  Trimmer trimmer_;
+  Allocator allocator_{options_.limits.max_memory};
 
   Timer watchdog_;
   Timer timer_;

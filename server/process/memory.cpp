@@ -1,8 +1,5 @@
 #include "server/process/memory.hpp"
 
-#include <malloc.h>
-
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -59,12 +56,7 @@ Ballast ballast;
 
 }  // namespace
 
-void tune_allocator() {
-  // A busy queue frees and takes the same megabytes over and over. `Trimmer` gives them back.
-  mallopt(M_TRIM_THRESHOLD, 4 * mebibyte);
-  mallopt(M_MMAP_THRESHOLD, mebibyte);
-  // Fast bins are merged all at once, which stalls every client after a long drain.
-  mallopt(M_MXFAST, 0);
+void drop_ballast_when_out_of_memory() {
   std::set_new_handler([] {
     if (!ballast.drop()) {
       throw std::bad_alloc();
@@ -74,18 +66,6 @@ void tune_allocator() {
 
 bool regain_ballast() {
   return ballast.regain();
-}
-
-void Trimmer::observe(storage::TimePoint now, std::uint64_t bytes) {
-  peak_ = std::max(peak_, bytes);
-  if (now >= due_) {
-    malloc_trim(0);
-    peak_ = bytes;
-    due_ = storage::never;
-  } else if (due_ == storage::never &&
-             peak_ - bytes > std::max<std::uint64_t>(peak_ / 4, 2 * mebibyte)) {
-    due_ = now + storage::Seconds(1);
-  }
 }
 
 }  // namespace haricot::server

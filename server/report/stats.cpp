@@ -80,22 +80,6 @@ std::string job_list(const ReportSource& source, const storage::JobPage& page) {
   return yaml.text();
 }
 
-std::string tube_list(const storage::Queue& queue) {
-  Yaml yaml;
-  for (const storage::Tube& tube : queue.tubes().in_order()) {
-    yaml.entry(tube.name);
-  }
-  return yaml.text();
-}
-
-std::string watch_list(const storage::Client& client) {
-  Yaml yaml;
-  for (const storage::Tube* tube : client.watches.tubes()) {
-    yaml.entry(tube->name);
-  }
-  return yaml.text();
-}
-
 std::string general_help() {
   std::map<std::string_view, std::string_view> summaries;
   for (const protocol::CommandRow& row : protocol::command_table()) {

@@ -1,4 +1,4 @@
-// The texts of the protocol's stats, lists and help.
+// The texts of the protocol's stats, job lists and help.
 #pragma once
 
 #include <string>
@@ -13,8 +13,6 @@ std::string tube_stats(const ReportSource& source, const storage::Tube& tube);
 std::string job_stats(const ReportSource& source, const storage::Job& job);
 
 std::string job_list(const ReportSource& source, const storage::JobPage& page);
-std::string tube_list(const storage::Queue& queue);
-std::string watch_list(const storage::Client& client);
 
 std::string general_help();
 std::string command_help(const protocol::CommandRow& row);
