@@ -11,6 +11,8 @@ struct Limits {
   std::uint64_t max_memory = INT64_MAX;
   std::uint64_t max_connections = 100'000;
   std::uint64_t max_tubes = 1'000'000;
+
+  bool operator==(const Limits&) const = default;
 };
 
 }  // namespace haricot::server
