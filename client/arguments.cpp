@@ -21,29 +21,40 @@ constexpr std::array<std::string_view, 4> state_names = {"ready", "delayed", "re
   throw Error(Error::Kind::bad_argument, message);
 }
 
+[[noreturn]] void reject_option(std::string_view option, std::string_view expected) {
+  reject(fmt::format("bad option {}: expected {}", quoted(option), expected));
+}
+
 protocol::Options parse(std::string_view text, protocol::OptionSet allowed) {
   protocol::ParsedOptions parsed = protocol::parse_options(text, allowed);
   if (!parsed.bad_word.empty()) {
-    reject(fmt::format("bad option {}: expected {}", quoted(parsed.bad_word), parsed.expected));
+    reject_option(parsed.bad_word, parsed.expected);
   }
   return std::move(parsed.options);
 }
 
-std::string as_word(std::uint32_t number) {
+std::string as_word(const protocol::Setting& /*setting*/, std::uint32_t number) {
   return std::to_string(number);
 }
 
-/// Drops blanks, so that `steps:10, 30` is accepted and no value can add a second option.
-std::string as_word(std::string text) {
-  std::erase_if(text, protocol::is_blank);
-  return text;
+/// `steps:10, 30` is accepted. No blank comes out, so no value can add a second option.
+std::string as_word(const protocol::Setting& setting, const std::string& text) {
+  if (protocol::is_word(trimmed(text), "default")) {
+    return "default";
+  }
+  const auto backoff = protocol::parse_backoff(text, protocol::typed_seconds);
+  if (!backoff) {
+    reject_option(fmt::format("{}={}", setting.name, text),
+                  protocol::expected_value(setting, backoff));
+  }
+  return protocol::format_backoff(*backoff);
 }
 
 /// A visitor of the settings table that appends ` name=value` for each setting that has a value.
 auto append_to(std::string& options) {
   return [&options](const protocol::Setting& setting, const auto& value) {
     if (value) {
-      options += fmt::format(" {}={}", setting.name, as_word(*value));
+      options += fmt::format(" {}={}", setting.name, as_word(setting, *value));
     }
   };
 }

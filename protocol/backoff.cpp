@@ -11,13 +11,14 @@ namespace {
 constexpr std::array<std::string_view, 4> backoff_names = {"none", "linear", "steps",
                                                            "exponential"};
 
-std::optional<std::vector<Millis>> parse_waits(std::string_view text, char separator) {
+std::optional<std::vector<Millis>> parse_waits(std::string_view text, char separator,
+                                               const TimeSyntax& syntax) {
   if (text.ends_with(separator)) {
     return std::nullopt;
   }
   std::vector<Millis> waits;
   while (!text.empty()) {
-    const auto wait = parse_seconds(take_until(text, separator));
+    const auto wait = parse_time(take_until(text, separator), syntax);
     if (!wait) {
       return std::nullopt;
     }
@@ -74,15 +75,16 @@ Millis with_jitter(Millis wait, std::uint32_t percent, std::minstd_rand& random)
   return std::min(wait + shift, longest_wait);
 }
 
-std::optional<Backoff> parse_backoff(std::string_view text) {
+std::optional<Backoff> parse_backoff(std::string_view text, const TimeSyntax& syntax) {
   using enum Backoff::Kind;
+  text = trim(text, syntax.padding);
   if (is_word(text, "none")) {
     return Backoff{};
   }
-  const std::string_view name = take_until(text, ':');
+  const std::string_view name = trim(take_until(text, ':'), syntax.padding);
   const auto* known = std::find_if(backoff_names.begin() + 1, backoff_names.end(),
                                    [&](std::string_view each) { return is_word(name, each); });
-  auto waits = parse_waits(text, is_word(name, "steps") ? ',' : ':');
+  auto waits = parse_waits(text, is_word(name, "steps") ? ',' : ':', syntax);
   if (known == backoff_names.end() || !waits) {
     return std::nullopt;
   }

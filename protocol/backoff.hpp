@@ -31,7 +31,9 @@ struct Backoff {
 /// The wait, moved at random by up to `percent` either way. At most `longest_wait`.
 Millis with_jitter(Millis wait, std::uint32_t percent, std::minstd_rand& random);
 
-std::optional<Backoff> parse_backoff(std::string_view text);
+/// Its waits are times in this syntax, as in `steps:10,1m`.
+std::optional<Backoff> parse_backoff(std::string_view text, const TimeSyntax& syntax = {});
+/// Its waits are bare seconds.
 std::string format_backoff(const Backoff& backoff);
 
 }  // namespace haricot::protocol

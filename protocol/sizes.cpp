@@ -12,7 +12,7 @@ std::optional<std::uint64_t> bytes_in(std::string_view unit) {
   const std::size_t rank = std::string_view("kmgt").find(to_lower(unit.front()));
   const std::string_view suffix = unit.substr(1);
   if (rank == std::string_view::npos ||
-      !(suffix.empty() || is_word(suffix, "b") || is_word(suffix, "ib"))) {
+      !(suffix.empty() || is_word(suffix, "b") || is_word(suffix, "i") || is_word(suffix, "ib"))) {
     return std::nullopt;
   }
   return std::uint64_t{1024} << (10 * rank);

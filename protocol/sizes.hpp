@@ -8,7 +8,7 @@
 namespace haricot::protocol {
 
 /// A whole number of bytes, or of K, M, G or T, up to `INT64_MAX` bytes. Letter case is ignored,
-/// and `K`, `KB` and `KiB` all mean 1024.
+/// and `K`, `KB`, `Ki` and `KiB` all mean 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 
 }  // namespace haricot::protocol

@@ -77,7 +77,7 @@ std::optional<Millis> parse_time(std::string_view text, const TimeSyntax& syntax
   text = trim(text, syntax.padding);
   const auto bare = parse_thousandths(text);
   if (!bare) {
-    return syntax.takes_units ? parse_time_with_units(text, syntax) : std::nullopt;
+    return parse_time_with_units(text, syntax);
   }
   // Whoever types `-f 0.5` means seconds, so part of a millisecond is refused and not rounded.
   const bool is_whole_millis = *bare % thousand * syntax.bare_unit.count() % thousand == 0;

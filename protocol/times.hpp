@@ -22,26 +22,24 @@ struct TimeSyntax {
   Millis bare_unit = std::chrono::seconds(1);
   /// At most `longest_wait`.
   Millis most = longest_wait;
-  bool takes_units = false;
   /// The characters that may stand around a number or a unit.
   std::string_view padding = {};
 };
 
-/// For the arguments of the `haricot` command.
-inline constexpr TimeSyntax typed_seconds{.takes_units = true, .padding = blanks_and_line_ends};
+/// For a time that is a whole argument of a program or of a library call.
+inline constexpr TimeSyntax typed_seconds{.padding = blanks_and_line_ends};
 /// For the server's `-f`, which counts milliseconds because beanstalkd's does.
-inline constexpr TimeSyntax typed_millis{.bare_unit = Millis(1),
-                                         .most = Millis(UINT32_MAX),
-                                         .takes_units = true,
-                                         .padding = white_space};
+inline constexpr TimeSyntax typed_millis{
+    .bare_unit = Millis(1), .most = Millis(UINT32_MAX), .padding = white_space};
 
 /// A bare number, such as `90` or `0.25`, or a sum of numbers with units, such as `500ms` or
 /// `1h30m`. A number has up to three decimals. The units are ms, s, sec, m, min, h and d, in any
 /// letter case.
 std::optional<Millis> parse_time(std::string_view text, const TimeSyntax& syntax);
 
-/// A time on the wire: bare seconds up to `longest_wait`.
+/// A time in an option on the wire. It has no blanks, and a bare number is seconds.
 std::optional<Millis> parse_seconds(std::string_view word);
+/// Always bare seconds, which every release of the server and the client reads.
 std::string format_seconds(Millis time);
 
 }  // namespace haricot::protocol

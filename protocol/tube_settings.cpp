@@ -52,7 +52,8 @@ std::string format_value(const Backoff& value) {
 }
 
 std::string expected_value(const Setting& /*setting*/, const std::optional<Backoff>& /*value*/) {
-  return "none, linear:S, steps:S,S,... (up to 32) or exponential:BASE[:CAP], in seconds";
+  return "none, linear:S, steps:S,S,... (up to 32) or exponential:BASE[:CAP], in seconds or "
+         "with units, as in steps:10,1m";
 }
 
 std::string format_rule(const RetryRule& rule) {

@@ -66,7 +66,7 @@ constexpr void for_each_rule_setting(auto&& visit, auto&... rules) {
                 .zero_is_unset = true},
         rules.max_attempts...);
   visit(Setting{.name = "backoff", .tag = 1, .placeholder = "B", .label = "Backoff",
-                .help = "In seconds: linear:30, steps:10,60,300 or exponential:5:3600",
+                .help = "Such as linear:30s, steps:10s,1m,5m or exponential:5s:1h",
                 .if_unset = "None", .always_reported = true},
         rules.backoff...);
   visit(Setting{.name = "jitter", .tag = 2, .placeholder = "P", .most = 100, .label = "Jitter",
@@ -96,6 +96,7 @@ struct SettingsPatch {
   TubeSettings values;
 
   TubeSettings applied_to(TubeSettings settings) const;
+  bool operator==(const SettingsPatch&) const = default;
 };
 
 // Each type of setting has these three. `parse_value` leaves `value` empty if the text is bad.

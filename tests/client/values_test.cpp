@@ -60,6 +60,8 @@ TEST(Settings, AreSentInTheServersOwnSpelling) {
 TEST(Settings, AreRefusedBeforeTheyAreSent) {
   EXPECT_THROW(client::options_of(RetryRule{.jitter = 101}), Error);
   EXPECT_THROW(client::options_of(RetryRule{.backoff = ""}), Error);
+  EXPECT_EQ(client::options_of(RetryRule{.backoff = "steps:10s, 1m"}), " backoff=steps:10,60");
+  EXPECT_THROW(client::options_of(RetryRule{.backoff = "steps:10 30"}), Error);
   EXPECT_THROW(client::options_of(RetryRule{.backoff = "none jitter=1"}), Error);
   EXPECT_THROW(client::options_of(RetryRule{.backoff = "none\r\nquit"}), Error);
   EXPECT_THROW(client::options_of({.max_jobs = 1}, {Setting::max_jobs}), Error);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "protocol/address.hpp"
+#include "protocol/backoff.hpp"
 #include "protocol/sizes.hpp"
 #include "protocol/times.hpp"
 
@@ -47,23 +48,36 @@ TEST(TypedMillis, TakeABareNumberForWholeMilliseconds) {
   }
 }
 
-TEST(WireTimes, TakeNoUnitsOrBlanks) {
-  for (const char* text : {"1s", "500ms", "1m30s", " 1", "1 ", "1\r"}) {
+TEST(WireTimes, TakeTheSameUnitsButNoBlanks) {
+  for (const char* text : {"90", "0.25", "1s", "500ms", "1M30S", "1.5h", "49710d6h28m15s"}) {
+    EXPECT_NE(parse_seconds(text), std::nullopt) << text;
+    EXPECT_EQ(parse_seconds(text), parse_time(text, typed_seconds)) << text;
+  }
+  for (const char* text : {" 1", "1 ", "1\r", "1 s", "1m 30s", "1m30", "s", "49711d"}) {
     EXPECT_EQ(parse_seconds(text), std::nullopt) << text;
   }
+}
+
+TEST(TypedBackoffs, MayHaveBlanksAroundAWaitButNotInIt) {
+  EXPECT_EQ(parse_backoff(" Steps : 10, 1 m\n", typed_seconds),
+            (Backoff{Backoff::Kind::steps, {10s, 60s}}));
+  EXPECT_EQ(parse_backoff("steps:10 30", typed_seconds), std::nullopt);
+  EXPECT_EQ(parse_backoff("steps:10, ", typed_seconds), std::nullopt);
+  EXPECT_EQ(parse_backoff("steps:10, 30"), std::nullopt);
 }
 
 TEST(Sizes, TakePowersOf1024InEachSpelling) {
   EXPECT_EQ(parse_size("0"), 0U);
   EXPECT_EQ(parse_size("010"), 10U);
   EXPECT_EQ(parse_size("7B"), 7U);
-  for (const char* text : {"2k", "2K", "2kB", "2KiB", "2 K "}) {
+  for (const char* text : {"2k", "2K", "2kB", "2Ki", "2KiB", "2 K "}) {
     EXPECT_EQ(parse_size(text), 2048U) << text;
   }
   EXPECT_EQ(parse_size("3M"), 3U << 20);
+  EXPECT_EQ(parse_size("512Mi"), 512U << 20);
   EXPECT_EQ(parse_size("3G"), 3U << 30);
   EXPECT_EQ(parse_size("3T"), std::uint64_t{3} << 40);
-  for (const char* text : {"", "K", " 1", "-1", "1.5G", "1P", "1ib", "1K B", "1KK", "1G1M"}) {
+  for (const char* text : {"", "K", " 1", "-1", "1.5G", "1P", "1i", "1ib", "1K B", "1KK", "1G1M"}) {
     EXPECT_EQ(parse_size(text), std::nullopt) << text;
   }
 }

@@ -6,22 +6,13 @@
 #include <fmt/format.h>
 
 #include "client/text.hpp"
+#include "protocol/backoff.hpp"
 
 namespace haricot::command {
 
 std::string backoff_in_seconds(std::string_view typed) {
-  std::string rewritten;
-  while (true) {
-    const std::size_t end = typed.find_first_of(":,");
-    const std::string_view part = client::trimmed(typed.substr(0, end));
-    const auto wait = protocol::parse_time(part, protocol::typed_seconds);
-    rewritten += wait ? protocol::format_seconds(*wait) : std::string(part);
-    if (end == std::string_view::npos) {
-      return rewritten;
-    }
-    rewritten += typed[end];
-    typed.remove_prefix(end + 1);
-  }
+  const auto backoff = protocol::parse_backoff(typed, protocol::typed_seconds);
+  return backoff ? protocol::format_backoff(*backoff) : std::string(client::trimmed(typed));
 }
 
 std::string format_duration(std::uint64_t seconds) {

@@ -11,7 +11,7 @@ namespace haricot::command {
 
 using protocol::Millis;
 
-/// Rewrites the waits in a backoff such as `steps:30s,5m` as the seconds that the server takes.
+/// A backoff such as `steps:30s, 5m` as one word. Other text is only trimmed.
 std::string backoff_in_seconds(std::string_view typed);
 
 /// The two largest units, such as `1h05m`.
