@@ -18,7 +18,7 @@ class Yaml {
   /// Any bytes, as one double-quoted ASCII line.
   void quoted(std::string_view key, std::string_view value);
 
-  /// A tube's name: quoted only if a parser might take it for something else than text.
+  /// A tube's name: quoted only if YAML 1.1 or 1.2 would take it for something else than text.
   void name(std::string_view key, std::string_view value);
 
   /// An entry of a list of tube names.

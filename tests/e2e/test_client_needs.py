@@ -65,7 +65,7 @@ def test_new_stats_keys_are_flat_and_hold_numbers_or_quoted_ascii(client, beanst
 
 @pytest.mark.parametrize("tube, written", [
     ("emails", "emails"), ("a+b/c;d.e$f_(g)-1", "a+b/c;d.e$f_(g)-1"), ("nothing", "nothing"),
-    ("123", '"123"'), ("_x", '"_x"'), ("True", '"True"'), ("n", '"n"'), ("OFF", '"OFF"'),
+    ("123", '"123"'), ("_x", "_x"), ("True", '"True"'), ("n", '"n"'), ("OFF", '"OFF"'),
     ("null", '"null"'),
 ])
 def test_a_tube_name_is_quoted_only_where_yaml_would_misread_it(client, tube, written):

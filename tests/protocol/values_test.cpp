@@ -72,7 +72,7 @@ TEST(Options, NameTheFirstBadWord) {
   for (const char* word :
        {"colour=red", "pri", "=1", "pri=", "pri=-1", "pri=4294967296", "pri=default", "jitter=101",
         "jitter=0.5", "state=ready", "tube=-a", "key=", "key=\x7f", "key=\xc3\xa9", "after=x",
-        "ttr=1s", "max-attempts=2"}) {
+        "ttr=1x", "max-attempts=2"}) {
     const std::string line = "max-attempts=1 "s + word + " worse";
     const ParsedOptions parsed = parse_options(line, any_option);
     EXPECT_EQ(parsed.bad_word, word);
@@ -119,6 +119,12 @@ TEST(BackoffText, IsShownAsItWasGiven) {
   }
 }
 
+TEST(BackoffText, TakesUnitsAndIsShownInSeconds) {
+  EXPECT_EQ(shown_backoff("steps:500ms,10,1m30s"), "steps:0.5,10,90");
+  EXPECT_EQ(shown_backoff("linear:1H"), "linear:3600");
+  EXPECT_EQ(shown_backoff("exponential:5s:1d"), "exponential:5:86400");
+}
+
 TEST(BackoffText, CapsExponentialAtAnHour) {
   EXPECT_EQ(parse_options("backoff=exponential:2", any_option).options.settings.values.rule.backoff,
             (Backoff{Backoff::Kind::exponential, {2s, 3600s}}));
@@ -147,17 +153,21 @@ TEST(Yaml, QuotesAnyBytesAsOneAsciiLine) {
   EXPECT_EQ(yaml.text(), "---\n"s + R"(key: "a: \"b\"\\\x0d\x0a\x00\x7f\xff")" + "\n");
 }
 
-TEST(Yaml, QuotesOnlyNamesThatMightNotReadAsText) {
+TEST(Yaml, QuotesOnlyNamesThatWouldNotReadAsText) {
   const auto shown = [](const char* name) {
     Yaml yaml;
     yaml.name("name", name);
     return yaml.text();
   };
-  for (const char* name : {"default", "Mail", "a1", "nope", "yes.sir", "e5"}) {
+  for (const char* name :
+       {"default", "Mail", "a1", "nope", "yes.sir", "e5",   "2fa",   "_a",  "oN",       "$x",
+        "(1)",     "+",    "1e", "0x",   "0_9",     "+0o7", "+.nan", "1-2", "2024-1-1", "1_0e3"}) {
     EXPECT_EQ(shown(name), "---\nname: "s + name + "\n");
   }
-  for (const char* name : {"123", "1e5", ".inf", "+1", "_a", "true", "FALSE", "Yes", "no", "oN",
-                           "off", "y", "N", "null"}) {
+  for (const char* name :
+       {"123", "1e5", ".inf", "+1",       "007",   "09",         "1_000", "0x_F",
+        "0b1", "0o7", "1.",   "1_0.5e+3", "1.2.3", "2024-01-31", "true",  "FALSE",
+        "Yes", "no",  "off",  "y",        "N",     "null"}) {
     EXPECT_EQ(shown(name), "---\nname: \""s + name + "\"\n");
   }
 }
