@@ -39,6 +39,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 
 add_subdirectory(protocol)
 add_subdirectory(storage)

@@ -34,6 +34,8 @@ struct ListenAddress {
 
   /// Without the brackets of an IPv6 address.
   std::string bare_host() const;
+
+  bool operator==(const ListenAddress&) const = default;
 };
 
 using protocol::unix_prefix;
@@ -47,6 +49,8 @@ class Network {
 
   /// False for an address that is not IP.
   bool contains(const sockaddr& address) const;
+
+  bool operator==(const Network&) const = default;
 
  private:
   using Bytes = std::array<unsigned char, 16>;

@@ -1,12 +1,16 @@
 #include "server/config/config_file.hpp"
 
+#include <toml++/toml.h>
+
 #include <array>
 #include <cstring>
 #include <fstream>
+#include <map>
 
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
+#include "server/config/legacy_config.hpp"
 #include "server/process/exit.hpp"
 
 namespace haricot::server {
@@ -30,78 +34,101 @@ std::string read_file(const std::string& path) {
   if (text.find('\0') != std::string::npos) {
     throw BadUsage(fmt::format("{} is UTF-16, or no text at all. Save it as UTF-8", path));
   }
-  return text;
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
-bool has_value(std::string_view setting) {
-  protocol::take_until(setting, '=');
-  return !protocol::take_word(setting).empty();
-}
+/// Finds how values that are not strings are spelled, which toml++ does not keep.
+class Spellings {
+ public:
+  explicit Spellings(std::string_view text) : rest_(text) {}
 
-/// Follows quotes and brackets from line to line.
-struct Scanner {
-  int open_lists = 0;
-  std::string_view flaw;
-
-  std::string_view without_comment(std::string_view line) {
-    const bool begins_setting = open_lists == 0;
-    char quote = '\0';
-    std::size_t size = 0;
-    for (; size < line.size() && (quote != '\0' || line[size] != '#'); ++size) {
-      const char c = line[size];
-      if (quote == '"' && c == '\\') {
-        flaw = "escapes are not read. Put the text in single quotes";
-      } else if (c == quote && line[size - 1] == quote) {
-        // CLI11 would take `allow = ""` for an empty list, which lets in everyone.
-        flaw = "a text is empty or in triple quotes";
-        quote = '\0';
-      } else if (quote != '\0') {
-        quote = c == quote ? '\0' : quote;
-      } else if (c == '"' || c == '\'') {
-        quote = c;
-      } else {
-        open_lists += static_cast<int>(c == '[') - static_cast<int>(c == ']');
-      }
+  /// Nodes must come in the order of the text.
+  std::string of(const toml::node& node) {
+    while (!rest_.empty() && position_ < node.source().begin) {
+      skip_character();
     }
-    line = line.substr(0, size);
-    protocol::skip_blanks(line);
-    if (quote != '\0') {
-      flaw = "a quote is not closed";
-    } else if (line.find("\xE2\x80\x9C") != std::string_view::npos) {
-      flaw = "these are typographic quotes. Type plain ones";
-    } else if (begins_setting && line.starts_with('[')) {
-      flaw = "there are no [sections]. Write each flag as key = value";
-    } else if (open_lists < 0 || (begins_setting && !line.empty() && !has_value(line))) {
-      flaw = "expected key = value";
-    }
-    return line;
+    const std::string_view value = rest_.substr(0, rest_.find_first_of(",]#\n"));
+    return std::string(protocol::trim(value, protocol::white_space));
   }
+
+ private:
+  /// toml++ counts columns in characters of UTF-8.
+  void skip_character() {
+    position_ = rest_.front() == '\n' ? toml::source_position{position_.line + 1, 1}
+                                      : toml::source_position{position_.line, position_.column + 1};
+    rest_.remove_prefix(1);
+    protocol::take_while(rest_, [](char c) { return (c & 0xC0) == 0x80; });
+  }
+
+  std::string_view rest_;
+  toml::source_position position_{1, 1};
 };
+
+void add_value(ConfigEntry& entry, const toml::node& node, Spellings& spellings) {
+  if (node.is_table()) {
+    entry.line.refuse(entry.key +
+                      ": there are no [sections] or other tables. Write each flag as key = value");
+  }
+  if (node.is_array()) {
+    entry.line.refuse(entry.key + ": a list cannot hold a list");
+  }
+  entry.values.push_back({node.is_string() ? node.as_string()->get() : spellings.of(node),
+                          node.value_exact<std::int64_t>()});
+}
+
+/// `text` begins at the line `first`. Throws `toml::parse_error`.
+std::vector<ConfigEntry> read_toml(std::string_view text, const ConfigLine& first) {
+  const toml::table table = toml::parse(text);
+  // A table is sorted by key, but between `sync-interval` and `no-sync` the later one wins.
+  std::map<toml::source_position, std::pair<std::string_view, const toml::node*>> in_order;
+  for (const auto& [key, node] : table) {
+    in_order[node.source().begin] = {key.str(), &node};
+  }
+  std::vector<ConfigEntry> entries;
+  Spellings spellings(text);
+  for (const auto& [position, pair] : in_order) {
+    const auto& [key, node] = pair;
+    ConfigEntry entry{{first.path, first.number + position.line - 1}, std::string(key)};
+    if (const toml::array* list = node->as_array()) {
+      for (const toml::node& item : *list) {
+        add_value(entry, item, spellings);
+      }
+    } else {
+      add_value(entry, *node, spellings);
+    }
+    entries.push_back(std::move(entry));
+  }
+  return entries;
+}
+
+ConfigEntry read_statement(const Statement& statement) {
+  try {
+    return read_toml(statement.text, statement.line).at(0);
+  } catch (const toml::parse_error& error) {
+    std::optional<ConfigEntry> entry = read_legacy_entry(statement);
+    if (!entry) {
+      statement.line.refuse(fmt::format("{}: {}", error.description(), statement.text));
+    }
+    return std::move(*entry);
+  }
+}
 
 }  // namespace
 
-std::string read_config_text(const std::string& path) {
-  const std::string whole = read_file(path);
-  std::string_view rest = whole;
-  rest.remove_prefix(rest.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  std::string text;
-  Scanner scanner;
-  std::size_t setting_line = 0;
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(line.size());
-    rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest.size(), 1));
-    setting_line = scanner.open_lists == 0 ? number : setting_line;
-    text += scanner.without_comment(line);
-    text += scanner.open_lists > 0 ? ' ' : '\n';
-    if (!scanner.flaw.empty()) {
-      throw BadUsage(fmt::format("{}, line {}: {}: {}", path, number, scanner.flaw, line));
+ConfigFile read_config_file(const std::string& path) {
+  const std::string text = read_file(path);
+  ConfigFile file;
+  try {
+    file.entries = read_toml(text, {path});
+  } catch (const toml::parse_error& error) {
+    file.not_toml = ConfigLine{path, error.source().begin.line}.message(
+        fmt::format("accepted, but this is not TOML: {}", error.description()));
+    for (const Statement& statement : split_statements(text, path)) {
+      file.entries.push_back(read_statement(statement));
     }
   }
-  if (scanner.open_lists > 0) {
-    throw BadUsage(fmt::format("{}, line {}: the list is not closed", path, setting_line));
-  }
-  return text;
+  return file;
 }
 
 }  // namespace haricot::server

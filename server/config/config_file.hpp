@@ -1,13 +1,19 @@
-// Prepares a config file for CLI11, whose TOML reader takes much that it should refuse, and
-// misreads a byte order mark, a list over several lines and a `#` within a string.
+// Reads a config file with toml++. If the file is not TOML, toml++ still reads each statement that
+// is, and `legacy_config.hpp` reads the others.
 #pragma once
 
-#include <string>
+#include "server/config/config_entry.hpp"
 
 namespace haricot::server {
 
-/// The file with one setting a line and no comments. Throws `BadUsage`, naming the line, for what
-/// would be misread.
-std::string read_config_text(const std::string& path);
+struct ConfigFile {
+  /// In the file's order. Their lines point into the path that was given.
+  std::vector<ConfigEntry> entries;
+  /// For a file that is not TOML, a warning with the first fault that toml++ found.
+  std::optional<std::string> not_toml;
+};
+
+/// Throws `BadUsage`.
+ConfigFile read_config_file(const std::string& path);
 
 }  // namespace haricot::server

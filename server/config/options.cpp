@@ -1,7 +1,8 @@
 #include "server/config/options.hpp"
 
+#include <netdb.h>
+
 #include <set>
-#include <sstream>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -10,7 +11,7 @@
 #include "protocol/sizes.hpp"
 #include "protocol/times.hpp"
 #include "protocol/words.hpp"
-#include "server/config/config_file.hpp"
+#include "server/config/config_keys.hpp"
 #include "server/process/process.hpp"
 
 namespace haricot::server {
@@ -21,7 +22,8 @@ using Text = const std::string&;
 constexpr std::uint64_t gibibyte = 1U << 30;
 
 constexpr const char* examples =
-    R"(A SIZE is in bytes or has K, M, G or T; a TIME is in ms or has s, m or h.
+    R"(A SIZE is in bytes or has K, M, G or T. A TIME has ms, s, m, h or d;
+without one it is seconds, but for -f milliseconds.
 
 Examples:
   haricotd -l 127.0.0.1                       In memory, for this machine only
@@ -29,7 +31,7 @@ Examples:
   haricotd -b /var/lib/haricot -f 0           Sync before each acknowledgement
   haricotd --listen 127.0.0.1:11300 --listen unix:/run/haricot.sock
   haricotd --allow 10.0.0.0/8 --max-memory 2G
-  haricotd --tube 'emails max-attempts=5 backoff=steps:10,30,60'
+  haricotd --tube 'emails max-attempts=5 backoff=steps:10s,1m,5m'
   haricotd --config /etc/haricot/haricot.toml --check-config
   haricotd --check /var/lib/haricot           Report on a binlog without changing it)";
 
@@ -37,17 +39,34 @@ Examples:
   throw CLI::ValidationError(flag, fmt::format("'{}' is not {}", text, expected));
 }
 
+/// beanstalkd lets white space and a plus sign come before a number.
+std::string_view from_first_digit(std::string_view text) {
+  text = protocol::trim(text, protocol::white_space);
+  return text.substr(text.starts_with('+') ? 1 : 0);
+}
+
 /// Decimal only: CLI11 would read "010" as octal.
 std::uint64_t whole_number(Text flag, Text text, std::uint64_t least, std::uint64_t most) {
-  const auto number = protocol::parse_number<std::uint64_t>(text);
+  const auto number = protocol::parse_number<std::uint64_t>(from_first_digit(text));
   if (!number || *number < least || *number > most) {
     refuse(flag, text, fmt::format("a whole number from {} to {}", least, most));
   }
   return *number;
 }
 
+std::uint16_t port_number(Text text) {
+  if (const auto number = protocol::parse_number<std::uint16_t>(from_first_digit(text))) {
+    return *number;
+  }
+  const servent* service = ::getservbyname(text.c_str(), "tcp");
+  if (service == nullptr) {
+    refuse("--port", text, "a whole number from 0 to 65535, or a TCP service in /etc/services");
+  }
+  return ntohs(static_cast<std::uint16_t>(service->s_port));
+}
+
 std::uint64_t size_in_bytes(Text flag, Text text) {
-  const auto size = protocol::parse_size(text);
+  const auto size = protocol::parse_size(from_first_digit(text));
   if (!size) {
     refuse(flag, text, "a size: a whole number, with K, M, G or T unless it is in bytes");
   }
@@ -64,9 +83,9 @@ std::uint64_t size_up_to_gibibyte(Text flag, Text text, Options& options) {
 }
 
 storage::Millis time_in_millis(Text flag, Text text) {
-  const auto time = protocol::parse_time(text, protocol::typed_millis);
+  const auto time = protocol::parse_time(from_first_digit(text), protocol::typed_millis);
   if (!time) {
-    refuse(flag, text, "a time up to 49 days: a whole number, with s, m or h unless it is in ms");
+    refuse(flag, text, "a time up to 49 days: whole milliseconds, or such as 2s or 1m30s");
   }
   return *time;
 }
@@ -77,6 +96,19 @@ ListenAddress listen_address(Text flag, Text text, Service service) {
     refuse(flag, text, "HOST:PORT, [IPV6]:PORT, tls:HOST:PORT or unix:PATH");
   }
   return *address;
+}
+
+/// Lets a tube's options run over several lines, and a blank follow the comma of `steps:10, 30`.
+std::string as_one_line(Text text) {
+  std::string line;
+  for (const char c : text) {
+    if (protocol::white_space.find(c) == std::string_view::npos) {
+      line += c;
+    } else if (!line.ends_with(',')) {
+      line += ' ';
+    }
+  }
+  return line;
 }
 
 TubeOption parse_tube(std::string_view text) {
@@ -111,9 +143,8 @@ void declare_listening(CLI::App& app, Options& options) {
   app.option_defaults()->group("Listening");
   add(app, "-l,--address", "ADDR", "Listen on this address, host name or unix:PATH [0.0.0.0]",
       [&](Text text) { options.address = text; });
-  add(app, "-p,--port", "PORT", "Listen on this port [11300]", [&](Text text) {
-    options.port = static_cast<std::uint16_t>(whole_number("--port", text, 0, UINT16_MAX));
-  });
+  add(app, "-p,--port", "PORT", "Listen on this port, or that of this service [11300]",
+      [&](Text text) { options.port = port_number(text); });
   add(app, "--listen", "WHERE",
       "In place of -l and -p: HOST:PORT, tls:HOST:PORT or unix:PATH; repeatable",
       [&](Text text) {
@@ -169,10 +200,15 @@ void declare_storage(CLI::App& app, Options& options) {
   add(app, "-b,--binlog", "DIR", "Keep jobs in this folder; a beanstalkd binlog there is imported",
       [&](Text text) { options.binlog = text; });
   add(app, "-f,--sync-interval", "TIME", "Sync within this; with 0, before each reply [50ms]",
-      [&](Text text) { options.sync_interval = time_in_millis("--sync-interval", text); });
-  app.add_flag_callback(
-         "-F,--no-sync", [&] { options.sync_interval.reset(); },
-         "Sync only finished binlog segments")
+      [&](Text text) {
+        options.sync_interval = time_in_millis("--sync-interval", text);
+        options.given.erase("no-sync");
+      });
+  const auto never_sync = [&] {
+    options.sync_interval.reset();
+    options.given.erase("sync-interval");
+  };
+  app.add_flag_callback("-F,--no-sync", never_sync, "Sync only finished binlog segments")
       ->trigger_on_parse();
   add(app, "-s,--segment-size", "SIZE", "Size of a binlog segment, rounded up to 4K [10M]",
       [&](Text text) {
@@ -203,7 +239,7 @@ void declare_limits(CLI::App& app, Options& options) {
       [&](Text text) { limits.max_tubes = whole_number("--max-tubes", text, 1, INT32_MAX); });
   add(app, "--tube", "'NAME OPTION...'",
       fmt::format("Set a tube's {}; repeatable", protocol::list_setting_names()),
-      [&](Text text) { options.tubes.push_back(parse_tube(text)); })
+      [&](Text text) { options.tubes.push_back(parse_tube(as_one_line(text))); })
       ->take_all();
 }
 
@@ -219,6 +255,25 @@ void declare_tasks(CLI::App& app, Options& options) {
       ->expected(2)
       ->option_text("DIR NEW_DIR")
       ->excludes(check);
+}
+
+/// A container's list of arguments often has a flag and its value as one, such as `-z 524280`.
+std::vector<std::string> with_values_apart(const std::vector<std::string>& arguments) {
+  std::vector<std::string> apart;
+  for (Text argument : arguments) {
+    std::string_view value = argument;
+    const std::string_view flag =
+        protocol::take_while(value, [](char c) { return c == '-' || protocol::is_letter(c); });
+    const bool is_flag = flag.starts_with("--") || (flag.starts_with('-') && flag.size() == 2);
+    if (is_flag && value.starts_with(' ')) {
+      protocol::skip_blanks(value);
+      apart.emplace_back(flag);
+      apart.emplace_back(value);
+    } else {
+      apart.push_back(argument);
+    }
+  }
+  return apart;
 }
 
 /// The flags, bound to the options that they set.
@@ -237,12 +292,19 @@ class Flags {
          {declare_listening, declare_storage, declare_limits, declare_http, declare_tasks}) {
       declare(app_, options);
     }
+    for (CLI::Option* option : app_.get_options()) {
+      const std::string key = option->get_single_name();
+      if (option->get_configurable() && !option->get_lnames().empty() && key != "tube") {
+        option->each([&options, key](Text value) { options.given[key].push_back(value); });
+      }
+    }
   }
 
   /// False if it has printed the help or the version.
   bool read_command_line(const std::vector<std::string>& arguments) {
     try {
-      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+      const std::vector<std::string> apart = with_values_apart(arguments);
+      app_.parse(std::vector(apart.rbegin(), apart.rend()));
     } catch (const CLI::Success& request) {
       app_.exit(request);
       return false;
@@ -254,53 +316,29 @@ class Flags {
 
   bool given(Text flag) const { return app_.count(flag) > 0; }
 
-  void read_file(Text path) {
-    std::istringstream text(read_config_text(path));
-    CLI::ConfigTOML toml;
-    toml.comment('\0');
-    std::set<std::string> seen;
-    for (CLI::ConfigItem& item : toml.from_config(text)) {
-      std::string flag = "--" + CLI::detail::to_lower(item.fullname());
-      std::replace(flag.begin(), flag.end(), '_', '-');
-      std::erase(item.inputs, "");
-      try {
-        read_setting(flag, item.inputs, !seen.insert(flag).second);
-      } catch (const CLI::ParseError& error) {
-        std::string_view cause = error.what();
-        cause.remove_prefix(cause.starts_with(flag + ": ") ? flag.size() + 2 : 0);
-        throw BadUsage(fmt::format("{}: {}: {}", path, item.fullname(), cause));
-      }
-    }
-  }
+  /// Returns what to warn of.
+  std::vector<std::string> read_file(Text path) { return apply_config_file(path, app_); }
+
+  void set(Text key, Text value) { set_key(app_, key, value); }
 
  private:
-  void read_setting(Text flag, const std::vector<std::string>& values, bool repeated) {
-    const CLI::Option* option = app_.get_option_no_throw(flag);
-    if (option == nullptr) {
-      throw CLI::ConfigError("there is no such key. The keys are the long flags of --help");
-    }
-    if (!option->get_configurable()) {
-      throw CLI::ConfigError("this flag is for the command line only");
-    }
-    const bool is_switch = option->get_expected_min() == 0;
-    const bool is_list =
-        !is_switch && option->get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
-    if (!is_list && (repeated || values.size() != 1)) {
-      throw CLI::ConfigError("give it once, with one value, in quotes if that has spaces");
-    }
-    for (Text value : values) {
-      if (!is_switch) {
-        app_.parse(std::vector{CLI::detail::trim_copy(value), flag});
-      } else if (protocol::is_word(value, "true")) {
-        app_.parse(std::vector{flag});
-      } else if (!protocol::is_word(value, "false")) {
-        refuse(flag, value, "true or false");
-      }
-    }
-  }
-
   CLI::App app_{"Haricot, a work queue that speaks the beanstalk protocol.", "haricotd"};
 };
+
+/// The defaults with only this key of `options` applied. Comparing these finds no change from `2G`
+/// to `2048M`, and needs no list of the flags.
+Options effect_of(Text key, const Options& options) {
+  Options effect;
+  if (const auto found = options.given.find(key); found != options.given.end()) {
+    Flags flags(effect);
+    for (Text value : found->second) {
+      flags.set(key, value);
+    }
+  }
+  effect.given.clear();
+  effect.remarks.clear();
+  return effect;
+}
 
 }  // namespace
 
@@ -314,22 +352,46 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
   Options options{.arguments = arguments};
   options.limits.max_memory = memory_ceiling() / 4 * 3;
   if (typed.config) {
-    Flags(options).read_file(*typed.config);
+    const std::vector<std::string> warnings = Flags(options).read_file(*typed.config);
+    options.remarks.insert(options.remarks.end(), warnings.begin(), warnings.end());
   }
   if (first.given("--listen") || first.given("--address") || first.given("--port")) {
     options.listen.clear();
+    options.given.erase("listen");
   }
   if (first.given("--allow")) {
     options.allow.clear();
+    options.given.erase("allow");
   }
   if (first.given("--http-host")) {
     options.http_access.hosts.clear();
+    options.given.erase("http-host");
   }
   Flags(options).read_command_line(arguments);
   if (options.listen.empty()) {
     options.listen.push_back({{}, options.address, options.port});
+  } else {
+    options.given.erase("address");
+    options.given.erase("port");
   }
   return options;
+}
+
+std::vector<std::string> keys_that_need_a_restart(const Options& running, const Options& fresh) {
+  std::set<std::string> keys;
+  for (const Options* options : {&running, &fresh}) {
+    for (const auto& [key, values] : options->given) {
+      keys.insert(key);
+    }
+  }
+  // A server that uses TLS cannot have started without a certificate.
+  if (!running.tls.cert.empty()) {
+    for (const char* reloaded : {"tls-cert", "tls-key", "tls-client-ca"}) {
+      keys.erase(reloaded);
+    }
+  }
+  std::erase_if(keys, [&](Text key) { return effect_of(key, running) == effect_of(key, fresh); });
+  return {keys.begin(), keys.end()};
 }
 
 }  // namespace haricot::server

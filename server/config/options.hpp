@@ -1,6 +1,7 @@
 // The command line of haricotd, and the config file that it may name.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ inline constexpr std::uint32_t segment_size_unit = 4096;
 struct TubeOption {
   std::string name;
   protocol::SettingsPatch settings;
+
+  bool operator==(const TubeOption&) const = default;
 };
 
 /// Empty where not given.
@@ -25,6 +28,8 @@ struct TlsFiles {
   std::string cert;
   std::string key;
   std::string client_ca;
+
+  bool operator==(const TlsFiles&) const = default;
 };
 
 struct HttpAccess {
@@ -32,6 +37,8 @@ struct HttpAccess {
   /// Names that a `Host` header may have, besides `localhost` and IP addresses.
   std::vector<std::string> hosts;
   bool read_only = false;
+
+  bool operator==(const HttpAccess&) const = default;
 };
 
 struct Options {
@@ -40,6 +47,9 @@ struct Options {
   std::optional<std::string> config;
   /// What was taken otherwise than it was given.
   std::vector<std::string> remarks;
+  /// By key, the values that the file and the command line gave. A key that another has overridden
+  /// is left out, and so is `tube`.
+  std::map<std::string, std::vector<std::string>> given;
 
   std::string address = "0.0.0.0";
   std::uint16_t port = 11300;
@@ -65,10 +75,16 @@ struct Options {
   bool check_config = false;
   std::optional<std::string> check;
   std::vector<std::string> salvage;
+
+  bool operator==(const Options&) const = default;
 };
 
 /// `arguments` lacks the program's name. Empty if they ask for the help or the version, which has
 /// then been printed. Throws `BadUsage`.
 std::optional<Options> read_options(const std::vector<std::string>& arguments);
+
+/// The long flags, sorted and without dashes, whose meaning differs between these two results of
+/// `read_options`, and which a reload does not apply.
+std::vector<std::string> keys_that_need_a_restart(const Options& running, const Options& fresh);
 
 }  // namespace haricot::server

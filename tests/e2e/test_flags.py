@@ -3,6 +3,7 @@
 import os
 import pwd
 import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,45 @@ def test_ways_to_write_a_flag(start, flags):
     client = start(*flags.split()).connect()
     assert client.put(b"x" * 10) == 1
     client.expect("put 0 0 60 11", "JOB_TOO_BIG", b"x" * 11)
+
+
+@pytest.mark.parametrize("flags", [
+    ["-z 524280"], ["-z   524280"], ["-z +524280"], ["-z", " 524280"], ["-Vz 524280"],
+    ["--max-job-size 524280"],
+])
+def test_a_flag_and_its_value_as_one_argument(start, flags):
+    assert start(*flags).connect().stats()["max-job-size"] == 524280
+
+
+def test_every_flag_of_beanstalkd_as_one_argument_with_its_value(start, tmp_path):
+    folder = tmp_path / "my jobs"
+    folder.mkdir()
+    daemon = start("-l 127.0.0.2", "-p 0", f"-b {folder}", "-f 70", "-s 8192",
+                   f"-u {pwd.getpwuid(os.getuid()).pw_name}")
+    assert daemon.address[0] == "127.0.0.2"
+    assert daemon.connect().stats()["binlog-max-size"] == 8192
+    assert f"binlog in {folder}:" in daemon.log and "70 ms" in daemon.log
+
+
+def test_a_joined_value_keeps_its_spaces(start, tmp_path):
+    folder = tmp_path / "my jobs"
+    folder.mkdir()
+    assert f"binlog in {folder}:" in start(f"-b{folder}").log
+
+
+def test_two_flags_as_one_argument_are_refused():
+    assert "'10 -s 8192'" in refused_start("-z 10 -s 8192")
+
+
+def test_the_port_may_be_the_name_of_a_service(start):
+    # On an address of its own, a fixed port is free whatever else is being tested.
+    address = f"127.77.{os.getpid() >> 8 & 255}.{os.getpid() & 255}"
+    assert start("-l", address, "-p", "venus").port == socket.getservbyname("venus", "tcp")
+
+
+def test_sizes_may_be_written_as_for_kubernetes(start):
+    stats = start("--max-memory", "512Mi", "-z", "2Ki").connect().stats()
+    assert (stats["max-memory"], stats["max-job-size"]) == (512 << 20, 2048)
 
 
 def test_long_names(start, binlog):

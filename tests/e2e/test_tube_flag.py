@@ -13,6 +13,12 @@ def test_settings_hold_from_the_start(start):
     assert client.fail(job, b"no") == "RETRYING 10"
 
 
+@pytest.mark.parametrize("backoff", ["steps:10s,1m", "steps:10, 1m"])
+def test_waits_may_have_units(start, backoff):
+    client = start("--tube", f"emails backoff={backoff} jitter=5").connect()
+    assert client.stats_tube("emails")["backoff"] == "steps:10,60"
+
+
 def test_it_may_be_repeated(start):
     client = start("--tube", "a max-jobs=1 jitter=5", "--tube", "b max-jobs=2",
                    "--tube", "a max-jobs=3").connect()

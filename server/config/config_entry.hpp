@@ -1,0 +1,46 @@
+// One `key = value` of a config file, and how to tell the operator about it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace haricot::server {
+
+struct ConfigLine {
+  std::string_view path;
+  std::size_t number = 1;
+
+  /// The text after the path and the line's number, with its control characters escaped.
+  std::string message(std::string_view text) const;
+
+  /// Throws `BadUsage`.
+  [[noreturn]] void refuse(std::string_view cause) const;
+};
+
+struct ConfigValue {
+  /// A string's content, or else the value as the file spells it: `1.10` may be a folder's name.
+  std::string text;
+  /// Set for a TOML integer.
+  std::optional<std::int64_t> integer = {};
+};
+
+struct ConfigEntry {
+  /// Where it begins.
+  ConfigLine line;
+  /// As the file spells it.
+  std::string key;
+  /// The items of a list, or the one value.
+  std::vector<ConfigValue> values;
+  bool is_toml = true;
+};
+
+/// Such as `["a", "b"]`.
+std::string as_toml_list(const std::vector<std::string>& texts);
+
+/// Without a pair of plain quotes around it.
+std::string_view without_quotes(std::string_view text);
+
+}  // namespace haricot::server

@@ -1,0 +1,173 @@
+#include "server/config/config_keys.hpp"
+
+#include <set>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "protocol/words.hpp"
+#include "server/config/config_file.hpp"
+
+namespace haricot::server {
+namespace {
+
+/// What a flag takes.
+enum class Takes : std::uint8_t { nothing, number, mode, text, list };
+
+Takes what_it_takes(const CLI::Option& flag) {
+  if (flag.get_expected_min() == 0) {
+    return Takes::nothing;
+  }
+  if (flag.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll) {
+    return Takes::list;
+  }
+  const std::string type = flag.get_type_name();
+  if (type == "OCTAL") {
+    return Takes::mode;
+  }
+  return std::set<std::string>{"N", "PORT", "SIZE", "TIME"}.contains(type) ? Takes::number
+                                                                           : Takes::text;
+}
+
+/// All that the file has said of one key.
+struct Key {
+  std::string name;
+  Takes takes = Takes::text;
+  ConfigLine first_line;
+  std::vector<std::string> arguments = {};
+  bool repeated = false;
+  bool needs_rewriting = false;
+};
+
+/// The value as it would be typed after the flag.
+std::string as_argument(const ConfigValue& value, Takes takes) {
+  if (value.integer && takes == Takes::mode && value.text.starts_with('0')) {
+    // TOML has a leading zero only in 0o660, 0x1B0 and the like. The digits of 660 are octal as is.
+    return fmt::format("{:o}", *value.integer);
+  }
+  if (value.integer && (takes == Takes::mode || takes == Takes::number)) {
+    return std::to_string(*value.integer);
+  }
+  const std::string text(protocol::trim(value.text, protocol::white_space));
+  return takes == Takes::nothing ? CLI::detail::to_lower(text) : text;
+}
+
+void check_argument(const std::string& argument, Takes takes) {
+  // An empty `allow` or `tls-client-ca` would let in everyone.
+  if (argument.empty()) {
+    throw CLI::ConfigError("a text is empty. Give a value, or leave the key out");
+  }
+  if (argument.find('\0') != std::string::npos) {
+    throw CLI::ConfigError("a text cannot hold the character U+0000");
+  }
+  if (takes == Takes::nothing && argument != "true" && argument != "false") {
+    throw CLI::ConfigError(fmt::format("'{}' is not true or false", argument));
+  }
+}
+
+std::string warning_for(const Key& key) {
+  std::string value = as_toml_list(key.arguments);
+  if (key.takes != Takes::list) {
+    const std::string& only = key.arguments.front();
+    const auto number = protocol::parse_number<std::uint32_t>(only);
+    const bool is_integer = key.takes == Takes::number && number && std::to_string(*number) == only;
+    value = is_integer || key.takes == Takes::nothing ? only : fmt::format("{:?}", only);
+  }
+  return key.first_line.message(fmt::format("accepted, but write it {}as TOML: {} = {}",
+                                            key.repeated ? "once, " : "", key.name, value));
+}
+
+/// The keys of one file, in the order of their first entries.
+class Keys {
+ public:
+  explicit Keys(CLI::App& flags) : flags_(flags) {}
+
+  void apply(const ConfigEntry& entry) {
+    std::string name = CLI::detail::to_lower(entry.key);
+    const bool has_capitals = name != entry.key;
+    std::ranges::replace(name, '_', '-');
+    try {
+      Key& key = find_or_add(name, entry.line);
+      key.needs_rewriting = key.needs_rewriting || key.repeated || has_capitals || !entry.is_toml;
+      apply_values(key, entry.values);
+    } catch (const CLI::ParseError& error) {
+      const std::string prefix = fmt::format("--{}: ", name);
+      std::string_view cause = error.what();
+      cause.remove_prefix(cause.starts_with(prefix) ? prefix.size() : 0);
+      entry.line.refuse(fmt::format("{}: {}", entry.key, cause));
+    }
+  }
+
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> all;
+    for (const Key& key : keys_) {
+      if (key.needs_rewriting) {
+        all.push_back(warning_for(key));
+      }
+    }
+    return all;
+  }
+
+ private:
+  Key& find_or_add(const std::string& name, const ConfigLine& line) {
+    if (const auto known = std::ranges::find(keys_, name, &Key::name); known != keys_.end()) {
+      known->repeated = true;
+      return *known;
+    }
+    const CLI::Option* flag = flags_.get_option_no_throw("--" + name);
+    if (flag == nullptr) {
+      throw CLI::ConfigError("there is no such key. The keys are the long flags of --help");
+    }
+    if (!flag->get_configurable()) {
+      throw CLI::ConfigError("this flag is for the command line only");
+    }
+    return keys_.emplace_back(Key{name, what_it_takes(*flag), line});
+  }
+
+  void apply_values(Key& key, const std::vector<ConfigValue>& values) {
+    if (key.takes != Takes::list && (key.repeated || values.size() != 1)) {
+      throw CLI::ConfigError("give it once, with one value, in quotes if that has spaces");
+    }
+    for (const ConfigValue& value : values) {
+      std::string argument = as_argument(value, key.takes);
+      // Release 0.1.0 took `["'mail max-jobs=1'"]`. Only in a free text can such quotes be meant.
+      if (key.takes != Takes::text && without_quotes(argument) != argument) {
+        argument = as_argument({std::string(without_quotes(argument))}, key.takes);
+        key.needs_rewriting = true;
+      }
+      check_argument(argument, key.takes);
+      set_key(flags_, key.name, argument);
+      key.arguments.push_back(std::move(argument));
+    }
+  }
+
+  CLI::App& flags_;
+  std::vector<Key> keys_;
+};
+
+}  // namespace
+
+void set_key(CLI::App& flags, const std::string& key, const std::string& value) {
+  const std::string flag = "--" + key;
+  if (flags.get_option(flag)->get_expected_min() > 0) {
+    flags.parse(std::vector{value, flag});
+  } else if (CLI::detail::to_flag_value(value) > 0) {
+    flags.parse(std::vector{flag});
+  }
+}
+
+std::vector<std::string> apply_config_file(const std::string& path, CLI::App& flags) {
+  const ConfigFile file = read_config_file(path);
+  Keys keys(flags);
+  for (const ConfigEntry& entry : file.entries) {
+    keys.apply(entry);
+  }
+  std::vector<std::string> warnings = keys.warnings();
+  // The fault then lies between the entries, in a comment or a line end.
+  if (warnings.empty() && file.not_toml) {
+    warnings.push_back(*file.not_toml);
+  }
+  return warnings;
+}
+
+}  // namespace haricot::server
