@@ -1,6 +1,7 @@
 #include "server/net/reactor.hpp"
 
 #include <boost/asio/post.hpp>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "server/process/process.hpp"
@@ -260,6 +261,15 @@ void Reactor::reload() {
     apply_tube_options(fresh);
     spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
                  fresh.tubes.size());
+    for (const std::string& remark : fresh.remarks) {
+      spdlog::warn(remark);
+    }
+    if (const auto keys = keys_that_need_a_restart(options_, fresh); !keys.empty()) {
+      const auto notice =
+          fmt::format("these changed keys need a restart: {}", fmt::join(keys, ", "));
+      spdlog::warn(notice);
+      status += "; " + notice;
+    }
   } catch (const BadUsage& error) {
     spdlog::error("nothing was reloaded: {}", error.what());
     status += fmt::format("; the last reload failed: {}", error.what());
