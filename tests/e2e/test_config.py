@@ -1,12 +1,15 @@
 """The config file, units, --check-config and the reload of tube settings."""
 
+import re
 import signal
 import subprocess
+import tomllib
 
 import pytest
 
 from harness.daemon import run_to_exit
 from harness.programs import SANITIZED
+from harness.waiting import wait_until
 
 BAD_USAGE = 2
 
@@ -36,7 +39,13 @@ AS_SAVED = {
     "single-quotes": CLEAN.replace('"', "'"),
     "letter-case": CLEAN.replace("max-memory", "Max_Memory").replace("false", "FALSE"),
     "units": CLEAN.replace('"2K"', "2048").replace("64M", "64 mib"),
+    "numbers": CLEAN.replace('"2K"', "0x800").replace('"64M"', "67_108_864").replace("50", "+50"),
+    "escapes": CLEAN.replace("mail max", r"m\u0061il\tmax").replace("verbose", '"verbose"'),
+    "triple-quotes": CLEAN.replace('"mail ', '"""\n  mail\n  ').replace(',30"', ',\\\n 30s"""'),
+    "partly-toml": (CLEAN.replace('"2K"', "0b1000_0000_0000").replace('"64M"', "64Mi")
+                    .replace('"sms ', "'''\nsms\n").replace('=7"', "=7'''")),
 }
+NOT_TOML = {"cr", "letter-case", "partly-toml"}
 
 
 @pytest.fixture
@@ -48,15 +57,83 @@ def config(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("text", AS_SAVED.values(), ids=AS_SAVED)
-def test_the_file_as_people_save_it(start, config, text):
-    daemon = start(*config(text), loopback=())
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_the_file_as_people_save_it(start, config, form):
+    daemon = start(*config(AS_SAVED[form]), loopback=())
     client = daemon.connect()
     stats, mail = client.stats(), client.stats_tube("mail")
     assert (stats["max-job-size"], stats["max-memory"], stats["max-tubes"]) == (2048, 64 << 20, 50)
     assert (mail["max-attempts"], mail["backoff"]) == (5, "steps:10,30")
     assert client.stats_tube("sms")["max-jobs"] == 7
     assert "connected" not in daemon.log
+    assert ("warning" in daemon.log) == (form in NOT_TOML)
+
+
+def test_what_the_first_release_read_is_still_read_and_its_toml_is_shown(start, config):
+    def settings(daemon):
+        client = daemon.connect(source="127.0.0.3")
+        stats = client.stats()
+        return ([stats[key] for key in ("max-memory", "max-tubes", "max-job-size")],
+                [client.stats_tube(tube)["max-jobs"] for tube in ("a", "2fa", "60", "c", "d")],
+                client.stats_tube("a")["backoff"], daemon.connect(source="127.0.0.4").is_served())
+
+    old = start(*config("""\
+        max-memory = 2G  # caf\xe9
+        MAX_TUBES = 50
+        max-job-size = 010
+        ; max-job-size = 5
+        no-sync = FALSE
+        allow = 127.0.0.2 ::1
+        tube = [a max-jobs=1 backoff=steps:10, 2fa max-jobs=2, 60 max-jobs=3]
+        allow = ["127.0.0.3"]
+        tube = ["c max-jobs=4"
+                "'d max-jobs=5'"]
+        """, "latin-1"))
+    shown = re.findall(r"warning: .*, line (\d+): .* as TOML: (.*)", old.log)
+    assert [int(line) for line, _ in shown] == [1, 2, 3, 5, 6, 7]
+    rewritten = "\n".join(toml for _, toml in shown)
+    assert tomllib.loads(rewritten)["allow"] == ["127.0.0.2", "::1", "127.0.0.3"]
+    new = start(*config(rewritten))
+    assert "TOML" not in new.log
+    assert settings(old) == settings(new) == ([2 << 30, 50, 10], [1, 2, 3, 4, 5], "steps:10", False)
+
+
+@pytest.mark.parametrize("mode", ["660", "0660", "0o660", '"660"', '"0o660"', "0b110_110_000"])
+def test_a_socket_mode_is_octal_however_it_is_written(start, config, tmp_path, mode):
+    start(*config(f'listen = "unix:{tmp_path}/s"\nsocket-mode = {mode}'), loopback=())
+    assert (tmp_path / "s").stat().st_mode & 0o777 == 0o660
+
+
+def test_a_name_that_looks_like_another_type_keeps_its_spelling(config):
+    for name in ("1.10", "0x10", "1_000", "2024-01-31", "true"):
+        result = run_to_exit(*config(f'# é\n"binlog" = {name} # x'), "--check-config")
+        assert f"there is no folder {name}." in result.stderr
+
+
+@pytest.mark.parametrize("text, promise", [
+    ("no-sync = true\nsync-interval = 70", True), ("sync-interval = 70\nno-sync = true", False),
+])
+def test_the_later_of_sync_interval_and_no_sync_wins(start, config, binlog, text, promise):
+    assert ("70 ms" in start("-b", binlog, *config(text)).log) == promise
+
+
+@pytest.mark.parametrize("value, quoted", [
+    ("[emails backoff=steps:10,30,60 max-attempts=5]",
+     '["emails backoff=steps:10,30,60 max-attempts=5"]'),
+    ("a backoff=steps:10s, 1m, b max-jobs=2", '["a backoff=steps:10s,1m", "b max-jobs=2"]'),
+    ("[a backoff=linear:0,5]", '["a backoff=linear:0,5"]'),
+    ("a max-jobs=1 jitter=5", '["a max-jobs=1 jitter=5"]'),
+])
+def test_a_tube_that_lack_of_quotes_would_split_is_refused(config, value, quoted):
+    result = run_to_exit(*config(f"tube = {value}"), "--check-config")
+    assert result.returncode == BAD_USAGE and f"Write: tube = {quoted}\n" in result.stderr
+
+
+@pytest.mark.parametrize("value", ["''", '" "', '[""]', '"""\n"""', ",", "[,]", "[``]", "[\"''\"]",
+                                   "[[]]", "{}", "false"])
+def test_a_blank_allow_does_not_let_in_everyone(config, value):
+    result = run_to_exit(*config(f"allow = {value}"), "--check-config")
+    assert result.returncode == BAD_USAGE and "allow" in result.stderr
 
 
 def test_a_string_may_hold_a_hash_a_comma_and_a_space(start, config, tmp_path):
@@ -88,7 +165,15 @@ def test_the_command_line_wins(start, config, binlog, tmp_path):
     ("allow = # none yet", "expected key = value"),
     ('allow = ""', "empty"),
     ("listen = ['']", "empty"),
-    ('binlog = """/tmp"""', "triple quotes"),
+    ('tls-client-ca = " "', "empty"),
+    (r'binlog = "C:\queue"', "escape"),
+    (r'binlog = "/tmp\u0000/x"', "U+0000"),
+    (r'port = "\u001b[2J"', r"'\x1b[2J'"),
+    ("max-connections = 100.000", "'100.000'"),
+    ("max-connections = 100,000", "one value"),
+    ("port = 0x10000", "'65536'"),
+    ('tube = ["""a\n"""]\nmax-memory = 2G\nport = x1', "line 4: port"),
+    ("tls.cert = 'a'", "sections"),
     ("port = 1\nuser = 'root'\nport = 2", "port: give it once"),
     ("port", "line 1: expected key = value"),
     ("\nport: 11300", "line 2"),
@@ -98,6 +183,8 @@ def test_the_command_line_wins(start, config, binlog, tmp_path):
     ('allow = ["10.0.0.0/33"]', "10.0.0.0/33"),
     ('binlog = "/var', "quote"),
     ("binlog = \u201c/var\u201d", "typographic"),
+    ('binlog =\u00a0"/var"', "no-break space"),
+    ('binlog\u00a0= "/var"', "no-break space"),
     ('binlog = "/no/such/folder"', "/no/such/folder"),
     ('user = "no-such-user"', "no-such-user"),
     ('listen = ["11300"]', "HOST:PORT"),
@@ -140,3 +227,65 @@ def test_sighup_reloads_tube_settings_and_keeps_them_if_the_new_are_bad(start, c
 
     daemon.flags = ["-b", binlog]
     assert daemon.crash_and_restart().stats_tube("sms")["max-jobs"] == 1
+
+
+def reload(daemon):
+    """Returns what the reload logged."""
+    before = len(daemon.log)
+    daemon.signal(signal.SIGHUP)
+    wait_until(lambda: "reloaded" in daemon.log[before:], "the reload")
+    # Once the server answers, it has finished with the signal.
+    assert daemon.connect().is_served()
+    return daemon.log[before:]
+
+
+def keys_for_a_restart(daemon):
+    log = reload(daemon)
+    assert "nothing was reloaded" not in log
+    found = re.search("warning: these changed keys need a restart: (.*)", log)
+    return found[1].split(", ") if found else []
+
+
+def test_a_reload_names_any_key_that_needs_a_restart(start, config):
+    samples = {"": "true", "N": "7", "PORT": "7", "SIZE": '"2M"', "TIME": '"7s"', "OCTAL": "600",
+               "CIDR": '"::1"', "WHERE": '"127.0.0.1:7"', "[tls:]HOST:PORT": '"127.0.0.1:7"'}
+    flags = dict(re.findall(r"^ +(?:-\w, ?)?--([\w-]+) ?(\S*)", run_to_exit("--help").stdout, re.M))
+    keys = flags.keys() - {"help", "version", "config", "check-config", "check", "salvage", "tube"}
+    assert {"verbose", "port", "tls-key", "http-read-only"} <= keys
+    base = {"address": '"127.0.0.1"', "port": "0"}
+
+    def write(settings):
+        return config("\n".join(f"{key} = {value}" for key, value in settings.items()))
+
+    daemon = start(*write(base), loopback=())
+    for key in sorted(keys):
+        write(base | {key: samples.get(flags[key], '"other"')})
+        expected = ["address", "listen", "port"] if key == "listen" else [key]
+        assert keys_for_a_restart(daemon) == expected
+
+
+def test_a_reload_names_only_keys_whose_meaning_has_changed(start, config):
+    daemon = start("-z", 9, "-F", *config('max-memory = "2G"\nmax-tubes = 50\nmax-job-size = 1'))
+    config('max-memory = "2048M"\nmax-tubes = 0x32\nmax-job-size = 2\nsync-interval = 5\n'
+           'listen = ["127.0.0.1:7"]\nmax-connections = 100_000\ntube = ["a max-jobs=1"]')
+    assert keys_for_a_restart(daemon) == []
+
+    config('max-memory = "1G"')
+    for _ in range(2):
+        assert keys_for_a_restart(daemon) == ["max-memory", "max-tubes"]
+    assert daemon.connect().stats()["max-memory"] == 2 << 30
+
+
+def test_the_files_of_tls_need_no_restart_once_it_is_in_use(start, config, certificates):
+    def write(identity):
+        return config(f'tls-cert = "{identity.cert}"\ntls-key = "{identity.key}"')
+
+    daemon = start(*write(certificates.server))
+    write(certificates.foreign)
+    assert keys_for_a_restart(daemon) == []
+
+
+def test_a_reload_shows_the_toml_too(start, config):
+    daemon = start(*config(""))
+    config("tube = [a max-jobs=1]")
+    assert 'as TOML: tube = ["a max-jobs=1"]' in reload(daemon)
