@@ -1,5 +1,6 @@
 """Several servers: where a tube goes, and what happens when one of them is down."""
 
+import fcntl
 import hashlib
 import re
 import subprocess
@@ -8,7 +9,8 @@ import pytest
 
 from harness.command import address_of
 from harness.php import EXAMPLES
-from harness.programs import ROOT
+from harness.programs import COMMAND, ROOT
+from harness.waiting import wait_until
 
 
 def home(tube, servers):
@@ -122,3 +124,32 @@ def test_a_batch_that_meets_a_stopped_server_finishes_what_it_began(command, thr
     result = haricot.run("work", *tubes, "--stop-when-empty", "--concurrency", 2,
                          "--", "sleep", 0.2, status=3)
     assert b"attempt 1: done" in result.stdout and address_of(three[1]) in result.stderr
+
+
+def limited(command, servers, limits):
+    """Takes the words of a `haricot` command, to run under `SOFT:HARD` limits on open files."""
+    prlimit = command(*servers, program="prlimit")
+    return lambda *words: prlimit.start(f"--nofile={limits}", COMMAND, *words)
+
+
+@pytest.mark.parametrize("limits", ["128:128", "32:512"])
+def test_a_worker_stays_within_its_limit_on_open_files(command, three, tubes, tmp_path, limits):
+    worker = limited(command, three, limits)(
+        "work", *tubes, "--concurrency", 32, "--max-jobs", 96, "--", "sh", "-c",
+        'echo "limit $(ulimit -Sn):$(ulimit -Hn)"; exec flock -s gate true')
+    # Each server in turn fills the worker, and then leaves it with idle connections.
+    for turn, (server, tube) in enumerate(zip(three, tubes), 1):
+        with open(tmp_path / "gate", "w") as gate:
+            fcntl.flock(gate, fcntl.LOCK_EX)
+            command(server)("put", tube, "--lines", input=b"x\n" * 32)
+            wait_until(lambda: worker.log.count(f"limit {limits}\n") == 32 * turn, "32 children")
+        server.connect().wait_for("stats", "cmd-delete", 32)
+    assert worker.wait_for_exit() == 0
+    assert "trying again" not in worker.log
+
+
+def test_a_worker_refuses_a_hard_limit_that_is_too_low(command, three, tubes):
+    worker = limited(command, three, "512:512")("work", *tubes, "--concurrency", 256, "--", "true")
+    assert worker.wait_for_exit() == 2
+    needed = re.search(r"needs (\d+) open files, and the hard limit is 512", worker.log)[1]
+    assert 3 * 256 < int(needed) <= 1024

@@ -1,3 +1,3 @@
 add_library(haricot-command-work STATIC
-  attempt.cpp child.cpp feed.cpp reaper.cpp relay.cpp work.cpp)
+  attempt.cpp child.cpp feed.cpp file_limit.cpp reaper.cpp relay.cpp work.cpp)
 target_link_libraries(haricot-command-work PRIVATE haricot-command-base)

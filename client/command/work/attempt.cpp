@@ -32,11 +32,6 @@ std::uint64_t attempt_number(const Stats& job, const RetryRule& rule) {
   return job.number("attempts").value_or(reserves > spent ? reserves - spent : 1);
 }
 
-Millis touch_interval(const Stats& job) {
-  const Millis ttr(job.number("ttr-ms").value_or(figure(job, "ttr") * 1000));
-  return std::max(ttr / touches_per_ttr, min_touch_interval);
-}
-
 /// The backoff for a job on beanstalkd, which has no retry rules and takes only whole seconds.
 std::chrono::seconds wait_after(std::uint64_t attempt, const RetryRule& rule) {
   const protocol::Backoff backoff =
@@ -51,18 +46,19 @@ std::chrono::seconds wait_after(std::uint64_t attempt, const RetryRule& rule) {
 
 }  // namespace
 
-Attempt::Attempt(Context& context, Feed& feed, Delivery delivery, const Reaper& reaper)
+Attempt::Attempt(Context& context, Feed& feed, Delivery delivery, const Reaper& reaper,
+                 const FileLimit& file_limit)
     : context_(context),
       options_(context.given.work),
       feed_(feed),
       delivery_(std::move(delivery)),
       number_(attempt_number(delivery_.stats, options_.rule)),
-      touch_interval_(touch_interval(delivery_.stats)),
+      touch_interval_(std::max(delivery_.ttr() / touches_per_ttr, min_touch_interval)),
       next_touch_(client::after(touch_interval_)),
       next_signal_(options_.timeout.count() > 0 ? client::after(options_.timeout) : client::never),
-      child_(start(reaper)) {}
+      child_(start(reaper, file_limit)) {}
 
-Child Attempt::start(const Reaper& reaper) {
+Child Attempt::start(const Reaper& reaper, const FileLimit& file_limit) {
   const std::string body = std::move(delivery_.job.body);
   try {
     return {{options_.program,
@@ -70,7 +66,8 @@ Child Attempt::start(const Reaper& reaper) {
               {"HARICOT_TUBE", std::string(delivery_.stats.text("tube"))},
               {"HARICOT_ATTEMPT", std::to_string(number_)}},
              body,
-             context_.given.json ? STDERR_FILENO : STDOUT_FILENO},
+             context_.given.json ? STDERR_FILENO : STDOUT_FILENO,
+             file_limit},
             reaper};
   } catch (const Failure& failure) {
     course_ = Course::abandoned;
@@ -88,7 +85,7 @@ bool Attempt::tend() {
         course_ == Course::timed_out || (course_ == Course::running && *status != 0);
     const std::string error = has_failed ? error_text(*status) : "";
     log(settle(error), error);
-    if (is_held_) {
+    if (delivery_.is_held) {
       feed_.recycle(std::move(delivery_.holder));
     }
     return true;
@@ -122,7 +119,7 @@ void Attempt::terminate(Course reason) {
 void Attempt::touch() {
   next_touch_ = client::after(touch_interval_);
   try {
-    if (!delivery_.holder.touch(delivery_.job.id)) {
+    if (!delivery_.touch()) {
       lose("its TTR ran out");
     }
   } catch (const Error& error) {
@@ -132,7 +129,7 @@ void Attempt::touch() {
 
 void Attempt::lose(std::string_view cause) {
   say(fmt::format("{} is no longer held: {}", name(), cause));
-  is_held_ = false;
+  delivery_.is_held = false;
   next_touch_ = client::never;
   delivery_.holder.quit();
 }
@@ -157,7 +154,7 @@ std::string Attempt::error_text(int status) const {
 
 Attempt::Verdict Attempt::settle(const std::string& error) {
   using enum Verdict::Outcome;
-  if (!is_held_) {
+  if (!delivery_.is_held) {
     return {lost};
   }
   try {
@@ -165,7 +162,7 @@ Attempt::Verdict Attempt::settle(const std::string& error) {
     if (course_ == Course::abandoned) {
       verdict = {delivery_.give_back() ? returned : lost};
     } else if (error.empty()) {
-      verdict = {delivery_.holder.delete_job(delivery_.job.id) ? done : lost};
+      verdict = {may_delete() && delivery_.holder.delete_job(delivery_.job.id) ? done : lost};
     } else {
       verdict = delivery_.holder.is_haricot() ? fail(error) : fail_on_beanstalkd();
     }
@@ -177,6 +174,18 @@ Attempt::Verdict Attempt::settle(const std::string& error) {
     lose(trouble.what());
     return {lost};
   }
+}
+
+/// Unlike the other ways to end an attempt, `delete` also works on a job that nobody holds, such as
+/// one that another worker has buried since its TTR ran out here. A job that merely waits for its
+/// next attempt may go, which saves running it twice.
+bool Attempt::may_delete() {
+  if (delivery_.touch()) {
+    return true;
+  }
+  const std::optional<Stats> now = delivery_.holder.stats_job(delivery_.job.id);
+  return now && now->text("state") != "buried" &&
+         figure(*now, "reserves") == figure(delivery_.stats, "reserves");
 }
 
 Attempt::Verdict Attempt::fail(const std::string& error) {
@@ -240,9 +249,7 @@ void Attempt::log(Verdict verdict, std::string_view error) const {
 }
 
 std::string Attempt::name() const {
-  return fmt::format("{} job {}{}", client::printable(delivery_.stats.text("tube")),
-                     client::number(delivery_.job.id),
-                     context_.has_several_servers() ? " on " + delivery_.holder.address() : "");
+  return name_of(delivery_, context_);
 }
 
 }  // namespace haricot::command

@@ -10,7 +10,8 @@ namespace haricot::command {
 class Attempt {
  public:
   /// If the program cannot be started, gives the job back and throws a `Failure`.
-  Attempt(Context& context, Feed& feed, Delivery delivery, const Reaper& reaper);
+  Attempt(Context& context, Feed& feed, Delivery delivery, const Reaper& reaper,
+          const FileLimit& file_limit);
 
   /// Does whatever is due. True once the attempt is over.
   bool tend();
@@ -31,12 +32,13 @@ class Attempt {
     std::uint64_t retry_in = 0;
   };
 
-  Child start(const Reaper& reaper);
+  Child start(const Reaper& reaper, const FileLimit& file_limit);
   void terminate(Course reason);
   void touch();
   void lose(std::string_view cause);
   std::string error_text(int status) const;
   Verdict settle(const std::string& error);
+  bool may_delete();
   Verdict fail(const std::string& error);
   Verdict fail_on_beanstalkd();
   void log(Verdict verdict, std::string_view error) const;
@@ -52,8 +54,6 @@ class Attempt {
   client::Deadline next_touch_;
   client::Deadline next_signal_;
   Course course_ = Course::running;
-  /// Once false, the id is never used again: a restarted server may have given it to another job.
-  bool is_held_ = true;
   Child child_;
 };
 

@@ -42,6 +42,7 @@ void become(const Launch& launch, const std::array<int, 3>& streams) {
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  launch.file_limit.restore();
 
   std::vector<char*> words;
   words.reserve(launch.program.size() + 1);

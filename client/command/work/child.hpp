@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "client/command/work/file_limit.hpp"
 #include "client/command/work/reaper.hpp"
 #include "client/command/work/relay.hpp"
 
@@ -15,6 +16,7 @@ struct Launch {
   std::string_view input;
   /// Where the child's stdout goes. Its stderr goes to ours.
   int output;
+  const FileLimit& file_limit;
 };
 
 class Child {

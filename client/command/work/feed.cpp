@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "client/arguments.hpp"
 #include "client/command/base/output.hpp"
 #include "client/connection.hpp"
+#include "client/text.hpp"
 
 namespace haricot::command {
 namespace {
@@ -15,12 +17,38 @@ using client::Connection;
 constexpr Millis first_pause{100};
 constexpr Millis longest_pause = std::chrono::seconds(5);
 
+/// The job may have lain in the socket for longer than its TTR, while this process was frozen. The
+/// touch comes last, so that it also shows that the stats are those of this reservation.
+Delivery deliver(Client holder, Job job) {
+  std::optional<Stats> stats = holder.stats_job(job.id);
+  Delivery delivery{std::move(holder), std::move(job), stats.value_or(Stats{})};
+  delivery.is_held = stats && delivery.touch();
+  return delivery;
+}
+
 }  // namespace
 
 bool Delivery::give_back() {
   return holder.is_haricot()
              ? holder.return_job(job.id)
              : holder.release(job.id, static_cast<std::uint32_t>(figure(stats, "pri")));
+}
+
+bool Delivery::touch() {
+  const client::Deadline expiry = client::after(ttr());
+  // A reply that is read after the new TTR has ended proves nothing, so ask once more.
+  return holder.touch(job.id) && (client::Clock::now() < expiry || holder.touch(job.id));
+}
+
+Millis Delivery::ttr() const {
+  return Millis(stats.number("ttr-ms").value_or(figure(stats, "ttr") * 1000));
+}
+
+std::string name_of(const Delivery& delivery, Context& context) {
+  // The tube is unknown for a job that was gone when it arrived.
+  const std::string tube = client::printable(delivery.stats.text("tube"));
+  return fmt::format("{}{}job {}{}", tube, tube.empty() ? "" : " ", client::number(delivery.job.id),
+                     context.has_several_servers() ? " on " + delivery.holder.address() : "");
 }
 
 std::optional<Delivery> Feed::take(bool make_sure) {
@@ -73,7 +101,9 @@ void Feed::withdraw() {
 }
 
 void Feed::recycle(Client holder) {
-  spares_.push_back(std::move(holder));
+  if (spares_.size() < max_spares_) {
+    spares_.push_back(std::move(holder));
+  }
   // Try again at once. The server may be at its limit of connections, and this one is now free.
   next_try_ = client::Clock::now();
 }
@@ -144,16 +174,6 @@ std::optional<Delivery> Feed::collect() {
   waiting_.reset();
   Job job = Connection::of(holder).receive({client::Status::reserved}).job();
   return deliver(std::move(holder), std::move(job));
-}
-
-std::optional<Delivery> Feed::deliver(Client holder, Job job) {
-  std::optional<Stats> stats = holder.stats_job(job.id);
-  if (!stats) {
-    // Its TTR ran out on the way here, and another worker has done it.
-    spares_.push_back(std::move(holder));
-    return std::nullopt;
-  }
-  return Delivery{std::move(holder), std::move(job), std::move(*stats)};
 }
 
 void Feed::mention_unused_tubes(Client& server) const {

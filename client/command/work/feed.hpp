@@ -18,20 +18,32 @@ namespace haricot::command {
 struct Delivery {
   /// Makes it ready again. Only Haricot can leave the attempt uncounted.
   bool give_back();
+  /// Restarts its TTR. False if that has run out, so that the job may be another worker's by now.
+  bool touch();
+  Millis ttr() const;
 
   Client holder;
   Job job;
   Stats stats;
+  /// Once false, the id is never used again: a restarted server may have given it to another job.
+  bool is_held = true;
 };
+
+/// Such as "emails job 7", for the log.
+std::string name_of(const Delivery& delivery, Context& context);
 
 class Feed {
  public:
   Feed(std::string address, Tubes tubes, const Invocation& given)
       : address_(std::move(address)), tubes_(std::move(tubes)), given_(given) {}
 
+  /// Sets how many idle connections are kept for later jobs.
+  void limit_spares(std::size_t count) { max_spares_ = count; }
+
   /// A job that is ready now, if there is one. While a reserve is waiting, only its reply is
-  /// checked, unless `make_sure` asks the server as well. Throws a `Failure` if the server has
-  /// never worked and waiting will not help.
+  /// checked, unless `make_sure` asks the server as well. A job whose TTR ran out on the way here
+  /// comes with `is_held` false. Throws a `Failure` if the server has never worked and waiting will
+  /// not help.
   std::optional<Delivery> take(bool make_sure);
 
   /// Leaves a reserve waiting, if none is.
@@ -56,13 +68,13 @@ class Feed {
   void note_success();
   Client spare();
   std::optional<Delivery> collect();
-  std::optional<Delivery> deliver(Client holder, Job job);
   void mention_unused_tubes(Client& server) const;
 
   std::string address_;
   Tubes tubes_;
   const Invocation& given_;
   std::vector<Client> spares_;
+  std::size_t max_spares_ = 1;
   std::optional<Client> waiting_;
   bool has_connected_ = false;
   bool has_waited_ = false;

@@ -35,6 +35,10 @@ class Worker {
         feeds_.emplace_back(server.address(), std::move(tubes), context.given);
       }
     }
+    const std::size_t spares = file_limit_.spares_per_server(options_.concurrency, feeds_.size());
+    for (Feed& feed : feeds_) {
+      feed.limit_spares(spares);
+    }
   }
 
   void run() {
@@ -110,7 +114,12 @@ class Worker {
       if (!delivery) {
         return false;
       }
-      attempts_.emplace_back(context_, feed, std::move(*delivery), reaper_);
+      if (!delivery->is_held) {
+        say(name_of(*delivery, context_) + " was not started: its TTR ran out first");
+        feed.recycle(std::move(delivery->holder));
+        return true;
+      }
+      attempts_.emplace_back(context_, feed, std::move(*delivery), reaper_, file_limit_);
     } catch (const Failure& failure) {
       context_.complain(failure);
     }
@@ -142,6 +151,7 @@ class Worker {
 
   Context& context_;
   const WorkOptions& options_;
+  FileLimit file_limit_;
   client::Descriptor signals_ = catch_signals();
   Reaper reaper_;
   std::vector<Feed> feeds_;
