@@ -6,6 +6,7 @@ import random
 import pytest
 
 from harness.programs import ROOT
+from harness.stand_ins import StandIn, relay
 
 VERSION_1 = (ROOT / "tests/client/fixtures/dump-1.jsonl").read_bytes()
 START, END = b'{"type":"dump","version":1}\n', b'{"type":"end"}\n'
@@ -57,6 +58,39 @@ def test_burial_order_is_kept_and_tubes_can_be_chosen(haricot, client):
         client.job(f"reserve-job {job}")
         client.expect(f"bury {job} 0", "BURIED")
     assert [job["body"] for job in parse(haricot("dump", "default"))[1:-1]] == ["first", "second"]
+
+
+@pytest.fixture
+def interrupted(command, daemon, client, cleanup):
+    """A `haricot` whose server is sent `lines` when a reply first lists a job in `state`."""
+    def make(state, *lines):
+        pending = list(lines)
+
+        def meddle(reply):
+            while pending and f"state: {state}".encode() in reply:
+                client.request(pending.pop(0))
+            return False
+
+        return command(StandIn(lambda peer: relay(peer, daemon, cuts=meddle), cleanup))
+
+    return make
+
+
+@pytest.mark.parametrize("words", [["dump"], ["failed"], ["jobs", "t"]])
+def test_a_job_that_is_buried_again_meanwhile_comes_once(haricot, client, interrupted, words):
+    more_than_a_page = range(1, 1011)
+    buried = JOB.replace(b"}", b',"state":"buried"}')
+    haricot("load", input=START + buried * len(more_than_a_page) + END)
+    lines = interrupted("buried", "kick-job 1", "reserve-job 1", "bury 1 0").json(*words)
+    assert client.stats_job(1)["reserves"] == 1
+    assert [line["id"] for line in lines if "id" in line] == [*more_than_a_page]
+
+
+def test_a_job_that_is_kicked_meanwhile_is_not_missed(client, interrupted):
+    client.put_with(b"", "state=buried")
+    client.put()
+    jobs = parse(interrupted("ready", "kick-job 1")("dump"))[1:-1]
+    assert sorted((job["id"], job["state"]) for job in jobs) == [(1, "ready"), (2, "ready")]
 
 
 def test_beanstalkd_is_searched_below_and_above_its_first_jobs(command, beanstalkd):

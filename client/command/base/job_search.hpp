@@ -6,8 +6,8 @@
 
 namespace haricot::command {
 
-/// Gives the `stats-job` of each job of these tubes in these states. A job that changes its state
-/// meanwhile may be given twice, or missed.
+/// Gives the `stats-job` of each job of these tubes in these states, at most once. A job that
+/// changes its state meanwhile may be missed.
 void for_each_job(Context& context, Client& server, const Tubes& tubes,
                   const std::vector<State>& states, const std::function<void(const Stats&)>& visit);
 

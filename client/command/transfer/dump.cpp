@@ -40,8 +40,12 @@ DumpedJob to_dumped(WholeJob& whole) {
 std::vector<JobId> find_ids(Context& context, Client& server, const Tubes& tubes, bool is_busy) {
   // The states are listed in the order in which jobs pass through them, so a job that moves on
   // during the listing is found in a later state. A failed attempt moves a job back, so a busy
-  // server is listed twice, which finds most such jobs.
+  // server is listed twice, which finds most such jobs. A kick does too, and needs no worker, so
+  // the buried jobs always come first as well as last.
   std::vector<State> states{State::delayed, State::ready, State::reserved};
+  if (server.is_haricot()) {
+    states.insert(states.begin(), State::buried);
+  }
   if (is_busy && server.is_haricot()) {
     states.insert(states.end(), {State::delayed, State::ready, State::reserved});
   }
@@ -52,8 +56,6 @@ std::vector<JobId> find_ids(Context& context, Client& server, const Tubes& tubes
     (job.text("state") == "buried" ? buried : ids).push_back(id_of(job));
   });
   std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  std::erase_if(buried, [&](JobId id) { return std::ranges::binary_search(ids, id); });
   ids.insert(ids.end(), buried.begin(), buried.end());
   return ids;
 }
