@@ -1,5 +1,6 @@
 #include "client/dial.hpp"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -55,14 +56,33 @@ void tune(const Descriptor& socket) {
   set(IPPROTO_TCP, TCP_KEEPCNT, keepalive_probes);
 }
 
+/// Returns 0 or an errno value. Where TCP would go on trying, a Unix socket that does not block
+/// fails at once on a full backlog, and `poll` cannot wait for room. So this one blocks, with a
+/// timeout.
+int connect_blocking(const Descriptor& socket, const sockaddr_un& target, Deadline deadline) {
+  using std::chrono::microseconds;
+  int error = 0;
+  do {
+    // A timeout of 0 would mean none.
+    const auto left =
+        std::max(std::chrono::ceil<microseconds>(deadline - Clock::now()), microseconds(1));
+    const timeval timeout{left.count() / std::micro::den, left.count() % std::micro::den};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    const auto* generic = reinterpret_cast<const sockaddr*>(&target);
+    error = ::connect(socket.get(), generic, sizeof target) == 0 ? 0 : errno;
+  } while (error == EINTR);
+  return error;
+}
+
 Descriptor dial_path(const Address& address, std::chrono::milliseconds timeout) {
   sockaddr_un target{.sun_family = AF_UNIX};
   address.host.copy(target.sun_path, sizeof target.sun_path - 1);
-  Descriptor socket;
-  const auto* generic = reinterpret_cast<const sockaddr*>(&target);
-  if (const int error = open_socket(socket, generic, sizeof target, after(timeout))) {
-    give_up(address, std::generic_category().message(error));
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (const int error = socket ? connect_blocking(socket, target, after(timeout)) : errno) {
+    give_up(address, error == EAGAIN ? "timed out while its backlog of connections was full"
+                                     : std::generic_category().message(error));
   }
+  ::fcntl(socket.get(), F_SETFL, O_NONBLOCK);
   return socket;
 }
 

@@ -1,11 +1,14 @@
 """The client against wrong servers, lost replies and TLS."""
 
+import socket
 import ssl
 import threading
+from pathlib import Path
 
 import pytest
 
 from harness.stand_ins import StandIn, greet, linger, relay, tls_front
+from harness.waiting import PATIENCE, wait_until
 
 
 @pytest.fixture
@@ -53,6 +56,24 @@ def test_a_server_with_no_room_for_a_tube(command, stand_in):
     assert "--max-tubes" in haricot.error(1, "configure", "a", "jitter=1")
     assert "no room" in haricot.error(1, "put", "a", "x")
     haricot.start("work", "a", "--", "true").wait_for_log("--max-tubes.*trying again")
+
+
+def test_a_full_unix_backlog_is_waited_for(command, daemon, cleanup, tmp_path):
+    path = str(tmp_path / "q.sock")
+    listener, first = (cleanup.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(2))
+    listener.settimeout(PATIENCE)
+    listener.bind(path)
+    listener.listen(0)
+    first.connect(path)
+    haricot = command(f"unix:{path}")
+    assert "backlog of connections was full" in haricot.error(3, "status", "--server-timeout", 0.1)
+
+    put = haricot.start("put", "a", "x", "--server-timeout", 60)
+    wait_until(lambda: ") S " in Path(f"/proc/{put.pid}/stat").read_text(), "the command to wait")
+    listener.accept()[0].close()
+    with listener.accept()[0] as peer:
+        relay(peer, daemon)
+    assert (put.wait_for_exit(), put.log) == (0, "1\n")
 
 
 def losing_put_replies(daemon, count):
