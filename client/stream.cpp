@@ -24,10 +24,19 @@ Stream::Stream(const Address& address, const ClientOptions& options)
     tls_.emplace(address, options);
   }
   socket_ = dial(address, options.connect_timeout);
-  shake_hands(after(options.connect_timeout));
+  try {
+    shake_hands(after(options.connect_timeout));
+  } catch (const Error&) {
+    end_tls();
+    throw;
+  }
 }
 
 Stream::~Stream() {
+  end_tls();
+}
+
+void Stream::end_tls() {
   if (tls_ && failure_.empty()) {
     tls_->close();
     const std::string farewell = tls_->take_output();
@@ -109,10 +118,14 @@ bool Stream::read() {
     input_.shrink_to_fit();
   }
   const std::string_view wire(chunk.data(), static_cast<std::size_t>(size));
-  if (tls_) {
-    tls_->decrypt(wire, input_);
-  } else {
+  if (!tls_) {
     input_ += wire;
+  } else if (!tls_->decrypt(wire, input_)) {
+    // The server may wait for our close_notify before it closes its socket. The shutdown wakes
+    // whoever polls ours.
+    end_tls();
+    ::shutdown(descriptor(), SHUT_RDWR);
+    break_off("the server closed it");
   }
   return true;
 }

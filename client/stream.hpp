@@ -36,6 +36,8 @@ class Stream {
 
  private:
   void shake_hands(Deadline deadline);
+  /// Sends close_notify or, after a fault, the alert that names it. Never waits.
+  void end_tls();
   void write(std::string_view wire);
   /// False if no bytes came. `failure_` then says whether the connection has ended.
   bool read();

@@ -51,9 +51,15 @@ void load_identity(SSL_CTX* context, const ClientOptions& options) {
 Context make_context(const ClientOptions& options) {
   ERR_clear_error();
   Context context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
-  if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1) {
+  if (!context) {
     throw Error(Error::Kind::tls, "cannot set up TLS: " + take_reason());
   }
+  // The system's OpenSSL configuration may already ask for more.
+  if (SSL_CTX_get_min_proto_version(context.get()) < TLS1_2_VERSION) {
+    SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
+  }
+  // Else a trusted CA would count only if it is a root, or its root is trusted too.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.get()), X509_V_FLAG_PARTIAL_CHAIN);
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
   if (options.tls_ca.empty()) {
@@ -97,7 +103,7 @@ std::string describe_certificate(long verdict, const std::string& host) {
 }
 
 /// Explains a failure that connecting again would repeat. Empty for any other, which may pass.
-std::string_view describe_refusal(int reason) {
+std::string_view describe_refusal(int reason, long min_version) {
   switch (reason) {
     case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED:
       return "it requires a client certificate";
@@ -114,7 +120,9 @@ std::string_view describe_refusal(int reason) {
       return "it refused the handshake; it may require a client certificate";
     case SSL_R_TLSV1_ALERT_PROTOCOL_VERSION:
     case SSL_R_UNSUPPORTED_PROTOCOL:
-      return "it does not offer TLS 1.2 or later";
+      return min_version > TLS1_2_VERSION
+                 ? "it does not offer TLS 1.3, which this system's OpenSSL configuration requires"
+                 : "it does not offer TLS 1.2 or later";
     case SSL_R_WRONG_VERSION_NUMBER:
       return "it does not speak TLS on this port";
     default:
@@ -149,7 +157,7 @@ bool Tls::shake_hands() {
   return result == 1;
 }
 
-void Tls::decrypt(std::string_view wire, std::string& plain) {
+bool Tls::decrypt(std::string_view wire, std::string& plain) {
   SSL* session = session_.get();
   const std::size_t had = plain.size();
   std::size_t size = 0;
@@ -161,12 +169,12 @@ void Tls::decrypt(std::string_view wire, std::string& plain) {
   while (SSL_read_ex(session, record.data(), record.size(), &size) == 1) {
     plain.append(record.data(), size);
   }
-  // A clean close is left for the socket to report. After a fault, the replies that were decrypted
-  // before it are passed on first.
+  // After a fault, the replies that were decrypted before it are passed on first.
   const int error = SSL_get_error(session, 0);
   if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_ZERO_RETURN && plain.size() == had) {
     fail();
   }
+  return error != SSL_ERROR_ZERO_RETURN;
 }
 
 void Tls::encrypt(std::string_view plain) {
@@ -192,9 +200,11 @@ std::string Tls::take_output() {
 
 void Tls::fail() const {
   const long verdict = SSL_get_verify_result(session_.get());
-  const std::string cause = verdict != X509_V_OK
-                                ? describe_certificate(verdict, address_.host)
-                                : std::string(describe_refusal(ERR_GET_REASON(ERR_peek_error())));
+  const std::string cause =
+      verdict != X509_V_OK
+          ? describe_certificate(verdict, address_.host)
+          : std::string(describe_refusal(ERR_GET_REASON(ERR_peek_error()),
+                                         SSL_get_min_proto_version(session_.get())));
   const std::string reason = take_reason();
   throw Error(cause.empty() ? Error::Kind::connection_lost : Error::Kind::tls,
               fmt::format("TLS with {} failed: {}", address_.text, cause.empty() ? reason : cause));

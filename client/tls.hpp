@@ -22,8 +22,9 @@ class Tls {
   /// Takes the handshake as far as the bytes so far allow. True once it is done.
   bool shake_hands();
 
-  /// Takes bytes from the wire, and appends what they complete to `plain`.
-  void decrypt(std::string_view wire, std::string& plain);
+  /// Takes bytes from the wire, and appends what they complete to `plain`. False once the server
+  /// has said that nothing more will come.
+  bool decrypt(std::string_view wire, std::string& plain);
   void encrypt(std::string_view plain);
   /// Tells the server that nothing more will come.
   void close() noexcept;
