@@ -1,67 +1,58 @@
 <?php
 
-// Sends Haricot's put-with and fail through pheanstalk, as custom commands.
+// Sends Haricot's put-with and fail beside the commands of pheanstalk 4 to 8. They go straight to
+// its socket, because from version 5 it throws on any reply that beanstalkd lacks.
 //
 //   php custom_commands.php [HOST [PORT]]
 
 declare(strict_types=1);
 
-use Pheanstalk\Command\AbstractCommand;
-use Pheanstalk\Connection;
-use Pheanstalk\Contract\ResponseParserInterface;
+use Pheanstalk\Contract\SocketFactoryInterface;
+use Pheanstalk\Contract\SocketInterface;
 use Pheanstalk\Pheanstalk;
-use Pheanstalk\Response\ArrayResponse;
 use Pheanstalk\SocketFactory;
+use Pheanstalk\Values\TubeName;
 
 require 'Pheanstalk/autoload.php'; // With Composer: vendor/autoload.php
 
-// Both commands are a line and a block of data, and both get a word and perhaps a number.
-$command = fn (string $line, string $data) => new class ($line, $data) extends AbstractCommand implements
-    ResponseParserInterface
-{
-    public function __construct(private string $line, private string $data)
+// From version 5, a tube's name is an object.
+$tube = fn (string $name) => class_exists(TubeName::class) ? new TubeName($name) : $name;
+
+// Only the connection that holds a job can fail it, so pheanstalk must share this socket. Once that
+// is lost, every call throws.
+$socket = (new SocketFactory($argv[1] ?? '127.0.0.1', (int) ($argv[2] ?? 11300)))->create();
+$queue = Pheanstalk::createWithFactory(new class ($socket) implements SocketFactoryInterface {
+    public function __construct(private SocketInterface $socket)
     {
     }
 
-    public function getCommandLine(): string
+    public function create(): SocketInterface
     {
-        return $this->line;
+        return $this->socket;
     }
+});
 
-    public function hasData(): bool
-    {
-        return true;
+// Both commands are a line and a block of data, and both get one line.
+$send = function (string $line, string $data) use ($socket): string {
+    $socket->write("$line\r\n$data\r\n");
+    $reply = $socket->getLine();
+    if (!preg_match('/^(INSERTED|EXISTS|RETRYING|BURIED)\b/', $reply)) {
+        throw new RuntimeException("$reply in response to '$line'");
     }
-
-    public function getData(): string
-    {
-        return $this->data;
-    }
-
-    public function parseResponse(string $responseLine, ?string $responseData): ArrayResponse
-    {
-        if (!preg_match('/^(INSERTED|EXISTS|RETRYING|BURIED) ?(\d*)$/', $responseLine, $match)) {
-            throw new RuntimeException("$responseLine in response to '$this->line'");
-        }
-        return $this->createResponse($match[1], ['number' => (int) $match[2]]);
-    }
+    return $reply;
 };
-
-// Only the connection that holds a job can fail it, so pheanstalk must share this one.
-$connection = new Connection(new SocketFactory($argv[1] ?? '127.0.0.1', (int) ($argv[2] ?? 11300)));
-$queue = new Pheanstalk($connection);
 
 // The key makes the put safe to repeat: the second one finds the job of the first.
 $body = 'order 1042';
 $options = 'tube=invoices key=order-1042 max-attempts=3 backoff=exponential:30';
-$put = $command(sprintf('put-with %d %s', strlen($body), $options), $body);
-foreach ([$put, $put] as $attempt) {
-    $reply = $connection->dispatchCommand($attempt);
-    echo "{$reply->getResponseName()} {$reply['number']}\n";
-}
+$put = sprintf('put-with %d %s', strlen($body), $options);
+echo $send($put, $body), "\n";
+echo $send($put, $body), "\n";
 
 // The server keeps the error text for peek-error, and chooses between a retry and burial.
-$job = $queue->watchOnly('invoices')->reserve();
+$queue->watch($tube('invoices'));
+$queue->ignore($tube('default'));
+$job = $queue->reserve();
 $error = 'the printer is out of paper';
-$reply = $connection->dispatchCommand($command(sprintf('fail %d %d', $job->getId(), strlen($error)), $error));
-echo $reply->getResponseName() === 'BURIED' ? "buried\n" : "next attempt in {$reply['number']} s\n";
+$reply = $send(sprintf('fail %d %d', $job->getId(), strlen($error)), $error);
+echo sscanf($reply, 'RETRYING %d', $wait) === 1 ? "next attempt in $wait s\n" : "buried\n";

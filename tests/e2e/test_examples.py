@@ -1,6 +1,11 @@
 """The programs in docs/examples do what the manual says."""
 
-from harness.php import EXAMPLES, php_command, run_php
+import subprocess
+
+import pytest
+
+from harness.php import EXAMPLES, SCRIPTS, php_command, run_php
+from harness.waiting import PATIENCE
 
 
 def test_worker(start, spawn, tmp_path):
@@ -23,3 +28,30 @@ def test_custom_commands(daemon, client):
         "INSERTED 1", "EXISTS 1", "next attempt in 30 s"]
     assert client.job("peek-error 1").body == b"the printer is out of paper"
     assert client.stats_job(1)["state"] == "delayed"
+
+
+@pytest.fixture
+def start_tls(start, certificates):
+    return lambda *flags: start("--listen", "127.0.0.1:0", "--listen", "tls:127.0.0.1:0",
+                                "--tls-cert", certificates.server.cert,
+                                "--tls-key", certificates.server.key, *flags)
+
+
+def php(*words):
+    return subprocess.run(["php", *map(str, words)], capture_output=True, text=True,
+                          timeout=PATIENCE)
+
+
+def test_tls_with_a_client_certificate(start_tls, certificates):
+    daemon = start_tls("--tls-client-ca", certificates.ca)
+    example = EXAMPLES / "tls.php", *daemon.tls_address
+    assert php(*example, certificates.foreign_ca, *certificates.client).returncode != 0
+    assert php(*example, certificates.ca, *certificates.foreign_client).returncode != 0
+    assert php(*example, certificates.ca, *certificates.client).stdout == "put job 1\n"
+    assert daemon.connect().reserve().body == b"hello"
+
+
+def test_tls_through_pheanstalks_own_socket(start_tls, certificates):
+    program = SCRIPTS / "fsockopen.php", "tls://127.0.0.1", start_tls().tls_address[1]
+    assert php("-d", f"openssl.cafile={certificates.foreign_ca}", *program).returncode != 0
+    assert php("-d", f"openssl.cafile={certificates.ca}", *program).stdout == "1"

@@ -1,9 +1,17 @@
 """Client libraries and terminal programs from Debian, unchanged."""
 
+import signal
 import subprocess
 
-from harness.php import php_report
+import pytest
+
+from harness.php import SCRIPTS, php_command, php_report
 from harness.waiting import PATIENCE, wait_until
+
+
+def run_until_killed(name, daemon, *arguments):
+    result = subprocess.run(php_command(SCRIPTS / name, daemon, *arguments), timeout=PATIENCE)
+    assert result.returncode == -signal.SIGKILL
 
 
 def test_pheanstalk(daemon):
@@ -30,7 +38,7 @@ def test_a_pheanstalk_worker_gets_every_job_put_before_a_crash(start, binlog):
 
 
 def test_laravel_counts_its_tries(daemon, client):
-    assert php_report("laravel.php", daemon) == {
+    assert php_report("laravel.php", daemon, 3, "sound", "flaky", "broken", "later") == {
         "size": 3,
         "attempts": {"sound": [1], "flaky": [1, 2], "broken": [1, 2, 3]},
         "exceptions": ["flaky", "broken", "broken", "broken"],
@@ -40,18 +48,61 @@ def test_laravel_counts_its_tries(daemon, client):
     assert (stats["cmd-delete"], stats["current-jobs-delayed"]) == (3, 1)
 
 
-def test_a_lower_limit_of_the_tube_buries_a_job_before_laravel_gives_up(daemon, client):
+@pytest.mark.parametrize("tries, runs, buried", [
+    ("default", [1], False), (2, [1, 2], False), (3, [1, 2], True), (0, [1, 2], True)])
+def test_the_lower_limit_ends_a_laravel_job_that_throws(daemon, client, tries, runs, buried):
     client.expect("configure-tube laravel max-attempts=2", "CONFIGURED")
-    seen = php_report("laravel.php", daemon)
-    assert (seen["attempts"]["broken"], seen["failed"]) == ([1, 2], [])
-    assert client.stats_tube("laravel")["current-jobs-buried"] == 1
+    seen = php_report("laravel.php", daemon, tries, "broken")
+    assert (seen["attempts"]["broken"], seen["failed"]) == (runs, [] if buried else ["broken"])
+    stats = client.stats_tube("laravel")
+    assert (stats["current-jobs-buried"], stats["cmd-delete"]) == (buried, not buried)
 
 
-def test_symfony_messenger(daemon, client):
-    assert php_report("symfony.php", daemon) == {
+@pytest.mark.parametrize("limit, state", [(1, "buried"), (5, "ready")])
+def test_a_laravel_job_that_kills_its_worker_runs_once_by_default(daemon, client, limit, state):
+    client.expect(f"configure-tube laravel max-attempts={limit}", "CONFIGURED")
+    run_until_killed("laravel.php", daemon, "default", "deadly")
+    client.wait_for("stats-job 1", "state", state)
+    client.ask("kick-job 1")
+    seen = php_report("laravel.php", daemon, "default")
+    assert not seen["attempts"] and "attempted too many times" in seen["failed"][0]
+    client.expect("peek 1", "NOT_FOUND")
+
+
+def test_symfony_messenger_deletes_what_it_rejects_despite_the_tubes_rule(daemon, client):
+    client.expect("configure-tube symfony max-attempts=5", "CONFIGURED")
+    assert php_report("symfony.php", daemon, "first", "broken", "second") == {
         "count": 3, "handled": ["first", "broken", "second", "stop"]}
     stats = client.stats()
     assert (stats["total-jobs"], stats["cmd-delete"], stats["current-jobs-ready"]) == (4, 4, 0)
+
+
+def test_the_tubes_rule_buries_a_message_that_kills_symfonys_worker(daemon, client):
+    client.expect("configure-tube symfony max-attempts=2", "CONFIGURED")
+    run_until_killed("symfony.php", daemon, "deadly")
+    client.wait_for("stats-job 1", "state", "ready")
+    run_until_killed("symfony.php", daemon)
+    client.wait_for("stats-job 1", "state", "buried")
+
+
+@pytest.mark.parametrize("flags, outcome, misrouted", [
+    ([], "put", 1), (["--tube", "default max-jobs=0"], "ServerOutOfMemoryException", 0)])
+def test_pheanstalk_4_forgets_its_tube_while_the_server_is_down(start, spawn, flags, outcome,
+                                                                misrouted):
+    daemon = start(*flags)
+    producer = spawn(php_command(SCRIPTS / "producer.php", daemon), stdin=subprocess.PIPE,
+                     stdout=subprocess.PIPE, text=True)
+
+    def put():
+        print("job", file=producer.stdin, flush=True)
+        return producer.stdout.readline().strip()
+
+    assert put() == "put"
+    daemon.stop()
+    assert put() == "ConnectionException"
+    client = start("-p", daemon.port, *flags).connect()
+    assert put() == outcome
+    assert client.stats_tube("default")["total-jobs"] == client.stats()["total-jobs"] == misrouted
 
 
 def test_telnet(daemon, spawn, tmp_path):

@@ -1,7 +1,7 @@
 <?php
 
-// Pushes jobs through Laravel's queue and runs its worker, as with --tries=3, until none is
-// ready. Reports each attempt as Laravel counted it.
+// Takes TRIES, which may be "default", and the names of jobs. Pushes those through Laravel's queue
+// and runs its worker until none is ready. Reports each attempt as Laravel counted it.
 
 declare(strict_types=1);
 
@@ -29,6 +29,9 @@ $container->instance('handler', new class ($seen) {
     public function fire($job, array $data): void
     {
         $this->seen['attempts'][$data['name']][] = $job->attempts();
+        if ($data['name'] === 'deadly') {
+            posix_kill(getmypid(), SIGKILL);
+        }
         if ($job->attempts() <= $data['failures']) {
             throw new RuntimeException($data['name']);
         }
@@ -69,12 +72,13 @@ $manager->addConnection(
     ['driver' => 'beanstalkd', 'host' => $argv[1], 'port' => (int) $argv[2], 'queue' => 'laravel']
 );
 $queue = $manager->getConnection();
-$queue->push('handler', ['name' => 'sound', 'failures' => 0]);
-$queue->push('handler', ['name' => 'flaky', 'failures' => 1]);
-$queue->push('handler', ['name' => 'broken', 'failures' => 99]);
-$queue->later(600, 'handler', ['name' => 'later', 'failures' => 0]);
+foreach (array_slice($argv, 4) as $name) {
+    $data = ['name' => $name, 'failures' => ['flaky' => 1, 'broken' => 99][$name] ?? 0];
+    $name === 'later' ? $queue->later(600, 'handler', $data) : $queue->push('handler', $data);
+}
 $seen['size'] = $queue->size();
 
 $worker = new Worker($manager->getQueueManager(), $events, $exceptions, fn () => false);
-$worker->daemon('default', 'laravel', new WorkerOptions(sleep: 0, maxTries: 3, stopWhenEmpty: true));
+$tries = $argv[3] === 'default' ? [] : ['maxTries' => (int) $argv[3]];
+$worker->daemon('default', 'laravel', new WorkerOptions(...$tries, sleep: 0, stopWhenEmpty: true));
 echo json_encode($seen);

@@ -1,7 +1,7 @@
 <?php
 
-// Sends messages through Symfony Messenger and runs its worker until it is told to stop. Reports
-// those that were handled.
+// Sends its arguments as messages through Symfony Messenger, and runs its worker until it is told
+// to stop. Reports those that were handled.
 
 declare(strict_types=1);
 
@@ -21,7 +21,7 @@ $transport = (new BeanstalkdTransportFactory())->createTransport(
     ['tube_name' => 'symfony', 'timeout' => 5],
     new PhpSerializer()
 );
-foreach (['first', 'broken', 'second'] as $text) {
+foreach (array_slice($argv, 3) as $text) {
     $transport->send(new Envelope((object) ['text' => $text]));
 }
 $seen = ['count' => $transport->getMessageCount()];
@@ -31,6 +31,7 @@ $handler = function (stdClass $message) use (&$seen, &$worker): void {
     $seen['handled'][] = $message->text;
     match ($message->text) {
         'broken' => throw new RuntimeException('rejected'),
+        'deadly' => posix_kill(getmypid(), SIGKILL),
         'stop' => $worker->stop(),
         default => null,
     };
