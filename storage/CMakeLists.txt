@@ -1,4 +1,5 @@
 add_library(haricot-storage STATIC
   attempts.cpp clients.cpp delivery.cpp dispatcher.cpp job.cpp job_index.cpp jobs.cpp listing.cpp
-  queue.cpp retry_rule.cpp snapshot.cpp state.cpp sweep.cpp tubes.cpp watch.cpp)
+  mark.cpp queue.cpp recent_tubes.cpp retry_rule.cpp snapshot.cpp state.cpp sweep.cpp tubes.cpp
+  watch.cpp)
 target_link_libraries(haricot-storage PUBLIC haricot-protocol Boost::headers)

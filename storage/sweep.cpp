@@ -2,12 +2,6 @@
 
 namespace haricot::storage {
 
-Sweep::Sweep(Plan plan, const Queue& queue)
-    : plan_(std::move(plan)),
-      began_(queue.now()),
-      last_id_(queue.highest_id()),
-      last_stamp_(queue.last_stamp()) {}
-
 bool Sweep::run(Queue& queue, std::size_t steps) {
   while (states_done_ < plan_.states.size() && count_ < plan_.limit) {
     if (!run_state(queue, plan_.states[states_done_], steps)) {
@@ -41,22 +35,19 @@ bool Sweep::run_state(Queue& queue, JobState state, std::size_t steps) {
       }
     }
     cursor_ = page.next;
-    return !page.next || *page.next >= (state == JobState::buried ? last_stamp_ : number(last_id_));
+    const Cursor last = state == JobState::buried ? mark_.last_stamp : number(mark_.last_id);
+    return !page.next || *page.next >= last;
   }
   return false;
 }
 
 bool Sweep::is_due(const Job& job) const {
-  if (job.id() > last_id_ || job.stamp() > last_stamp_) {
-    return false;
-  }
-  // A delay that runs out leaves no stamp, but a time from which the job has been ready.
-  const bool was_delayed = job.state() == JobState::ready && job.at() > began_;
-  if (was_delayed && plan_.states.size() == 1) {
+  const bool takes_delayed = std::ranges::count(plan_.states, JobState::delayed) > 0;
+  if (!(takes_delayed ? mark_.is_untouched(job) : mark_.has_stayed(job))) {
     return false;
   }
   const TimePoint since = job.state() == JobState::buried ? job.at() : job.created();
-  return !plan_.older_than || since + *plan_.older_than <= began_;
+  return !plan_.older_than || since + *plan_.older_than <= mark_.time;
 }
 
 void Sweep::act(Queue& queue, Job& job) {

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "storage/listing.hpp"
+#include "storage/mark.hpp"
 
 namespace haricot::storage {
 
-/// It acts on the jobs that were in one of the states when it was made, and still are. It keeps
-/// no pointer into the queue between slices.
+/// It acts on the jobs that were in its states at a mark, and have stayed in them. It keeps no
+/// pointer into the queue between slices.
 class Sweep {
  public:
   enum class Action : std::uint8_t { kick, flush };
@@ -20,11 +21,13 @@ class Sweep {
     /// Taken in this order. Never `reserved`.
     std::vector<JobState> states;
     std::uint64_t limit = UINT64_MAX;
-    /// Counted from its burial for a buried job, else from its put.
+    /// Counted up to the mark: from its burial for a buried job, else from its put.
     std::optional<Millis> older_than;
   };
 
-  Sweep(Plan plan, const Queue& queue);
+  Sweep(Plan plan, const Mark& mark) : plan_(std::move(plan)), mark_(mark) {}
+  /// Its mark is the present moment.
+  Sweep(Plan plan, const Queue& queue) : Sweep(std::move(plan), Mark::of(queue)) {}
 
   /// Works on about `steps` jobs, or until the journal has no room. True when all is done.
   bool run(Queue& queue, std::size_t steps);
@@ -44,9 +47,7 @@ class Sweep {
   bool run_state(Queue& queue, JobState state, std::size_t steps);
 
   Plan plan_;
-  TimePoint began_;
-  JobId last_id_;
-  std::uint64_t last_stamp_;
+  Mark mark_;
 
   std::size_t states_done_ = 0;
   /// Jobs are taken from the front of their line until one there must stay. From then on, this

@@ -1,0 +1,56 @@
+// A moment in a queue's history. Held against a job, it tells whether the job has stayed in its
+// state since, so that a kick or a delete can be kept to the jobs that a person has seen.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "storage/queue.hpp"
+
+namespace haricot::storage {
+
+struct Mark {
+  JobId last_id{};
+  std::uint64_t last_stamp = 0;
+  TimePoint time;
+  /// Every delay that was due before this had ended. Timers may run late, so `time` cannot tell.
+  TimePoint next_timer;
+
+  static Mark of(const Queue& queue);
+
+  /// Whether the job was there at the mark, and has been neither reserved nor kicked since.
+  bool is_untouched(const Job& job) const {
+    return job.id() <= last_id && job.state() != JobState::reserved && job.stamp() <= last_stamp;
+  }
+
+  /// For an untouched job: whether it is ready now, but was delayed at the mark. A delay that ends
+  /// leaves no stamp, only the time at which it was due. If timers were late at the mark, this may
+  /// also be true of a job that had just become ready, which errs toward sparing it.
+  bool delay_has_ended(const Job& job) const {
+    return job.state() == JobState::ready && job.delay() > Millis(0) && job.at() >= next_timer;
+  }
+
+  bool has_stayed(const Job& job) const { return is_untouched(job) && !delay_has_ended(job); }
+};
+
+/// Gives clients marks as words, and reads those back. Stamps and times mean nothing to another
+/// queue, nor to this one's successor after a restart, so it reads only the words that it gave.
+class Marks {
+ public:
+  explicit Marks(const Queue& queue);
+
+  /// The present moment.
+  std::string issue() const { return word_for(Mark::of(queue_)); }
+
+  /// Nothing for a word that comes from elsewhere, or was cut or mistyped.
+  std::optional<Mark> read(std::string_view word) const;
+
+ private:
+  std::string word_for(const Mark& mark) const;
+
+  const Queue& queue_;
+  /// Random. It goes into each word's checksum.
+  std::string origin_;
+};
+
+}  // namespace haricot::storage

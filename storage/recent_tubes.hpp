@@ -1,0 +1,53 @@
+// Keeps the counters of tubes that have vanished, for the metrics and the HTTP API. Some workers
+// watch a tube only for the length of one poll, so an empty one comes and goes all the time.
+//
+// A tube itself always counts from 0, as the text protocol promises. Making one costs nothing here,
+// and dropping one costs a look-up by name.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+
+#include "storage/tube.hpp"
+
+namespace haricot::storage {
+
+class Tubes;
+
+/// Each takes under 1 KiB here, but also a dozen series in every scrape of the metrics.
+inline constexpr std::size_t max_recent_tubes = 1000;
+
+class RecentTubes {
+ public:
+  explicit RecentTubes(const Tubes& live) : live_(live) {}
+
+  /// For a tube that is about to be dropped. If there are too many, the one that was dropped
+  /// longest ago is forgotten.
+  void keep(const Tube& tube) noexcept;
+
+  /// What tubes of this name had counted before this one was made.
+  TubeTotals earlier_totals(const Tube& tube) const;
+
+  // These two see the tubes that exist, and an empty stand-in for each other one that is kept.
+
+  const Tube* find(std::string_view name) const;
+  /// As `Tubes::visit_after`.
+  bool visit_after(std::string& last_seen, const std::function<bool(const Tube&)>& visit) const;
+
+ private:
+  struct Entry {
+    Tube stand_in;
+    TubeTotals totals;
+  };
+
+  void add(const Tube& tube);
+  void forget_oldest();
+
+  const Tubes& live_;
+  /// The one that was dropped longest ago comes first.
+  std::list<Entry> by_age_;
+  std::map<std::string_view, std::list<Entry>::iterator> by_name_;
+};
+
+}  // namespace haricot::storage
