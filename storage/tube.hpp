@@ -52,6 +52,9 @@ struct Tube : TubeImage {
   // `Queue`
   TubeTotals totals;
 
+  // `RecentTubes`. What earlier tubes of this name counted, once it has no room for that itself.
+  TubeTotals inherited;
+
   // `Clients`
   Watchers watchers;
   std::size_t users = 0;

@@ -30,6 +30,7 @@ Tubes::Lease Tubes::lease(std::string_view name) {
 
 void Tubes::drop_if_idle(Tube& tube) {
   if (tube.idle() && &tube != default_) {
+    dropped_.keep(tube);
     dispatcher_.withdraw(tube);
     recent_ = nullptr;
     by_name_.erase(by_name_.find(tube.name));

@@ -7,6 +7,7 @@
 
 #include "storage/change.hpp"
 #include "storage/dispatcher.hpp"
+#include "storage/recent_tubes.hpp"
 #include "storage/timers.hpp"
 
 namespace haricot::storage {
@@ -47,6 +48,9 @@ class Tubes {
   /// In the order that they were made.
   const InOrder& in_order() const { return in_order_; }
 
+  /// These tubes, and those that have lately been dropped.
+  const RecentTubes& with_recent() const { return dropped_; }
+
   /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
   /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
   bool visit_after(std::string& last_seen, auto visit) const {
@@ -71,6 +75,7 @@ class Tubes {
   /// The last that was looked up, since jobs come in runs.
   mutable Tube* recent_ = nullptr;
   Tube* default_ = nullptr;
+  RecentTubes dropped_{*this};
 };
 
 }  // namespace haricot::storage
