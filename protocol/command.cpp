@@ -63,14 +63,18 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::list_jobs, "list-jobs", reads, {tube, choice},
      "<tube> ready|delayed|reserved|buried [after=CURSOR] [limit=N]",
      "Show a page of a tube's jobs", option::after | option::limit, "ready delayed reserved buried"},
-    {Verb::kick_tube, "kick-tube", changes, {tube, choice}, "<tube> buried|delayed [limit=N]",
-     "Make a tube's buried or delayed jobs ready", option::limit, "buried delayed"},
+    {Verb::kick_tube, "kick-tube", changes, {tube, choice},
+     "<tube> buried|delayed [limit=N] [mark=M]",
+     "Make a tube's buried or delayed jobs ready", option::limit | option::mark, "buried delayed"},
     {Verb::flush_tube, "flush-tube", removes, {tube, choice},
-     "<tube> ready|delayed|buried|all [older-than=S]",
-     "Delete a tube's jobs, but no reserved ones", option::older_than, "ready delayed buried all"},
+     "<tube> ready|delayed|buried|all [older-than=S] [mark=M]",
+     "Delete a tube's jobs, but no reserved ones", option::older_than | option::mark,
+     "ready delayed buried all"},
     {Verb::drain, "drain", local, {choice}, "on|off", "Refuse new jobs, or take them again", 0,
      "on off"},
     {Verb::help, "help", local, {topic}, "[<command>]", "List the commands, or explain one"},
+    {Verb::mark, "mark", local, {}, "",
+     "Name this moment. With mark=, kick-tube and flush-tube spare all jobs that come or move later"},
 }};
 // clang-format on
 
@@ -170,6 +174,7 @@ std::string usage_of(const CommandRow& row) {
 }
 
 bool parse_choice(std::string_view word, std::string_view allowed, Choice& field) {
+  word = plain_state(word);
   for (auto name = take_word(allowed); !name.empty(); name = take_word(allowed)) {
     if (is_word(word, name)) {
       field = static_cast<Choice>(std::find(choice_names.begin(), choice_names.end(), name) -

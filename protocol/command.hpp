@@ -51,9 +51,10 @@ enum class Verb : std::uint8_t {
   flush_tube,
   drain,
   help,
+  mark,
 };
 
-inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::help) + 1;
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::mark) + 1;
 
 constexpr bool is_classic(Verb verb) {
   return verb <= Verb::quit;
@@ -124,6 +125,8 @@ std::string usage_of(const CommandRow& row);
 struct Command {
   Verb verb = Verb::help;
   Choice choice = Choice::all;
+  /// For `pause-tube` over HTTP, which also knows tubes that have lately vanished.
+  bool may_make_tube = false;
   std::uint32_t pri = 0;
   std::uint32_t delay = 0;
   std::uint32_t ttr = 0;
@@ -138,7 +141,7 @@ struct Command {
   std::unique_ptr<Options> options;
 };
 
-/// False unless `word` is one of `allowed`, a row's `choices`.
+/// False unless `word` is one of `allowed`, a row's `choices`. `failed` stands for `buried`.
 bool parse_choice(std::string_view word, std::string_view allowed, Choice& field);
 
 /// Fills `command` from what follows the verb. False if that does not fit the row.

@@ -11,15 +11,21 @@ std::optional<std::string_view> parse_tube(std::string_view word) {
   return is_tube_name(word) ? std::optional(word) : std::nullopt;
 }
 
+bool is_printable_word(std::string_view word, std::size_t max_size) {
+  return !word.empty() && word.size() <= max_size &&
+         std::all_of(word.begin(), word.end(), [](char c) { return c > ' ' && c <= '~'; });
+}
+
 std::optional<std::string_view> parse_key(std::string_view word) {
-  const bool printable =
-      std::all_of(word.begin(), word.end(), [](char c) { return c > ' ' && c <= '~'; });
-  return printable && !word.empty() && word.size() <= max_key_size ? std::optional(word)
-                                                                   : std::nullopt;
+  return is_printable_word(word, max_key_size) ? std::optional(word) : std::nullopt;
+}
+
+std::optional<std::string_view> parse_mark(std::string_view word) {
+  return is_mark(word) ? std::optional(word) : std::nullopt;
 }
 
 std::optional<bool> parse_buried(std::string_view word) {
-  return is_word(word, "buried") ? std::optional(true) : std::nullopt;
+  return is_word(plain_state(word), "buried") ? std::optional(true) : std::nullopt;
 }
 
 /// An empty cursor means the first page, so a client's loop can always send `after=`.
@@ -45,20 +51,22 @@ struct OptionRow {
 
 constexpr auto parse_count = parse_number<std::uint32_t>;
 constexpr std::string_view a_count = "a whole number up to 4294967295";
-constexpr std::string_view a_time = "seconds up to 4294967295, with up to three decimals";
+constexpr std::string_view a_time =
+    "a time such as 90, 0.25, 500ms, 10s, 5m, 2h or 7d, up to 4294967295 seconds";
 
-constexpr std::array<OptionRow, 11> option_table = {{
+constexpr std::array<OptionRow, 12> option_table = {{
     {option::tube, "tube", store<&Options::tube, parse_tube>, "a tube's name"},
     {option::pri, "pri", store<&Options::pri, parse_count>, a_count},
     {option::delay, "delay", store<&Options::delay, parse_seconds>, a_time},
     {option::ttr, "ttr", store<&Options::ttr, parse_seconds>, a_time},
-    {option::state, "state", store<&Options::buried, parse_buried>, "buried"},
+    {option::state, "state", store<&Options::buried, parse_buried>, "buried or failed"},
     {option::attempts, "attempts", store<&Options::attempts, parse_count>, a_count},
     {option::error_bytes, "error-bytes", store<&Options::error_bytes, parse_count>, a_count},
     {option::key, "key", store<&Options::key, parse_key>, "up to 200 printable ASCII bytes"},
     {option::after, "after", store<&Options::after, parse_cursor>, "a cursor from list-jobs"},
     {option::limit, "limit", store<&Options::limit, parse_number<std::uint64_t>>, "a whole number"},
     {option::older_than, "older-than", store<&Options::older_than, parse_seconds>, a_time},
+    {option::mark, "mark", store<&Options::mark, parse_mark>, "a mark from the server"},
 }};
 
 // Each of these returns what was expected instead, or the empty text if the word is good.
@@ -113,6 +121,14 @@ std::string apply(std::string_view word, OptionSet allowed, Options& options) {
 }
 
 }  // namespace
+
+bool is_mark(std::string_view word) {
+  return is_printable_word(word, max_mark_size);
+}
+
+std::string_view plain_state(std::string_view word) {
+  return is_word(word, "failed") ? "buried" : word;
+}
 
 ParsedOptions parse_options(std::string_view text, OptionSet allowed) {
   ParsedOptions parsed;

@@ -6,6 +6,13 @@
 namespace haricot::protocol {
 
 inline constexpr std::size_t max_key_size = 200;
+inline constexpr std::size_t max_mark_size = 200;
+
+/// Whether it has the shape of a mark. Only the server that gave one can tell more.
+bool is_mark(std::string_view word);
+
+/// `buried` for `failed`, which is what people call that state. Any other word stays as it is.
+std::string_view plain_state(std::string_view word);
 
 /// A set of options, one bit each.
 using OptionSet = std::uint32_t;
@@ -26,6 +33,7 @@ inline constexpr OptionSet key = 1U << 9;
 inline constexpr OptionSet after = 1U << 10;
 inline constexpr OptionSet limit = 1U << 11;
 inline constexpr OptionSet older_than = 1U << 12;
+inline constexpr OptionSet mark = 1U << 13;
 
 inline constexpr OptionSet of_job =
     of_rule | tube | pri | delay | ttr | state | attempts | error_bytes | key;
@@ -49,6 +57,7 @@ struct Options {
   std::uint64_t after = 0;
   std::optional<std::uint64_t> limit;
   std::optional<Millis> older_than;
+  std::optional<std::string_view> mark;
 };
 
 struct ParsedOptions {

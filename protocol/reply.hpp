@@ -27,6 +27,7 @@ enum class Status : std::uint8_t {
   inserted,
   job_too_big,
   kicked,
+  marked,
   not_found,
   not_ignored,
   ok,
@@ -39,13 +40,14 @@ enum class Status : std::uint8_t {
   timed_out,
   touched,
   unknown_command,
+  unknown_mark,
   using_tube,
   watching,
 };
 
 std::string_view status_word(Status status);
 
-/// A status word, up to two numbers or a tube's name, and CRLF. It allocates nothing.
+/// A status word, up to two numbers or a tube's name or a mark, and CRLF. It allocates nothing.
 class StatusLine {
  public:
   template <class... Arguments>

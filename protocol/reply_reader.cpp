@@ -1,5 +1,7 @@
 #include "protocol/reply_reader.hpp"
 
+#include "protocol/options.hpp"
+
 namespace haricot::protocol {
 namespace {
 
@@ -34,8 +36,11 @@ bool take_arguments(std::string_view& text, ReplyLine& reply) {
     case Status::kicked:
       return text.empty() || take_number(text, reply.number);
     case Status::using_tube:
-      reply.tube = take_word(text);
-      return is_tube_name(reply.tube);
+      reply.word = take_word(text);
+      return is_tube_name(reply.word);
+    case Status::marked:
+      reply.word = take_word(text);
+      return is_mark(reply.word);
     default:
       return true;
   }

@@ -22,8 +22,8 @@ struct ReplyLine {
   std::optional<std::uint64_t> number;
   /// The size of the block that follows the line, if one does.
   std::optional<std::uint64_t> bytes;
-  /// For `USING`. It points into the line.
-  std::string_view tube;
+  /// The tube of `USING`, or the mark of `MARKED`. It points into the line.
+  std::string_view word;
 };
 
 /// Takes a line without its CRLF. Nothing if the word is unknown or its arguments do not fit it.

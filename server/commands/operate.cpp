@@ -5,10 +5,11 @@ namespace haricot::server::handlers {
 namespace {
 
 using storage::JobState;
+using storage::Mark;
 using storage::Sweep;
 
-Result begin_sweep(const Request& request, Sweep::Plan plan) {
-  request.caller.sweep = std::make_unique<Sweep>(std::move(plan), request.queue);
+Result begin_sweep(const Request& request, Sweep::Plan plan, const Mark& mark) {
+  request.caller.sweep = std::make_unique<Sweep>(std::move(plan), mark);
   return continue_sweep(request.context, request.caller);
 }
 
@@ -23,7 +24,8 @@ Result stored(const Request& request, storage::Verdict verdict, Status success) 
 Result kick(const Request& request) {
   const storage::Tube& tube = *request.client.used;
   const JobState state = tube.buried.empty() ? JobState::delayed : JobState::buried;
-  return begin_sweep(request, {Sweep::Action::kick, tube.name, {state}, request.command.count});
+  return begin_sweep(request, {Sweep::Action::kick, tube.name, {state}, request.command.count},
+                     Mark::of(request.queue));
 }
 
 Result kick_job(const Request& request) {
@@ -36,18 +38,28 @@ Result kick_job(const Request& request) {
 }
 
 Result sweep_tube(const Request& request, Sweep::Action action) {
+  const protocol::Options& options = request.options();
+  const std::optional<Mark> mark =
+      options.mark ? request.context.marks().read(*options.mark) : Mark::of(request.queue);
+  if (!mark) {
+    return Status::unknown_mark;
+  }
   const storage::Tube* tube = request.tube();
   if (tube == nullptr) {
     return Status::not_found;
   }
-  const protocol::Options& options = request.options();
-  return begin_sweep(request, {action, tube->name, states_of(request.command.choice),
-                               options.limit.value_or(UINT64_MAX), options.older_than});
+  return begin_sweep(request,
+                     {action, tube->name, states_of(request.command.choice),
+                      options.limit.value_or(UINT64_MAX), options.older_than},
+                     *mark);
 }
 
 Result pause_tube(const Request& request) {
-  if (request.tube() == nullptr) {
+  if (request.tube() == nullptr && !request.command.may_make_tube) {
     return Status::not_found;
+  }
+  if (request.exceeds_max_tubes(request.command.tube)) {
+    return refuse(request.context, Refusal::max_tubes, request.command.tube);
   }
   const storage::Seconds length(request.command.delay);
   return stored(request, request.queue.pause(request.command.tube, length), Status::paused);
