@@ -59,6 +59,7 @@ class Context {
   storage::Queue& queue() const { return queue_; }
   const Limits& limits() const { return limits_; }
   const ServerCounts& counts() const { return counts_; }
+  const storage::Marks& marks() const { return marks_; }
 
   void count_command(protocol::Verb verb) { ++counts_.commands[static_cast<std::size_t>(verb)]; }
   void count_refused_connection() { ++counts_.refused_connections; }
@@ -92,6 +93,7 @@ class Context {
   static constexpr std::uint64_t connection_footprint = 800;
 
   storage::Queue& queue_;
+  storage::Marks marks_{queue_};
   Limits limits_;
   ServerCounts counts_;
   std::uint64_t buffered_bytes_ = 0;

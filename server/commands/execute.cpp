@@ -66,6 +66,7 @@ Result dispatch(const handlers::Request& request) {
     case Verb::flush_tube: return sweep_tube(request, storage::Sweep::Action::flush);
     case Verb::drain: return drain(request);
     case Verb::help: return result::Help{protocol::find_command(request.command.topic)};
+    case Verb::mark: return result::NewMark{};
   }
   // clang-format on
   return Status::unknown_command;

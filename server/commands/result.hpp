@@ -42,6 +42,8 @@ struct Number {
 };
 /// A kick or a flush is over.
 struct Swept : Number {};
+/// A mark of the present moment.
+struct NewMark {};
 
 struct UsedTube {
   const storage::Tube* tube;
@@ -88,7 +90,7 @@ struct Help {
 using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
                             result::Body, result::Delivery, result::ErrorText, result::ServerStats,
                             result::TubeStats, result::JobStats, result::JobList, result::TubeList,
-                            result::WatchList, result::Help, Refusal, Pending>;
+                            result::WatchList, result::Help, result::NewMark, Refusal, Pending>;
 
 static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 

@@ -13,6 +13,9 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::UsedTube used) {
         outbox.add(Status::using_tube, std::string_view(used.tube->name));
       },
+      [&](result::NewMark /*mark*/) {
+        outbox.add(Status::marked, source.context().marks().issue());
+      },
       [&](result::Body body) { outbox.add_job(body.status, *body.job); },
       [&](result::Delivery delivery) { outbox.add_job(Status::reserved, *delivery.job); },
       [&](result::ErrorText text) { outbox.add_found(text.job->id(), text.job->error()); },

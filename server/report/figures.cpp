@@ -99,6 +99,17 @@ Table<ServerFacts> command_keys(Verb first, Verb last) {
   return rows;
 }
 
+/// The commands after `help` have a key only once they have been used.
+Table<ServerFacts> later_command_keys() {
+  Table<ServerFacts> rows = command_keys(Verb::mark, protocol::command_table().back().verb);
+  for (Figure<ServerFacts>& row : rows) {
+    row.read = [uses = row.read](Server s) {
+      return std::get<std::uint64_t>(uses(s)) > 0 ? uses(s) : Unused();
+    };
+  }
+  return rows;
+}
+
 Table<ServerFacts> command_metrics() {
   Table<ServerFacts> rows;
   for (const protocol::CommandRow& row : protocol::command_table()) {
@@ -243,14 +254,14 @@ Value next_job_wait(Tube t) {
 Table<TubeFacts> classic_tube_rows() {
   return {
       {"total-jobs", "totals.puts", {"haricot_tube_puts_total", "Jobs put"},
-       [](Tube t) { return t.tube.totals.puts; }},
+       [](Tube t) { return t.earlier.puts + t.tube.totals.puts; }},
       {"current-using", "", {}, [](Tube t) { return t.tube.users; }},
       {"current-watching", "watchers", {"haricot_tube_watchers", "Connections that watch the tube"},
        [](Tube t) { return t.tube.watchers.size(); }},
       {"current-waiting", "", {}, [](Tube t) { return t.tube.watchers.count_waiting(); }},
       {"cmd-delete", "totals.deletes",
        {"haricot_tube_deletes_total", "Jobs deleted one by one, not flushed"},
-       [](Tube t) { return t.tube.totals.deletes; }},
+       [](Tube t) { return t.earlier.deletes + t.tube.totals.deletes; }},
       {"cmd-pause-tube", "", {}, [](Tube t) { return t.tube.totals.pauses; }},
       {"pause", "", {}, [](Tube t) { return Duration(t.tube.pause.length); }},
       {"pause-time-left", "pause_left_ms", {},
@@ -266,10 +277,10 @@ Table<TubeFacts> own_tube_rows() {
        {"haricot_tube_next_job_wait_seconds", "How long the next job has been ready; 0 without one"},
        next_job_wait},
       {"total-failures", "totals.failures", {"haricot_tube_failures_total", "Attempts that failed"},
-       [](Tube t) { return t.tube.totals.failures; }},
+       [](Tube t) { return t.earlier.failures + t.tube.totals.failures; }},
       {"total-exhausted", "totals.exhausted",
        {"haricot_tube_exhausted_total", "Jobs buried by a failed last attempt"},
-       [](Tube t) { return t.tube.totals.exhausted; }},
+       [](Tube t) { return t.earlier.exhausted + t.tube.totals.exhausted; }},
       {"", "", {"haricot_tube_paused", "1 while the tube is paused"},
        [](Tube t) { return count(t.tube.pause.active() ? 1 : 0); }},
   };
@@ -343,8 +354,9 @@ std::span<const Figure<ServerFacts>> server_figures() {
                                          [](Server s) { return s.queue.census(); });
     append(rows, command_keys(Verb::put, Verb::pause_tube));
     append(rows, classic_server_rows());
-    append(rows, command_keys(Verb::configure_tube, protocol::command_table().back().verb));
+    append(rows, command_keys(Verb::configure_tube, Verb::help));
     append(rows, own_server_rows());
+    append(rows, later_command_keys());
     append(rows, command_metrics());
     return rows;
   }();
