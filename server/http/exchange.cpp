@@ -54,6 +54,9 @@ std::optional<Answer> Exchange::advance() {
 }
 
 std::optional<Answer> Exchange::advance(const Mutation& mutation) {
+  if (std::optional<Problem> problem = caller_.sweep ? std::nullopt : mutation.objection()) {
+    return *problem;
+  }
   const Result result = caller_.sweep ? engine_.continue_sweep(*this, caller_)
                                       : engine_.execute(mutation.command, *this, caller_);
   if (is(result, Pending::no_room_yet) || is(result, Pending::sweeping)) {

@@ -21,6 +21,8 @@ struct Mutation {
   /// Gets any result but a refusal. It gives nothing for one that it does not expect, and the
   /// client then gets an error.
   std::function<std::optional<Answer>(const Result&)> render;
+  /// Asked right before the command runs, which may be after a wait for room. A problem stops it.
+  std::function<std::optional<Problem>()> objection = [] { return std::nullopt; };
 };
 
 using Plan = std::variant<Answer, Slices, Mutation>;

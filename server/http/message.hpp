@@ -85,6 +85,7 @@ inline constexpr Fault not_found{404, "not_found"};
 inline constexpr Fault method_not_allowed{405, "method_not_allowed"};
 inline constexpr Fault timeout{408, "timeout"};
 inline constexpr Fault wrong_state{409, "wrong_state"};
+inline constexpr Fault unknown_mark{409, "unknown_mark"};
 inline constexpr Fault over_limit{409, "over_limit"};
 inline constexpr Fault body_too_large{413, "body_too_large"};
 inline constexpr Fault headers_too_large{431, "headers_too_large"};
