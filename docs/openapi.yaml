@@ -70,7 +70,7 @@ paths:
           schema:
             type: string
             default: name
-            pattern: ^-?(name|ready|delayed|reserved|buried|watchers|wait)$
+            pattern: ^-?(name|ready|delayed|reserved|buried|failed|watchers|wait)$
         - &after {name: after, in: query, description: A page's `next`, schema: {type: string}}
         - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
       responses:
@@ -108,7 +108,14 @@ paths:
     parameters: *tube
     post:
       summary: Give workers none of the tube's jobs, for a time or until it is resumed
-      parameters: [{name: seconds, in: query, schema: {type: integer, minimum: 1}}]
+      parameters:
+        - name: seconds
+          in: query
+          description: Above 0. It is rounded up to whole seconds
+          schema: &seconds
+            type: [number, string]
+            minimum: 0
+            description: Seconds, or a time with a unit such as 500ms, 10s, 5m, 2h or 7d
       responses: &done
         "204": {description: Done}
         default: *error
@@ -120,8 +127,13 @@ paths:
     post:
       summary: Make buried or delayed jobs ready
       parameters:
-        - {name: state, in: query, required: true, schema: {enum: [buried, delayed]}}
-        - {name: limit, in: query, schema: &count {type: integer, minimum: 0}}
+        - {name: state, in: query, required: true, schema: &waiting {enum: [buried, failed, delayed]}}
+        - {name: limit, in: query, schema: &count {type: integer, format: int64, minimum: 0}}
+        - &mark
+          name: mark
+          in: query
+          description: The `mark` of a tube or a job. Only jobs that have stayed in their state since are touched
+          schema: {type: string, minLength: 1, maxLength: 200}
       responses: &counted
         "200":
           description: How many jobs it took
@@ -132,15 +144,16 @@ paths:
     post:
       summary: Delete jobs, but no reserved ones
       parameters:
-        - {name: state, in: query, required: true, schema: {enum: [ready, delayed, buried, all]}}
-        - {name: older_than, in: query, schema: &seconds {type: number, minimum: 0, description: Seconds}}
+        - {name: state, in: query, required: true, schema: {enum: [ready, delayed, buried, failed, all]}}
+        - {name: older_than, in: query, schema: *seconds}
+        - *mark
       responses: *counted
   /api/v1/tubes/{tube}/jobs:
     parameters: *tube
     get:
       summary: List jobs, buried ones in burial order and others by id
       parameters:
-        - {name: state, in: query, required: true, schema: &state {enum: [ready, delayed, reserved, buried]}}
+        - {name: state, in: query, required: true, schema: {enum: [ready, delayed, reserved, buried, failed]}}
         - *after
         - *limit
       responses:
@@ -182,7 +195,12 @@ paths:
           description: The job
           content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         default: *error
-    delete: {summary: Delete a job that is not reserved, responses: *done}
+    delete:
+      summary: Delete a job that is not reserved
+      parameters:
+        - {name: state, in: query, description: Only in this state, schema: {enum: [ready, delayed, buried, failed]}}
+        - *mark
+      responses: *done
   /api/v1/jobs/{id}/body:
     parameters: *id
     get:
@@ -196,7 +214,12 @@ paths:
     get: {summary: "Download a job's last error text, which may be empty", responses: *download}
   /api/v1/jobs/{id}/retry:
     parameters: *id
-    post: {summary: Make a buried or delayed job ready, responses: *done}
+    post:
+      summary: Make a buried or delayed job ready
+      parameters:
+        - {name: state, in: query, description: Only in this state, schema: *waiting}
+        - *mark
+      responses: *done
 
 components:
   securitySchemes:
@@ -213,7 +236,7 @@ components:
       properties:
         code:
           enum: [bad_request, unauthorized, unknown_host, foreign_origin, read_only, not_found,
-                 method_not_allowed, timeout, wrong_state, over_limit, body_too_large,
+                 method_not_allowed, timeout, wrong_state, unknown_mark, over_limit, body_too_large,
                  headers_too_large, internal_error, draining, out_of_memory, disk_full,
                  too_many_connections, stopping]
         message: &text {type: string}
@@ -230,12 +253,12 @@ components:
       properties: {ready: *count, delayed: *count, reserved: *count, buried: *count}
     Totals:
       type: object
-      description: Since the server started, or the tube was made
+      description: Since the server started. A tube's go on for as long as it exists or is remembered
       properties: {puts: *count, deletes: *count, failures: *count, exhausted: *count}
     Settings:
       type: object
       properties:
-        max_attempts: &count_or_null {type: [integer, "null"], minimum: 0}
+        max_attempts: &count_or_null {type: [integer, "null"], format: int64, minimum: 0}
         backoff: &text_or_null {type: [string, "null"]}
         jitter: *count_or_null
         max_jobs: *count_or_null
@@ -268,12 +291,13 @@ components:
         pause_left_ms: *count_or_null
         settings: {$ref: "#/components/schemas/Settings"}
         totals: {$ref: "#/components/schemas/Totals"}
+        mark: &moment {type: string, description: The moment that these fields show}
     Job:
       type: object
       properties:
         id: *count
         tube: *text
-        state: *state
+        state: {enum: [ready, delayed, reserved, buried]}
         pri: *count
         key: *text_or_null
         bytes: *count
@@ -283,7 +307,7 @@ components:
         ttr_ms: *count
         worker: *text_or_null
         attempts: *count
-        max_attempts: {type: integer, description: The limit in effect; 0 for none}
+        max_attempts: {type: integer, format: int64, description: The limit in effect; 0 for none}
         rule:
           type: [object, "null"]
           description: The job's own options
@@ -301,3 +325,4 @@ components:
         releases: *count
         buries: *count
         kicks: *count
+        mark: *moment

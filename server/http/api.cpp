@@ -32,8 +32,19 @@ Problem no_job(const Call& call) {
   return {fault::not_found, fmt::format("there is no job {}", number(call.id))};
 }
 
+Problem unknown_mark() {
+  return {fault::unknown_mark,
+          "the mark is from before a restart, or from another server. Nothing was changed: look at "
+          "the jobs again"};
+}
+
+/// The API also knows the tubes that have lately vanished, as empty ones.
+const storage::Tube* known_tube(const Call& call) {
+  return call.engine.queue().tubes().with_recent().find(call.tube);
+}
+
 /// Reads a command's options from parameters, by the protocol's own rules. A parameter is its
-/// option's name with `_` for `-`. `state` and `key` are left to the caller.
+/// option's name with `_` for `-`. `state`, `key` and `mark` are left to the caller.
 std::optional<Problem> read_options(std::span<const Parameter> parameters, Command& command) {
   const protocol::OptionSet allowed = protocol::row_of(command.verb).options;
   std::string words;
@@ -54,20 +65,27 @@ std::optional<Problem> read_options(std::span<const Parameter> parameters, Comma
     }
     options = std::move(parsed.options);
   }
+  // These two point into `words`.
   options.key = {};
+  options.mark.reset();
   command.options = std::make_unique<protocol::Options>(std::move(options));
+  return std::nullopt;
+}
+
+std::optional<Problem> read_state(const Call& call, std::string_view choices,
+                                  protocol::Choice& choice) {
+  const std::string_view state = call.request.parameter("state").value_or("");
+  if (!protocol::parse_choice(state, choices, choice)) {
+    return bad_value("state", state, fmt::format("one of: {}", choices));
+  }
   return std::nullopt;
 }
 
 /// For a command that takes a tube, a state and options.
 std::optional<Problem> read_selection(const Call& call, Command& command) {
-  const protocol::CommandRow& row = protocol::row_of(command.verb);
-  const std::string_view state = call.request.parameter("state").value_or("");
-  if (!protocol::parse_choice(state, row.choices, command.choice)) {
-    return bad_value("state", state, fmt::format("one of: {}", row.choices));
-  }
   command.tube = call.tube;
-  return read_options(call.request.query, command);
+  const auto problem = read_state(call, protocol::row_of(command.verb).choices, command.choice);
+  return problem ? problem : read_options(call.request.query, command);
 }
 
 std::optional<Problem> read_page_size(const Call& call, std::size_t& size) {
@@ -79,18 +97,18 @@ std::optional<Problem> read_page_size(const Call& call, std::size_t& size) {
   return std::nullopt;
 }
 
-/// For a command that names a tube, and whose success `render` knows.
-Plan act_on_tube(const Call& call, Command command, auto render) {
-  return Mutation{std::move(command), [call, render](const Result& result) {
-                    return is(result, Status::not_found) ? no_tube(call) : render(result);
-                  }};
-}
-
 Plan pause_for(const Call& call, std::uint32_t seconds) {
-  return act_on_tube(call, {.verb = Verb::pause_tube, .delay = seconds, .tube = call.tube},
-                     [](const Result& result) {
-                       return is(result, Status::paused) ? Rendered(Response{204}) : std::nullopt;
-                     });
+  const auto render = [call](const Result& result) -> Rendered {
+    if (is(result, Status::not_found)) {
+      return no_tube(call);
+    }
+    return is(result, Status::paused) ? Rendered(Response{204}) : std::nullopt;
+  };
+  return Mutation{{.verb = Verb::pause_tube,
+                   .may_make_tube = known_tube(call) != nullptr,
+                   .delay = seconds,
+                   .tube = call.tube},
+                  render};
 }
 
 Plan sweep(const Call& call, Verb verb) {
@@ -98,26 +116,76 @@ Plan sweep(const Call& call, Verb verb) {
   if (auto problem = read_selection(call, command)) {
     return *problem;
   }
-  return act_on_tube(call, std::move(command), [](const Result& result) {
+  command.options->mark = call.request.parameter("mark");
+  const auto render = [call](const Result& result) -> Rendered {
+    if (is(result, Status::unknown_mark)) {
+      return unknown_mark();
+    }
+    if (is(result, Status::not_found)) {
+      return known_tube(call) != nullptr ? Answer(json::count(0)) : no_tube(call);
+    }
     const auto* swept = std::get_if<result::Swept>(&result);
     return swept != nullptr ? Rendered(json::count(swept->value)) : std::nullopt;
-  });
+  };
+  return Mutation{std::move(command), render};
 }
 
+Problem wrong_state(const Job& job, std::string_view rule) {
+  return {fault::wrong_state,
+          fmt::format("job {} is {}: {}", number(job.id()), name_of(job.state()), rule)};
+}
+
+/// What a request to change a job says that its sender saw.
+struct Sighting {
+  std::optional<storage::JobState> state;
+  std::optional<storage::Mark> mark;
+
+  std::optional<Problem> read(const Call& call, std::string_view states) {
+    if (call.request.parameter("state")) {
+      protocol::Choice choice{};
+      if (auto problem = read_state(call, states, choice)) {
+        return problem;
+      }
+      state = states_of(choice).front();
+    }
+    const auto word = call.request.parameter("mark");
+    if (word && !protocol::is_mark(*word)) {
+      return bad_value("mark", *word, "a mark from the server");
+    }
+    mark = word ? call.engine.context().marks().read(*word) : std::nullopt;
+    return word && !mark ? std::optional(unknown_mark()) : std::nullopt;
+  }
+
+  std::optional<Problem> contradiction_in(const Job& job) const {
+    if (state && job.state() != *state) {
+      return wrong_state(job, fmt::format("the request is for a {} job", name_of(*state)));
+    }
+    if (mark && !mark->has_stayed(job)) {
+      return wrong_state(job, "it has not stayed in one state since the mark");
+    }
+    return std::nullopt;
+  }
+};
+
 /// The protocol says NOT_FOUND of a job in the wrong state too. HTTP tells the two apart.
-Plan act_on_job(const Call& call, Verb verb, Status success, std::string_view rule) {
+Plan act_on_job(const Call& call, Verb verb, Status success, std::string_view states,
+                std::string_view rule) {
+  Sighting seen;
+  if (auto problem = seen.read(call, states)) {
+    return *problem;
+  }
+  const auto objection = [call, seen] {
+    const Job* job = call.engine.queue().find_job(call.id);
+    return job != nullptr ? seen.contradiction_in(*job) : std::nullopt;
+  };
   const auto render = [call, success, rule](const Result& result) -> Rendered {
     if (!is(result, Status::not_found)) {
       return is(result, success) ? Rendered(Response{204}) : std::nullopt;
     }
     const Job* job = call.engine.queue().find_job(call.id);
-    if (job == nullptr) {
-      return no_job(call);
-    }
-    return Problem{fault::wrong_state,
-                   fmt::format("job {} is {}: {}", number(call.id), name_of(job->state()), rule)};
+    return job != nullptr ? wrong_state(*job, rule) : no_job(call);
   };
-  return Mutation{{.verb = verb, .id = number(call.id)}, render};
+  return Mutation{{.verb = verb, .id = number(call.id)}, render, objection};
 }
 
 /// Whatever the bytes are, a browser saves them and never shows or runs them.
@@ -155,8 +223,9 @@ Plan list_tubes(const Call& call) {
   if (!terms.start_after(after)) {
     return bad_value("after", after, "the 'next' of a page of tubes");
   }
-  return Slices([&queue = call.engine.queue(), search = TubeSearch(std::move(terms)),
+  return Slices([&engine = call.engine, search = TubeSearch(std::move(terms)),
                  page = json::Page("tubes")]() mutable -> std::optional<Response> {
+    const storage::Queue& queue = engine.queue();
     if (!search.run(queue)) {
       return std::nullopt;
     }
@@ -165,15 +234,15 @@ Plan list_tubes(const Call& call) {
       if (tube == nullptr) {
         return page.finish(search.next());
       }
-      page.add(queue, *tube);
+      page.add(engine, *tube);
     }
     return std::nullopt;
   });
 }
 
 Plan read_tube(const Call& call) {
-  const storage::Tube* tube = call.engine.queue().find_tube(call.tube);
-  return tube != nullptr ? Answer(json::tube(call.engine.queue(), *tube)) : no_tube(call);
+  const storage::Tube* tube = known_tube(call);
+  return tube != nullptr ? Answer(json::tube(call.engine, *tube)) : no_tube(call);
 }
 
 Plan configure_tube(const Call& call) {
@@ -197,12 +266,15 @@ Plan configure_tube(const Call& call) {
 
 Plan pause_tube(const Call& call) {
   const auto text = call.request.parameter("seconds");
-  const std::uint32_t seconds =
-      text ? protocol::parse_number<std::uint32_t>(*text).value_or(0) : UINT32_MAX;
-  if (seconds == 0) {
-    return bad_value("seconds", text.value_or(""), "a whole number from 1 to 4294967295");
+  const storage::Millis time =
+      text ? protocol::parse_seconds(*text).value_or(storage::Millis(0)) : protocol::longest_wait;
+  if (time == storage::Millis(0)) {
+    return bad_value("seconds", text.value_or(""),
+                     "a time such as 90, 10s or 5m, above 0 and up to 4294967295 seconds");
   }
-  return pause_for(call, seconds);
+  // A pause is kept in whole seconds.
+  const storage::Seconds whole = std::chrono::ceil<storage::Seconds>(time);
+  return pause_for(call, static_cast<std::uint32_t>(whole.count()));
 }
 
 Plan resume_tube(const Call& call) {
@@ -228,7 +300,7 @@ Plan list_jobs(const Call& call) {
   if (problem) {
     return *problem;
   }
-  if (call.engine.queue().find_tube(call.tube) == nullptr) {
+  if (known_tube(call) == nullptr) {
     return no_tube(call);
   }
   return Slices([call, wanted, state = states_of(command.choice).front(),
@@ -300,12 +372,13 @@ Plan read_error(const Call& call) {
 }
 
 Plan retry_job(const Call& call) {
-  return act_on_job(call, Verb::kick_job, Status::kicked,
+  return act_on_job(call, Verb::kick_job, Status::kicked, "buried delayed",
                     "only a buried or delayed job can be retried");
 }
 
 Plan delete_job(const Call& call) {
-  return act_on_job(call, Verb::delete_job, Status::deleted, "only its worker can delete it");
+  return act_on_job(call, Verb::delete_job, Status::deleted, "ready delayed buried",
+                    "only its worker can delete it");
 }
 
 }  // namespace api

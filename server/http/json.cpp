@@ -99,9 +99,10 @@ object describe(const storage::TubeSettings& settings) {
   return fields;
 }
 
-object describe(const storage::Queue& queue, const storage::Tube& tube) {
-  object fields = describe(tube_figures(), TubeFacts{tube, queue.now()});
+object describe(const Engine& engine, const storage::Tube& tube) {
+  object fields = describe(tube_figures(), TubeFacts::with_history(engine.queue(), tube));
   fields["settings"] = describe(tube.settings);
+  fields["mark"] = engine.context().marks().issue();
   return fields;
 }
 
@@ -121,6 +122,7 @@ object describe(const Engine& engine, const storage::Job& job) {
   fields["rule"] = job.rule() != nullptr ? describe(*job.rule()) : value();
   fields["failure"] =
       facts.status.failure != storage::Failure::none ? describe_failure(facts) : value();
+  fields["mark"] = engine.context().marks().issue();
   return fields;
 }
 
@@ -190,8 +192,8 @@ Response server(const Engine& engine, bool read_only) {
   return respond(fields);
 }
 
-Response tube(const storage::Queue& queue, const storage::Tube& tube) {
-  return respond(describe(queue, tube));
+Response tube(const Engine& engine, const storage::Tube& tube) {
+  return respond(describe(engine, tube));
 }
 
 Response settings(const storage::TubeSettings& settings) {
@@ -217,8 +219,8 @@ Response count(std::uint64_t jobs) {
 
 Page::Page(std::string_view name) : text_(fmt::format(R"({{"{}":[)", name)) {}
 
-void Page::add(const storage::Queue& queue, const storage::Tube& tube) {
-  append_item(text_, describe(queue, tube));
+void Page::add(const Engine& engine, const storage::Tube& tube) {
+  append_item(text_, describe(engine, tube));
 }
 
 void Page::add(const Engine& engine, const storage::Job& job) {

@@ -8,7 +8,7 @@ namespace haricot::server::http::json {
 Response error(const Problem& problem);
 Response routes(std::span<const Route> table);
 Response server(const Engine& engine, bool read_only);
-Response tube(const storage::Queue& queue, const storage::Tube& tube);
+Response tube(const Engine& engine, const storage::Tube& tube);
 Response settings(const storage::TubeSettings& settings);
 Response job(const Engine& engine, const storage::Job& job);
 Response put(storage::JobId id, bool created);
@@ -19,7 +19,7 @@ class Page {
  public:
   explicit Page(std::string_view name);
 
-  void add(const storage::Queue& queue, const storage::Tube& tube);
+  void add(const Engine& engine, const storage::Tube& tube);
   void add(const Engine& engine, const storage::Job& job);
   Response finish(const std::optional<std::string>& next);
 

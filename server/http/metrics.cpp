@@ -130,9 +130,10 @@ class Scrape {
     if (last_tube_.empty()) {
       out_.open(rows.front().metric);
     }
-    return queue_->tubes().visit_after(last_tube_, [&](const storage::Tube& tube) {
+    return queue_->tubes().with_recent().visit_after(last_tube_, [&](const storage::Tube& tube) {
+      const TubeFacts facts = TubeFacts::with_history(*queue_, tube);
       for (const Figure<TubeFacts>& row : rows) {
-        out_.sample(row.metric, tube.name, row.read({tube, queue_->now()}));
+        out_.sample(row.metric, tube.name, row.read(facts));
       }
       return out_.text.size() < slice_size;
     });

@@ -46,7 +46,7 @@ bool TubeSearch::Terms::sort_by(std::string_view key) {
   descending = key.starts_with('-');
   key.remove_prefix(descending ? 1 : 0);
   for (const auto& row : figures) {
-    if (protocol::is_word(key, row.first)) {
+    if (protocol::is_word(protocol::plain_state(key), row.first)) {
       figure = row.second;
       return true;
     }
@@ -97,7 +97,7 @@ bool TubeSearch::run(const storage::Queue& queue) {
     return true;
   }
   std::size_t steps = 0;
-  const bool at_end = queue.tubes().visit_after(last_seen_, [&](const Tube& tube) {
+  const bool at_end = queue.tubes().with_recent().visit_after(last_seen_, [&](const Tube& tube) {
     consider(tube);
     return ++steps < tubes_per_turn;
   });
@@ -115,7 +115,7 @@ bool TubeSearch::run(const storage::Queue& queue) {
 const Tube* TubeSearch::take(const storage::Queue& queue) {
   const Tube* tube = nullptr;
   while (tube == nullptr && !best_.empty()) {
-    tube = queue.find_tube(best_.begin()->second);
+    tube = queue.tubes().with_recent().find(best_.begin()->second);
     best_.erase(best_.begin());
   }
   return tube;

@@ -36,7 +36,7 @@ class TubeSearch {
   /// True once it has looked at all the tubes that it needs to.
   bool run(const storage::Queue& queue);
 
-  /// Then: the next tube of the page that still exists, or null at its end.
+  /// Then: the next tube of the page that is still known, or null at its end.
   const storage::Tube* take(const storage::Queue& queue);
   /// The cursor for the following page, if there is one.
   const std::optional<std::string>& next() const { return next_; }

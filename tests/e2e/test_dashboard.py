@@ -100,11 +100,68 @@ def put_filter_and_read_binary(browser, web):
     browser.wait_for("00000000  00 ff 41")
 
 
+def delete_all_spares_what_came_meanwhile(browser, web):
+    client = web.daemon.connect()
+    client.expect("use marks", "USING marks")
+    client.put()
+    put_all(client, distinct_bodies(500, 20), delay=3600)
+    browser.driver.get(f"{web.url}/#/tubes/marks?state=ready")
+    browser.wait_for("1 job, by id")
+    browser.click("Delete all")
+    browser.wait_for("Delete 1 ready job in marks?")
+    client.expect("kick 500", "KICKED 500")
+    browser.click("Delete")
+    browser.wait_for("Deleted 1 job.")
+    client.expect("flush-tube marks ready", "FLUSHED 500")
+
+
+def fail_again(client, job):
+    client.expect(f"kick-job {job}", "KICKED")
+    bury_all(client, [job])
+
+
+def a_job_that_was_retried_meanwhile_is_spared(browser, web):
+    client = web.daemon.connect()
+    client.put_with(b"x", "tube=again")
+    jobs = [client.put_with(b"x", "tube=again state=buried") for _ in range(3)]
+    browser.driver.get(f"{web.url}/#/tubes/again?state=failed")
+    browser.wait_for("3 jobs, oldest failure first")
+    browser.click("Select this page's jobs")
+    browser.click("Delete selected")
+    client.expect(f"kick-job {jobs[0]}", "KICKED")
+    fail_again(client, jobs[1])
+    browser.click("Delete")
+    browser.wait_for("Deleted 1 job. 2 others had moved on.")
+
+    browser.driver.get(f"{web.url}/#/jobs/{jobs[1]}")
+    browser.wait_for("When retried")
+    browser.click("Delete")
+    fail_again(client, jobs[1])
+    browser.click("Delete")
+    browser.wait_for("has not stayed in one state")
+    browser.click("Cancel")
+    assert [client.stats_job(job)["state"] for job in jobs[:2]] == ["ready", "buried"]
+    refusals = browser.console()
+    assert len(refusals) == 3 and all("409" in line for line in refusals)
+
+
+def a_vanished_tube_keeps_its_page(browser, web):
+    client = web.daemon.connect()
+    client.expect(f"delete {client.put_with(b'x', 'tube=vanished')}", "DELETED")
+    client.expect("stats-tube vanished", "NOT_FOUND")
+    browser.driver.get(f"{web.url}/#/?sort=-failed")
+    browser.find('//th[@aria-sort="descending"][normalize-space()="Buried"]')
+    browser.click("vanished")
+    browser.wait_for("No ready jobs")
+    assert browser.find('//div[dt="Deletes"]/dd').text == "1"
+
+
 def test_the_dashboard(start_web, cleanup, tmp_path):
     web, browser = start_web(), Browser()
     cleanup.callback(browser.driver.quit)
     for errand in (retry_a_failed_job, edit_the_rule_and_pause, read_and_clear_settings,
-                   act_on_many, put_filter_and_read_binary):
+                   act_on_many, put_filter_and_read_binary, delete_all_spares_what_came_meanwhile,
+                   a_job_that_was_retried_meanwhile_is_spared, a_vanished_tube_keeps_its_page):
         errand(browser, web)
         assert browser.console() == []
 

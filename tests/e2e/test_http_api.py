@@ -21,6 +21,22 @@ def test_the_openapi_file_and_the_manual_have_the_routes(web):
         {route for route in served if route[1].startswith("/api/v1/")}
 
 
+def schemas_in(node):
+    if isinstance(node, dict):
+        yield node
+        node = node.values()
+    if not isinstance(node, (str, int)):
+        for item in node:
+            yield from schemas_in(item)
+
+
+def test_the_openapi_file_marks_every_integer_that_can_pass_31_bits():
+    integers = [schema for schema in schemas_in(OPENAPI) if "integer" in schema.get("type", "")]
+    assert len(integers) > 30
+    assert [schema for schema in integers
+            if schema.get("format") != "int64" and schema.get("maximum", 2**31) >= 2**31] == []
+
+
 @pytest.mark.parametrize("body", [b"", b"x\r\ndelete 1\r\n", bytes(range(256)) * 1000],
                          ids=["empty", "commands", "large"])
 def test_a_body_is_any_bytes(start_web, body):

@@ -8,19 +8,23 @@ import { SETTINGS } from "./settings.js";
 
 /** @typedef {keyof ACTIONS} Action */
 
+const TIME_HINT = "Seconds, or such as 5m or 2h";
+
 const ACTIONS = {
   retry: {
     verb: "Retry",
     done: "Retried",
     warning: "A retried job is ready at once. If it was buried, its attempts start from zero.",
-    one: (/** @type {number} */ id) => call("POST", `jobs/${id}/retry`),
+    one: (/** @type {SeenJob} */ { id, state, mark }) =>
+      call("POST", `jobs/${id}/retry`, { state, mark }),
     sweep: "kick",
   },
   delete: {
     verb: "Delete",
     done: "Deleted",
     warning: "A deleted job cannot be brought back.",
-    one: (/** @type {number} */ id) => call("DELETE", `jobs/${id}`),
+    one: (/** @type {SeenJob} */ { id, state, mark }) =>
+      call("DELETE", `jobs/${id}`, { state, mark }),
     sweep: "flush",
   },
 };
@@ -55,55 +59,71 @@ export function actionButton(action, scope, onclick, classes = "") {
 function confirm(action, subject, change) {
   const { verb, warning } = ACTIONS[action];
   const content = [h("p.muted", {}, warning)];
-  ask({ title: `${verb} ${subject}?`, content, verb, danger: action === "delete" }, change);
+  ask({ title: `${verb} ${subject}?`, content, verb, danger: action === "delete" },
+    () => change().catch((error) => {
+      if (error instanceof Refusal && error.code === "unknown_mark") {
+        throw new Error("the server has restarted since this was shown. Cancel, and look again");
+      }
+      throw error;
+    }));
 }
 
 /**
  * @param {Action} action
- * @param {number} id
+ * @param {SeenJob} job
  * @param {() => void} afterwards
  */
-export function actOnJob(action, id, afterwards = () => {}) {
-  confirm(action, `job ${id}`, async () => {
-    await ACTIONS[action].one(id);
+export function actOnJob(action, job, afterwards = () => {}) {
+  confirm(action, `job ${job.id}`, async () => {
+    await ACTIONS[action].one(job);
     afterwards();
-    return `${ACTIONS[action].done} job ${id}.`;
+    return `${ACTIONS[action].done} job ${job.id}.`;
   });
 }
 
 /**
  * @param {Action} action
- * @param {number[]} ids
+ * @param {number} done
+ * @param {number} asked how many jobs the question was about
  */
-export function actOnSelection(action, ids) {
-  confirm(action, counted(ids.length, "job"), async () => {
+function reportOf(action, done, asked) {
+  const report = `${ACTIONS[action].done} ${counted(done, "job")}.`;
+  return done < asked ? `${report} ${counted(asked - done, "other")} had moved on.` : report;
+}
+
+/**
+ * @param {Action} action
+ * @param {SeenJob[]} jobs
+ * @param {() => void} unselect
+ */
+export function actOnSelection(action, jobs, unselect) {
+  confirm(action, counted(jobs.length, "job"), async () => {
+    // A job that has moved on, or a restart, leaves a tick whose mark is of no more use.
+    unselect();
     let missed = 0;
-    for (const id of ids) {
-      await ACTIONS[action].one(id).catch((error) => {
+    for (const job of jobs) {
+      await ACTIONS[action].one(job).catch((error) => {
         if (!(error instanceof Refusal && ["not_found", "wrong_state"].includes(error.code))) {
           throw error;
         }
         missed += 1;
       });
     }
-    const report = `${ACTIONS[action].done} ${counted(ids.length - missed, "job")}.`;
-    return missed > 0 ? `${report} ${counted(missed, "other")} had moved on.` : report;
+    return reportOf(action, jobs.length - missed, jobs.length);
   });
 }
 
 /**
+ * The tube's mark is of the same moment as its counts, so no job but those counted is touched.
  * @param {Action} action
  * @param {Tube} tube
  * @param {State} state
  */
-export function actOnAll(action, tube, state) {
-  const asked = performance.now();
-  confirm(action, `${counted(tube.jobs[state], `${state} job`)} in ${tube.name}`, async () => {
-    // Jobs that come while the question is open were not in its count, and are not deleted.
-    const age = action === "delete" ? ((performance.now() - asked) / 1000).toFixed(3) : null;
-    const { count } = await call("POST", `${tubePath(tube.name)}/${ACTIONS[action].sweep}`,
-      { state, older_than: age });
-    return `${ACTIONS[action].done} ${counted(count, "job")}.`;
+export function actOnAll(action, { name, jobs, mark }, state) {
+  confirm(action, `${counted(jobs[state], `${state} job`)} in ${name}`, async () => {
+    const { count } = await call("POST", `${tubePath(name)}/${ACTIONS[action].sweep}`,
+      { state, mark });
+    return reportOf(action, count, jobs[state]);
   });
 }
 
@@ -154,8 +174,8 @@ export function putJob(name) {
     field("tube", "Tube", { value: name, placeholder: "default" }),
     field("key", "Key", { placeholder: "None" }),
     field("pri", "Priority", { placeholder: "1024", hint: "The smallest goes first" }),
-    field("delay", "Delay", { placeholder: "0", hint: "Seconds" }),
-    field("ttr", "Time to run", { placeholder: "60", hint: "Seconds" }),
+    field("delay", "Delay", { placeholder: "0", hint: TIME_HINT }),
+    field("ttr", "Time to run", { placeholder: "60", hint: TIME_HINT }),
   ];
   ask({ title: "Put a job", content, verb: "Put" }, async ({ body, tube, ...options }) => {
     const query = Object.entries(options).map(([key, text]) => [key, text.trim()]);
@@ -169,7 +189,7 @@ export function putJob(name) {
 export function pause(name) {
   const content = [
     h("p.muted", {}, "Workers get no jobs from a paused tube. Puts and running jobs go on."),
-    field("seconds", "Seconds", { placeholder: "Until it is resumed", wide: true }),
+    field("seconds", "For", { placeholder: "Until it is resumed", hint: TIME_HINT, wide: true }),
   ];
   ask({ title: `Pause ${name}?`, content, verb: "Pause" }, async ({ seconds }) => {
     await call("POST", `${tubePath(name)}/pause`, { seconds: seconds.trim() });

@@ -3,6 +3,14 @@
 /** @type {State[]} */
 export const STATES = ["ready", "reserved", "delayed", "buried"];
 
+/**
+ * A state or a sort key from an address, where "failed" stands for "buried".
+ * @param {string | null} word
+ */
+export function plainState(word) {
+  return (word || "").toLowerCase().replace(/^(-?)failed$/, "$1buried");
+}
+
 /** @type {Record<Failure["cause"], string>} */
 export const CAUSES = {
   failed: "Its worker reported a failure",

@@ -91,7 +91,7 @@ function top(job) {
     [h("a", { href: list }, job.tube), " / "],
     [h("h1", {}, `Job ${job.id}`), badge(capitalized(job.state), job.state)],
     actionsFor(job.state).map((action) =>
-      actionButton(action, "", () => actOnJob(action, job.id, afterwards[action]))));
+      actionButton(action, "", () => actOnJob(action, job, afterwards[action]))));
 }
 
 /**
@@ -102,6 +102,7 @@ export function jobPage(id) {
   const element = h("div.stack");
   /** @type {import("./bytes.js").View | null} */
   let body = null;
+  let createdAt = "";
   let error = { at: "", text: "" };
 
   /** @type {Page["update"]} */
@@ -114,9 +115,11 @@ export function jobPage(id) {
           h("p", {}, "A job is gone once it is finished or deleted."))));
       return;
     }
-    if (!body) {
+    // After a restart without a binlog, the id may belong to another job.
+    if (!body || job.created_at !== createdAt) {
       const start = await fetchBytes(`jobs/${id}/body`, { limit: MAX_SHOWN_BYTES });
       body = viewOf(new Uint8Array(await start.arrayBuffer()), start.size < job.bytes);
+      createdAt = job.created_at;
     }
     if (job.failure && job.failure.at !== error.at) {
       error = { at: job.failure.at, text: await (await fetchBytes(`jobs/${id}/error`)).text() };

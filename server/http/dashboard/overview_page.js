@@ -5,7 +5,7 @@ import { putJob } from "./changes.js";
 import { BACKLOG, THROUGHPUT, liveChart } from "./charts.js";
 import { announceChange } from "./dialogs.js";
 import { h, render } from "./dom.js";
-import { STATES, counted, duration, number, size } from "./format.js";
+import { STATES, counted, duration, number, plainState, size } from "./format.js";
 import { badge, empty, figures, lacksWorker, pager, tubeBadges, tubeLink } from "./parts.js";
 
 const PAGE_SIZE = 50;
@@ -85,7 +85,7 @@ export function overviewPage() {
   /** @type {Page["update"]} */
   async function update(server, query) {
     const [contains, after] = [query.get("contains"), query.get("after")];
-    sort = query.get("sort") || "name";
+    sort = plainState(query.get("sort")) || "name";
     if (document.activeElement !== filter) {
       filter.value = contains || "";
     }
@@ -106,7 +106,7 @@ export function overviewPage() {
       h("div.scroll", {},
         h("table", {}, tableHead(sort, contains), h("tbody", {}, ...tubes.map(tableRow)))),
       tubes.length === 0 ? empty("No tube matches") : unused && welcome(),
-      pager(`${counted(server.tubes, "tube")} in all`, after, next,
+      pager(`${counted(server.tubes, "tube")} in use`, after, next,
         (cursor) => `#/${queryString({ sort, contains, after: cursor })}`));
   }
 

@@ -6,7 +6,7 @@ import {
 } from "./changes.js";
 import { h, render } from "./dom.js";
 import {
-  CAUSES, STATES, attempts, capitalized, counted, duration, number, size,
+  CAUSES, STATES, attempts, capitalized, counted, duration, number, plainState, size,
 } from "./format.js";
 import {
   badge, empty, facts, figures, heading, pager, tubeBadges, tubeLink, when,
@@ -89,20 +89,23 @@ function momentOf(job) {
  */
 export function tubePage(name) {
   const element = h("div.stack");
-  /** @type {Set<number>} */
-  let selected = new Set();
+  /**
+   * Each job as it was shown when it was ticked, whatever later refreshes bring.
+   * @type {Map<number, SeenJob>}
+   */
+  let selected = new Map();
   let redraw = () => {};
   /** @type {State | null} */
   let usualState = null;
 
   /**
    * @param {string} label
-   * @param {number[]} ids
+   * @param {Job[]} jobs
    */
-  function checkbox(label, ids) {
-    const checked = ids.every((id) => selected.has(id));
+  function checkbox(label, jobs) {
+    const checked = jobs.every((job) => selected.has(job.id));
     const onclick = () => {
-      ids.forEach((id) => (checked ? selected.delete(id) : selected.add(id)));
+      jobs.forEach((job) => (checked ? selected.delete(job.id) : selected.set(job.id, job)));
       redraw();
     };
     return h("input", { type: "checkbox", "aria-label": label, checked, onclick });
@@ -116,7 +119,7 @@ export function tubePage(name) {
   function table(jobs, state, server) {
     const actions = actionsFor(state);
     const row = (/** @type {Job} */ job) => h("tr", { "data-key": job.id },
-      actions.length > 0 && h("td.change", {}, checkbox(`Select job ${job.id}`, [job.id])),
+      actions.length > 0 && h("td.change", {}, checkbox(`Select job ${job.id}`, [job])),
       h("td", {}, h("a", { href: `#/jobs/${job.id}` }, `#${job.id}`)),
       summary(job),
       state === "reserved" && h("td.wide-only", {}, job.worker),
@@ -124,11 +127,11 @@ export function tubePage(name) {
       h("td.number", {}, when(momentOf(job), server)),
       actions.length > 0 && h("td.change.wide-only", {},
         h("div.actions", {}, ...actions.map((action) =>
-          actionButton(action, "", () => actOnJob(action, job.id), "small")))));
+          actionButton(action, "", () => actOnJob(action, job), "small")))));
     return h("table", { "data-key": state },
       h("thead", {}, h("tr", {},
         actions.length > 0 &&
-          h("th.change", {}, checkbox("Select this page's jobs", jobs.map((job) => job.id))),
+          h("th.change", {}, checkbox("Select this page's jobs", jobs)),
         h("th", {}, "Job"),
         h("th", {}, "Body"),
         state === "reserved" && h("th.wide-only", {}, "Worker"),
@@ -143,12 +146,13 @@ export function tubePage(name) {
    * @param {State} state
    */
   function toolbar(tube, state) {
-    const ids = [...selected];
+    const jobs = [...selected.values()];
+    const unselect = () => selected.clear();
     return h("div.bar", {},
-      h("span.muted", {}, ids.length > 0 ? `${number(ids.length)} selected`
+      h("span.muted", {}, jobs.length > 0 ? `${number(jobs.length)} selected`
         : `${counted(tube.jobs[state], "job")}, ${ABOUT[state].order}`),
-      h("div.actions.change", {}, ...actionsFor(state).map((action) => (ids.length > 0
-        ? actionButton(action, "selected", () => actOnSelection(action, ids))
+      h("div.actions.change", {}, ...actionsFor(state).map((action) => (jobs.length > 0
+        ? actionButton(action, "selected", () => actOnSelection(action, jobs, unselect))
         : actionButton(action, "all", () => actOnAll(action, tube, state))))));
   }
 
@@ -169,7 +173,7 @@ export function tubePage(name) {
     const tube = await find(tubePath(name));
     // Chosen once, so that the tab does not change under the reader as jobs move.
     usualState = usualState || STATES.find((each) => tube && tube.jobs[each] > 0) || "ready";
-    const state = STATES.find((each) => each === query.get("state")) || usualState;
+    const state = STATES.find((each) => each === plainState(query.get("state"))) || usualState;
     /** @type {{jobs: Job[], next: string | null} | null} */
     const page = tube && await find(`${tubePath(name)}/jobs`, { state, after, limit: PAGE_SIZE });
     if (!tube || !page) {
@@ -178,7 +182,8 @@ export function tubePage(name) {
       return;
     }
     const { jobs, next } = page;
-    selected = new Set(jobs.map((job) => job.id).filter((id) => selected.has(id)));
+    selected = new Map([...selected].filter(([id, seen]) =>
+      seen.state === state && jobs.some((job) => job.id === id)));
     redraw = () => render(element,
       top(tube),
       figures([

@@ -29,6 +29,7 @@ interface Tube {
   pause_left_ms: number | null;
   settings: Settings;
   totals: Totals;
+  mark: string;
 }
 
 interface Failure {
@@ -59,7 +60,11 @@ interface Job {
   releases: number;
   buries: number;
   kicks: number;
+  mark: string;
 }
+
+/** A job as it was shown. A change to it is refused once it has left that state. */
+type SeenJob = Pick<Job, "id" | "state" | "mark">;
 
 /** What the address after # shows. */
 interface Page {
