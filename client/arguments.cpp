@@ -98,7 +98,7 @@ std::string_view name_of(Setting setting) {
 
 std::optional<State> find_state(std::string_view name) {
   for (const State state : {State::ready, State::delayed, State::reserved, State::buried}) {
-    if (protocol::is_word(name, name_of(state))) {
+    if (protocol::is_word(protocol::plain_state(name), name_of(state))) {
       return state;
     }
   }

@@ -154,7 +154,7 @@ Reply Connection::read_reply(std::chrono::milliseconds wait) {
   }
   stream_->consume(end + 1);
   if (!line->bytes) {
-    return {line->status, line->number, line->tube};
+    return {line->status, line->number, line->word};
   }
   const std::size_t most = line->status == Status::ok
                                ? std::min(max_document_size, options_.max_reply_size)

@@ -16,7 +16,7 @@ using protocol::Status;
 struct Reply {
   Status status = Status::ok;
   std::optional<std::uint64_t> number;
-  /// The block, or the tube of `USING`.
+  /// The block, the tube of `USING` or the mark of `MARKED`.
   std::string_view data;
 
   Job job() const { return {JobId{number.value_or(0)}, std::string(data)}; }

@@ -108,6 +108,7 @@ Failure explain(const Error& error) {
     case Error::Kind::tls:
       return {Exit::server, message + ". See --tls-ca, --tls-cert and --tls-key"};
     case Error::Kind::refused:
+    case Error::Kind::unknown_mark:
       return {Exit::failure, message};
     case Error::Kind::unsupported:
       return {Exit::needs_haricot, message};
