@@ -48,6 +48,42 @@ std::optional<Stats> ask_stats(Connection& connection, std::string line) {
                                     : std::nullopt;
 }
 
+std::optional<std::uint64_t> ask_count_at(const Mark& mark, Connection& connection,
+                                          const std::string& line, Status success) {
+  require(protocol::is_mark(mark.text), "that is no mark from a server");
+  connection.require_haricot("a mark");
+  // A Haricot that is too old to have marks says BAD_FORMAT, and so cannot have given this one.
+  const Reply reply =
+      connection.call(fmt::format("{} mark={}", line, mark.text),
+                      {success, Status::not_found, Status::unknown_mark, Status::bad_format});
+  if (reply.status == Status::unknown_mark || reply.status == Status::bad_format) {
+    throw Error(
+        Error::Kind::unknown_mark,
+        fmt::format(
+            "{} has restarted since the mark was taken, or is another server; it changed nothing",
+            connection.address().text));
+  }
+  return reply.status == success ? std::optional(connection.count(reply)) : std::nullopt;
+}
+
+std::string kick_line(std::string_view tube, State state, std::optional<std::uint64_t> limit) {
+  require(state == State::buried || state == State::delayed,
+          "only buried and delayed jobs can be kicked");
+  return fmt::format("kick-tube {} {} limit={}", checked_tube(tube), name_of(state),
+                     limit.value_or(UINT64_MAX));
+}
+
+std::string flush_line(std::string_view tube, std::optional<State> state,
+                       std::chrono::milliseconds older_than) {
+  require(state != State::reserved, "reserved jobs cannot be flushed");
+  std::string line =
+      fmt::format("flush-tube {} {}", checked_tube(tube), state ? name_of(*state) : "all");
+  if (client::checked_time(older_than).count() > 0) {
+    line += " older-than=" + protocol::format_seconds(older_than);
+  }
+  return line;
+}
+
 }  // namespace
 
 std::string_view Stats::text(std::string_view key) const {
@@ -248,24 +284,37 @@ bool Client::kick_job(JobId id) {
 
 std::optional<std::uint64_t> Client::kick_tube(std::string_view tube, State state,
                                                std::optional<std::uint64_t> limit) {
-  require(state == State::buried || state == State::delayed,
-          "only buried and delayed jobs can be kicked");
-  std::string line = fmt::format("kick-tube {} {} limit={}", checked_tube(tube), name_of(state),
-                                 limit.value_or(UINT64_MAX));
+  std::string line = kick_line(tube, state, limit);
   connection_->require_haricot("kicking one state of a tube");
   return ask_count(*connection_, std::move(line), Status::kicked);
 }
 
 std::optional<std::uint64_t> Client::flush_tube(std::string_view tube, std::optional<State> state,
                                                 std::chrono::milliseconds older_than) {
-  require(state != State::reserved, "reserved jobs cannot be flushed");
-  std::string line =
-      fmt::format("flush-tube {} {}", checked_tube(tube), state ? name_of(*state) : "all");
-  if (client::checked_time(older_than).count() > 0) {
-    line += " older-than=" + protocol::format_seconds(older_than);
-  }
+  std::string line = flush_line(tube, state, older_than);
   connection_->require_haricot("flushing a tube");
   return ask_count(*connection_, std::move(line), Status::flushed);
+}
+
+Mark Client::mark() {
+  connection_->require_haricot("a mark");
+  const Reply reply = connection_->call("mark", {Status::marked, Status::unknown_command});
+  if (reply.status == Status::unknown_command) {
+    throw Error(Error::Kind::unsupported,
+                fmt::format("a mark needs a newer Haricot than the one at {}", address()));
+  }
+  return {std::string(reply.data)};
+}
+
+std::optional<std::uint64_t> Client::kick_tube_at(const Mark& mark, std::string_view tube,
+                                                  State state, std::optional<std::uint64_t> limit) {
+  return ask_count_at(mark, *connection_, kick_line(tube, state, limit), Status::kicked);
+}
+
+std::optional<std::uint64_t> Client::flush_tube_at(const Mark& mark, std::string_view tube,
+                                                   std::optional<State> state,
+                                                   std::chrono::milliseconds older_than) {
+  return ask_count_at(mark, *connection_, flush_line(tube, state, older_than), Status::flushed);
 }
 
 bool Client::pause_tube(std::string_view tube, std::chrono::seconds time) {

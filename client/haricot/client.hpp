@@ -104,6 +104,15 @@ class Client {
   /// † Deletes the jobs in a state, or with `std::nullopt` all that are not reserved.
   std::optional<std::uint64_t> flush_tube(std::string_view tube, std::optional<State> state,
                                           std::chrono::milliseconds older_than = {});
+  /// † Take it before counting or listing jobs, and pass it to one of the next two calls.
+  Mark mark();
+  /// † As `kick_tube` and `flush_tube`, but only for jobs that were in the state at the mark and
+  /// have stayed in it. `older_than` is counted up to the mark.
+  std::optional<std::uint64_t> kick_tube_at(const Mark& mark, std::string_view tube, State state,
+                                            std::optional<std::uint64_t> limit = std::nullopt);
+  std::optional<std::uint64_t> flush_tube_at(const Mark& mark, std::string_view tube,
+                                             std::optional<State> state,
+                                             std::chrono::milliseconds older_than = {});
   /// A time of 0 ends a pause.
   bool pause_tube(std::string_view tube, std::chrono::seconds time);
   /// † Sets what `settings` has, clears what `unset` names, and leaves the rest.

@@ -23,8 +23,10 @@ class Error : public std::runtime_error {
     bad_reply,
     /// The server is out of memory or disk, or at a limit. Nothing changed.
     refused,
-    /// The call needs Haricot, and the server is another. The command was not sent.
+    /// The call needs Haricot, or a newer one. The command did not run.
     unsupported,
+    /// The mark is from before a restart, or from another server. Nothing changed.
+    unknown_mark,
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

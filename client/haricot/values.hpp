@@ -116,6 +116,12 @@ struct Stats {
   std::optional<std::uint64_t> number(std::string_view key) const;
 };
 
+/// A moment in one server's history, good until that server stops.
+struct Mark {
+  /// One word, whose content means nothing to a client.
+  std::string text{};
+};
+
 struct JobPage {
   /// May be empty before the last page.
   std::vector<Stats> jobs{};

@@ -156,8 +156,28 @@ TEST(Haricot, HasEveryAddition) {
   EXPECT_TRUE(client.help("drain").starts_with("drain on|off"));
 }
 
+TEST(Haricot, KicksAndFlushesOnlyWhatWasThereAtAMark) {
+  Client client = connect();
+  const std::vector<NewJob> jobs = {{}, {.buried = true}};
+  client.put_all(jobs);
+  const Mark mark = client.mark();
+  client.put_all(jobs);
+  EXPECT_EQ(client.kick_tube_at(mark, "default", State::buried), 1U);
+  EXPECT_EQ(client.flush_tube_at(mark, "default", std::nullopt, 1h), 0U);
+  EXPECT_EQ(client.flush_tube_at(mark, "default", State::ready), 1U);
+  EXPECT_FALSE(client.flush_tube_at(mark, "none", State::ready));
+  EXPECT_EQ(error_of([&] { client.flush_tube_at({"other"}, "default", State::ready); }),
+            Error::Kind::unknown_mark);
+  for (const char* text : {"", "m\r\nkick 9"}) {
+    EXPECT_EQ(error_of([&] { client.flush_tube_at({text}, "default", State::ready); }),
+              Error::Kind::bad_argument);
+  }
+  EXPECT_EQ(text_of(client.stats_tube("default"), "current-jobs-ready"), "2");
+}
+
 TEST(Beanstalkd, IsSentNoAddition) {
   Client client = connect();
+  EXPECT_EQ(error_of([&] { client.mark(); }), Error::Kind::unsupported);
   const JobId id = client.put({.delay = 600'001ms}).id;
   EXPECT_EQ(text_of(client.stats_job(id), "delay"), "601");
   // beanstalkd would run these bodies as commands.

@@ -125,6 +125,20 @@ def test_retry_all_leaves_delayed_jobs_and_other_tubes(command, either):
     assert client.stats_job(4).get("attempts", 0) == 0
 
 
+@pytest.mark.parametrize("words", [["retry", "--all"], ["flush", "--yes"], ["jobs"], ["failed"],
+                                   ["status"], ["configure"]], ids=lambda words: words[0])
+def test_a_tube_that_is_not_there_gets_a_warning_and_no_error(haricot, client, words):
+    client.expect("use mail", "USING mail")
+    assert "there is no tube mial" in haricot.run(*words, "mial").stderr
+    assert haricot.run(*words, "mail").stderr == ""
+
+
+def test_a_dump_may_call_a_buried_job_failed(haricot, client):
+    haricot("load", input=b'{"type":"dump","version":1}\n'
+            b'{"type":"job","tube":"t","state":"failed","body":""}\n{"type":"end"}')
+    assert client.stats_job(1)["state"] == "buried"
+
+
 def test_flush(command, either):
     haricot = command(either)
     fill(either.connect())
@@ -150,8 +164,6 @@ def test_flush_asks_and_spares_what_failed_meanwhile(haricot, client, answer, le
     bury(client)
     terminal = haricot.on_terminal("flush", "default")
     terminal.wait_for(b"Delete 1 failed job from default? [y/N] ")
-    # The cut-off is as exact as the flush is quick to reach the server.
-    time.sleep(1 if left == [2] else 0)
     bury(client)
     terminal.type(answer)
     terminal.finish(status=len(left) - 1)

@@ -61,7 +61,7 @@ std::vector<State> to_states(Text typed, bool with_reserved) {
     return with_reserved ? std::vector{State::reserved, State::ready, State::delayed, State::buried}
                          : std::vector{State::delayed, State::ready, State::buried};
   }
-  const auto state = client::find_state(name == "failed" ? "buried" : name);
+  const auto state = client::find_state(name);
   if (!state || (state == State::reserved && !with_reserved)) {
     reject(typed,
            fmt::format("ready, delayed, {}failed or all", with_reserved ? "reserved, " : ""));

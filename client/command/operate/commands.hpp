@@ -18,6 +18,8 @@ void stats(Context& context);
 // repair.cpp
 void delete_jobs(Context& context);
 void retry(Context& context);
+
+// flush.cpp
 void flush(Context& context);
 
 // control.cpp

@@ -4,6 +4,7 @@
 #include "client/arguments.hpp"
 #include "client/command/base/context.hpp"
 #include "client/command/operate/commands.hpp"
+#include "client/command/operate/missing_tubes.hpp"
 #include "client/connection.hpp"
 #include "protocol/tube_settings.hpp"
 
@@ -16,6 +17,8 @@ void configure(Context& context) {
   client::Connection::of(server).require_haricot("configuring a tube");
   if (given.settings != TubeSettings{} || !given.unset.empty()) {
     server.configure_tube(tube, given.settings, given.unset);
+  } else {
+    warn_of_missing_tubes(context, server, {tube});
   }
   const Stats stats = server.stats_tube(tube).value_or(Stats{});
   Stats settings{{{"tube", tube}}};

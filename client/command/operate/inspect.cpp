@@ -5,6 +5,7 @@
 #include "client/command/base/job_search.hpp"
 #include "client/command/base/output.hpp"
 #include "client/command/operate/commands.hpp"
+#include "client/command/operate/missing_tubes.hpp"
 #include "client/text.hpp"
 
 namespace haricot::command {
@@ -117,6 +118,7 @@ void jobs(Context& context) {
                {"BYTES", true},
                {"KEY"}});
   context.for_each_share([&](Client& server, const Tubes& tubes) {
+    warn_of_missing_tubes(context, server, tubes);
     for_each_job(context, server, tubes, context.given.states, [&](const Stats& job) {
       if (context.given.json) {
         return print(to_json(record_of(server, job)));
@@ -139,6 +141,7 @@ void failed(Context& context) {
       {{"SERVER"}, {"ID", true}, {"TUBE"}, {"ATTEMPTS", true}, {"CAUSE"}, {"FAILED AT"}, {"ERROR"}},
       !context.has_several_servers());
   context.for_each_share([&](Client& server, const Tubes& tubes) {
+    warn_of_missing_tubes(context, server, tubes);
     for_each_job(context, server, tubes, {State::buried}, [&](const Stats& job) {
       const std::string error =
           server.is_haricot() ? server.peek_error(id_of(job)).value_or("") : "";

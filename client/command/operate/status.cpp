@@ -78,7 +78,11 @@ void survey_server(Context& context, Client& server, Survey& survey) {
   const Tubes tubes = is_named ? context.share_of(server) : server.list_tubes();
   for (const std::string& tube : tubes) {
     // The server forgets an empty tube. If the user named it, it is shown as a row of zeros.
-    TubeStatus row(server, tube, server.stats_tube(tube).value_or(Stats{}));
+    const std::optional<Stats> stats = server.stats_tube(tube);
+    if (is_named && !stats) {
+      survey.notes.emplace_back(no_such_tube(server, tube).what());
+    }
+    TubeStatus row(server, tube, stats.value_or(Stats{}));
     if (const Client& home = context.servers.for_tube(tube); &home != &server && row.has_jobs()) {
       survey.notes.push_back(
           fmt::format("tube {} belongs on {}, so its jobs on {} get no worker; "
