@@ -7,6 +7,7 @@
 
 #include "storage/change.hpp"
 #include "storage/dispatcher.hpp"
+#include "storage/recent_tubes.hpp"
 #include "storage/timers.hpp"
 #include "storage/tube_order.hpp"
 
@@ -50,6 +51,9 @@ class Tubes {
   const TubeOrder::InOrder& in_order() const { return order_.tubes(); }
   const TubeOrder& order() const { return order_; }
 
+  /// These tubes, and those that have lately been dropped.
+  const RecentTubes& with_recent() const { return dropped_; }
+
   /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
   /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
   bool visit_after(std::string& last_seen, auto visit) const {
@@ -74,6 +78,7 @@ class Tubes {
   /// The last that was looked up, since jobs come in runs.
   mutable Tube* recent_ = nullptr;
   Tube* default_ = nullptr;
+  RecentTubes dropped_{*this};
 };
 
 }  // namespace haricot::storage
