@@ -71,6 +71,15 @@ storage::Millis time_in_millis(Text flag, Text text) {
   return *time;
 }
 
+/// The kernel counts it in seconds, and takes little more than nine hours.
+std::chrono::seconds keepalive_time(Text text) {
+  const auto time = protocol::parse_time(text, protocol::typed_seconds);
+  if (!time || *time > std::chrono::hours(9) || time->count() % 1000 != 0) {
+    refuse("--keepalive", text, "a time in whole seconds from 0 to 9h, such as 30 or 5m");
+  }
+  return std::chrono::floor<std::chrono::seconds>(*time);
+}
+
 ListenAddress listen_address(Text flag, Text text, Service service) {
   const auto address = ListenAddress::parse(text, service);
   if (!address) {
@@ -136,6 +145,8 @@ void declare_listening(CLI::App& app, Options& options) {
     }
     options.allow.push_back(*network);
   })->take_all();
+  add(app, "--keepalive", "TIME", "Probe a silent client after this many seconds [30]",
+      [&](Text text) { options.keepalive = keepalive_time(text); });
   add(app, "--tls-cert", "FILE", "The certificate chain of tls: listeners, in PEM",
       [&](Text text) { options.tls.cert = text; });
   add(app, "--tls-key", "FILE", "Its private key", [&](Text text) { options.tls.key = text; });

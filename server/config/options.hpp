@@ -49,6 +49,8 @@ struct Options {
   HttpAccess http_access;
   std::optional<unsigned> socket_mode;
   std::vector<Network> allow;
+  /// With 0 the system's settings hold.
+  std::chrono::seconds keepalive{30};
   TlsFiles tls;
 
   std::optional<std::string> user;
