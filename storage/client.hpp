@@ -34,6 +34,8 @@ class Client {
   Tube* used = nullptr;
   Watches watches;
   Heap<Job, ByDeadline> held;
+  /// Set by its session as that ends. The jobs that were reserved later never reached the worker.
+  TimePoint unreached_after = never;
 
   Ticket ticket = 0;
   TimePoint wait_until = never;

@@ -331,8 +331,9 @@ void Queue::expire(Client& client) {
   } else if (!has_room(Step::other)) {
     // Out of the way of the timers behind it, which store nothing.
     state_.clients.put_off(client, now_ + retry_without_room);
+  } else if (Job& job = client.held.top(); job.reserved_at() > client.unreached_after) {
+    give_back(job);
   } else {
-    Job& job = client.held.top();
     const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;
     const JobStatus status = attempts::after_failure(job, cause, nullptr, now_, random_);
     count_failure(job, status);

@@ -66,11 +66,19 @@ void Session::end_input() {
   engine_.wake(*this);
   caller_.input_ended = true;
   if (is_waiting()) {
-    engine_.queue().stop_waiting(caller_.client);
-    wait_ended(storage::WaitEnd::timed_out);
+    end_wait();
   } else if (can_run()) {
     run_inbox();
   }
+}
+
+void Session::end_wait() {
+  engine_.queue().stop_waiting(caller_.client);
+  wait_ended(storage::WaitEnd::timed_out);
+}
+
+void Session::lost_replies_after(storage::TimePoint time) {
+  caller_.client.unreached_after = time;
 }
 
 void Session::wind_up() {

@@ -33,6 +33,11 @@ class Session final : public Requester, private storage::Worker {
   void receive(std::string_view bytes);
   /// The client will send no more. What it has sent is still answered.
   void end_input();
+  /// For a session that is waiting. Its reserve gets `TIMED_OUT`.
+  void end_wait();
+  /// The client got none of the jobs that it was dealt after `time`. When the session ends, they
+  /// go back without counting as attempts.
+  void lost_replies_after(storage::TimePoint time);
   /// Runs no more commands, and is over once its replies are sent.
   void wind_up();
 
@@ -42,6 +47,8 @@ class Session final : public Requester, private storage::Worker {
 
   bool is_over() const { return closing_ && !outbox_; }
   bool is_waiting() const { return caller_.client.waiting(); }
+  /// Right after `receive`: whether those bytes get no reply until more have come.
+  bool awaits_rest_of_request() const { return starved_ && can_run(); }
 
   void proceed() override;
   void publish() override;
