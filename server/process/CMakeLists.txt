@@ -1,4 +1,4 @@
 add_library(haricot-process STATIC
-  memory.cpp process.cpp systemd.cpp)
+  logging.cpp memory.cpp process.cpp spool.cpp systemd.cpp)
 target_link_libraries(haricot-process
-  PUBLIC haricot-storage PRIVATE PkgConfig::SYSTEMD)
+  PUBLIC haricot-storage PRIVATE PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)

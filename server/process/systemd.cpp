@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "server/process/exit.hpp"
+#include "server/process/spool.hpp"
 
 namespace haricot::server::systemd {
 namespace {
@@ -14,8 +15,17 @@ namespace {
 /// Far more than the steps between two reports of progress take.
 constexpr std::chrono::microseconds more_time = std::chrono::seconds(90);
 
+/// Null until the first report. `sd_notify` waits while the manager's socket is full.
+Spool* reports = nullptr;
+
 void notify(const std::string& state) {
-  sd_notify(0, state.c_str());
+  if (reports == nullptr && std::getenv("NOTIFY_SOCKET") != nullptr) {
+    reports = &Spool::start(
+        [](std::string_view text) { return sd_notify(0, std::string(text).c_str()) > 0; });
+  }
+  if (reports != nullptr) {
+    reports->add(state);
+  }
 }
 
 /// A line end would begin another assignment.
@@ -63,6 +73,12 @@ void report_reloading() {
 
 void report_stopping() {
   notify("STOPPING=1\n" + status_line("stopping"));
+}
+
+void finish_reports() {
+  if (reports != nullptr) {
+    reports->drain();
+  }
 }
 
 std::optional<std::chrono::microseconds> watchdog_interval() {

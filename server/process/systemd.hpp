@@ -22,6 +22,8 @@ void report_ready(const std::string& status);
 /// To be followed by `report_ready`.
 void report_reloading();
 void report_stopping();
+/// Reports are sent in the background. This waits for them, as long as systemd takes them.
+void finish_reports();
 
 /// How often `feed_watchdog` is due, if at all.
 std::optional<std::chrono::microseconds> watchdog_interval();

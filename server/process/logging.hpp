@@ -1,0 +1,16 @@
+// Sends spdlog's lines to standard error through a spool. A reader that stalls does not stop the
+// server: the lines that it does not take in time are dropped and counted.
+#pragma once
+
+#include <cstdint>
+
+namespace haricot::server {
+
+void set_up_logging();
+
+/// Before an exit. It waits for the last lines, as long as standard error takes them.
+void finish_logging();
+
+std::uint64_t dropped_log_lines();
+
+}  // namespace haricot::server
