@@ -1,41 +1,18 @@
 #include <filesystem>
 
 #include <boost/asio/ip/tcp.hpp>
-#include <spdlog/pattern_formatter.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
 #include "server/binlog/startup.hpp"
 #include "server/binlog/tools.hpp"
 #include "server/http/wire/server.hpp"
 #include "server/net/reactor.hpp"
+#include "server/process/logging.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
 
 namespace haricot::server {
 namespace {
-
-/// The journal reads a line's priority from a leading `<N>`.
-class SyslogPriority final : public spdlog::custom_flag_formatter {
- public:
-  void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
-              spdlog::memory_buf_t& line) override {
-    constexpr std::string_view by_level = "776432";
-    line.push_back(by_level.at(static_cast<std::size_t>(message.level)));
-  }
-
-  std::unique_ptr<custom_flag_formatter> clone() const override {
-    return std::make_unique<SyslogPriority>();
-  }
-};
-
-void set_up_logging() {
-  spdlog::set_default_logger(spdlog::stderr_logger_st("haricotd"));
-  auto formatter = std::make_unique<spdlog::pattern_formatter>();
-  formatter->add_flag<SyslogPriority>('*');
-  formatter->set_pattern(systemd::logs_to_journal() ? "<%*>%v" : "%Y-%m-%d %H:%M:%S.%e %l: %v");
-  spdlog::set_formatter(std::move(formatter));
-}
 
 std::optional<Tls> load_tls(const TlsFiles& files, bool needed) {
   if (!needed && files.cert.empty() && files.key.empty() && files.client_ca.empty()) {
@@ -125,7 +102,7 @@ ExitCode serve(const Options& options) {
   Engine engine(queue, *kept.durability, options.limits);
   Reactor reactor(io, listener, signals, engine, options, std::move(tls));
   reactor.apply_tube_options(options);
-  const http::Server http_server(reactor, guard);
+  http::Server http_server(reactor, guard);
   warn_if_open_to_all(listener, options);
   spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, listener.addresses(),
                kept.description);
@@ -190,5 +167,9 @@ ExitCode run(std::span<char*> arguments) {
 }  // namespace haricot::server
 
 int main(int argc, char** argv) {
-  return static_cast<int>(haricot::server::run({argv + std::min(argc, 1), argv + argc}));
+  namespace server = haricot::server;
+  const server::ExitCode code = server::run({argv + std::min(argc, 1), argv + argc});
+  server::systemd::finish_reports();
+  server::finish_logging();
+  return static_cast<int>(code);
 }

@@ -39,6 +39,22 @@ void Exchange::proceed() {
   }
 }
 
+bool Exchange::wind_up() {
+  if (answer_) {
+    return false;
+  }
+  if (!std::holds_alternative<Mutation>(plan_)) {
+    proceed();
+    return !answer_;
+  }
+  const std::string outcome =
+      caller_.sweep ? "this was cut short after " + std::to_string(caller_.sweep->count()) + " jobs"
+                    : "nothing was changed";
+  answer_ = Problem{fault::stopping, "the server is stopping, and " + outcome};
+  engine_.wake(*this);
+  return false;
+}
+
 std::optional<Answer> Exchange::advance() {
   if (const Mutation* mutation = std::get_if<Mutation>(&plan_)) {
     return advance(*mutation);

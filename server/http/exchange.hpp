@@ -41,6 +41,10 @@ class Exchange final : public Requester {
   void publish() override;
   void abandon() override { answer_.reset(); }
 
+  /// For a stop, after which the engine gives no turns and no job may change. A change that is not
+  /// done is answered with an error. A read goes on, and needs another call while this gives true.
+  bool wind_up();
+
  private:
   /// Both give nothing if there is more to do, and have then asked for a turn.
   std::optional<Answer> advance();

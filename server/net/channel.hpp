@@ -6,7 +6,7 @@
 
 #include <boost/asio/write.hpp>
 
-#include "server/net/socket.hpp"
+#include "server/net/peer_socket.hpp"
 
 namespace haricot::server {
 
@@ -22,14 +22,16 @@ class Channel {
   virtual void read_some(asio::mutable_buffer buffer, Done done) = 0;
   /// All of it.
   virtual void write(asio::const_buffer buffer, Done done) = 0;
-  /// What is under way ends with an error.
-  virtual void close() = 0;
-  virtual Socket& socket() = 0;
+  /// Tells the peer that nothing more will be written. Reading goes on.
+  virtual void end_output() = 0;
+  /// Once only. What is under way ends with an error. `closed` may be called at once.
+  virtual void close(std::function<void()> closed) = 0;
+  virtual PeerSocket& socket() = 0;
 };
 
 class PlainChannel final : public Channel {
  public:
-  explicit PlainChannel(Socket socket) : socket_(std::move(socket)) {}
+  explicit PlainChannel(PeerSocket socket) : socket_(std::move(socket)) {}
 
   void read_some(asio::mutable_buffer buffer, Done done) override {
     socket_.async_read_some(buffer, std::move(done));
@@ -37,11 +39,18 @@ class PlainChannel final : public Channel {
   void write(asio::const_buffer buffer, Done done) override {
     asio::async_write(socket_, buffer, std::move(done));
   }
-  void close() override { close_gently(socket_); }
-  Socket& socket() override { return socket_; }
+  void end_output() override {
+    ErrorCode ignored;
+    socket_.shutdown(Socket::shutdown_send, ignored);
+  }
+  void close(std::function<void()> closed) override {
+    socket_.close_gently();
+    closed();
+  }
+  PeerSocket& socket() override { return socket_; }
 
  private:
-  Socket socket_;
+  PeerSocket socket_;
 };
 
 }  // namespace haricot::server

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/net/reactor.hpp"
+#include "server/net/tcp_state.hpp"
 
 namespace haricot::server {
 namespace {
@@ -11,24 +12,22 @@ namespace {
 /// It waits for readiness and then reads or writes directly, so it needs no buffer while idle.
 class PlainConnection final : public Connection {
  public:
-  PlainConnection(Reactor& reactor, Socket socket)
-      : Connection(reactor), socket_(std::move(socket)) {
-    socket_.non_blocking(true);
-  }
+  PlainConnection(Reactor& reactor, PeerSocket socket)
+      : Connection(reactor), socket_(std::move(socket)) {}
 
  private:
   bool send() override;
   void await_input() override { await(Socket::wait_read); }
-  void await_failure() override { await(Socket::wait_error); }
-  void close_socket() override { close_gently(socket_); }
-  const Socket& socket() const override { return socket_; }
+  void close_socket() override { socket_.close_gently(); }
+  PeerSocket& socket() override { return socket_; }
+  const PeerSocket& socket() const override { return socket_; }
 
-  void receive();
+  void read();
   void await(Socket::wait_type event);
 
-  Socket socket_;
-  /// By `Socket::wait_type`.
-  std::array<bool, 3> awaited_{};
+  PeerSocket socket_;
+  /// For reading and for writing, by `Socket::wait_type`.
+  std::array<bool, 2> awaited_{};
 };
 
 bool PlainConnection::send() {
@@ -59,12 +58,12 @@ bool PlainConnection::send() {
   return true;
 }
 
-void PlainConnection::receive() {
+void PlainConnection::read() {
   ErrorCode error;
   const asio::mutable_buffer scratch = reactor_.scratch();
   const std::size_t size = socket_.read_some(scratch, error);
   if (!error) {
-    session_->receive({static_cast<const char*>(scratch.data()), size});
+    receive({static_cast<const char*>(scratch.data()), size});
   } else if (error == asio::error::eof) {
     session_->end_input();
   } else if (error == asio::error::would_block) {
@@ -84,10 +83,10 @@ void PlainConnection::await(Socket::wait_type event) {
     }
     self->awaited_[event] = false;
     self->reactor_.begin_event();
-    if (error || event == Socket::wait_error) {
+    if (error) {
       self->close();
     } else if (event == Socket::wait_read && self->session_->wants_input()) {
-      self->receive();
+      self->read();
     } else {
       self->resume();
     }
@@ -125,26 +124,18 @@ class TlsConnection final : public Connection {
   void await_input() override {
     if (!reading_) {
       channel_->read_some(asio::buffer(input_), step(reading_, [this](std::size_t size) {
-                            size > 0 ? session_->receive({input_.data(), size})
-                                     : session_->end_input();
+                            size > 0 ? receive({input_.data(), size}) : session_->end_input();
                           }));
-    }
-  }
-
-  void await_failure() override {
-    if (!watching_) {
-      const Channel::Done done = step(watching_, [this](std::size_t) { close(); });
-      channel_->socket().async_wait(Socket::wait_error,
-                                    [done](const ErrorCode& error) { done(error, 0); });
     }
   }
 
   void close_socket() override {
     reactor_.engine().context().resize_buffer(Tls::channel_footprint + sizeof(*this), 0);
-    channel_->close();
+    reactor_.close(*channel_);
   }
 
-  const Socket& socket() const override { return channel_->socket(); }
+  PeerSocket& socket() override { return channel_->socket(); }
+  const PeerSocket& socket() const override { return channel_->socket(); }
 
   /// Sets `busy` until the returned callback runs. That goes on with `then`, or closes on an error.
   Channel::Done step(bool& busy, std::function<void(std::size_t)> then) {
@@ -164,7 +155,6 @@ class TlsConnection final : public Connection {
   std::shared_ptr<Channel> channel_;
   bool reading_ = false;
   bool writing_ = false;
-  bool watching_ = false;
   std::array<char, record_size> input_;
   std::array<char, record_size> output_;
 };
@@ -175,7 +165,7 @@ Connection::Connection(Reactor& reactor) : reactor_(reactor) {
   session_.emplace(reactor.engine(), static_cast<Stream&>(*this));
 }
 
-Connection& Connection::open(Reactor& reactor, Socket socket) {
+Connection& Connection::open(Reactor& reactor, PeerSocket socket) {
   return start(new PlainConnection(reactor, std::move(socket)));
 }
 
@@ -196,6 +186,10 @@ void Connection::close() {
   if (spdlog::should_log(spdlog::level::debug)) {
     spdlog::debug("{} closed", address());
   }
+  if (hangup_ != Hangup::unwatched) {
+    reactor_.hangups().forget(socket());
+    settle_doubt();
+  }
   session_.reset();
   close_socket();
   hook.unlink();
@@ -208,13 +202,23 @@ std::string Connection::address() const {
   return error ? "(gone)" : describe(endpoint);
 }
 
+void Connection::receive(std::string_view bytes) {
+  session_->receive(bytes);
+  if (session_->awaits_rest_of_request()) {
+    socket().acknowledge_now();
+  }
+}
+
 void Connection::resume() {
+  if (unread_since_ != storage::never && !session_->is_waiting()) {
+    begin_doubt();
+  }
   try {
     if (send() && !session_->is_over()) {
       if (session_->wants_input()) {
         await_input();
       } else if (session_->is_waiting()) {
-        await_failure();
+        await_hangup();
       }
       return;
     }
@@ -222,6 +226,43 @@ void Connection::resume() {
     reactor_.engine().context().warn(Warning::memory, "out of memory: a connection was closed");
   }
   close();
+}
+
+// A hangup may be only the end of the input, so what came before it is still run and answered.
+void Connection::await_hangup() {
+  unread_since_ = std::min(unread_since_, reactor_.engine().queue().now());
+  if (hangup_ == Hangup::seen) {
+    session_->end_wait();
+  } else if (hangup_ == Hangup::unwatched) {
+    reactor_.hangups().watch(socket(), *this);
+    hangup_ = Hangup::watched;
+  }
+}
+
+void Connection::hung_up() {
+  const boost::intrusive_ptr self(this);
+  hangup_ = Hangup::seen;
+  reactor_.begin_event();
+  resume();
+  reactor_.end_event();
+}
+
+void Connection::begin_doubt() {
+  const storage::TimePoint since = std::exchange(unread_since_, storage::never);
+  const std::optional<TcpState> state = tcp_state(socket().native_handle());
+  if (state && (doubt_.since == storage::never || state->acknowledged > doubt_.written)) {
+    doubt_ = {since, state->acknowledged + state->outstanding};
+  }
+}
+
+void Connection::settle_doubt() {
+  if (unread_since_ != storage::never) {
+    begin_doubt();
+  }
+  const std::optional<TcpState> state = tcp_state(socket().native_handle());
+  if (state && state->acknowledged <= doubt_.written) {
+    session_->lost_replies_after(doubt_.since);
+  }
 }
 
 }  // namespace haricot::server

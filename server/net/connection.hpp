@@ -7,6 +7,7 @@
 
 #include "server/engine/session.hpp"
 #include "server/net/channel.hpp"
+#include "server/net/hangups.hpp"
 
 namespace haricot::server {
 
@@ -14,9 +15,10 @@ class Reactor;
 
 /// It keeps itself alive until it is closed.
 class Connection : public boost::intrusive_ref_counter<Connection, boost::thread_unsafe_counter>,
-                   private Stream {
+                   private Stream,
+                   private Hangups::Watcher {
  public:
-  static Connection& open(Reactor& reactor, Socket socket);
+  static Connection& open(Reactor& reactor, PeerSocket socket);
   /// The handshake is done.
   static Connection& open(Reactor& reactor, std::shared_ptr<Channel> channel);
 
@@ -34,11 +36,11 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   virtual bool send() = 0;
   /// Arranges for the next input to reach the session.
   virtual void await_input() = 0;
-  /// Arranges for a close if the socket fails, while no input is wanted.
-  virtual void await_failure() = 0;
   virtual void close_socket() = 0;
-  virtual const Socket& socket() const = 0;
+  virtual PeerSocket& socket() = 0;
+  virtual const PeerSocket& socket() const = 0;
 
+  void receive(std::string_view bytes);
   void resume() final;
 
   Reactor& reactor_;
@@ -46,9 +48,31 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   std::optional<Session> session_;
 
  private:
+  enum class Hangup : std::uint8_t { unwatched, watched, seen };
+
+  /// A close can hide behind input that even the kernel has no room for, and then shows only when
+  /// a reply is answered with a reset. So a client that waited while it was not read from may have
+  /// been dealt jobs that it never got.
+  struct Doubt {
+    storage::TimePoint since = storage::never;
+    /// The bytes written before the wait ended. If more are acknowledged, the client was there.
+    std::uint64_t written = 0;
+  };
+
   static Connection& start(Connection* fresh);
 
   std::string address() const final;
+
+  /// For a session that waits for a job, and wants no more input.
+  void await_hangup();
+  void hung_up() final;
+  void begin_doubt();
+  void settle_doubt();
+
+  Hangup hangup_ = Hangup::unwatched;
+  /// Of the present wait.
+  storage::TimePoint unread_since_ = storage::never;
+  Doubt doubt_;
 };
 
 }  // namespace haricot::server

@@ -10,6 +10,7 @@
 #include <boost/asio/local/stream_protocol.hpp>
 #include <fmt/format.h>
 
+#include "server/net/keepalive.hpp"
 #include "server/process/systemd.hpp"
 
 namespace haricot::server {
@@ -41,9 +42,26 @@ Specific endpoint_as(const Endpoint& endpoint) {
       fmt::format("cannot listen on {}: {}. {}", where, error.message(), remedy));
 }
 
-void tune_tcp(auto& socket, ErrorCode& error) {
-  socket.set_option(Acceptor::keep_alive(true), error);
-  socket.set_option(Tcp::no_delay(true), error);
+void tune_tcp(int descriptor, std::chrono::seconds keepalive) {
+  enable_probes(descriptor, keepalive);
+  set_socket_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
+}
+
+/// Linux reports through `accept` what has gone wrong with the connection that was next in line.
+/// That one is gone then, and the listener is sound.
+bool is_about_one_client(const ErrorCode& error) {
+  constexpr std::array numbers = {ECONNABORTED, EPROTO,     ENETDOWN,     ENOPROTOOPT, EHOSTDOWN,
+                                  ENONET,       EOPNOTSUPP, EHOSTUNREACH, ENETUNREACH, ETIMEDOUT};
+  return std::ranges::find(numbers, error.value()) != numbers.end();
+}
+
+/// Whether nobody listens on a Unix socket. Asio's `connect` would wait for room in the backlog of
+/// a server that is there but accepts nothing.
+bool is_stale(asio::io_context& io, const Endpoint& endpoint) {
+  Socket probe(io.get_executor(), endpoint.protocol());
+  probe.non_blocking(true);
+  const auto size = static_cast<socklen_t>(endpoint.size());
+  return ::connect(probe.native_handle(), endpoint.data(), size) != 0 && errno == ECONNREFUSED;
 }
 
 }  // namespace
@@ -57,18 +75,8 @@ std::string describe(const Endpoint& endpoint) {
   return fmt::format("{}:{}", tcp.address().is_v6() ? "[" + host + "]" : host, tcp.port());
 }
 
-void close_gently(Socket& socket) {
-  constexpr std::size_t most = 16U << 20;
-  std::array<char, 64 * 1024> dropped;
-  ErrorCode error;
-  for (std::size_t done = 0; !error && done < most && socket.available(error) > 0;) {
-    done += socket.read_some(asio::buffer(dropped), error);
-  }
-  socket.close(error);
-}
-
 Listener::Listener(asio::io_context& io, const Options& options)
-    : io_(io), socket_mode_(options.socket_mode) {
+    : io_(io), socket_mode_(options.socket_mode), keepalive_(options.keepalive) {
   for (const systemd::InheritedSocket& socket : systemd::inherited_sockets()) {
     ListenerKind kind{Service::queue, socket.name == "tls"};
     if (socket.name == "http") {
@@ -111,8 +119,7 @@ ErrorCode Listener::bind(const Endpoint& endpoint, ListenerKind kind) {
     Acceptor acceptor(io_.get_executor(), endpoint.protocol());
     if (endpoint.protocol().family() != AF_UNIX) {
       acceptor.set_option(Acceptor::reuse_address(true));
-      ErrorCode ignored;
-      tune_tcp(acceptor, ignored);
+      tune_tcp(acceptor.native_handle(), keepalive_);
     }
     if (endpoint.protocol().family() == AF_INET6) {
       acceptor.set_option(asio::ip::v6_only(false));
@@ -145,10 +152,7 @@ void Listener::bind_unix(const std::string& path, ListenerKind kind) {
       throw std::runtime_error(fmt::format(
           "cannot listen on {}: a file that is not a socket is in the way. Move it", where));
     }
-    // Only a socket that nobody listens on is stale.
-    ErrorCode probe;
-    Socket(io_.get_executor()).connect(endpoint, probe);
-    if (probe == asio::error::connection_refused && ::unlink(path.c_str()) == 0) {
+    if (is_stale(io_, endpoint) && ::unlink(path.c_str()) == 0) {
       error = bind(endpoint, kind);
     }
   }
@@ -207,6 +211,8 @@ bool Listener::needs_tls() const {
 void Listener::start(Handlers handlers) {
   handlers_ = std::move(handlers);
   for (Port& port : ports_) {
+    // Without this, Asio answers an aborted connection by blocking until the next one comes.
+    port.acceptor.set_option(Acceptor::enable_connection_aborted(true));
     await_clients(port);
   }
 }
@@ -240,10 +246,10 @@ void Listener::accept_some(Port& port) {
     if (!error) {
       // A socket takes these from its listener, but only if that had them when the client came.
       if (port.inherited && peer.protocol().family() != AF_UNIX) {
-        tune_tcp(socket, error);
+        tune_tcp(socket.native_handle(), keepalive_);
       }
       handlers_.accepted(std::move(socket), peer, port.kind);
-    } else if (error != asio::error::connection_aborted) {
+    } else if (!is_about_one_client(error)) {
       // The client stays in the backlog, so waiting for one again at once would spin.
       handlers_.failed(error);
       port.pause.expires_after(pause_after_error);

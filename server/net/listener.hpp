@@ -54,6 +54,7 @@ class Listener {
 
   asio::io_context& io_;
   std::optional<unsigned> socket_mode_;
+  std::chrono::seconds keepalive_;
   std::list<Port> ports_;
   /// The socket files that are ours to remove.
   std::vector<std::string> unix_paths_;

@@ -9,12 +9,6 @@
 namespace haricot::server {
 namespace {
 
-/// Clients never get the highest descriptors, so that the binlog can always open its files.
-constexpr std::uint64_t descriptors_for_log = 24;
-
-/// Each holds its buffers before the client has proved anything.
-constexpr std::size_t max_handshakes = 1024;
-
 /// How long a stop waits for clients to take their last replies.
 constexpr storage::Seconds stop_grace{2};
 
@@ -28,6 +22,8 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
       engine_(engine),
       options_(options),
       tls_(std::move(tls)),
+      admitter_(io, *this, options, tls_),
+      hangups_(io),
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
       watchdog_(io.get_executor()),
       timer_(io.get_executor()) {
@@ -43,7 +39,7 @@ Reactor::~Reactor() {
 }
 
 void Reactor::run() {
-  listener_.start({std::bind_front(&Reactor::admit, this), [this](const ErrorCode& error) {
+  listener_.start({std::bind_front(&Admitter::admit, &admitter_), [this](const ErrorCode& error) {
                      begin_event();
                      engine_.context().warn(Warning::descriptors,
                                             "cannot accept connections: " + error.message());
@@ -58,82 +54,28 @@ void Reactor::run() {
   io_.run();
 }
 
-void Reactor::admit(Socket socket, const Endpoint& peer, ListenerKind kind) {
-  begin_event();
-  try {
-    if (!lets_in(socket, peer, kind)) {
-      ErrorCode ignored;
-      socket.close(ignored);
-    } else if (kind.tls) {
-      greet(std::move(socket), peer, kind.service);
-    } else if (kind.service == Service::queue) {
-      connections_.push_back(Connection::open(*this, std::move(socket)));
-    } else if (serve_http) {
-      serve_http(std::make_shared<PlainChannel>(std::move(socket)));
-    }
-  } catch (const std::bad_alloc&) {
-    refuse(Warning::memory, "out of memory: a connection was refused");
-  }
-  end_event();
-}
-
-bool Reactor::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) {
-  const auto has_peer = [&](const Network& network) { return network.contains(*peer.data()); };
-  const std::vector<Network>& allow = options_.allow;
-  const std::uint64_t descriptors = descriptor_limit();
-  const std::uint64_t kept = options_.binlog ? descriptors_for_log : 1;
-  if (peer.protocol().family() != AF_UNIX && !allow.empty() &&
-      std::none_of(allow.begin(), allow.end(), has_peer)) {
-    refuse(Warning::stranger,
-           fmt::format("refused a connection from {}: no --allow has it", describe(peer)));
-  } else if (static_cast<std::uint64_t>(socket.native_handle()) + kept >= descriptors) {
-    refuse(Warning::descriptors,
-           fmt::format("refused a connection: the limit of {} open files is reached. Raise it with "
-                       "ulimit -n or LimitNOFILE",
-                       descriptors));
-  } else if (kind.tls && handshakes_ >= max_handshakes) {
-    refuse(Warning::connections, "refused a connection: too many TLS handshakes are under way");
-  } else if (kind.service == Service::queue &&
-             engine_.context().counts().connections + handshakes_ >=
-                 engine_.context().limits().max_connections) {
-    refuse(Warning::connections, "refused a connection: --max-connections is reached");
+void Reactor::serve(PeerSocket socket, Service service) {
+  if (service == Service::queue) {
+    connections_.push_back(Connection::open(*this, std::move(socket)));
   } else {
-    return true;
+    serve(std::make_shared<PlainChannel>(std::move(socket)), service);
   }
-  return false;
 }
 
-void Reactor::greet(Socket socket, const Endpoint& peer, Service service) {
-  tls_->greet(std::move(socket),
-              [this, peer, service](const ErrorCode& error, std::shared_ptr<Channel> channel) {
-                --handshakes_;
-                engine_.context().resize_buffer(Tls::channel_footprint, 0);
-                // A health check that only connects and closes has not been refused.
-                if (phase_ != Phase::serving || error == asio::error::eof) {
-                  return;
-                }
-                begin_event();
-                try {
-                  if (error) {
-                    refuse(Warning::handshake, fmt::format("the TLS handshake with {} failed: {}",
-                                                           describe(peer), error.message()));
-                  } else if (service == Service::queue) {
-                    connections_.push_back(Connection::open(*this, std::move(channel)));
-                  } else if (serve_http) {
-                    serve_http(std::move(channel));
-                  }
-                } catch (const std::bad_alloc&) {
-                  refuse(Warning::memory, "out of memory: a connection was refused");
-                }
-                end_event();
-              });
-  ++handshakes_;
-  engine_.context().resize_buffer(0, Tls::channel_footprint);
+void Reactor::serve(std::shared_ptr<Channel> channel, Service service) {
+  if (service == Service::queue) {
+    connections_.push_back(Connection::open(*this, std::move(channel)));
+  } else if (http != nullptr) {
+    http->accept(std::move(channel));
+  }
 }
 
-void Reactor::refuse(Warning kind, std::string_view reason) {
-  engine_.context().count_refused_connection();
-  engine_.context().warn(kind, reason);
+void Reactor::close(Channel& channel) {
+  ++closing_channels_;
+  channel.close([this] {
+    --closing_channels_;
+    stop_if_done();
+  });
 }
 
 void Reactor::apply_tube_options(const Options& options) {
@@ -153,10 +95,7 @@ void Reactor::begin_event() {
 void Reactor::end_event() {
   engine_.settle();
   if (phase_ != Phase::serving) {
-    if (phase_ == Phase::sending_last_replies && connections_.empty()) {
-      io_.stop();
-    }
-    return;
+    return stop_if_done();
   }
   const storage::Queue& queue = engine_.queue();
   trimmer_.observe(queue.now(), engine_.context().memory_used());
@@ -276,6 +215,9 @@ void Reactor::begin_stop() {
   for (Connection& connection : connections_) {
     connection.wind_up();
   }
+  if (http != nullptr) {
+    http->wind_up();
+  }
   if (!task_out_) {
     finish_stop();
   }
@@ -287,6 +229,13 @@ void Reactor::finish_stop() {
   timer_.expires_after(stop_grace);
   timer_.async_wait([this](const ErrorCode&) { io_.stop(); });
   end_event();
+}
+
+void Reactor::stop_if_done() {
+  if (phase_ == Phase::sending_last_replies && connections_.empty() && closing_channels_ == 0 &&
+      (http == nullptr || !http->has_connections())) {
+    io_.stop();
+  }
 }
 
 }  // namespace haricot::server

@@ -6,12 +6,25 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include "server/engine/engine.hpp"
+#include "server/net/admitter.hpp"
 #include "server/net/connection.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/tls.hpp"
 #include "server/process/memory.hpp"
 
 namespace haricot::server {
+
+/// Whatever serves the connections to HTTP listeners.
+class HttpService {
+ public:
+  virtual void accept(std::shared_ptr<Channel> channel) = 0;
+  /// A stop has begun. Each connection is to close once it has sent what it owes.
+  virtual void wind_up() = 0;
+  virtual bool has_connections() const = 0;
+
+ protected:
+  ~HttpService() = default;
+};
 
 class Reactor {
  public:
@@ -23,8 +36,7 @@ class Reactor {
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor();
 
-  /// Gets each connection to an HTTP listener, once it has been let in.
-  std::function<void(std::shared_ptr<Channel>)> serve_http;
+  HttpService* http = nullptr;
 
   /// Gives the tubes the settings of `--tube`.
   void apply_tube_options(const Options& options);
@@ -42,15 +54,18 @@ class Reactor {
   /// Every callback that reaches the engine runs between these two.
   void begin_event();
   void end_event();
+  Hangups& hangups() { return hangups_; }
+  /// A stop waits for this, since TLS has a last notice to send.
+  void close(Channel& channel);
+
+  // For the admitter
+
+  void serve(PeerSocket socket, Service service);
+  void serve(std::shared_ptr<Channel> channel, Service service);
 
  private:
   static constexpr std::size_t scratch_size = 256 * 1024;
 
-  void admit(Socket socket, const Endpoint& peer, ListenerKind kind);
-  /// False if it is refused.
-  bool lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind);
-  void greet(Socket socket, const Endpoint& peer, Service service);
-  void refuse(Warning kind, std::string_view reason);
   void run_turn();
   void start_task(BlockingTask& task);
   void await_signal();
@@ -58,6 +73,7 @@ class Reactor {
   void reload();
   void begin_stop();
   void finish_stop();
+  void stop_if_done();
 
   asio::io_context& io_;
   Listener& listener_;
@@ -65,7 +81,9 @@ class Reactor {
   Engine& engine_;
   const Options& options_;
   std::optional<Tls> tls_;
-  std::size_t handshakes_ = 0;
+  Admitter admitter_;
+  Hangups hangups_;
+  std::size_t closing_channels_ = 0;
 
   std::unique_ptr<char[]> scratch_;
   storage::List<Connection, &Connection::hook> connections_;

@@ -26,8 +26,9 @@ using ErrorCode = boost::system::error_code;
 /// "1.2.3.4:5", "[::1]:5" or "unix:PATH".
 std::string describe(const Endpoint& endpoint);
 
-/// First drops the input that has come, since closing over it would reset the connection and lose
-/// the replies that are still on their way.
-void close_gently(Socket& socket);
+/// For options that Asio has no name for. A socket that refuses one works without it.
+inline void set_socket_option(int descriptor, int level, int name, int value) {
+  ::setsockopt(descriptor, level, name, &value, sizeof(value));
+}
 
 }  // namespace haricot::server

@@ -14,9 +14,30 @@ namespace ssl = asio::ssl;
 constexpr std::chrono::seconds handshake_deadline{5};
 constexpr std::chrono::seconds farewell_deadline{1};
 
+/// What TLS reads from. If it has to read a second time for one result, the first read ended in the
+/// middle of a record.
+class RecordSocket : public PeerSocket {
+ public:
+  explicit RecordSocket(PeerSocket socket) : PeerSocket(std::move(socket)) {}
+
+  void expect_record() { has_read_ = false; }
+
+  template <class Handler>
+  void async_read_some(asio::mutable_buffer buffer, Handler&& handler) {
+    // Asio reads into an empty buffer only to put off a handler.
+    if (buffer.size() > 0 && std::exchange(has_read_, true)) {
+      acknowledge_now();
+    }
+    PeerSocket::async_read_some(buffer, std::forward<Handler>(handler));
+  }
+
+ private:
+  bool has_read_ = false;
+};
+
 class TlsChannel final : public Channel, public std::enable_shared_from_this<TlsChannel> {
  public:
-  TlsChannel(Socket socket, ssl::context& context)
+  TlsChannel(PeerSocket socket, ssl::context& context)
       : deadline_(socket.get_executor()), stream_(std::move(socket), context) {}
 
   void greet(Tls::Greeted greeted) {
@@ -27,15 +48,18 @@ class TlsChannel final : public Channel, public std::enable_shared_from_this<Tls
           if (self->deadline_.cancel() == 0) {
             greeted(asio::error::timed_out, nullptr);
           } else if (error) {
-            close_gently(self->socket());
+            self->socket().close_gently();
             greeted(error == ssl::error::stream_truncated ? asio::error::eof : error, nullptr);
           } else {
+            // Under TLS 1.3 the client has the last word, and its first request waits behind that.
+            self->socket().acknowledge_now();
             greeted(error, self);
           }
         });
   }
 
   void read_some(asio::mutable_buffer buffer, Done done) override {
+    stream_.next_layer().expect_record();
     // Requests are framed, so a close without TLS's own notice can cut none short unseen.
     stream_.async_read_some(
         buffer, [done = std::move(done)](const ErrorCode& error, std::size_t size) {
@@ -47,35 +71,72 @@ class TlsChannel final : public Channel, public std::enable_shared_from_this<Tls
     asio::async_write(stream_, buffer, std::move(done));
   }
 
-  void close() override {
-    if (std::exchange(closing_, true)) {
+  void end_output() override {
+    if (notice_ != Notice::unsent) {
       return;
     }
-    // Our notice is sent, and the client's is not waited for.
-    SSL_set_shutdown(stream_.native_handle(), SSL_RECEIVED_SHUTDOWN);
-    close_after(farewell_deadline);
+    notice_ = Notice::under_way;
+    // OpenSSL is told for a moment that the client's notice has come, so that only ours is awaited.
+    SSL* const native = stream_.native_handle();
+    const int before = SSL_get_shutdown(native);
+    SSL_set_shutdown(native, before | SSL_RECEIVED_SHUTDOWN);
     stream_.async_shutdown([self = shared_from_this()](const ErrorCode&) {
-      self->deadline_.cancel();
-      close_gently(self->socket());
+      self->notice_ = Notice::sent;
+      ErrorCode ignored;
+      self->socket().shutdown(Socket::shutdown_send, ignored);
+      self->finish_close();
     });
+    SSL_set_shutdown(native, before | SSL_SENT_SHUTDOWN);
   }
 
-  Socket& socket() override { return stream_.next_layer(); }
+  void close(std::function<void()> closed) override {
+    closed_ = std::move(closed);
+    if (notice_ == Notice::sent) {
+      return finish_close();
+    }
+    close_after(farewell_deadline);
+    end_output();
+  }
+
+  PeerSocket& socket() override { return stream_.next_layer(); }
 
  private:
+  /// How far our `close_notify` has got.
+  enum class Notice : std::uint8_t { unsent, under_way, sent };
+
   void close_after(std::chrono::seconds time) {
     deadline_.expires_after(time);
     deadline_.async_wait([self = shared_from_this()](const ErrorCode& error) {
       if (!error) {
-        close_gently(self->socket());
+        self->socket().close_gently();
+        self->finish_close();
       }
     });
   }
 
+  void finish_close() {
+    if (closed_) {
+      deadline_.cancel();
+      socket().close_gently();
+      std::exchange(closed_, nullptr)();
+    }
+  }
+
   Timer deadline_;
-  ssl::stream<Socket> stream_;
-  bool closing_ = false;
+  ssl::stream<RecordSocket> stream_;
+  Notice notice_ = Notice::unsent;
+  /// Set while a close is under way.
+  std::function<void()> closed_;
 };
+
+/// Asio's own constructor would put TLS 1.0 in place of the system's minimum version.
+std::shared_ptr<ssl::context> make_context() {
+  auto context = std::make_shared<ssl::context>(SSL_CTX_new(TLS_server_method()));
+  if (SSL_CTX_get_min_proto_version(context->native_handle()) < TLS1_2_VERSION) {
+    SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
+  }
+  return context;
+}
 
 void load(std::string_view flag, const std::string& path, std::string_view expected, auto use) {
   if (path.empty()) {
@@ -94,10 +155,8 @@ void load(std::string_view flag, const std::string& path, std::string_view expec
 
 }  // namespace
 
-Tls::Tls(const TlsFiles& files)
-    : context_(std::make_shared<ssl::context>(ssl::context::tls_server)) {
+Tls::Tls(const TlsFiles& files) : context_(make_context()) {
   SSL_CTX* const native = context_->native_handle();
-  SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION);
   // Without resumption, every connection is checked against the authorities of the last reload.
   SSL_CTX_set_options(native, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
   SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
@@ -118,6 +177,9 @@ Tls::Tls(const TlsFiles& files)
     load("--tls-client-ca", files.client_ca, "a list of certificates in PEM",
          [&] { context_->load_verify_file(files.client_ca); });
     SSL_CTX_set_client_CA_list(native, SSL_load_client_CA_file(files.client_ca.c_str()));
+    // Else an intermediate authority would count only beside its root, which lets in all of the
+    // root's clients.
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(native), X509_V_FLAG_PARTIAL_CHAIN);
     context_->set_verify_mode(ssl::verify_peer | ssl::verify_fail_if_no_peer_cert);
   }
 }
@@ -128,7 +190,7 @@ bool Tls::is_out_of_date() const {
                             X509_get0_notAfter(certificate)) != 0;
 }
 
-void Tls::greet(Socket socket, Greeted greeted) const {
+void Tls::greet(PeerSocket socket, Greeted greeted) const {
   std::make_shared<TlsChannel>(std::move(socket), *context_)->greet(std::move(greeted));
 }
 

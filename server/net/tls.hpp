@@ -26,7 +26,7 @@ class Tls {
   bool is_out_of_date() const;
 
   /// A client that has not finished in time gets `asio::error::timed_out`.
-  void greet(Socket socket, Greeted greeted) const;
+  void greet(PeerSocket socket, Greeted greeted) const;
 
  private:
   std::shared_ptr<asio::ssl::context> context_;

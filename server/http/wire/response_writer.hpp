@@ -1,11 +1,13 @@
-// Turns a `Response` into bytes, a slice at a time. Beast is slow to compile, so only server.cpp
+// Turns a `Response` into bytes, a slice at a time. Beast is slow to compile, so only peer.cpp
 // includes this.
 #pragma once
 
 #include <array>
+#include <ctime>
 
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/serializer.hpp>
+#include <fmt/chrono.h>
 
 #include "server/http/message.hpp"
 #include "server/net/socket.hpp"
@@ -25,12 +27,18 @@ inline constexpr std::array<std::pair<const char*, const char*>, 5> standing_hea
     {"X-Content-Type-Options", "nosniff"},
 }};
 
+/// The names of days and months are English, since the server never leaves the C locale.
+inline std::string http_date() {
+  return fmt::format("{:%a, %d %b %Y %H:%M:%S} GMT", fmt::gmtime(std::time(nullptr)));
+}
+
 class ResponseWriter {
  public:
   ResponseWriter(Response response, unsigned version, bool keep_alive, bool head_only)
       : body_(std::move(response.body)), head_only_(head_only) {
     message_.version(version);
     message_.result(response.status);
+    message_.set(wire::field::date, http_date());
     for (const auto& header : standing_headers) {
       message_.set(header.first, header.second);
     }

@@ -1,0 +1,36 @@
+// Tells a connection that is not being read from when its peer has closed. Asio can wait only for
+// input, of which such a socket is full, so this has an epoll set of its own.
+#pragma once
+
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
+
+#include "server/net/socket.hpp"
+
+namespace haricot::server {
+
+class Hangups {
+ public:
+  class Watcher {
+   public:
+    /// The peer will send no more, or the socket has failed. Input may still be there to read.
+    virtual void hung_up() = 0;
+
+   protected:
+    ~Watcher() = default;
+  };
+
+  explicit Hangups(asio::io_context& io);
+
+  /// The watcher is told once at most. Throws `std::bad_alloc` if the kernel has no room.
+  void watch(Socket& socket, Watcher& watcher);
+  /// Due before the watcher goes, whether it has been told or not.
+  void forget(Socket& socket);
+
+ private:
+  void await();
+  void report_some();
+
+  asio::posix::basic_stream_descriptor<Executor> set_;
+};
+
+}  // namespace haricot::server
