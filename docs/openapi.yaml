@@ -255,6 +255,7 @@ components:
         producers: *count
         workers: *count
         max_job_bytes: *count
+        dropped_log_lines: *count_or_null
         binlog_bytes: *count_or_null
         totals: {$ref: "#/components/schemas/Totals"}
     Tube:

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "server/process/logging.hpp"
+
 namespace haricot::server {
 namespace {
 
@@ -174,6 +176,9 @@ Table<ServerFacts> own_server_rows() {
        [](Server s) { return s.counts.refused_connections; }},
       {"total-refused-tubes", "", {refusals, "", R"(kind="tube")"},
        [](Server s) { return s.counts.refused_tubes; }},
+      {"total-dropped-log-lines", "dropped_log_lines",
+       {"haricot_dropped_log_lines_total", "Log lines that standard error did not take"},
+       [](Server) { return dropped_log_lines() > 0 ? Value(dropped_log_lines()) : Unused(); }},
 
       {"", "version", {}, [](Server) { return Text{HARICOT_VERSION}; }},
       {"", "time", {}, [](Server s) { return Date{s.source.clock().to_wall(s.queue.now())}; }},
