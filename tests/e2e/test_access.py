@@ -58,6 +58,7 @@ def test_a_stranger_is_closed_unread_and_a_unix_client_is_none(start, tmp_path):
     stats = daemon.connect(f"{tmp_path}/h.sock").stats()
     assert (stats["total-refused-connections"], stats["total-connections"]) == (10, 1)
     assert stats["cmd-list-tube-used"] == 0
+    daemon.wait_for_log("--allow")
     assert daemon.log.count("--allow") == 1
 
 

@@ -1,7 +1,9 @@
 """Who may use the HTTP port, and its limits."""
 
+import email.utils
 import socket
 import ssl
+import time
 
 import pytest
 
@@ -55,6 +57,38 @@ def test_another_page_cannot_use_it(start_web):
     assert web.post("tubes/t/jobs", Origin=web.url).status == 201
     assert web.get("jobs/1/retry").refusal == (405, "method_not_allowed")
     assert "default-src 'none'" in web.get("/").headers["Content-Security-Policy"]
+
+
+def test_the_host_of_a_whole_url_is_the_one_that_counts(web):
+    def get(url, host="localhost"):
+        return read_response(web.dial(f"GET {url} HTTP/1.1\r\nHost: {host}\r\n\r\n".encode()))
+
+    assert get(f"{web.url}/api/v1/tubes?limit=1").json["tubes"][0]["name"] == "default"
+    assert get("HTTPS://[::1]/healthz", host="other.test").body == b"ok\n"
+    assert get("http://localhost").body == get("http://localhost?a").body == get("/").body
+    assert get("http://evil.test/api/v1/server").refusal == (403, "unknown_host")
+    for url in ("http://localhost@evil.test/", "http:///healthz", "ftp://localhost/", "http://"):
+        assert get(url).refusal == (400, "bad_request")
+    foreign = web.dial(b"POST http://localhost/api/v1/tubes/t/jobs HTTP/1.1\r\nHost: evil.test\r\n"
+                       b"Origin: http://evil.test\r\n\r\n")
+    assert read_response(foreign).refusal == (403, "foreign_origin")
+
+
+def test_a_query_may_have_what_clients_leave_unencoded(web):
+    assert web.get("/healthz?a[]=1").status == 200
+    odd = 'GET /readyz?a={"é"|^`\\<>} HTTP/1.0\r\n\r\n'
+    assert read_response(web.dial(odd.encode())).status == 200
+    assert "'a[]'" in web.get("server?a[]=1").json["error"]["message"]
+    web.post("tubes/t/jobs?key=user[7]")
+    assert web.get("jobs/1").json["key"] == "user[7]"
+
+
+def test_every_response_has_the_date(web):
+    malformed = read_response(web.dial(b"?\r\n\r\n"))
+    for response in (web.get("/healthz"), web.get("nothing"), malformed):
+        date = email.utils.parsedate_to_datetime(response.headers["Date"])
+        assert response.headers["Date"] == email.utils.format_datetime(date, usegmt=True)
+        assert abs(date.timestamp() - time.time()) < 60
 
 
 def test_allow_applies(start_web):

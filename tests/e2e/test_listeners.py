@@ -1,8 +1,12 @@
 """The kinds of address that the daemon listens on."""
 
+import os
+import socket
+
 import pytest
 
 from harness.daemon import refused_start
+from harness.programs import RELEASE
 
 
 def assert_serves(daemon):
@@ -60,3 +64,23 @@ def test_a_file_that_is_no_socket_is_left_alone(tmp_path):
 @pytest.mark.parametrize("name", ["missing/h.sock", "x" * 120], ids=["no-folder", "too-long"])
 def test_an_impossible_unix_path_stops_the_start(tmp_path, name):
     assert name in refused_start("-l", f"unix:{tmp_path}/{name}")
+
+
+def test_a_unix_socket_with_a_full_backlog_is_not_waited_for(tmp_path):
+    path = str(tmp_path / "h.sock")
+    with socket.socket(socket.AF_UNIX) as busy, socket.socket(socket.AF_UNIX) as queued:
+        busy.bind(path)
+        busy.listen(0)
+        queued.connect(path)
+        assert "already in use" in refused_start("-l", f"unix:{path}")
+
+
+@pytest.mark.parametrize("error", ["ECONNABORTED", "EPROTO", "ENETDOWN", "EHOSTUNREACH"])
+def test_a_connection_that_fails_as_it_is_accepted_harms_no_other(start, error):
+    # The first call gets the client, and so the second finds nobody behind the one that failed.
+    daemon = start(program=RELEASE, wrapper=["strace", "-D", "-o", os.devnull, "-e",
+                                             f"inject=accept,accept4:error={error}:when=2"])
+    assert_serves(daemon)
+    assert daemon.connect().is_served()
+    daemon.stop()
+    assert "cannot accept" not in daemon.log

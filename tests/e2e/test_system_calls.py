@@ -1,9 +1,12 @@
 """Promises that show only in system calls: syncs, socket options and whole status lines."""
 
 import re
+import socket
+import ssl
 
 import pytest
 
+from harness.ports import Ports
 from harness.programs import RELEASE
 from harness.syscalls import Trace
 from harness.waiting import wait_until
@@ -93,3 +96,72 @@ def test_a_status_line_goes_out_in_one_piece(start_traced, trace):
     calls = "\n".join(trace.calls())
     assert r"INSERTED 1\r\n" in calls
     assert r"RESERVED 1 60000\r\n" in calls
+
+
+def quick_acks(trace):
+    return sum("TCP_QUICKACK" in call for call in trace.calls())
+
+
+@pytest.mark.parametrize("kind", ["queue", "tls", "http", "https"])
+def test_only_part_of_a_request_is_acknowledged_by_a_call(start, certificates, trace, kind):
+    ports = Ports(start, certificates, kind, program=RELEASE, wrapper=trace.wrapper)
+    head = b"POST /api/v1/tubes/t/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5\r\n\r\n" \
+        if ports.is_http else b"put 0 0 60 3\r\n"
+    client = ports.connect()
+
+    def put(*pieces):
+        for piece in pieces[:-1]:
+            before = quick_acks(trace)
+            client.write(piece)
+            wait_until(lambda: quick_acks(trace) == before + 1, "the ACK")
+        client.write(pieces[-1])
+        assert client.socket.recv(4096).startswith((b"INSERTED", b"HTTP/1.1 201"))
+
+    put(head + b"job\r\n")
+    at_first = quick_acks(trace)
+    for _ in range(5):
+        put(head + b"job\r\n")
+    put(head[:5], head[5:], b"job", b"\r\n")
+    assert quick_acks(trace) == at_first + 3
+
+
+def test_part_of_a_tls_record_is_acknowledged_at_once(start, certificates, trace, cleanup):
+    ports = Ports(start, certificates, "tls", program=RELEASE, wrapper=trace.wrapper)
+    peer = cleanup.enter_context(ports.dial())
+    peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    received, to_send = ssl.MemoryBIO(), ssl.MemoryBIO()
+    tls = ports.tls.wrap_bio(received, to_send, server_hostname="localhost")
+
+    def finish(step):
+        while True:
+            try:
+                return step()
+            except ssl.SSLWantReadError:
+                peer.sendall(to_send.read())
+                received.write(peer.recv(65536))
+
+    finish(tls.do_handshake)
+    tls.write(b"use a\r\n")
+    assert finish(tls.read) == b"USING a\r\n"
+    before = quick_acks(trace)
+    tls.write(b"use b\r\n")
+    peer.sendall(to_send.read(5))
+    wait_until(lambda: quick_acks(trace) == before + 1, "the ACK")
+    assert finish(tls.read) == b"USING b\r\n"
+
+
+def test_keepalive_costs_a_request_no_call_and_an_idle_connection_none(start, tmp_path):
+    trace = Trace(tmp_path / "trace", ["getsockopt"])
+    daemon = start("--keepalive", 1, program=RELEASE, wrapper=trace.wrapper)
+    idle, busy = daemon.connect(), daemon.connect()
+    assert idle.is_served()
+
+    def checks():
+        return re.findall(r"getsockopt\((\d+).*TCP_INFO", "\n".join(trace.calls()))
+
+    idle_socket = wait_until(checks, "a check")[0]
+    requests = 0
+    while len(checks()) < 6:
+        assert busy.is_served()
+        requests += 1
+    assert checks().count(idle_socket) <= 2 and requests > 6

@@ -2,12 +2,14 @@
 
 import shutil
 import signal
+import socket
 import ssl
 
 import pytest
 
 from harness.bulk import assert_holds, distinct_bodies, put_all
 from harness.daemon import refused_start
+from harness.ports import Ports
 from harness.usage import assert_idle
 from harness.waiting import wait_until
 
@@ -82,6 +84,62 @@ def test_only_a_good_client_certificate_gets_in(start_tls, secure, certificates,
     daemon.wait_for_log(f"handshake with 127.0.0.1.*{cause}")
     stats = secure(daemon, certificates.client).stats()
     assert (stats["total-refused-connections"], stats["total-connections"]) == (1, 1)
+
+
+def test_an_intermediate_authority_lets_in_its_own_clients_only(start_tls, secure, certificates):
+    daemon = start_tls("--tls-client-ca", certificates.branch_ca)
+    assert secure(daemon, certificates.branch_client).is_served()
+    assert not secure(daemon, certificates.client).is_served()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("system, refused, taken", [("TLSv1.3", "TLSv1_2", "TLSv1_3"),
+                                                    ("TLSv1", "TLSv1_1", "TLSv1_2")])
+def test_the_systems_minimum_version_counts_if_it_is_stricter(start, certificates, secure, tmp_path,
+                                                              system, refused, taken):
+    policy = tmp_path / "openssl.cnf"
+    policy.write_text("openssl_conf = start\n[start]\nssl_conf = ssl\n[ssl]\nsystem_default = all\n"
+                      f"[all]\nMinProtocol = {system}\nCipherString = DEFAULT@SECLEVEL=0\n")
+    daemon = Ports(start, certificates, "tls", wrapper=["env", f"OPENSSL_CONF={policy}"]).daemon
+    with pytest.raises(ssl.SSLError, match="PROTOCOL_VERSION"):
+        secure(daemon, newest=ssl.TLSVersion[refused])
+    assert secure(daemon, newest=ssl.TLSVersion[taken]).is_served()
+
+
+def read_to_notice(client):
+    """Raises an error if the connection ends without close_notify."""
+    return b"".join(iter(lambda: client.socket.recv(65536), b""))
+
+
+@pytest.mark.parametrize("kind, sent, last", [
+    ("tls", b"GET / HTTP/1.1\r\n", b""),
+    ("tls", b"reserve\r\n", b"TIMED_OUT\r\n"),
+    ("https", b"GET /metrics HTTP/1.0\r\n\r\n", b"\n"),
+    ("https", b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n", b"ok\n"),
+    ("https", b"POST /api/v1/tubes/t/jobs HTTP/1.0\r\nContent-Length: 4000000\r\n\r\n" +
+     bytes(4_000_000), b'bytes"}}'),
+    ("https", b"GET /", b""),
+], ids=["wrong-protocol", "half-close", "http-1.0", "connection-close", "refusal", "given-up"])
+def test_every_kind_of_close_is_announced(start, certificates, kind, sent, last):
+    ports = Ports(start, certificates, kind)
+    ports.tls.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+    client = ports.connect()
+    client.write(sent)
+    # Of TCP alone: the method of the TLS socket would also stop decrypting.
+    socket.socket.shutdown(client.socket, socket.SHUT_WR)
+    assert read_to_notice(client).rstrip().endswith(last.rstrip())
+
+
+@pytest.mark.parametrize("kind", ["tls", "https"])
+def test_a_stop_is_announced(start, certificates, kind):
+    ports = Ports(start, certificates, kind)
+    ports.tls.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+    client = ports.connect()
+    client.write(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n" if ports.is_http else
+                 b"use a\r\n")
+    assert client.socket.recv(4096)
+    ports.daemon.stop()
+    assert read_to_notice(client) == b""
 
 
 def test_a_handshake_has_a_deadline_and_counts_as_a_connection(start_tls):

@@ -45,8 +45,13 @@ def _issue(folder, name, authority, names=None, expired=False):
     return made
 
 
+def _intermediate(folder, name, root):
+    return _request(folder, name, "-x509", "-days", 2, "-addext", "keyUsage=keyCertSign",
+                    "-CA", root.cert, "-CAkey", root.key)
+
+
 class Certificates:
-    """`ca` and `foreign_ca` are paths; the others are identities."""
+    """Those that end in `ca` are paths; the others are identities."""
 
     def __init__(self, folder):
         ours = _authority(folder, "ca")
@@ -62,3 +67,7 @@ class Certificates:
         self.client = _issue(folder, "client", ours)
         self.expired_client = _issue(folder, "expired-client", ours, expired=True)
         self.foreign_client = _issue(folder, "foreign-client", foreign)
+
+        branch = _intermediate(folder, "branch-ca", ours)
+        self.branch_ca = branch.cert
+        self.branch_client = _issue(folder, "branch-client", branch)
