@@ -368,8 +368,9 @@ void Queue::expire(Client& client) {
              client.worker != nullptr && client.worker->is_kept_waiting(deadline)) {
     const Duration overdue = now_ - deadline;
     state_.clients.put_off(client, now_ + std::clamp(overdue, shortest_put_off, longest_put_off));
+  } else if (Job& job = client.held.top(); job.reserved_at() > client.unreached_after) {
+    give_back(job);
   } else {
-    Job& job = client.held.top();
     const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;
     const JobStatus status = attempts::after_failure(job, cause, nullptr, now_, random_);
     count_failure(job, status);
