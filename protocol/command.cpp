@@ -49,7 +49,8 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::quit, "quit", local, {}, "", "Close the connection"},
     {Verb::configure_tube, "configure-tube", adds, {tube}, "<tube>{settings}",
      "Set a tube's retry rule and limits; the value default clears one. "
-     "B is none, linear:S, steps:S,S,... or exponential:BASE[:CAP]",
+     "B is none, linear:S, steps:S,S,... or exponential:BASE[:CAP]. "
+     "S is seconds, or such as 500ms or 5m",
      option::of_tube},
     {Verb::put_with, "put-with", adds, {bytes},
      "<bytes> [tube=T] [pri=N] [delay=S] [ttr=S] [key=K]{settings} "

@@ -122,10 +122,6 @@ void Yaml::name(std::string_view key, std::string_view value) {
   }
 }
 
-void Yaml::entry(std::string_view value) {
-  text_.append("- ").append(value).push_back('\n');
-}
-
 void Yaml::list(std::string_view key, bool empty) {
   text_.append(key).append(empty ? ": []\n" : ":\n");
 }

@@ -21,9 +21,6 @@ class Yaml {
   /// A tube's name: quoted only if YAML 1.1 or 1.2 would take it for something else than text.
   void name(std::string_view key, std::string_view value);
 
-  /// An entry of a list of tube names.
-  void entry(std::string_view value);
-
   /// Opens a list of maps, which lasts to the end of the document.
   void list(std::string_view key, bool empty);
 

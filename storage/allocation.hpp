@@ -8,10 +8,11 @@
 namespace haricot::storage {
 
 /// The allocator rounds a size up to a multiple of 16, and past 128 to one of four sizes between
-/// two powers of two.
+/// two powers of two. From 16 KiB on it adds a page, within which it staggers the blocks' starts.
 constexpr std::size_t allocated_size(std::size_t size) {
   const std::size_t step = size <= 128 ? 16 : std::bit_floor(size - 1) / 4;
-  return (size + step - 1) & ~(step - 1);
+  const std::size_t rounded = (size + step - 1) & ~(step - 1);
+  return rounded < 16 * 1024 ? rounded : rounded + 4096;
 }
 
 /// Like `realloc`, and null if it fails. A large array has pages of its own, which the kernel

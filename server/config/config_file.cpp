@@ -38,6 +38,20 @@ std::string read_file(const std::string& path) {
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
+/// toml++ makes a table for each part of a dotted key, and overflows its stack on very many.
+void refuse_endless_keys(std::string_view text, const std::string& path) {
+  constexpr std::ptrdiff_t max_dots = 256;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    std::string_view line = protocol::take_until(text, '\n');
+    for (line = line.substr(0, line.find('#')); !line.empty();) {
+      if (std::ranges::count(protocol::take_until(line, ','), '.') > max_dots) {
+        ConfigLine{path, number}.refuse(
+            fmt::format("a key or a value may have at most {} dots", max_dots));
+      }
+    }
+  }
+}
+
 /// Finds how values that are not strings are spelled, which toml++ does not keep.
 class Spellings {
  public:
@@ -118,6 +132,7 @@ ConfigEntry read_statement(const Statement& statement) {
 
 ConfigFile read_config_file(const std::string& path) {
   const std::string text = read_file(path);
+  refuse_endless_keys(text, path);
   ConfigFile file;
   try {
     file.entries = read_toml(text, {path});

@@ -18,13 +18,8 @@ constexpr std::size_t max_backlog = 64 * 1024;
 /// A request of this size is received even past `--max-memory`, so that workers can go on.
 constexpr std::size_t largest_fail = protocol::max_line + protocol::max_error_size + 4;
 
-/// Once this much of a body has come, memory is claimed for all of it, and it is never copied
-/// again.
-constexpr std::size_t lift_after = 1U << 20;
-
-/// A longer wait for storage does not count toward the TTRs of the client's jobs. Shorter ones do,
-/// or a busy client on a slow disk would never lose a job that it has forgotten.
-constexpr storage::Millis longest_counted_wait{500};
+constexpr std::string_view request_refused = "out of memory: a request was refused";
+constexpr std::string_view connection_closed = "out of memory: a connection was closed";
 
 Result result_of(storage::WaitEnd end) {
   if (end == storage::WaitEnd::out_of_memory) {
@@ -53,19 +48,21 @@ Session::~Session() {
 }
 
 bool Session::wants_input() const {
-  return !closing_ && !caller_.input_ended &&
-         (starved_ || inbox_.size() - inbox_start_ < max_backlog);
+  return !closing_ && !caller_.input_ended && (starved_ || inbox_.size() < max_backlog);
 }
 
 void Session::receive(std::string_view bytes) {
   engine_.wake(*this);
-  received_ += static_cast<std::uint32_t>(bytes.size());
+  lateness_.note_received(bytes.size());
   if (inbox_.empty() && can_run()) {
     keep(run(bytes));
     return;
   }
-  if (body_missing_ > 0 && (bytes = fill_body(bytes)).empty()) {
-    return;
+  if (inbox_.body_is_arriving()) {
+    bytes = inbox_.fill_body(caller_.body, bytes);
+    if (bytes.empty()) {
+      return;
+    }
   }
   keep(bytes);
   starved_ = false;
@@ -121,64 +118,39 @@ void Session::continue_reply() {
       outbox_->add_more();
     }
   } catch (const std::bad_alloc&) {
-    engine_.context().warn(Warning::memory, "out of memory: a connection was closed");
+    engine_.context().warn(Warning::memory, connection_closed);
     outbox_.reset();
     closing_ = true;
   }
-}
-
-void Session::lift_body() {
-  const std::size_t body_start = inbox_start_ + reader_.body_start();
-  const std::size_t held = inbox_.size() - body_start;
-  if (held < lift_after || held >= reader_.body_size()) {
-    return;
-  }
-  if (!engine_.context().has_memory(storage::allocated_size(reader_.body_size()) - held)) {
-    return shed({}, at_max_memory);
-  }
-  try {
-    std::vector<char> line(inbox_.data() + inbox_start_, inbox_.data() + body_start);
-    caller_.body = storage::SharedBody::allocate(reader_.body_size());
-    body_missing_ = static_cast<std::uint32_t>(caller_.body.size);
-    fill_body({inbox_.data() + body_start, held});
-    reader_.lift_body(held);
-    inbox_ = std::move(line);
-    inbox_start_ = 0;
-    count_buffers();
-  } catch (const std::bad_alloc&) {
-    shed({}, "out of memory: a request was refused");
-  }
-}
-
-std::string_view Session::fill_body(std::string_view bytes) {
-  char* const next = caller_.body.bytes.get() + (caller_.body.size - body_missing_);
-  const std::size_t copied = bytes.copy(next, body_missing_);
-  body_missing_ -= static_cast<std::uint32_t>(copied);
-  return bytes.substr(copied);
 }
 
 void Session::keep(std::string_view bytes) {
   if (bytes.empty() || closing_) {
     return;
   }
-  inbox_.erase(inbox_.begin(), inbox_.begin() + inbox_start_);
-  inbox_start_ = 0;
+  const std::size_t capacity = inbox_.capacity_for(bytes.size(), reader_.awaited_size());
+  if (capacity > inbox_.capacity() && starved_ && reader_.awaited_size() > largest_fail &&
+      !engine_.context().has_memory(capacity)) {
+    return shed(bytes, at_max_memory);
+  }
   try {
-    // Memory follows the bytes that have come, not those that were announced.
-    const std::size_t needed = inbox_.size() + bytes.size();
-    if (needed > inbox_.capacity()) {
-      const std::size_t room =
-          std::max(needed, std::min(2 * inbox_.size(), reader_.awaited_size()));
-      if (starved_ && reader_.awaited_size() > largest_fail &&
-          !engine_.context().has_memory(room)) {
-        return shed(bytes, at_max_memory);
-      }
-      inbox_.reserve(room);
-    }
-    inbox_.insert(inbox_.end(), bytes.begin(), bytes.end());
+    inbox_.add(bytes, capacity);
     count_buffers();
   } catch (const std::bad_alloc&) {
-    shed(bytes, "out of memory: a request was refused");
+    shed(bytes, request_refused);
+  }
+}
+
+void Session::lift_body() {
+  if (!engine_.context().has_memory(storage::allocated_size(reader_.body_size()) - inbox_.size() +
+                                    reader_.body_start())) {
+    return shed({}, at_max_memory);
+  }
+  try {
+    caller_.body = inbox_.lift_body(reader_);
+    count_buffers();
+  } catch (const std::bad_alloc&) {
+    shed({}, request_refused);
   }
 }
 
@@ -191,8 +163,8 @@ void Session::count_buffers() {
 // If all that cannot be kept is part of one body, then only that request is lost.
 void Session::shed(std::string_view bytes, std::string_view reason) {
   engine_.context().warn(Warning::memory, reason);
-  const std::size_t held = inbox_.size() - std::exchange(inbox_start_, 0);
-  inbox_ = std::vector<char>();
+  const std::size_t held = inbox_.size();
+  inbox_.clear();
   caller_.body = {};
   if (!starved_ || reader_.awaited_size() == 0) {
     closing_ = true;
@@ -208,16 +180,9 @@ void Session::shed(std::string_view bytes, std::string_view reason) {
 }
 
 void Session::run_inbox() {
-  const std::string_view rest = run({inbox_.data() + inbox_start_, inbox_.size() - inbox_start_});
-  if (rest.empty()) {
-    inbox_ = std::vector<char>();
-    inbox_start_ = 0;
-  } else {
-    inbox_start_ = static_cast<std::uint32_t>(rest.data() - inbox_.data());
-    inbox_.resize(inbox_start_ + rest.size());
-    if (starved_ && !closing_ && reader_.awaited_size() > lift_after) {
-      lift_body();
-    }
+  inbox_.keep_only(run(inbox_.bytes()));
+  if (starved_ && !closing_ && inbox_.can_lift_body(reader_)) {
+    lift_body();
   }
 }
 
@@ -229,7 +194,7 @@ std::string_view Session::run(std::string_view input) {
     while (run_one(input) && ++commands < commands_per_turn && outbox_->size() < output_per_turn) {
     }
   } catch (const std::bad_alloc&) {
-    engine_.context().warn(Warning::memory, "out of memory: a connection was closed");
+    engine_.context().warn(Warning::memory, connection_closed);
     closing_ = true;
   }
   if (outbox_ && outbox_->empty()) {
@@ -333,34 +298,26 @@ void Session::abandon() {
   dependence_ = Dependence::none;
 }
 
-// What had arrived when the timeout was first noticed is owed a turn, and nothing later. So a
-// client cannot put off its timeout by sending more and more.
 bool Session::is_kept_waiting(storage::TimePoint deadline) {
-  if (kept_since_ <= deadline) {
+  if (lateness_.is_held_up_since(deadline)) {
     return true;
   }
-  if (counted_at_ < deadline) {
-    counted_at_ = engine_.queue().now();
-    arrived_in_time_ = received_ + static_cast<std::uint32_t>(stream_.unread());
-  }
-  const auto unread = static_cast<std::int32_t>(arrived_in_time_ - received_);
-  const bool held_up_by_itself = closing_ || (outbox_ && !held());
-  if (held_up_by_itself || unread + std::ssize(inbox_) - inbox_start_ <= 0) {
+  const bool holds_itself_up = closing_ || (outbox_ && !held());
+  if (holds_itself_up) {
     return false;
   }
-  return !starved_ || (unread > 0 && stream_.unread() > 0);
+  const std::size_t unread = stream_.unread();
+  const std::int64_t owed = lateness_.bytes_owed(deadline, engine_.queue().now(), unread);
+  return starved_ ? owed > 0 && unread > 0 : owed + static_cast<std::int64_t>(inbox_.size()) > 0;
 }
 
 void Session::time_the_wait() {
   const storage::TimePoint now = engine_.queue().now();
-  if (held() || (stalled_ && !outbox_)) {
-    kept_since_ = std::min(kept_since_, now);
-    return;
-  }
-  const storage::TimePoint since = std::exchange(kept_since_, storage::never);
   try {
-    if (since < now - longest_counted_wait) {
-      engine_.queue().give_time_back(caller_.client, since);
+    if (held() || (stalled_ && !outbox_)) {
+      lateness_.note_held_up(now);
+    } else if (const auto since = lateness_.end_wait(now)) {
+      engine_.queue().give_time_back(caller_.client, *since);
     }
   } catch (const std::bad_alloc&) {
     engine_.context().warn(Warning::memory, "out of memory: a TTR was not extended");

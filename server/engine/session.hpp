@@ -2,10 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "protocol/request_reader.hpp"
 #include "server/engine/engine.hpp"
+#include "server/engine/inbox.hpp"
+#include "server/engine/lateness.hpp"
 
 namespace haricot::server {
 
@@ -72,10 +72,7 @@ class Session final : public Requester, private storage::Worker {
   void reply(const Result& result);
   void keep(std::string_view bytes);
   void shed(std::string_view bytes, std::string_view reason);
-  /// Moves a large body that is arriving to a block of its own, which its job will take over.
   void lift_body();
-  /// Returns the bytes that are not part of that body.
-  std::string_view fill_body(std::string_view bytes);
   void continue_reply();
   void time_the_wait();
   void count_buffers();
@@ -89,22 +86,10 @@ class Session final : public Requester, private storage::Worker {
 
   /// Null while there is nothing to send.
   std::unique_ptr<Outbox> outbox_;
-  /// Input that has not been run starts at `inbox_start_`.
-  std::vector<char> inbox_;
-  std::uint32_t inbox_start_ = 0;
+  Inbox inbox_;
+  Lateness lateness_;
   /// What it has told `Context::resize_buffer`.
   std::uint32_t buffered_ = 0;
-  /// Of `Caller::body`, while that is arriving.
-  std::uint32_t body_missing_ = 0;
-
-  /// Counts the bytes that it has been given, and wraps around.
-  std::uint32_t received_ = 0;
-  /// The same count of all that had arrived at `counted_at_`, when a TTR had run out.
-  std::uint32_t arrived_in_time_ = 0;
-  storage::TimePoint counted_at_;
-  /// Since when storage has held up its reply or its command.
-  storage::TimePoint kept_since_ = storage::never;
-
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;
 

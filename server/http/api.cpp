@@ -325,20 +325,21 @@ Plan list_jobs(const Call& call) {
 }
 
 Plan put_job(const Call& call) {
-  Command command{.verb = Verb::put_with, .body = call.request.body};
+  const storage::SharedBody& large = call.request.large_body;
+  Command command{.verb = Verb::put_with, .body = large.bytes ? large.view() : call.request.body};
   if (auto problem = read_options(call.request.query, command)) {
     return *problem;
   }
   command.options->tube = call.tube;
   command.options->key = call.request.parameter("key").value_or("");
-  return Mutation{
-      std::move(command), [](const Result& result) -> Rendered {
-        const auto* put = std::get_if<result::Number>(&result);
-        if (put == nullptr || (put->status != Status::inserted && put->status != Status::exists)) {
-          return std::nullopt;
-        }
-        return json::put(storage::JobId{put->value}, put->status == Status::inserted);
-      }};
+  const auto render = [](const Result& result) -> Rendered {
+    const auto* put = std::get_if<result::Number>(&result);
+    if (put == nullptr || (put->status != Status::inserted && put->status != Status::exists)) {
+      return std::nullopt;
+    }
+    return json::put(storage::JobId{put->value}, put->status == Status::inserted);
+  };
+  return Mutation{.command = std::move(command), .render = render, .body = &large};
 }
 
 Plan read_job(const Call& call) {

@@ -25,7 +25,11 @@ Exchange::Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver del
     : engine_(engine),
       plan_(std::move(plan)),
       dependence_(dependence),
-      deliver_(std::move(deliver)) {}
+      deliver_(std::move(deliver)) {
+  if (const auto* mutation = std::get_if<Mutation>(&plan_); mutation && mutation->body) {
+    caller_.body = *mutation->body;
+  }
+}
 
 void Exchange::proceed() {
   try {

@@ -23,6 +23,8 @@ struct Mutation {
   std::function<std::optional<Answer>(const Result&)> render;
   /// Asked right before the command runs, which may be after a wait for room. A problem stops it.
   std::function<std::optional<Problem>()> objection = [] { return std::nullopt; };
+  /// The block that a put's body is, if it has one already.
+  const storage::SharedBody* body = nullptr;
 };
 
 using Plan = std::variant<Answer, Slices, Mutation>;

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "storage/shared_body.hpp"
+
 namespace haricot::server::http {
 
 /// About how much of a response is made and written before other clients get their turn.
@@ -33,6 +35,8 @@ struct Request {
   std::string authorization;
 
   std::string body;
+  /// In place of `body`, for one that is too large to copy in a turn.
+  storage::SharedBody large_body;
 
   std::optional<std::string_view> parameter(std::string_view name) const {
     const auto found = std::ranges::find(query, name, &Parameter::name);

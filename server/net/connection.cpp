@@ -202,6 +202,11 @@ std::string Connection::address() const {
   return error ? "(gone)" : describe(endpoint);
 }
 
+std::size_t Connection::unread() const {
+  ErrorCode none_if_it_failed;
+  return socket().available(none_if_it_failed);
+}
+
 void Connection::receive(std::string_view bytes) {
   session_->receive(bytes);
   if (session_->awaits_rest_of_request()) {

@@ -9,9 +9,8 @@
 #include "storage/allocation.hpp"
 
 // Pages go back only when `Allocator` says so, and never within a `free`. Huge pages would keep
-// the gaps between those in use resident. A large block gets no extra page to stagger its start.
-const char* malloc_conf =
-    "narenas:1,dirty_decay_ms:-1,oversize_threshold:0,thp:never,cache_oblivious:false";
+// the gaps between those in use resident.
+const char* malloc_conf = "narenas:1,dirty_decay_ms:-1,oversize_threshold:0,thp:never";
 
 namespace haricot::server {
 namespace {

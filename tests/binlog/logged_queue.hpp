@@ -26,8 +26,11 @@ class LoggedQueue final : private storage::Worker {
 
   /// Null if it is refused.
   storage::Job* try_put(std::string_view body, storage::Seconds delay = {}) {
-    const storage::JobImage image{
-        .ttr = storage::Seconds(60), .status = {.delay = delay}, .body = body};
+    const storage::SharedBody block = storage::SharedBody::copy_of(body);
+    const storage::JobImage image{.ttr = storage::Seconds(60),
+                                  .status = {.delay = delay},
+                                  .body = body,
+                                  .shared_body = &block};
     storage::PutResult result = queue.put(client, image);
     while (result.verdict == storage::Verdict::later) {
       rest();

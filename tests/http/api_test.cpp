@@ -265,6 +265,8 @@ TEST_F(Api, TubesWaitAtTheGateAndMonitoringDoesNot) {
 TEST_F(Api, APauseIsRoundedUpToWholeSeconds) {
   EXPECT_EQ(ask("POST tubes/default/pause?seconds=1.25"), "204 ");
   EXPECT_EQ(tube({"pause"}), "2");
+  EXPECT_EQ(ask("POST tubes/default/pause?seconds=1m"), "204 ");
+  EXPECT_EQ(tube({"pause"}), "60");
 }
 
 TEST_F(Api, FailedMeansBuried) {

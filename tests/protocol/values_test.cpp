@@ -172,13 +172,6 @@ TEST(Yaml, QuotesOnlyNamesThatWouldNotReadAsText) {
   }
 }
 
-TEST(Yaml, NeverQuotesListEntries) {
-  Yaml yaml;
-  yaml.entry("123");
-  yaml.entry("true");
-  EXPECT_EQ(yaml.text(), "---\n- 123\n- true\n");
-}
-
 TEST(Yaml, WritesAListOfMaps) {
   Yaml yaml;
   yaml.list("jobs", false);

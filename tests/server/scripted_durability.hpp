@@ -14,13 +14,18 @@ class ScriptedDurability final : public MemoryDurability {
   void commit(Sequence up_to) { progress_.committed = up_to; }
   void fail() { progress_.failed = true; }
   void allow_up_to(storage::Step step) { last_allowed_ = step; }
+  /// As behind a sync that hangs: there is room for nothing.
+  void stall(bool stalled) { stalled_ = stalled; }
   void admit_as(storage::Admission admission) { admission_ = admission; }
 
-  bool has_room(storage::Step step) const override { return step <= last_allowed_; }
+  bool has_room(storage::Step step) const override { return !stalled_ && step <= last_allowed_; }
   storage::Admission admit(const Entry& /*entry*/) override { return admission_; }
 
   void append(Batch batch) override {
     const storage::Change& change = batch.front().change;
+    if (std::holds_alternative<storage::JobTouched>(change)) {
+      return;
+    }
     progress_.written = ++progress_.appended;
     if (!std::holds_alternative<storage::JobReserved>(change)) {
       progress_.commit_point = progress_.appended;
@@ -41,6 +46,7 @@ class ScriptedDurability final : public MemoryDurability {
   /// By id.
   std::vector<Sequence> puts_;
   bool holding_ = false;
+  bool stalled_ = false;
   storage::Step last_allowed_ = storage::Step::other;
   storage::Admission admission_ = storage::Admission::granted;
 };

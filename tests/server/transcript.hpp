@@ -101,6 +101,10 @@ class Peer final : private Stream {
     resume();
   }
 
+  /// These arrive, and the server gets to read them only with `read`.
+  void leave_in_socket(std::string_view bytes) { unread_ += bytes; }
+  void read() { send_raw(std::exchange(unread_, "")); }
+
   void close() { session_.reset(); }
   bool closed() const { return !session_; }
   Session& session() { return session_.value(); }
@@ -120,10 +124,12 @@ class Peer final : private Stream {
   }
 
   std::string address() const override { return "127.0.0.1:4000"; }
+  std::size_t unread() const override { return unread_.size(); }
 
   Engine& engine_;
   std::optional<Session> session_;
   std::string received_;
+  std::string unread_;
   std::size_t window_ = SIZE_MAX;
 };
 

@@ -8,6 +8,7 @@ namespace haricot::server::http {
 
 inline constexpr std::size_t max_head_size = 16 * 1024;
 inline constexpr std::size_t max_json_size = 4 * 1024;
+inline constexpr std::size_t max_copied_body = 1024 * 1024;
 
 class RequestParser {
  public:
@@ -70,12 +71,20 @@ class RequestParser {
 
   /// For a request that is done. The plan points into this parser.
   Plan plan() {
-    request_.body = std::move(parser_.get().body());
+    if (std::string& body = parser_.get().body(); body.size() <= max_copied_body) {
+      request_.body = std::move(body);
+    } else {
+      const auto owner = std::make_shared<std::string>(std::move(body));
+      request_.large_body = {{owner, owner->data()}, owner->size()};
+    }
     return route_->handler(call_);
   }
 
   /// The body counts toward `--max-memory` until this is called.
-  void end_upload() { count_upload(0); }
+  void end_upload() {
+    count_upload(0);
+    request_.large_body = {};
+  }
 
  private:
   /// So a request that will be refused costs no memory for its body.
