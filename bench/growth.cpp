@@ -49,6 +49,13 @@ Sample stall_during(const Server& server, const Dialogue& dialogue) {
   return run_during(load, server, dialogue);
 }
 
+Sample stall_until(const Server& server, const std::function<bool()>& done) {
+  Load load(server);
+  load.add(polite_client);
+  load.put(100);
+  return load.run_until(done);
+}
+
 // Fills the tube `backlog`, which no client of a Load watches.
 void put_backlog(const Server& server, std::size_t jobs, const std::function<int()>& delay) {
   const std::string body(usual_body_size, 'x');
@@ -99,6 +106,22 @@ Sample watching_tubes(const Trial& trial) {
   Load load(server);
   load.add({.depth = 64}, [&](Connection& connection) {
     connection.repeat(trial.size, request, {"WATCHING", "USING", "INSERTED"});
+  });
+  return load.measure(trial.time);
+}
+
+// Every worker watches every tube, and each tube has a producer.
+Sample all_watch_all(const Trial& trial) {
+  const std::size_t tubes = trial.size;
+  const Server server = trial.start(Durability::memory);
+  const auto watch = [](std::size_t tube) { return fmt::format("watch tube-{}\r\n", tube); };
+  Load load(server);
+  load.add({.role = Role::worker, .connections = trial.size},
+           [&](Connection& connection) { connection.repeat(tubes, watch, {"WATCHING"}); });
+  std::size_t producers = 0;
+  load.add({.role = Role::producer, .connections = trial.size}, [&](Connection& connection) {
+    const std::string tube = fmt::format("tube-{}", producers++ % tubes);
+    connection.call("use " + tube).expect("USING " + tube);
   });
   return load.measure(trial.time);
 }
@@ -228,6 +251,47 @@ Sample flushing(const Trial& trial) {
   return stall_by_command(trial, "flush-tube backlog all", "FLUSHED");
 }
 
+Sample large_put(const Trial& trial) {
+  const Server server(trial.machine, trial.program, Durability::binlog, {"-z", "1073741824"});
+  Connection connection = server.connect();
+  connection.call("use backlog").expect("USING backlog");
+  const std::string body(trial.size << 20, 'x');
+  const std::string request = fmt::format("put 0 0 60 {}\r\n{}\r\n", body.size(), body);
+  return stall_until(server, [&, rest = std::string_view(request)]() mutable {
+    constexpr std::size_t piece = 256 << 10;
+    const ssize_t sent =
+        ::send(connection.descriptor(), rest.data(), std::min(rest.size(), piece), MSG_DONTWAIT);
+    rest.remove_prefix(sent < 0 && errno == EAGAIN
+                           ? 0
+                           : static_cast<std::size_t>(checked(sent, "cannot send a body")));
+    const auto reply = connection.poll();
+    return reply && reply->number_after("INSERTED ") > 0;
+  });
+}
+
+// Every other job goes, so that no two free blocks are neighbours.
+Sample freeing(const Trial& trial) {
+  const Server server = trial.start(Durability::memory);
+  const std::string body(12'000, 'x');
+  const auto request = [&](std::size_t /*job*/) {
+    return fmt::format(
+        "use kept\r\nput 0 0 60 {0}\r\n{1}\r\nuse backlog\r\nput 0 0 60 {0}\r\n{1}\r\n",
+        body.size(), body);
+  };
+  Connection connection = server.connect();
+  connection.repeat(trial.size, request, {"USING", "INSERTED", "USING", "INSERTED"});
+  const double full = server.resident_bytes();
+  connection.send("flush-tube backlog all\r\n");
+  // Reading the server's resident size takes a while, so it is not done while the client runs.
+  const auto end = Clock::now() + 3s;
+  const Sample sample = stall_until(server, [&] { return Clock::now() > end; });
+  connection.await().expect(fmt::format("FLUSHED {}", trial.size));
+  if (server.resident_bytes() > 0.7 * full) {
+    throw std::runtime_error("the memory of the flushed jobs did not go back to the system");
+  }
+  return sample;
+}
+
 // A GET over HTTP/1.0, whose response ends with the connection. It keeps only the last bytes.
 class Fetch {
  public:
@@ -264,13 +328,6 @@ class Fetch {
 Server start_with_http(const Trial& trial, Port port) {
   const std::string address = fmt::format("127.0.0.1:{}", port);
   return {trial.machine, trial.program, Durability::memory, {"--http", address}};
-}
-
-Sample stall_until(const Server& server, const std::function<bool()>& done) {
-  Load load(server);
-  load.add(polite_client);
-  load.put(100);
-  return load.run_until(done);
 }
 
 Sample scraping(const Trial& trial) {
@@ -321,6 +378,8 @@ constexpr std::array growth_table{
     growth("grow-tubes", "{} tubes with a delayed job each", cpu_per_job, among_tubes, 5'000),
     growth("grow-workers", "{} workers blocked in reserve", cpu_per_job, among_workers, 1'000),
     growth("grow-watched", "{} tubes watched by one worker", cpu_per_job, watching_tubes, 100),
+    growth("grow-watches", "{} workers that each watch as many tubes", cpu_per_job, all_watch_all,
+           200),
     growth("polite", "Beside {} clients that pipeline 64", polite_p99, beside_pipeliners, 1),
     growth("idle", "-b, idle with {} delayed jobs and 48 workers", wakeups, idle, 500),
     growth("stall-none", "{} jobs left alone (the machine's noise)", stall, undisturbed, 100'000),
@@ -329,6 +388,8 @@ constexpr std::array growth_table{
     growth("stall-list", "Listing {} jobs", stall, listing, 100'000),
     growth("stall-kick", "-b, kicking {} jobs", stall, kicking, 100'000),
     growth("stall-flush", "-b, flushing {} jobs", stall, flushing, 100'000),
+    growth("stall-body", "-b, putting a job of {} MiB", stall, large_put, 25),
+    growth("stall-free", "Freeing {} jobs of 12 kB among others", stall, freeing, 10'000),
     growth("stall-scrape", "Scraping {} tubes", stall, scraping, 5'000),
     growth("stall-browse", "Browsing {} jobs over HTTP", stall, browsing, 100'000),
     growth("paging", "Paging through {} jobs", total_time, time_to_page, 100'000),

@@ -130,7 +130,8 @@ void RequestReader::lift_body(std::size_t held) {
   lifted_ = true;
 }
 
-void RequestReader::abandon(std::size_t held) {
+void RequestReader::abandon(std::size_t held, std::size_t body_missing) {
+  missing_ += static_cast<std::uint32_t>(body_missing);
   lifted_ = false;
   skip_block(missing_);
   // If the whole block has arrived, the caller may also hold its CR. Then only the LF is left.

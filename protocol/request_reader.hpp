@@ -50,8 +50,8 @@ class RequestReader {
   bool body_is_lifted() const { return lifted_; }
 
   /// Gives up the request whose block is awaited. The caller drops the `held` bytes of it that it
-  /// has, and the reader skips the rest.
-  void abandon(std::size_t held);
+  /// has, and the reader skips the rest, with what is missing of a lifted body.
+  void abandon(std::size_t held, std::size_t body_missing = 0);
 
  private:
   enum class Skip : std::uint8_t { nothing, line, line_and_block, block };

@@ -3,6 +3,8 @@ find_package(OpenSSL 3 REQUIRED)
 pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc>=5.3)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 add_compile_definitions(HARICOT_VERSION="${PROJECT_VERSION}")
+# So that Asio allocates with `new`, and shares in the ballast when memory runs out.
+add_compile_definitions(BOOST_ASIO_DISABLE_STD_ALIGNED_ALLOC BOOST_ASIO_DISABLE_BOOST_ALIGN)
 
 # For large code that no job passes through. GCC has one budget for inlining in the whole program,
 # and CLI11 and Beast would use it up.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
+#include <new>
 
 namespace haricot::storage {
 namespace {
@@ -30,7 +30,7 @@ void* resize_array(void* array, std::size_t from, std::size_t to) {
   }
   void* moved =
       to < smallest_mapped_array
-          ? std::malloc(to)
+          ? ::operator new(to, std::nothrow)
           : note_mapping(
                 mmap(nullptr, to, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), to);
   if (moved != nullptr) {
@@ -42,7 +42,7 @@ void* resize_array(void* array, std::size_t from, std::size_t to) {
 
 void free_array(void* array, std::size_t size) {
   if (size < smallest_mapped_array) {
-    std::free(array);
+    ::operator delete(array);
   } else {
     munmap(array, size);
     mapped_bytes -= size;

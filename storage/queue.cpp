@@ -317,7 +317,7 @@ void Queue::end_wait(Client& client, WaitEnd end) {
 }
 
 void Queue::advance(TimePoint now, std::size_t steps) {
-  now_ = std::max(now_, now);
+  set_time(now);
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
   for (; steps > 0; --steps) {

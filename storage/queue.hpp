@@ -77,6 +77,8 @@ class Queue {
 
   TimePoint now() const { return now_; }
 
+  /// Nothing that has become due is done.
+  void set_time(TimePoint now) { now_ = std::max(now_, now); }
   /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, waits and the
   /// jobs of closed connections.
   void advance(TimePoint now, std::size_t steps);

@@ -1,5 +1,7 @@
 #include "binlog/write/space.hpp"
 
+#include <utility>
+
 namespace haricot::binlog {
 namespace {
 
@@ -83,6 +85,7 @@ std::uint64_t Space::growth_room() const {
 }
 
 Admission Space::claim(const Budget& budget, std::uint64_t needed, storage::TimePoint now) {
+  needed += disk_is_full(now) ? 0 : share_;
   if (budget.affords(needed)) {
     const bool its_turn = !someone_waits_ && writer_.backlog() <= max_unsynced_segments;
     return its_turn ? Admission::granted : Admission::later;
@@ -107,6 +110,7 @@ Admission Space::set_aside(std::uint64_t& missing, std::uint64_t record, storage
   const Budget before = budget();
   const auto take = [&](std::uint64_t size) {
     missing -= size;
+    share_ -= std::min(share_, size);
     set_aside_ += size;
     largest_set_aside_ = std::max(largest_set_aside_, record);
   };
@@ -118,10 +122,12 @@ Admission Space::set_aside(std::uint64_t& missing, std::uint64_t record, storage
     take(missing);
     return Admission::granted;
   }
-  const std::uint64_t share = std::min(share_, missing);
-  if (share > 0 && before.affords(before.free_needed(share, record, slack_for_jobs(before)))) {
-    share_ -= share;
-    take(share);
+  // What it takes may raise the reserve as well, so its whole share need not fit.
+  for (std::uint64_t size = std::min(share_, missing); size > 0; size /= 2) {
+    if (before.affords(before.free_needed(size, record, slack_for_jobs(before)))) {
+      take(size);
+      break;
+    }
   }
   if (missing == 0) {
     return Admission::granted;
@@ -226,13 +232,13 @@ std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t f
 
 void Space::add_spare(std::uint32_t size) {
   writer_.add_spare(size);
-  share_ = size / 2;
+  share_ += size / 2;
 }
 
 void Space::finish(const DiskTask& task, storage::TimePoint now) {
   // A put that still waits will ask again.
   wanted_free_ = 0;
-  someone_waits_ = body_waits_ = false;
+  someone_waits_ = false;
   if (const auto* recycle = std::get_if<RecycleTask>(&task)) {
     retired_.pop_front();
     add_spare(recycle->old.size);
@@ -245,6 +251,7 @@ void Space::finish(const DiskTask& task, storage::TimePoint now) {
   } else if (std::holds_alternative<RemoveTask>(task)) {
     full_until_ = storage::TimePoint::min();
   }
+  share_ = std::exchange(body_waits_, false) ? share_ : 0;
 }
 
 }  // namespace haricot::binlog

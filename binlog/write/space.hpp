@@ -84,7 +84,7 @@ class Space {
   bool someone_waits_ = false;
   std::uint64_t set_aside_ = 0;
   std::uint64_t largest_set_aside_ = 0;
-  /// What large bodies may still take of the last spare.
+  /// The part of the new spares that is kept for large bodies, and that they have yet to take.
   std::uint64_t share_ = 0;
   /// A large body is waiting for more.
   bool body_waits_ = false;

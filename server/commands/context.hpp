@@ -82,6 +82,12 @@ class Context {
 
   /// For memory that is held for a connection: a request that is not whole, unsent replies, TLS.
   void resize_buffer(std::uint64_t from, std::uint64_t to) { buffered_bytes_ += to - from; }
+  /// For the part of a block that is waiting for a body's bytes, and takes no memory yet.
+  void resize_untouched(std::uint64_t from, std::uint64_t to) {
+    if (allocator_ != nullptr) {
+      allocator_->resize_untouched(from, to);
+    }
+  }
   /// An estimate of all that clients have caused to be held.
   std::uint64_t memory_used() const {
     return queue_.footprint() + buffered_bytes_ + counts_.connections * connection_footprint;

@@ -25,6 +25,15 @@ bool takes_more_memory(const storage::TubeSettings& before, const storage::TubeS
   return adds_one || steps(after.rule) > steps(before.rule);
 }
 
+bool has_memory_for_settings(const Request& request) {
+  // An operator must be able to rein in the tube that has filled the memory.
+  constexpr std::size_t always_configurable = 1000;
+  const storage::Tube* tube = request.tube();
+  return (tube != nullptr && tube->census.jobs > 0 &&
+          request.queue.tubes().configured() < always_configurable) ||
+         request.context.has_memory(sizeof(storage::Tube));
+}
+
 Result stored(const Request& request, storage::Verdict verdict, Status success) {
   return verdict == storage::Verdict::done
              ? success
@@ -75,7 +84,9 @@ Result pause_tube(const Request& request) {
   }
   const storage::Seconds length(request.command.delay);
   // The pause would keep an empty tube after its last client has gone.
-  if (length > storage::Seconds(0) && request.tube()->census.jobs == 0 && request.tube()->plain() &&
+  const storage::Tube* tube = request.tube();
+  const bool keeps_tube = tube == nullptr || (tube->census.jobs == 0 && tube->plain());
+  if (length > storage::Seconds(0) && keeps_tube &&
       !request.context.has_memory(sizeof(storage::Tube))) {
     return refuse(request.context, Refusal::max_memory);
   }
@@ -90,7 +101,7 @@ Result configure_tube(const Request& request) {
   const storage::Tube* tube = request.tube();
   const storage::TubeSettings before = tube != nullptr ? tube->settings : storage::TubeSettings();
   const storage::TubeSettings settings = request.options().settings.applied_to(before);
-  if (takes_more_memory(before, settings) && !request.context.has_memory(sizeof(storage::Tube))) {
+  if (takes_more_memory(before, settings) && !has_memory_for_settings(request)) {
     return refuse(request.context, Refusal::max_memory);
   }
   return stored(request, request.queue.configure(name, settings), Status::configured);

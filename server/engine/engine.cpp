@@ -18,6 +18,9 @@ constexpr std::size_t batches_worth_a_write = 64;
 
 constexpr storage::Millis retry_for_memory{2};
 
+/// A quicker one changes nothing for any TTR.
+constexpr storage::Millis stalled_write{100};
+
 }  // namespace
 
 Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
@@ -40,7 +43,7 @@ void Engine::set_time(storage::TimePoint now, storage::WallClock clock) {
 void Engine::settle() {
   publish_woken();
   if (gate_.any_awaiting_write() && unwritten_batches() >= batches_worth_a_write) {
-    durability_.flush();
+    flush();
     release_replies();
   }
 }
@@ -48,6 +51,19 @@ void Engine::settle() {
 Sequence Engine::unwritten_batches() const {
   const Durability::Progress progress = durability_.progress();
   return progress.appended - progress.written;
+}
+
+void Engine::flush() {
+  durability_.flush();
+  if (!read_clock_ || stopped_) {
+    return;
+  }
+  if (const storage::TimePoint now = read_clock_(); now - queue_.now() > stalled_write) {
+    for (Requester& requester : woken_) {
+      requester.note_held_up(queue_.now());
+    }
+    queue_.set_time(now);
+  }
 }
 
 void Engine::publish_woken() {
@@ -79,7 +95,7 @@ BlockingTask* Engine::run_turn() {
   }
   // A change that came after a stalled requester's try may have made the room that it waits for.
   turn_wanted_ = settings_remain || (!stalled_.empty() && unwritten_batches() > 0);
-  durability_.flush();
+  flush();
   release_replies();
   BlockingTask* task = durability_.next_task();
   // So may a sync, by taking finished segments off the writer's hands.

@@ -2,6 +2,8 @@
 // passed in, and blocking work is handed out, so a simulator can stand in for the reactor.
 #pragma once
 
+#include <functional>
+
 #include "server/commands/execute.hpp"
 #include "server/engine/commit_gate.hpp"
 #include "server/engine/outbox.hpp"
@@ -17,6 +19,9 @@ class Engine final : public ReportSource {
 
   /// Before anything is passed to a requester. `clock` gives the dates in replies and records.
   void set_time(storage::TimePoint now, storage::WallClock clock);
+
+  /// For storage whose writes can stall. The engine then knows how late the replies after one are.
+  void time_writes_by(std::function<storage::TimePoint()> clock) { read_clock_ = std::move(clock); }
 
   /// After anything was. It lets out the replies that may go.
   void settle();
@@ -70,6 +75,7 @@ class Engine final : public ReportSource {
   void arrange_turn(const Result& result, Requester& requester, const Caller& caller);
   storage::Verdict store_some_settings();
   Sequence unwritten_batches() const;
+  void flush();
   void publish_woken();
   void release_replies();
 
@@ -80,6 +86,7 @@ class Engine final : public ReportSource {
   OutboxPool outboxes_;
   storage::TimePoint started_;
   storage::WallClock clock_;
+  std::function<storage::TimePoint()> read_clock_;
 
   storage::List<Requester, &Requester::wake_hook_> woken_;
   TurnList runnable_;

@@ -3,8 +3,8 @@
 namespace haricot::server {
 namespace {
 
-/// Copying this much takes under a millisecond, and a client cannot claim memory without sending
-/// it.
+/// Copying this much takes under a millisecond, and a client cannot claim address space without
+/// sending it.
 constexpr std::size_t lift_after = 1U << 20;
 
 }  // namespace

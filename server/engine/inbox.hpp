@@ -23,12 +23,12 @@ class Inbox {
   void keep_only(std::string_view part);
   void clear();
 
-  /// For a request that is incomplete: whether enough of its body has come to claim memory for all
-  /// of it.
+  /// For a request that is incomplete: whether enough of its body has come to allocate a block for
+  /// all of it. Its pages take memory only as they are filled.
   bool can_lift_body(const protocol::RequestReader& reader) const;
   /// Moves that body to a block of its own, which its job will take over. Only the line stays.
   storage::SharedBody lift_body(protocol::RequestReader& reader);
-  bool body_is_arriving() const { return body_missing_ > 0; }
+  std::size_t body_missing() const { return body_missing_; }
   /// Returns the bytes that are not part of the body.
   std::string_view fill_body(const storage::SharedBody& body, std::string_view more);
 

@@ -17,6 +17,9 @@ class Requester {
   /// must drop them and hang up, in the `publish` that follows.
   virtual void abandon() = 0;
 
+  /// A write has stalled since then, and its replies have waited unpublished.
+  virtual void note_held_up(storage::TimePoint /*since*/) {}
+
   /// At the commit gate.
   bool held() const { return gate_hook_.is_linked(); }
 

@@ -45,6 +45,7 @@ Session::~Session() {
   engine_.queue().disconnect(caller_.client);
   engine_.context().connection_closed(caller_);
   engine_.context().resize_buffer(buffered_, 0);
+  engine_.context().resize_untouched(untouched_, 0);
 }
 
 bool Session::wants_input() const {
@@ -58,8 +59,8 @@ void Session::receive(std::string_view bytes) {
     keep(run(bytes));
     return;
   }
-  if (inbox_.body_is_arriving()) {
-    bytes = inbox_.fill_body(caller_.body, bytes);
+  if (inbox_.body_missing() > 0) {
+    bytes = fill_body(bytes);
     if (bytes.empty()) {
       return;
     }
@@ -154,9 +155,23 @@ void Session::lift_body() {
   }
 }
 
+std::string_view Session::fill_body(std::string_view bytes) {
+  if (!engine_.context().has_memory(std::min(bytes.size(), inbox_.body_missing()))) {
+    shed(bytes, at_max_memory);
+    return {};
+  }
+  return inbox_.fill_body(caller_.body, bytes);
+}
+
 void Session::count_buffers() {
-  const auto size = static_cast<std::uint32_t>(inbox_.capacity() + caller_.body.size +
-                                               (outbox_ ? outbox_->size() : 0));
+  const std::size_t arrived = caller_.body.size - inbox_.body_missing();
+  if (inbox_.body_missing() > 0 || untouched_ > 0) [[unlikely]] {
+    const auto untouched = static_cast<std::uint32_t>(
+        inbox_.body_missing() > 0 ? storage::allocated_size(caller_.body.size) - arrived : 0);
+    engine_.context().resize_untouched(std::exchange(untouched_, untouched), untouched);
+  }
+  const auto size =
+      static_cast<std::uint32_t>(inbox_.capacity() + arrived + (outbox_ ? outbox_->size() : 0));
   engine_.context().resize_buffer(std::exchange(buffered_, size), size);
 }
 
@@ -164,6 +179,7 @@ void Session::count_buffers() {
 void Session::shed(std::string_view bytes, std::string_view reason) {
   engine_.context().warn(Warning::memory, reason);
   const std::size_t held = inbox_.size();
+  const std::size_t body_missing = inbox_.body_missing();
   inbox_.clear();
   caller_.body = {};
   if (!starved_ || reader_.awaited_size() == 0) {
@@ -172,7 +188,7 @@ void Session::shed(std::string_view bytes, std::string_view reason) {
   }
   engine_.context().count_refused_put();
   reply_later(Refusal::out_of_memory, Dependence::none);
-  reader_.abandon(held > 0 ? held : bytes.size());
+  reader_.abandon(held > 0 ? held : bytes.size(), body_missing);
   if (held > 0) {
     starved_ = false;
     keep(bytes);
@@ -306,9 +322,13 @@ bool Session::is_kept_waiting(storage::TimePoint deadline) {
   if (holds_itself_up) {
     return false;
   }
+  const storage::TimePoint now = engine_.queue().now();
   const std::size_t unread = stream_.unread();
-  const std::int64_t owed = lateness_.bytes_owed(deadline, engine_.queue().now(), unread);
-  return starved_ ? owed > 0 && unread > 0 : owed + static_cast<std::int64_t>(inbox_.size()) > 0;
+  const std::int64_t owed = lateness_.bytes_owed(deadline, now, unread);
+  if (starved_) {
+    return owed > 0 && unread > 0 && lateness_.waits_for_read();
+  }
+  return owed + static_cast<std::int64_t>(inbox_.size()) > 0;
 }
 
 void Session::time_the_wait() {

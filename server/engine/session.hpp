@@ -55,6 +55,7 @@ class Session final : public Requester, private storage::Worker {
   void proceed() override;
   void publish() override;
   void abandon() override;
+  void note_held_up(storage::TimePoint since) override { lateness_.note_held_up(since); }
 
  private:
   void reserved(const storage::Job& job) noexcept override;
@@ -73,6 +74,8 @@ class Session final : public Requester, private storage::Worker {
   void keep(std::string_view bytes);
   void shed(std::string_view bytes, std::string_view reason);
   void lift_body();
+  /// Returns the bytes that are left to keep.
+  std::string_view fill_body(std::string_view bytes);
   void continue_reply();
   void time_the_wait();
   void count_buffers();
@@ -90,6 +93,8 @@ class Session final : public Requester, private storage::Worker {
   Lateness lateness_;
   /// What it has told `Context::resize_buffer`.
   std::uint32_t buffered_ = 0;
+  /// The same for `Context::resize_untouched`.
+  std::uint32_t untouched_ = 0;
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;
 

@@ -20,6 +20,8 @@ class Channel {
 
   /// The end of the input is `asio::error::eof`.
   virtual void read_some(asio::mutable_buffer buffer, Done done) = 0;
+  /// About how many bytes it has taken from the socket, and not yet given to a read.
+  virtual std::size_t buffered() { return 0; }
   /// All of it.
   virtual void write(asio::const_buffer buffer, Done done) = 0;
   /// Tells the peer that nothing more will be written. Reading goes on.

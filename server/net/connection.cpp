@@ -123,11 +123,21 @@ class TlsConnection final : public Connection {
 
   void await_input() override {
     if (!reading_) {
-      channel_->read_some(asio::buffer(input_), step(reading_, [this](std::size_t size) {
-                            size > 0 ? receive({input_.data(), size}) : session_->end_input();
-                          }));
+      in_transit_ = channel_->buffered();
+      const Channel::Done done = step(reading_, [this](std::size_t size) {
+        in_transit_ -= size;
+        size > 0 ? receive({input_.data(), size}) : session_->end_input();
+      });
+      // Timers run before the session gets these bytes, and must know of them.
+      channel_->read_some(asio::buffer(input_),
+                          [this, done](const ErrorCode& error, std::size_t size) {
+                            in_transit_ = size + channel_->buffered();
+                            done(error, size);
+                          });
     }
   }
+
+  std::size_t unread() const override { return Connection::unread() + in_transit_; }
 
   void close_socket() override {
     reactor_.engine().context().resize_buffer(Tls::channel_footprint + sizeof(*this), 0);
@@ -153,6 +163,8 @@ class TlsConnection final : public Connection {
   }
 
   std::shared_ptr<Channel> channel_;
+  /// Between the socket and the session.
+  std::size_t in_transit_ = 0;
   bool reading_ = false;
   bool writing_ = false;
   std::array<char, record_size> input_;

@@ -42,6 +42,7 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
 
   void receive(std::string_view bytes);
   void resume() final;
+  std::size_t unread() const override;
 
   Reactor& reactor_;
   /// Empty once closed.
@@ -62,7 +63,6 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   static Connection& start(Connection* fresh);
 
   std::string address() const final;
-  std::size_t unread() const final;
 
   /// For a session that waits for a job, and wants no more input.
   void await_hangup();

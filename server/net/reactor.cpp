@@ -31,6 +31,7 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
   engine_.context().admit_against(allocator_);
   if (options_.binlog) {
     helper_.emplace(1);
+    engine_.time_writes_by(monotonic_now);
   }
 }
 

@@ -67,6 +67,11 @@ class TlsChannel final : public Channel, public std::enable_shared_from_this<Tls
         });
   }
 
+  std::size_t buffered() override {
+    const SSL* const tls = stream_.native_handle();
+    return static_cast<std::size_t>(SSL_pending(tls)) + BIO_ctrl_pending(SSL_get_rbio(tls));
+  }
+
   void write(asio::const_buffer buffer, Done done) override {
     asio::async_write(stream_, buffer, std::move(done));
   }

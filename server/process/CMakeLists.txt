@@ -1,5 +1,6 @@
 add_library(haricot-process STATIC
-  allocator.cpp logging.cpp memory.cpp process.cpp spool.cpp systemd.cpp)
+  allocator.cpp jemalloc.cpp logging.cpp memory.cpp process.cpp spool.cpp systemd.cpp)
+# The C and C++ libraries come before jemalloc; jemalloc.hpp says why. CMake would drop a plain `c`.
 target_link_libraries(haricot-process
   PUBLIC haricot-storage
-  PRIVATE PkgConfig::JEMALLOC PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)
+  PRIVATE stdc++ -Wl,-lc PkgConfig::JEMALLOC PkgConfig::SYSTEMD spdlog::spdlog Threads::Threads)

@@ -4,13 +4,7 @@
 
 #include <utility>
 
-#include <fmt/format.h>
-
 #include "storage/allocation.hpp"
-
-// Pages go back only when `Allocator` says so, and never within a `free`. Huge pages would keep
-// the gaps between those in use resident.
-const char* malloc_conf = "narenas:1,dirty_decay_ms:-1,oversize_threshold:0,thp:never";
 
 namespace haricot::server {
 namespace {
@@ -31,54 +25,24 @@ std::uint64_t bound_at(std::uint64_t limit, std::uint64_t percent, std::uint64_t
   return limit / 100 * percent + mebibytes * one_mebibyte;
 }
 
-template <class Value>
-Value read_figure(const std::string& name) {
-  Value value{};
-  std::size_t size = sizeof value;
-  storage::invariant(mallctl(name.c_str(), static_cast<void*>(&value), &size, nullptr, 0) == 0,
-                     "jemalloc was built without statistics");
-  return value;
-}
-
-void purge_idle_pages() {
-  mallctl("arena.0.purge", nullptr, nullptr, nullptr, 0);
-}
-
-std::map<std::size_t, std::uint64_t> count_holes() {
-  std::map<std::size_t, std::uint64_t> holes;
-  for (auto bin = read_figure<unsigned>("arenas.nbins"); bin-- > 0;) {
-    const auto size = read_figure<std::size_t>(fmt::format("arenas.bin.{}.size", bin));
-    const auto per_slab = read_figure<std::uint32_t>(fmt::format("arenas.bin.{}.nregs", bin));
-    const auto slabs =
-        read_figure<std::size_t>(fmt::format("stats.arenas.0.bins.{}.curslabs", bin));
-    const auto used = read_figure<std::size_t>(fmt::format("stats.arenas.0.bins.{}.curregs", bin));
-    holes[size] = (slabs * per_slab - used) * size;
-  }
-  return holes;
-}
-
 }  // namespace
 
 Allocator::Allocator(std::uint64_t limit)
     : soft_bound_(bound_at(limit, 110, 16)),
       hard_bound_(bound_at(limit, 114, 20)),
-      allocated_(read_figure<std::uint64_t*>("thread.allocatedp")),
-      freed_(read_figure<std::uint64_t*>("thread.deallocatedp")) {
+      counters_(jemalloc::counters()) {
   // A replay may have left many.
-  purge_idle_pages();
+  jemalloc::purge();
   take_sample();
 }
 
 void Allocator::take_sample() {
-  std::uint64_t epoch = 1;
-  mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);
-  const std::uint64_t idle =
-      read_figure<std::size_t>("stats.arenas.0.pdirty") * read_figure<std::size_t>("arenas.page");
+  const jemalloc::Pages pages = jemalloc::count_pages();
   const std::uint64_t held =
-      read_figure<std::size_t>("stats.resident") - idle + storage::mapped_array_bytes();
+      pages.held - std::min(pages.held, untouched_) + storage::mapped_array_bytes();
   const bool near_bound = held + 2 * sample_lifetime > soft_bound_;
-  auto holes = near_bound ? count_holes() : decltype(Sample::holes)();
-  sample_ = {*allocated_, *freed_, held, idle, std::move(holes)};
+  jemalloc::Holes holes = near_bound ? jemalloc::count_holes() : jemalloc::Holes();
+  sample_ = {allocated(), counters_.freed, held, pages.idle, std::move(holes)};
 }
 
 bool Allocator::fits_in_holes(std::size_t size, std::uint64_t amount) const {
@@ -87,10 +51,11 @@ bool Allocator::fits_in_holes(std::size_t size, std::uint64_t amount) const {
 }
 
 Admission Allocator::check(std::size_t size) {
-  if (reap_purge() || *allocated_ - sample_.allocated + *freed_ - sample_.freed > sample_lifetime) {
+  if (reap_purge() ||
+      allocated() - sample_.allocated + counters_.freed - sample_.freed > sample_lifetime) {
     take_sample();
   }
-  const std::uint64_t growth = *allocated_ - sample_.allocated + size;
+  const std::uint64_t growth = allocated() - sample_.allocated + size;
   const std::uint64_t held = sample_.held + growth;
   if (held > (fits_in_holes(size, growth) ? hard_bound_ : soft_bound_)) {
     return Admission::refused;
@@ -103,7 +68,7 @@ Admission Allocator::check(std::size_t size) {
   // Only half, since arrays that the allocator does not count grow along with the jobs.
   const std::uint64_t room = std::min(soft_bound_ - std::min(soft_bound_, held),
                                       hard_bound_ - std::min(hard_bound_, held + idle));
-  unchecked_until_ = *allocated_ + size + room / 2;
+  unchecked_until_ = allocated() + size + room / 2;
   return Admission::granted;
 }
 
@@ -112,14 +77,14 @@ void Allocator::begin_purge() {
   if (purge_.valid()) {
     return;
   }
-  mallctl("thread.tcache.flush", nullptr, nullptr, nullptr, 0);
+  jemalloc::flush_cache();
   try {
     take_sample();
-    purge_ = std::async(std::launch::async, purge_idle_pages);
+    purge_ = std::async(std::launch::async, jemalloc::purge);
     being_purged_ = std::exchange(sample_.idle, 0);
   } catch (const std::exception&) {
     // With no memory for a thread, making clients wait is the lesser harm.
-    purge_idle_pages();
+    jemalloc::purge();
     sample_.idle = 0;
   }
 }

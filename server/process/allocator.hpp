@@ -1,10 +1,11 @@
-// The allocator, jemalloc: what it really holds, and giving back what it need not. Freed blocks
-// leave holes that only blocks of the same size can fill, so it can hold far more than is in use.
+// Keeps what the allocator really holds within the operator's bound, and gives back what it need
+// not hold. Freed blocks leave holes that only blocks of the same size can fill, so it can hold far
+// more than is in use.
 #pragma once
 
 #include <future>
-#include <map>
 
+#include "server/process/jemalloc.hpp"
 #include "storage/journal.hpp"
 
 namespace haricot::server {
@@ -18,8 +19,11 @@ class Allocator {
   /// Whether a block of this size can be had within the bound on resident memory. `later` means
   /// that free pages must go back first, which has been seen to.
   storage::Admission admit(std::size_t size) {
-    return *allocated_ + size < unchecked_until_ ? storage::Admission::granted : check(size);
+    return allocated() + size < unchecked_until_ ? storage::Admission::granted : check(size);
   }
+
+  /// For pages that have been allocated and never written to, which do not count.
+  void resize_untouched(std::uint64_t from, std::uint64_t to) { untouched_ += to - from; }
 
   /// Gives free pages back soon after a backlog has shrunk. `bytes` is an estimate of what is in
   /// use.
@@ -31,13 +35,14 @@ class Allocator {
     /// The thread's counters then.
     std::uint64_t allocated = 0;
     std::uint64_t freed = 0;
-    /// Pages that have anything in use, and pages that are free but still resident.
+    /// See `jemalloc::Pages`.
     std::uint64_t held = 0;
     std::uint64_t idle = 0;
-    /// The free bytes within the former, by the size of block that fits. Only near the bound.
-    std::map<std::size_t, std::uint64_t> holes;
+    /// Counted only near the bound.
+    jemalloc::Holes holes;
   };
 
+  std::uint64_t allocated() const { return counters_.allocated - untouched_; }
   storage::Admission check(std::size_t size);
   void take_sample();
   bool fits_in_holes(std::size_t size, std::uint64_t amount) const;
@@ -49,9 +54,8 @@ class Allocator {
   std::uint64_t soft_bound_;
   std::uint64_t hard_bound_;
 
-  /// They count all bytes that this thread has ever allocated and freed.
-  const std::uint64_t* allocated_;
-  const std::uint64_t* freed_;
+  jemalloc::Counters counters_;
+  std::uint64_t untouched_ = 0;
   /// A sample is slow, so none is taken while the last one shows that no bound can be near.
   std::uint64_t unchecked_until_ = 0;
   Sample sample_;

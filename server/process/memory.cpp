@@ -2,10 +2,11 @@
 
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <new>
 #include <utility>
+
+#include "server/process/jemalloc.hpp"
 
 namespace haricot::server {
 namespace {
@@ -21,7 +22,7 @@ class Ballast {
     }
     const std::lock_guard lock(mutex_);
     for (void*& piece : pieces_) {
-      piece = std::malloc(mebibyte / 4);
+      piece = jemalloc::try_allocate(mebibyte / 4);
       if (piece == nullptr) {
         free_all();
         return false;
@@ -41,7 +42,7 @@ class Ballast {
  private:
   void free_all() {
     for (void*& piece : pieces_) {
-      std::free(std::exchange(piece, nullptr));
+      jemalloc::release(std::exchange(piece, nullptr));
     }
   }
 

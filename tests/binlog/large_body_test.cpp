@@ -151,13 +151,13 @@ TEST_F(LargeBody, AndSmallPutsBothGetOnWhileSparesAreScarce) {
   int rounds = 0;
   for (; ask_to_put(body) == Verdict::later; ++rounds) {
     ASSERT_LT(rounds, 1000);
-    while (ask_to_put(small) == Verdict::done) {
-    }
     binlog().flush();
     binlog().do_one_task();
     binlog().compact();
+    while (ask_to_put(small) == Verdict::done) {
+    }
   }
-  EXPECT_GT(log->queue.census().bytes, body.size + body.size / 2);
+  EXPECT_GT(log->queue.census().bytes, body.size + body.size / 2) << "the small ones starved";
 }
 
 TEST_F(LargeBody, WithADamagedPartIsRefusedAndCountedAsLost) {

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import ssl
 import threading
 import time
 
@@ -90,18 +91,25 @@ def test_a_delete_in_time_beats_the_ttr_while_a_sync_hangs(start_slow, binlog):
     assert rival.stats()["job-timeouts"] == 0
 
 
-def test_a_delete_in_time_beats_the_ttr_while_the_server_is_held(start):
-    daemon = start()
-    worker, rival = daemon.connect(), daemon.connect()
-    job = worker.put(ttr=1)
-    worker.reserve()
+@pytest.mark.parametrize("over_tls", [False, True])
+def test_deletes_in_time_beat_the_ttr_while_the_server_is_held(start, certificates, over_tls):
+    daemon = start("--listen", "127.0.0.1:0", "--listen", "tls:127.0.0.1:0",
+                   "--tls-cert", certificates.server.cert, "--tls-key", certificates.server.key)
+    rival = daemon.connect()
+    secure = {"address": daemon.tls_address,
+              "tls": ssl.create_default_context(cafile=certificates.ca)}
+    worker = daemon.connect(**(secure if over_tls else {}))
+    jobs = [worker.put(ttr=1) for _ in range(3)]
+    assert [worker.reserve().id for _ in jobs] == jobs
     rival.send("reserve-with-timeout 2")
     worker.wait_for("stats", "current-waiting", 1)
     daemon.signal(signal.SIGSTOP)
-    worker.send(f"delete {job}")
+    for job in jobs:
+        worker.send(f"delete {job}")
     time.sleep(1.2)
     daemon.signal(signal.SIGCONT)
-    assert (worker.read_status(), rival.read_status()) == ("DELETED", "TIMED_OUT")
+    assert [worker.read_status() for _ in jobs] == ["DELETED"] * 3
+    assert rival.read_status() == "TIMED_OUT"
 
 
 def test_a_large_put_gets_room_beside_small_ones(start_slow, churn):

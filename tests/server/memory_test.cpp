@@ -57,6 +57,7 @@ TEST_F(Memory, PastTheLimitSettingsMayChangeButNotGrow) {
   }
   EXPECT_EQ(admin("configure-tube old max-jobs=9 backoff=default|pause-tube default 60"),
             "CONFIGURED|PAUSED");
+  EXPECT_EQ(admin("configure-tube default max-jobs=1"), "CONFIGURED") << "it has jobs";
 }
 
 TEST_F(Memory, ALargeBodyIsHeldOnceWhereverItsReadsEnd) {
@@ -99,6 +100,13 @@ TEST_F(Memory, ABodyThatCannotFitIsRefusedAfterItsFirstMebibyte) {
   EXPECT_EQ(upload("put 0 0 60 9000000\r\n" + std::string(1'200'000, 'x')), "OUT_OF_MEMORY");
   EXPECT_EQ(upload(std::string(7'800'000, 'x') + "\r\nuse t\r\n"), "USING t");
   EXPECT_LT(most_used, 3 * mebibyte);
+}
+
+TEST_F(Memory, AnUploadThatHangsHoldsOnlyWhatHasComeAndIsRefusedIfTheRestNoLongerFits) {
+  EXPECT_EQ(upload("put 0 0 60 7000000\r\n" + std::string(1'200'000, 'x')), "");
+  EXPECT_EQ(worker("put 0 0 60 3000000|" + std::string(3'000'000, 'y')), "INSERTED 1");
+  EXPECT_EQ(upload(std::string(5'800'000, 'x') + "\r\nuse t\r\n"), "OUT_OF_MEMORY|USING t");
+  EXPECT_LT(most_used, 8 * mebibyte + 100'000);
 }
 
 class LongList : public Transcript {

@@ -59,7 +59,8 @@ TEST_F(Stall, SoDoesOneBehindAReplyAtTheGate) {
 TEST_F(Stall, SoDoesOneThatTheServerHasNotRead) {
   reserve_with_ttr_of_6();
   worker.leave_in_socket("touch 1\r\n");
-  pass(7s);
+  engine.set_time(queue.now() + 7s, engine.clock());
+  engine.run_turn();
   worker.read();
   EXPECT_EQ(worker.replies(), "TOUCHED");
   EXPECT_EQ(rival.replies(), "");
@@ -101,6 +102,23 @@ TEST_F(Stall, ADeliveryThatWasHeldAtTheGateHasItsWholeTtr) {
   recover();
   EXPECT_EQ(worker.replies(), "RESERVED 1 1|a");
   EXPECT_EQ(job(1, {"state", "time-left", "timeouts"}), "reserved 5 0");
+}
+
+TEST_F(Stall, SoHasOneWhoseWriteStalled) {
+  admin("put 0 1 6 1|a");
+  worker("reserve");
+  engine.set_time(queue.now() + 1s, engine.clock());
+  engine.time_writes_by([written = queue.now() + 7s] { return written; });
+  engine.run_turn();
+  EXPECT_EQ(worker.replies(), "RESERVED 1 1|a");
+  EXPECT_EQ(job(1, {"state", "age", "time-left"}), "reserved 8 5");
+}
+
+TEST_F(Stall, BytesThatNeverReachTheSessionPutOffATimeoutOnlyBriefly) {
+  reserve_with_ttr_of_6();
+  worker.leave_in_socket("half of a TLS record");
+  pass(7s);
+  EXPECT_EQ(rival.replies(), "RESERVED 1 1|a");
 }
 
 TEST_F(Stall, ImposedSettingsHoldAtOnceAndAreStoredWhenThereIsRoom) {
