@@ -1,6 +1,7 @@
 // A connection as the queue sees it: what it uses, watches, holds and waits for.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "storage/job.hpp"
@@ -36,7 +37,9 @@ class Client {
   /// Null once the connection is gone, while its jobs are still being taken back.
   Worker* worker = nullptr;
   Tube* used = nullptr;
-  Watches watches;
+  /// Null until it reserves or names a tube to watch, which most producers never do. It counts as a
+  /// watcher of `default` all the same.
+  std::unique_ptr<Watches> watches;
   Heap<Job, ByDeadline> held;
   /// Set by its session as that ends. The jobs that were reserved later never reached the worker.
   TimePoint unreached_after = never;

@@ -7,8 +7,8 @@ Clients::~Clients() {
     if (client->waiting()) {
       waiters_.remove(*client);
     }
-    while (client->watches.size() > 0) {
-      client->watches.remove(client->watches.any());
+    while (client->watches && client->watches->size() > 0) {
+      client->watches->remove(client->watches->any());
     }
     delete client;
   });
@@ -17,12 +17,12 @@ Clients::~Clients() {
 Client& Clients::connect(Worker& worker, std::optional<ClientId> id) {
   timers_.make_room_for(count_ + 1);
   auto client = std::make_unique<Client>();
-  client->watches.add(*client, tubes_.default_tube());
   client->id = id.value_or(ClientId{number(highest_id_) + 1});
   client->worker = &worker;
   client->used = &tubes_.default_tube();
   note_id(client->id);
   ++client->used->users;
+  tubes_.default_tube().watchers.count_in();
   ++count_;
   ++watches_;
   all_.push_back(*client);
@@ -31,12 +31,7 @@ Client& Clients::connect(Worker& worker, std::optional<ClientId> id) {
 
 void Clients::disconnect(Client& client, TimePoint now) noexcept {
   stop_waiting(client);
-  watches_ -= client.watches.size();
-  while (client.watches.size() > 0) {
-    Tube& tube = client.watches.any();
-    client.watches.remove(tube);
-    tubes_.drop_if_idle(tube);
-  }
+  stop_watching(client);
   --client.used->users;
   tubes_.drop_if_idle(*std::exchange(client.used, nullptr));
   client.worker = nullptr;
@@ -60,21 +55,47 @@ void Clients::use(Client& client, std::string_view tube) {
   tubes_.drop_if_idle(*std::exchange(client.used, used.get()));
 }
 
+void Clients::begin_watching(Client& client) {
+  if (!client.watches) {
+    auto watches = std::make_unique<Watches>();
+    watches->add(client, tubes_.default_tube());
+    tubes_.default_tube().watchers.count_out();
+    client.watches = std::move(watches);
+  }
+}
+
+void Clients::stop_watching(Client& client) {
+  const std::unique_ptr<Watches> watches = std::move(client.watches);
+  if (!watches) {
+    --watches_;
+    tubes_.default_tube().watchers.count_out();
+    return;
+  }
+  watches_ -= watches->size();
+  while (watches->size() > 0) {
+    Tube& tube = watches->any();
+    watches->remove(tube);
+    tubes_.drop_if_idle(tube);
+  }
+}
+
 void Clients::watch(Client& client, std::string_view tube) {
-  const std::size_t before = client.watches.size();
-  client.watches.add(client, *tubes_.lease(tube));
-  watches_ += client.watches.size() - before;
+  begin_watching(client);
+  const std::size_t before = client.watches->size();
+  client.watches->add(client, *tubes_.lease(tube));
+  watches_ += client.watches->size() - before;
 }
 
 bool Clients::ignore(Client& client, std::string_view tube) {
+  begin_watching(client);
   Tube* watched = tubes_.find(tube);
-  if (watched == nullptr || !client.watches.contains(*watched)) {
+  if (watched == nullptr || !client.watches->contains(*watched)) {
     return true;
   }
-  if (client.watches.size() == 1) {
+  if (client.watches->size() == 1) {
     return false;
   }
-  client.watches.remove(*watched);
+  client.watches->remove(*watched);
   --watches_;
   tubes_.drop_if_idle(*watched);
   return true;

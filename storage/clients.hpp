@@ -31,6 +31,8 @@ class Clients {
   void note_id(ClientId id) { highest_id_ = std::max(highest_id_, id); }
 
   void use(Client& client, std::string_view tube);
+  /// Gives the client its `Watches`, if it has none.
+  void begin_watching(Client& client);
   void watch(Client& client, std::string_view tube);
   /// False if that is the only tube it watches.
   bool ignore(Client& client, std::string_view tube);
@@ -53,6 +55,7 @@ class Clients {
   std::uint64_t footprint() const { return watches_ * allocated_size(sizeof(Watch)); }
 
  private:
+  void stop_watching(Client& client);
   void schedule(Client& client);
 
   Tubes& tubes_;

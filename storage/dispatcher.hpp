@@ -25,7 +25,7 @@ class Dispatcher {
   void withdraw(Tube& tube);
 
   /// The best job that the client's tubes have to give, or null.
-  Job* best_job(Client& client) { return ready_.best_job(client.watches, waiters_.next_ticket()); }
+  Job* best_job(Client& client) { return ready_.best_job(*client.watches, waiters_.next_ticket()); }
   Waiters& waiters() { return waiters_; }
   const Waiters& waiters() const { return waiters_; }
 

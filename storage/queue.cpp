@@ -170,6 +170,7 @@ void Queue::remove(Job& job, JobRemoved::Reason reason) {
 // Attempts
 
 const Job* Queue::reserve(Client& client) {
+  begin_watching(client);
   Job* job = state_.dispatcher.best_job(client);
   if (job != nullptr) {
     reserve(client, *job);

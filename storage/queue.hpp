@@ -96,6 +96,8 @@ class Queue {
   /// Its jobs are taken back by `advance`, which is due at once.
   void disconnect(Client& client) noexcept { state_.clients.disconnect(client, now_); }
   void use(Client& client, std::string_view tube) { state_.clients.use(client, tube); }
+  /// See `Client::watches`. The next two, and `reserve`, do this themselves.
+  void begin_watching(Client& client) { state_.clients.begin_watching(client); }
   void watch(Client& client, std::string_view tube) { state_.clients.watch(client, tube); }
   /// False if that is the only tube it watches.
   bool ignore(Client& client, std::string_view tube) { return state_.clients.ignore(client, tube); }

@@ -7,7 +7,7 @@ namespace haricot::storage {
 void Waiters::add(Client& client) {
   client.ticket = next_ticket_++;
   line_.push_back(client);
-  if (!client.watches.all_parked()) {
+  if (!client.watches->all_parked()) {
     unparked_.push_back(client);
   }
 }
@@ -27,8 +27,8 @@ Found<Client> Waiters::seek_at(Tube& tube) {
     return tube.watchers.seek_waiter();
   }
   Client& client = unparked_.front();
-  client.watches.park_one(client.ticket);
-  if (client.watches.all_parked()) {
+  client.watches->park_one(client.ticket);
+  if (client.watches->all_parked()) {
     unparked_.pop_front();
   }
   return std::nullopt;
@@ -41,7 +41,7 @@ Client* Waiters::longest_waiting(Tube& tube) {
   auto waiter = found ? line_.end() : line_.lower_bound(tube.first_ticket);
   for (; !found && waiter != line_.end(); ++waiter) {
     tube.first_ticket = waiter->ticket;
-    found = waiter->watches.contains(tube) ? &*waiter : seek_at(tube);
+    found = waiter->watches->contains(tube) ? &*waiter : seek_at(tube);
   }
   if (found) {
     return *found;

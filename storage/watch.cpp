@@ -13,7 +13,7 @@ std::size_t Watchers::count_waiting() const {
 void Watchers::unrank_all() {
   while (!ranked_.empty()) {
     Watch& watch = ranked_.front();
-    watch.client->watches.uncheck(watch);
+    watch.client->watches->uncheck(watch);
   }
 }
 
@@ -24,7 +24,7 @@ Found<Client> Watchers::seek_waiter() {
   Watch& watch = *parked_.begin();
   Client& client = *watch.client;
   if (!client.waiting()) {
-    client.watches.uncheck(watch);
+    client.watches->uncheck(watch);
   } else if (watch.key.arrival == client.ticket) {
     return &client;
   } else {

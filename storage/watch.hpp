@@ -72,6 +72,10 @@ using WatchesByTube =
 class Watchers {
  public:
   std::size_t size() const { return size_; }
+  /// For a client that has no `Watches` yet.
+  void count_in() { ++size_; }
+  void count_out() { --size_; }
+
   bool any_parked() const { return !parked_.empty(); }
   std::size_t count_waiting() const;
 

@@ -5,8 +5,8 @@ namespace {
 
 using storage::Admission;
 
-/// What one body may have written in a turn. It takes about a millisecond.
-constexpr std::uint32_t body_slice = 1U << 20;
+/// What one body may have written in a turn. It takes up to a millisecond.
+constexpr std::uint32_t body_slice = 512 * 1024;
 
 /// The most that the job's own record takes.
 std::uint64_t size_without_body(storage::JobImage job) {

@@ -51,7 +51,7 @@ Result dispatch(const handlers::Request& request) {
     case Verb::stats_tube: return stats_tube(request);
     case Verb::list_tubes: return result::TubeList{};
     case Verb::list_tube_used: return result::UsedTube{request.client.used};
-    case Verb::list_tubes_watched: return result::WatchList{&request.client};
+    case Verb::list_tubes_watched: return list_watches(request);
     case Verb::pause_tube: return pause_tube(request);
     case Verb::reserve_job: return reserve_job(request);
     case Verb::kick_job: return kick_job(request);

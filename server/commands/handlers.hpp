@@ -42,6 +42,7 @@ Result use(const Request& request);
 // work.cpp
 Result watch(const Request& request);
 Result ignore(const Request& request);
+Result list_watches(const Request& request);
 Result reserve(const Request& request);
 Result reserve_with_timeout(const Request& request);
 Result reserve_job(const Request& request);

@@ -11,7 +11,8 @@ using storage::Job;
 constexpr std::size_t watches_always_granted = 64;
 
 bool has_memory_to_watch(const Request& request) {
-  const storage::Watches& watches = request.client.watches;
+  request.queue.begin_watching(request.client);
+  const storage::Watches& watches = *request.client.watches;
   // One of them is `default`, which the client did not ask for.
   if (watches.size() <= watches_always_granted) {
     return true;
@@ -62,14 +63,19 @@ Result watch(const Request& request) {
     return refuse(request.context, Refusal::max_memory);
   }
   request.queue.watch(request.client, request.command.tube);
-  return result::Number{Status::watching, request.client.watches.size()};
+  return result::Number{Status::watching, request.client.watches->size()};
 }
 
 Result ignore(const Request& request) {
   if (!request.queue.ignore(request.client, request.command.tube)) {
     return Status::not_ignored;
   }
-  return result::Number{Status::watching, request.client.watches.size()};
+  return result::Number{Status::watching, request.client.watches->size()};
+}
+
+Result list_watches(const Request& request) {
+  request.queue.begin_watching(request.client);
+  return result::WatchList{&request.client};
 }
 
 Result reserve(const Request& request) {

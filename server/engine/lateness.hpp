@@ -21,8 +21,10 @@ class Lateness {
   }
 
   void note_received(std::size_t bytes) {
-    received_ += static_cast<std::uint32_t>(bytes);
-    checks_without_read_ = 0;
+    // Far more than any inbox holds, and it keeps the count from overflowing.
+    constexpr std::int64_t floor = INT32_MIN;
+    patience_ = owed_ > 0 ? full_patience : patience_;
+    owed_ = static_cast<std::int32_t>(std::max(owed_ - static_cast<std::int64_t>(bytes), floor));
   }
 
   /// How many more bytes must be received to have all that had arrived when this deadline was first
@@ -32,28 +34,29 @@ class Lateness {
   std::int32_t bytes_owed(storage::TimePoint deadline, storage::TimePoint now, std::size_t unread) {
     if (counted_at_ < deadline) {
       counted_at_ = now;
-      checks_without_read_ = 0;
-      arrived_ = received_ + static_cast<std::uint32_t>(unread);
+      owed_ = static_cast<std::int32_t>(unread);
+      patience_ = full_patience;
     }
-    return static_cast<std::int32_t>(arrived_ - received_);
+    return owed_;
   }
 
-  /// Whether to go on waiting for those bytes to be read. Under TLS some of them may never reach
-  /// the session, such as half of a record.
-  bool waits_for_read() { return ++checks_without_read_ <= max_checks_without_read; }
+  /// Whether to go on waiting for a socket to give or take bytes. It may never: the client may not
+  /// be reading, or have sent half of a TLS record.
+  bool waits_for_socket() {
+    patience_ = std::max(patience_ - 1, -1);
+    return patience_ >= 0;
+  }
 
  private:
   /// Shorter ones count, or a busy client on a slow disk would never lose a job that it forgot.
   static constexpr storage::Millis longest_counted_wait{500};
-  /// Each check is in a later event, and they soon come 100 ms apart.
-  static constexpr std::uint32_t max_checks_without_read = 10;
+  /// In checks. Each is in a later event, and they soon come 100 ms apart.
+  static constexpr std::int32_t full_patience = 10;
 
   storage::TimePoint held_up_since_ = storage::never;
   storage::TimePoint counted_at_;
-  /// Both count from the connection's start, and wrap around.
-  std::uint32_t received_ = 0;
-  std::uint32_t arrived_ = 0;
-  std::uint32_t checks_without_read_ = 0;
+  std::int32_t owed_ = 0;
+  std::int32_t patience_ = 0;
 };
 
 }  // namespace haricot::server

@@ -21,7 +21,7 @@ NameList::NameList(const storage::Tubes& tubes) {
 }
 
 NameList::NameList(const storage::Client& client)
-    : watched_(client.watches.tubes()), count_(watched_.size()) {
+    : watched_(client.watches->tubes()), count_(watched_.size()) {
   for (const storage::Tube* tube : watched_) {
     name_bytes_ += tube->name.size();
   }

@@ -318,17 +318,12 @@ bool Session::is_kept_waiting(storage::TimePoint deadline) {
   if (lateness_.is_held_up_since(deadline)) {
     return true;
   }
-  const bool holds_itself_up = closing_ || (outbox_ && !held());
-  if (holds_itself_up) {
-    return false;
-  }
-  const storage::TimePoint now = engine_.queue().now();
   const std::size_t unread = stream_.unread();
-  const std::int64_t owed = lateness_.bytes_owed(deadline, now, unread);
-  if (starved_) {
-    return owed > 0 && unread > 0 && lateness_.waits_for_read();
-  }
-  return owed + static_cast<std::int64_t>(inbox_.size()) > 0;
+  const std::int64_t owed = lateness_.bytes_owed(deadline, engine_.queue().now(), unread);
+  const bool is_owed_a_turn =
+      starved_ ? owed > 0 && unread > 0 : owed + static_cast<std::int64_t>(inbox_.size()) > 0;
+  const bool needs_socket = starved_ || (outbox_ && !held());
+  return !closing_ && is_owed_a_turn && (!needs_socket || lateness_.waits_for_socket());
 }
 
 void Session::time_the_wait() {

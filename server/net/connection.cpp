@@ -4,7 +4,6 @@
 #include <spdlog/spdlog.h>
 
 #include "server/net/reactor.hpp"
-#include "server/net/tcp_state.hpp"
 
 namespace haricot::server {
 namespace {
@@ -198,9 +197,8 @@ void Connection::close() {
   if (spdlog::should_log(spdlog::level::debug)) {
     spdlog::debug("{} closed", address());
   }
-  if (hangup_ != Hangup::unwatched) {
-    reactor_.hangups().forget(socket());
-    settle_doubt();
+  if (unread_wait_) {
+    session_->lost_replies_after(std::exchange(unread_wait_, nullptr)->unreached_after());
   }
   session_.reset();
   close_socket();
@@ -227,8 +225,8 @@ void Connection::receive(std::string_view bytes) {
 }
 
 void Connection::resume() {
-  if (unread_since_ != storage::never && !session_->is_waiting()) {
-    begin_doubt();
+  if (unread_wait_ && !session_->is_waiting()) {
+    unread_wait_->end();
   }
   try {
     if (send() && !session_->is_over()) {
@@ -247,39 +245,21 @@ void Connection::resume() {
 
 // A hangup may be only the end of the input, so what came before it is still run and answered.
 void Connection::await_hangup() {
-  unread_since_ = std::min(unread_since_, reactor_.engine().queue().now());
-  if (hangup_ == Hangup::seen) {
+  if (!unread_wait_) {
+    unread_wait_ =
+        std::make_unique<UnreadWait>(reactor_.hangups(), socket(), [this] { hung_up(); });
+  }
+  unread_wait_->begin(reactor_.engine().queue().now());
+  if (unread_wait_->has_hung_up()) {
     session_->end_wait();
-  } else if (hangup_ == Hangup::unwatched) {
-    reactor_.hangups().watch(socket(), *this);
-    hangup_ = Hangup::watched;
   }
 }
 
 void Connection::hung_up() {
   const boost::intrusive_ptr self(this);
-  hangup_ = Hangup::seen;
   reactor_.begin_event();
   resume();
   reactor_.end_event();
-}
-
-void Connection::begin_doubt() {
-  const storage::TimePoint since = std::exchange(unread_since_, storage::never);
-  const std::optional<TcpState> state = tcp_state(socket().native_handle());
-  if (state && (doubt_.since == storage::never || state->acknowledged > doubt_.written)) {
-    doubt_ = {since, state->acknowledged + state->outstanding};
-  }
-}
-
-void Connection::settle_doubt() {
-  if (unread_since_ != storage::never) {
-    begin_doubt();
-  }
-  const std::optional<TcpState> state = tcp_state(socket().native_handle());
-  if (state && state->acknowledged <= doubt_.written) {
-    session_->lost_replies_after(doubt_.since);
-  }
 }
 
 }  // namespace haricot::server

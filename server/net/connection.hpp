@@ -7,7 +7,7 @@
 
 #include "server/engine/session.hpp"
 #include "server/net/channel.hpp"
-#include "server/net/hangups.hpp"
+#include "server/net/unread_wait.hpp"
 
 namespace haricot::server {
 
@@ -15,8 +15,7 @@ class Reactor;
 
 /// It keeps itself alive until it is closed.
 class Connection : public boost::intrusive_ref_counter<Connection, boost::thread_unsafe_counter>,
-                   private Stream,
-                   private Hangups::Watcher {
+                   private Stream {
  public:
   static Connection& open(Reactor& reactor, PeerSocket socket);
   /// The handshake is done.
@@ -49,31 +48,15 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   std::optional<Session> session_;
 
  private:
-  enum class Hangup : std::uint8_t { unwatched, watched, seen };
-
-  /// A close can hide behind input that even the kernel has no room for, and then shows only when
-  /// a reply is answered with a reset. So a client that waited while it was not read from may have
-  /// been dealt jobs that it never got.
-  struct Doubt {
-    storage::TimePoint since = storage::never;
-    /// The bytes written before the wait ended. If more are acknowledged, the client was there.
-    std::uint64_t written = 0;
-  };
-
   static Connection& start(Connection* fresh);
 
   std::string address() const final;
 
   /// For a session that waits for a job, and wants no more input.
   void await_hangup();
-  void hung_up() final;
-  void begin_doubt();
-  void settle_doubt();
+  void hung_up();
 
-  Hangup hangup_ = Hangup::unwatched;
-  /// Of the present wait.
-  storage::TimePoint unread_since_ = storage::never;
-  Doubt doubt_;
+  std::unique_ptr<UnreadWait> unread_wait_;
 };
 
 }  // namespace haricot::server

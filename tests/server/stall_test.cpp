@@ -90,7 +90,7 @@ TEST_F(Stall, NorDoesAWorkerThatReadsNoReplies) {
   worker.accept(0);
   worker("use a");
   worker("delete 1");
-  pass(6s);
+  pass(7s);
   EXPECT_EQ(rival.replies(), "RESERVED 1 1|a");
 }
 

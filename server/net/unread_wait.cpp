@@ -1,0 +1,39 @@
+#include "server/net/unread_wait.hpp"
+
+#include "server/net/tcp_state.hpp"
+
+namespace haricot::server {
+
+UnreadWait::UnreadWait(Hangups& hangups, Socket& socket, std::function<void()> on_hangup)
+    : hangups_(hangups), socket_(socket), on_hangup_(std::move(on_hangup)) {
+  hangups_.watch(socket_, *this);
+}
+
+UnreadWait::~UnreadWait() {
+  hangups_.forget(socket_);
+}
+
+void UnreadWait::hung_up() {
+  if (!std::exchange(hung_up_, true)) {
+    std::exchange(on_hangup_, nullptr)();
+  }
+}
+
+void UnreadWait::end() {
+  const storage::TimePoint since = std::exchange(since_, storage::never);
+  if (since == storage::never) {
+    return;
+  }
+  const std::optional<TcpState> state = tcp_state(socket_.native_handle());
+  if (state && (doubt_.since == storage::never || state->acknowledged > doubt_.written)) {
+    doubt_ = {since, state->acknowledged + state->outstanding};
+  }
+}
+
+storage::TimePoint UnreadWait::unreached_after() {
+  end();
+  const std::optional<TcpState> state = tcp_state(socket_.native_handle());
+  return state && state->acknowledged <= doubt_.written ? doubt_.since : storage::never;
+}
+
+}  // namespace haricot::server

@@ -1,0 +1,50 @@
+// For a client that waits for a job with so much pipelined behind its `reserve` that it is no
+// longer read from. Few ever do, so a connection makes this only then.
+#pragma once
+
+#include <functional>
+
+#include "server/net/hangups.hpp"
+#include "storage/time.hpp"
+
+namespace haricot::server {
+
+class UnreadWait final : private Hangups::Watcher {
+ public:
+  /// It must go before the socket closes. `on_hangup` may destroy it.
+  UnreadWait(Hangups& hangups, Socket& socket, std::function<void()> on_hangup);
+  UnreadWait(const UnreadWait&) = delete;
+  UnreadWait& operator=(const UnreadWait&) = delete;
+  ~UnreadWait();
+
+  bool has_hung_up() const { return hung_up_; }
+
+  /// For each such wait. They do nothing if it has begun, or ended, already.
+  void begin(storage::TimePoint now) { since_ = std::min(since_, now); }
+  void end();
+
+  /// At the close: the client got none of the jobs that it was dealt after this. It may be `never`.
+  storage::TimePoint unreached_after();
+
+ private:
+  /// A close can hide behind input that even the kernel has no room for, and then shows only when
+  /// a reply is answered with a reset. So a client that waited while it was not read from may have
+  /// been dealt jobs that it never got.
+  struct Doubt {
+    storage::TimePoint since = storage::never;
+    /// The bytes written before the wait ended. If more are acknowledged, the client was there.
+    std::uint64_t written = 0;
+  };
+
+  void hung_up() override;
+
+  Hangups& hangups_;
+  Socket& socket_;
+  std::function<void()> on_hangup_;
+  bool hung_up_ = false;
+  /// Of the present wait.
+  storage::TimePoint since_ = storage::never;
+  Doubt doubt_;
+};
+
+}  // namespace haricot::server
