@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "binlog/recover/inspection.hpp"
@@ -36,7 +37,7 @@ const storage::Job& job(const LoggedQueue& opened, std::uint64_t id) {
   return *found;
 }
 
-/// All but one of the fixtures begin with the same classic commands.
+/// Most of the fixtures begin with the same classic commands.
 void expect_classic_jobs(const LoggedQueue& opened) {
   EXPECT_EQ(job(opened, 1).body(), "first");
   EXPECT_EQ(job(opened, 1).state(), JobState::buried);
@@ -94,6 +95,18 @@ TEST(Fixture, EachFormatOpensWhole) {
   }
 }
 
+TEST(Fixture, ABodyInPartsOpensWhole) {
+  SimulatedDisk disk;
+  plant_fixture(disk, "format-2-parts");
+  const LoggedQueue opened(disk);
+  std::string body;
+  for (int number = 0; number < 2000; ++number) {
+    body += fmt::format("{:04} ", number);
+  }
+  EXPECT_EQ(job(opened, 2).body(), body);
+  EXPECT_EQ(opened.queue.census().jobs, 1);
+}
+
 TEST(Fixture, EachFormatLosesOnlyItsTornTail) {
   for (const char* name : {"format-1-torn", "format-2-torn"}) {
     SCOPED_TRACE(name);
@@ -124,7 +137,7 @@ TEST(Fixture, AnImportThatFormatOneLeftUnfinishedIsFinished) {
 
 TEST(Fixture, CheckAndSalvageReadEachFormatAsAStartDoes) {
   for (const char* name : {"format-1", "format-1-torn", "format-1-full", "format-1-then-2",
-                           "format-2", "format-2-torn"}) {
+                           "format-2", "format-2-torn", "format-2-parts"}) {
     SimulatedDisk disk;
     SimulatedDisk salvaged;
     plant_fixture(disk, name);
