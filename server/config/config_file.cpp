@@ -38,18 +38,19 @@ std::string read_file(const std::string& path) {
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
-/// toml++ makes a table for each part of a dotted key, and overflows its stack on very many.
-void refuse_endless_keys(std::string_view text, const std::string& path) {
+/// toml++ makes a table for each part of a dotted key, and overflows its stack on very many. This
+/// finds a line that may have such a key. It may also be a long list of addresses without commas.
+std::optional<std::size_t> line_of_many_dots(std::string_view text) {
   constexpr std::ptrdiff_t max_dots = 256;
   for (std::size_t number = 1; !text.empty(); ++number) {
     std::string_view line = protocol::take_until(text, '\n');
     for (line = line.substr(0, line.find('#')); !line.empty();) {
       if (std::ranges::count(protocol::take_until(line, ','), '.') > max_dots) {
-        ConfigLine{path, number}.refuse(
-            fmt::format("a key or a value may have at most {} dots", max_dots));
+        return number;
       }
     }
   }
+  return std::nullopt;
 }
 
 /// Finds how values that are not strings are spelled, which toml++ does not keep.
@@ -132,18 +133,25 @@ ConfigEntry read_statement(const Statement& statement) {
 
 ConfigFile read_config_file(const std::string& path) {
   const std::string text = read_file(path);
-  refuse_endless_keys(text, path);
-  ConfigFile file;
-  try {
-    file.entries = read_toml(text, {path});
-  } catch (const toml::parse_error& error) {
-    file.not_toml = ConfigLine{path, error.source().begin.line}.message(
-        fmt::format("accepted, but this is not TOML: {}", error.description()));
+  const auto read_as_legacy = [&](std::size_t line, std::string_view fault) {
+    ConfigFile file;
+    file.not_toml =
+        ConfigLine{path, line}.message(fmt::format("accepted, but this is not TOML: {}", fault));
     for (const Statement& statement : split_statements(text, path)) {
       file.entries.push_back(read_statement(statement));
     }
+    return file;
+  };
+  if (const std::optional<std::size_t> line = line_of_many_dots(text)) {
+    return read_as_legacy(*line, "it has too many dots");
   }
-  return file;
+  try {
+    ConfigFile file;
+    file.entries = read_toml(text, {path});
+    return file;
+  } catch (const toml::parse_error& error) {
+    return read_as_legacy(error.source().begin.line, error.description());
+  }
 }
 
 }  // namespace haricot::server

@@ -197,6 +197,13 @@ def test_a_fault_in_the_file_is_named(config, text, named):
     assert result.returncode == BAD_USAGE and named in result.stderr
 
 
+def test_very_many_dots_are_no_key_but_may_be_a_list(config):
+    key = run_to_exit(*config("a." * 200_000 + "a = 1"), "--check-config")
+    assert key.returncode == BAD_USAGE and "line 1" in key.stderr
+    addresses = " ".join(f"10.0.0.{host}" for host in range(200))
+    assert run_to_exit(*config(f"allow = {addresses}"), "--check-config").returncode == 0
+
+
 def test_a_file_that_cannot_be_read_is_named(config, tmp_path):
     for flags, named in [(["--config", tmp_path / "none.toml"], "none.toml: No such file"),
                          (["--config", tmp_path], "Is a directory"),
