@@ -187,9 +187,11 @@ Table<ServerFacts> own_server_rows() {
        [](Server s) { return s.counts.refused_connections; }},
       {"total-refused-tubes", "", {refusals, "", R"(kind="tube")"},
        [](Server s) { return s.counts.refused_tubes; }},
-      {"total-dropped-log-lines", "dropped_log_lines",
-       {"haricot_dropped_log_lines_total", "Log lines that standard error did not take"},
+      {"total-dropped-log-lines", "dropped_log_lines", {},
        [](Server) { return dropped_log_lines() > 0 ? Value(dropped_log_lines()) : Unused(); }},
+      // A counter that began at 1 would show no increase.
+      {"", "", {"haricot_dropped_log_lines_total", "Log lines that standard error did not take"},
+       [](Server) { return dropped_log_lines(); }},
 
       {"", "version", {}, [](Server) { return Text{HARICOT_VERSION}; }},
       {"", "time", {}, [](Server s) { return Date{s.source.clock().to_wall(s.queue.now())}; }},

@@ -132,7 +132,7 @@ def test_a_log_file_on_a_stalled_disk(spawn, tmp_path, cleanup):
 def test_lines_that_a_full_disk_refuses_show_in_json_and_the_metrics(start):
     web = Web(start("--http", "127.0.0.1:0"))
     assert web.get("server").json["dropped_log_lines"] is None
-    assert b"haricot_dropped_log_lines_total" not in web.get("/metrics").body
+    assert b"\nharicot_dropped_log_lines_total 0\n" in web.get("/metrics").body
     subprocess.run(["prlimit", "--pid", str(web.daemon.pid), "--fsize=0:"], check=True)
     web.daemon.connect().expect("drain on", "DRAINING")
     wait_until(lambda: web.get("server").json["dropped_log_lines"] == 1, "the count")
