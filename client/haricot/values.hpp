@@ -25,7 +25,7 @@ struct Job {
 struct RetryRule {
   /// 0 is no limit.
   std::optional<std::uint32_t> max_attempts{};
-  /// `none`, `linear:S`, `steps:S,S,...` or `exponential:BASE[:CAP]`, in seconds.
+  /// `none`, `linear:S`, `steps:S,S,...` or `exponential:BASE[:CAP]`, as in `steps:10,1m`.
   std::optional<std::string> backoff{};
   /// In percent.
   std::optional<std::uint32_t> jitter{};
