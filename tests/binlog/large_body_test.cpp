@@ -59,10 +59,10 @@ TEST_F(LargeBody, IsWrittenASliceAtATime) {
   constexpr std::uint32_t mebibyte = 1U << 20;
   open(2 * mebibyte);
   const SharedBody huge = numbered_body(5 * mebibyte);
-  for (Verdict verdict = Verdict::later; verdict == Verdict::later; log->rest()) {
+  for (Verdict verdict = Verdict::later; verdict == Verdict::later; log->take_turn()) {
     const std::uint64_t before = binlog().figures().live_bytes;
     verdict = ask_to_put(huge);
-    EXPECT_LT(binlog().figures().live_bytes - before, mebibyte + 1024);
+    EXPECT_LT(binlog().figures().live_bytes - before, mebibyte / 2 + 1024);
   }
   open();
   expect_only_job(huge);
@@ -127,7 +127,7 @@ TEST_F(LargeBody, LeavesNothingLiveOnceItIsDeletedOrAbandoned) {
   log->queue.remove(log->put(body.view()));
   EXPECT_EQ(binlog().figures().live_bytes, 0U);
   for (const SharedBody block = numbered_body(body.size);
-       binlog().figures().live_bytes < body.size / 2; log->rest()) {
+       binlog().figures().live_bytes < body.size / 2; log->take_turn()) {
     ASSERT_EQ(ask_to_put(block), Verdict::later);
   }
   log->rest();

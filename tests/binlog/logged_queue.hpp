@@ -33,7 +33,7 @@ class LoggedQueue final : private storage::Worker {
                                   .shared_body = &block};
     storage::PutResult result = queue.put(client, image);
     while (result.verdict == storage::Verdict::later) {
-      rest();
+      take_turn();
       result = queue.put(client, image);
     }
     return queue.find_job(result.id);
@@ -45,13 +45,19 @@ class LoggedQueue final : private storage::Worker {
     return *job;
   }
 
+  /// One turn of a server, after which a put that waits must ask again to keep its claim. False if
+  /// there is nothing left to do.
+  bool take_turn() const {
+    binlog::Log& log = *opened.log;
+    log.compact();
+    log.flush();
+    return log.do_one_task() || log.next_deadline() <= queue.now();
+  }
+
   /// Compacts, syncs and prepares until there is nothing left to do.
   void rest() const {
-    binlog::Log& log = *opened.log;
-    do {
-      log.compact();
-      log.flush();
-    } while (log.do_one_task() || log.next_deadline() <= queue.now());
+    while (take_turn()) {
+    }
   }
 
   Picture picture() const { return picture_of(queue, clock); }
