@@ -7,6 +7,7 @@ add_executable(haricot-bench
   main.cpp
   rounds.cpp
   server.cpp
+  stalls.cpp
   table.cpp
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)

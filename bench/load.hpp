@@ -33,6 +33,8 @@ struct Clients {
   bool timed = true;
 };
 
+inline constexpr Clients polite_client{.connections = 1, .depth = 1};
+
 class Load {
  public:
   explicit Load(const Server& server, std::size_t body_size = usual_body_size);

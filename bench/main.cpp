@@ -1,5 +1,6 @@
 // haricot-bench: measures haricotd beside beanstalkd, and against itself as its load grows.
 #include <algorithm>
+#include <array>
 #include <fstream>
 
 #include <CLI/CLI.hpp>
@@ -65,8 +66,13 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
   }
 }
 
+auto all_workloads() {
+  return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
+                    command_workloads()};
+}
+
 const Workload& find_workload(std::string_view name) {
-  for (const auto group : {comparison_workloads(), growth_workloads(), command_workloads()}) {
+  for (const auto group : all_workloads()) {
     for (const Workload& workload : group) {
       if (workload.name == name) {
         return workload;
@@ -83,12 +89,11 @@ std::vector<const Workload*> choose_workloads(const Options& options) {
     chosen.push_back(&find_workload(name));
   }
   if (options.growth || chosen.empty()) {
-    for (const Workload& workload : options.growth ? growth_workloads() : comparison_workloads()) {
-      chosen.push_back(&workload);
-    }
-    for (const Workload& workload : command_workloads()) {
-      if ((workload.contrast == Contrast::sizes) == options.growth) {
-        chosen.push_back(&workload);
+    for (const auto group : all_workloads()) {
+      for (const Workload& workload : group) {
+        if ((workload.contrast == Contrast::sizes) == options.growth) {
+          chosen.push_back(&workload);
+        }
       }
     }
   }
@@ -119,7 +124,8 @@ int run(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   if (options.list) {
     print_list("Beside beanstalkd (the default):", comparison_workloads());
-    print_list("At two sizes (--growth):", growth_workloads());
+    print_list("Costs, at two sizes (--growth):", growth_workloads());
+    print_list("Stalls, at two sizes (--growth):", stall_workloads());
     print_list("The haricot command (rates by default, memory with --growth):",
                command_workloads());
     return 0;

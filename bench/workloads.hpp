@@ -60,8 +60,14 @@ struct Workload {
   Contrast contrast = Contrast::servers;
 };
 
+constexpr Workload growth(std::string_view name, std::string_view title, const Figure& figure,
+                          Sample (*run)(const Trial&), std::size_t size) {
+  return {name, title, figure, run, size, 0, 0, Contrast::sizes};
+}
+
 std::span<const Workload> comparison_workloads();
 std::span<const Workload> growth_workloads();
+std::span<const Workload> stall_workloads();
 std::span<const Workload> command_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
