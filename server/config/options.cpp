@@ -1,25 +1,20 @@
 #include "server/config/options.hpp"
 
-#include <netdb.h>
-
 #include <set>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
 #include "packaging/help_formatter.hpp"
-#include "protocol/sizes.hpp"
-#include "protocol/times.hpp"
 #include "protocol/words.hpp"
 #include "server/config/config_keys.hpp"
+#include "server/config/flag_values.hpp"
 #include "server/process/process.hpp"
 
 namespace haricot::server {
 namespace {
 
 using Text = const std::string&;
-
-constexpr std::uint64_t gibibyte = 1U << 30;
 
 constexpr const char* examples =
     R"(A SIZE is in bytes or has K, M, G or T. A TIME has ms, s, m, h or d;
@@ -34,107 +29,6 @@ Examples:
   haricotd --tube 'emails max-attempts=5 backoff=steps:10s,1m,5m'
   haricotd --config /etc/haricot/haricot.toml --check-config
   haricotd --check /var/lib/haricot           Report on a binlog without changing it)";
-
-[[noreturn]] void refuse(Text flag, Text text, std::string_view expected) {
-  throw CLI::ValidationError(flag, fmt::format("'{}' is not {}", text, expected));
-}
-
-/// beanstalkd lets white space and a plus sign come before a number.
-std::string_view from_first_digit(std::string_view text) {
-  text = protocol::trim(text, protocol::white_space);
-  return text.substr(text.starts_with('+') ? 1 : 0);
-}
-
-/// Decimal only: CLI11 would read "010" as octal.
-std::uint64_t whole_number(Text flag, Text text, std::uint64_t least, std::uint64_t most) {
-  const auto number = protocol::parse_number<std::uint64_t>(from_first_digit(text));
-  if (!number || *number < least || *number > most) {
-    refuse(flag, text, fmt::format("a whole number from {} to {}", least, most));
-  }
-  return *number;
-}
-
-std::uint16_t port_number(Text text) {
-  if (const auto number = protocol::parse_number<std::uint16_t>(from_first_digit(text))) {
-    return *number;
-  }
-  const servent* service = ::getservbyname(text.c_str(), "tcp");
-  if (service == nullptr) {
-    refuse("--port", text, "a whole number from 0 to 65535, or a TCP service in /etc/services");
-  }
-  return ntohs(static_cast<std::uint16_t>(service->s_port));
-}
-
-std::uint64_t size_in_bytes(Text flag, Text text) {
-  const auto size = protocol::parse_size(from_first_digit(text));
-  if (!size) {
-    refuse(flag, text, "a size: a whole number, with K, M, G or T unless it is in bytes");
-  }
-  return *size;
-}
-
-/// Too large a size is cut rather than refused, so that a line written for beanstalkd still starts.
-std::uint64_t size_up_to_gibibyte(Text flag, Text text, Options& options) {
-  const std::uint64_t size = size_in_bytes(flag, text);
-  if (size > gibibyte) {
-    options.remarks.push_back(fmt::format("{} is cut to its limit of {}", flag, gibibyte));
-  }
-  return std::min(size, gibibyte);
-}
-
-storage::Millis time_in_millis(Text flag, Text text) {
-  const auto time = protocol::parse_time(from_first_digit(text), protocol::typed_millis);
-  if (!time) {
-    refuse(flag, text, "a time up to 49 days: whole milliseconds, or such as 2s or 1m30s");
-  }
-  return *time;
-}
-
-/// The kernel counts it in seconds, and takes little more than nine hours.
-std::chrono::seconds keepalive_time(Text text) {
-  const auto time = protocol::parse_time(text, protocol::typed_seconds);
-  if (!time || *time > std::chrono::hours(9) || time->count() % 1000 != 0) {
-    refuse("--keepalive", text, "a time in whole seconds from 0 to 9h, such as 30 or 5m");
-  }
-  return std::chrono::floor<std::chrono::seconds>(*time);
-}
-
-ListenAddress listen_address(Text flag, Text text, Service service) {
-  const auto address = ListenAddress::parse(text, service);
-  if (!address) {
-    refuse(flag, text, "HOST:PORT, [IPV6]:PORT, tls:HOST:PORT or unix:PATH");
-  }
-  return *address;
-}
-
-/// Lets a tube's options run over several lines, and a blank follow the comma of `steps:10, 30`.
-std::string as_one_line(Text text) {
-  std::string line;
-  for (const char c : text) {
-    if (protocol::white_space.find(c) == std::string_view::npos) {
-      line += c;
-    } else if (!line.ends_with(',')) {
-      line += ' ';
-    }
-  }
-  return line;
-}
-
-TubeOption parse_tube(std::string_view text) {
-  const std::string_view name = protocol::take_word(text);
-  if (!protocol::is_tube_name(name)) {
-    throw CLI::ValidationError(
-        "--tube", fmt::format("'{}' is no tube name: use up to 200 letters, digits and -+/;.$_(), "
-                              "then the options",
-                              name));
-  }
-  protocol::ParsedOptions parsed = protocol::parse_options(text, protocol::option::of_tube);
-  if (!parsed.bad_word.empty()) {
-    throw CLI::ValidationError("--tube", fmt::format("bad option '{}' for tube {}: expected {}",
-                                                     parsed.bad_word, name, parsed.expected));
-  }
-  return {std::string(name), std::move(parsed.options.settings)};
-}
 
 /// Each flag takes effect as it is met, so the last one wins, also between -f and -F.
 CLI::Option* add(CLI::App& app, const char* names, const char* value, Text help,
@@ -165,14 +59,14 @@ void declare_listening(CLI::App& app, Options& options) {
     unsigned mode = 0;
     const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), mode, 8);
     if (read.ec != std::errc() || *read.ptr != '\0' || mode > 0777) {
-      refuse("--socket-mode", text, "an octal mode from 000 to 777");
+      refuse_value("--socket-mode", text, "an octal mode from 000 to 777");
     }
     options.socket_mode = mode;
   });
   add(app, "--allow", "CIDR", "Let in only this network; repeatable", [&](Text text) {
     const auto network = Network::parse(text);
     if (!network) {
-      refuse("--allow", text, "an IP address or a network, such as 10.0.0.0/8 or fd00::/8");
+      refuse_value("--allow", text, "an IP address or a network, such as 10.0.0.0/8 or fd00::/8");
     }
     options.allow.push_back(*network);
   })->take_all();
@@ -199,7 +93,7 @@ void declare_http(CLI::App& app, Options& options) {
       return protocol::is_letter(c) || protocol::is_digit(c) || c == '-' || c == '.' || c == '_';
     };
     if (text.empty() || !std::all_of(text.begin(), text.end(), fits)) {
-      refuse("--http-host", text, "a host name, without a scheme or a port");
+      refuse_value("--http-host", text, "a host name, without a scheme or a port");
     }
     access.hosts.push_back(text);
   })->take_all();
@@ -240,7 +134,7 @@ void declare_limits(CLI::App& app, Options& options) {
       [&](Text text) {
         limits.max_memory = size_in_bytes("--max-memory", text);
         if (limits.max_memory < 1U << 20) {
-          refuse("--max-memory", text, "1M or more. Give it a unit");
+          refuse_value("--max-memory", text, "1M or more. Give it a unit");
         }
       });
   add(app, "--max-connections", "N", "Close connections past this many [100000]", [&](Text text) {
@@ -250,7 +144,7 @@ void declare_limits(CLI::App& app, Options& options) {
       [&](Text text) { limits.max_tubes = whole_number("--max-tubes", text, 1, INT32_MAX); });
   add(app, "--tube", "'NAME OPTION...'",
       fmt::format("Set a tube's {}; repeatable", protocol::list_setting_names()),
-      [&](Text text) { options.tubes.push_back(parse_tube(as_one_line(text))); })
+      [&](Text text) { options.tubes.push_back(tube_option(text)); })
       ->take_all();
 }
 
