@@ -38,19 +38,18 @@ std::string read_file(const std::string& path) {
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
-/// toml++ makes a table for each part of a dotted key, and overflows its stack on very many. This
-/// finds a line that may have such a key. It may also be a long list of addresses without commas.
-std::optional<std::size_t> line_of_many_dots(std::string_view text) {
+/// toml++ makes a table for each part of a dotted key, and overflows its stack on very many. Such
+/// a line fails as TOML, and may still be read as a list of addresses without commas.
+void reject_endless_keys(std::string_view text) {
   constexpr std::ptrdiff_t max_dots = 256;
-  for (std::size_t number = 1; !text.empty(); ++number) {
+  for (toml::source_index number = 1; !text.empty(); ++number) {
     std::string_view line = protocol::take_until(text, '\n');
     for (line = line.substr(0, line.find('#')); !line.empty();) {
       if (std::ranges::count(protocol::take_until(line, ','), '.') > max_dots) {
-        return number;
+        throw toml::parse_error("there are too many dots", toml::source_position{number, 1});
       }
     }
   }
-  return std::nullopt;
 }
 
 /// Finds how values that are not strings are spelled, which toml++ does not keep.
@@ -94,6 +93,7 @@ void add_value(ConfigEntry& entry, const toml::node& node, Spellings& spellings)
 
 /// `text` begins at the line `first`. Throws `toml::parse_error`.
 std::vector<ConfigEntry> read_toml(std::string_view text, const ConfigLine& first) {
+  reject_endless_keys(text);
   const toml::table table = toml::parse(text);
   // A table is sorted by key, but between `sync-interval` and `no-sync` the later one wins.
   std::map<toml::source_position, std::pair<std::string_view, const toml::node*>> in_order;
@@ -133,25 +133,17 @@ ConfigEntry read_statement(const Statement& statement) {
 
 ConfigFile read_config_file(const std::string& path) {
   const std::string text = read_file(path);
-  const auto read_as_legacy = [&](std::size_t line, std::string_view fault) {
-    ConfigFile file;
-    file.not_toml =
-        ConfigLine{path, line}.message(fmt::format("accepted, but this is not TOML: {}", fault));
+  ConfigFile file;
+  try {
+    file.entries = read_toml(text, {path});
+  } catch (const toml::parse_error& error) {
+    file.not_toml = ConfigLine{path, error.source().begin.line}.message(
+        fmt::format("accepted, but this is not TOML: {}", error.description()));
     for (const Statement& statement : split_statements(text, path)) {
       file.entries.push_back(read_statement(statement));
     }
-    return file;
-  };
-  if (const std::optional<std::size_t> line = line_of_many_dots(text)) {
-    return read_as_legacy(*line, "it has too many dots");
   }
-  try {
-    ConfigFile file;
-    file.entries = read_toml(text, {path});
-    return file;
-  } catch (const toml::parse_error& error) {
-    return read_as_legacy(error.source().begin.line, error.description());
-  }
+  return file;
 }
 
 }  // namespace haricot::server
