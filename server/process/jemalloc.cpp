@@ -11,8 +11,10 @@
 #include "storage/invariant.hpp"
 
 // Pages go back only when `Allocator` says so, and never within a `free`. Huge pages would keep
-// the gaps between those in use resident.
-const char* malloc_conf = "narenas:1,dirty_decay_ms:-1,oversize_threshold:0,thp:never";
+// the gaps between those in use resident. A run of free pages may be split for a block of any size,
+// or the ballast would be of no use to small ones.
+const char* malloc_conf =
+    "narenas:1,dirty_decay_ms:-1,oversize_threshold:0,thp:never,lg_extent_max_active_fit:63";
 
 // The sanitizers have their own. The standard library builds the other forms on these three.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)

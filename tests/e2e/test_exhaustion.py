@@ -65,7 +65,7 @@ def fill(client, body):
     pytest.fail("the daemon never ran out of memory")
 
 
-@pytest.mark.parametrize("size", [200, 30_000])
+@pytest.mark.parametrize("size", [20, 200, 30_000])
 def test_a_daemon_full_of_jobs_can_be_drained(cramped, size):
     producer, worker = cramped.connect(), cramped.connect()
     body = b"x" * size
