@@ -226,6 +226,25 @@ std::uint64_t next_key(TagReader& in, bool& more) {
   return more ? in.varint() : key_of(0, Wire::record);
 }
 
+// These two go on to the next record, and leave its key in `key`.
+
+/// False at a field that cannot be read or skipped.
+bool read_fields(TagReader& in, RecordReader& reader, std::uint64_t& key, bool& more) {
+  for (key = next_key(in, more); !begins_record(key); key = next_key(in, more)) {
+    if (!reader.read_field(key)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void skip_record(TagReader& in, std::uint64_t& key, bool& more) {
+  do {
+    in.skip(key);
+    key = next_key(in, more);
+  } while (!begins_record(key));
+}
+
 }  // namespace
 
 Decoding Decoder::decode(std::string_view payload, storage::WallClock clock) {
@@ -256,10 +275,8 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
   while (more && in.ok()) {
     if (const std::uint64_t type = key & ~essential; is_known_record(type)) {
       RecordReader reader(in, type, clock, changes_.emplace_back(), settings_);
-      for (key = next_key(in, more); !begins_record(key); key = next_key(in, more)) {
-        if (!reader.read_field(key)) {
-          return in.ok() ? Decoding::too_new : Decoding::malformed;
-        }
+      if (!read_fields(in, reader, key, more)) {
+        return in.ok() ? Decoding::too_new : Decoding::malformed;
       }
       if (type == record::body_part) {
         part_ = reader.finish_part();
@@ -270,10 +287,7 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
     } else if ((key & essential) != 0) {
       return Decoding::too_new;
     } else {
-      do {
-        in.skip(key);
-        key = next_key(in, more);
-      } while (!begins_record(key));
+      skip_record(in, key, more);
     }
   }
   in.require(changes_.size() == 1 || (!part_ && !body_));
