@@ -1,5 +1,7 @@
 #include "storage/ready_tubes.hpp"
 
+#include <utility>
+
 namespace haricot::storage {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "server/http/tube_search.hpp"
 
+#include "protocol/options.hpp"
 #include "protocol/words.hpp"
 
 namespace haricot::server::http {
