@@ -256,7 +256,7 @@ Sample scraping(const Trial& trial) {
   make_tubes_with_delayed_jobs(server, trial.size);
   Fetch fetch(port, "/metrics");
   const Sample sample = stall_until(server, [&] { return fetch.poll(); });
-  fetch.after("haricot_tube_exhausted_total{tube=\"tube-");
+  fetch.after("haricot_tube_paused{tube=\"tube-");
   return sample;
 }
 
