@@ -273,21 +273,23 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
   std::uint64_t key = next_key(in, more);
   in.require(more && begins_record(key));
   while (more && in.ok()) {
-    if (const std::uint64_t type = key & ~essential; is_known_record(type)) {
-      RecordReader reader(in, type, clock, changes_.emplace_back(), settings_);
-      if (!read_fields(in, reader, key, more)) {
-        return in.ok() ? Decoding::too_new : Decoding::malformed;
+    const std::uint64_t type = key & ~essential;
+    if (!is_known_record(type)) {
+      if ((key & essential) != 0) {
+        return Decoding::too_new;
       }
-      if (type == record::body_part) {
-        part_ = reader.finish_part();
-      } else {
-        reader.finish();
-        body_ = body_ ? body_ : reader.body_in_parts();
-      }
-    } else if ((key & essential) != 0) {
-      return Decoding::too_new;
-    } else {
       skip_record(in, key, more);
+      continue;
+    }
+    RecordReader reader(in, type, clock, changes_.emplace_back(), settings_);
+    if (!read_fields(in, reader, key, more)) {
+      return in.ok() ? Decoding::too_new : Decoding::malformed;
+    }
+    if (type == record::body_part) {
+      part_ = reader.finish_part();
+    } else {
+      reader.finish();
+      body_ = body_ ? body_ : reader.body_in_parts();
     }
   }
   in.require(changes_.size() == 1 || (!part_ && !body_));
