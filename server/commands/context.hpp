@@ -82,6 +82,11 @@ class Context {
 
   /// For memory that is held for a connection: a request that is not whole, unsent replies, TLS.
   void resize_buffer(std::uint64_t from, std::uint64_t to) { buffered_bytes_ += to - from; }
+  void give_back_idle_pages() {
+    if (allocator_ != nullptr) {
+      allocator_->give_back_idle_pages();
+    }
+  }
   /// For the part of a block that is waiting for a body's bytes, and takes no memory yet.
   void resize_untouched(std::uint64_t from, std::uint64_t to) {
     if (allocator_ != nullptr) {

@@ -150,6 +150,7 @@ void Session::lift_body() {
   try {
     caller_.body = inbox_.lift_body(reader_);
     count_buffers();
+    engine_.context().give_back_idle_pages();
   } catch (const std::bad_alloc&) {
     shed({}, request_refused);
   }
@@ -182,6 +183,9 @@ void Session::shed(std::string_view bytes, std::string_view reason) {
   const std::size_t body_missing = inbox_.body_missing();
   inbox_.clear();
   caller_.body = {};
+  if (reason == at_max_memory) {
+    engine_.context().give_back_idle_pages();
+  }
   if (!starved_ || reader_.awaited_size() == 0) {
     closing_ = true;
     return;

@@ -18,6 +18,8 @@ constexpr std::uint64_t sample_lifetime = one_mebibyte / 4;
 
 /// Fewer idle bytes are not worth making a put wait.
 constexpr std::uint64_t smallest_purge = one_mebibyte;
+/// So many go back in about 4 ms, which needs no thread.
+constexpr std::uint64_t largest_quick_purge = 8 * one_mebibyte;
 
 /// The manual promises 115% of the limit and 32 MiB. The rest of that is for the program's code and
 /// stacks, and for what is allocated between two samples.
@@ -28,7 +30,8 @@ std::uint64_t bound_at(std::uint64_t limit, std::uint64_t percent, std::uint64_t
 }  // namespace
 
 Allocator::Allocator(std::uint64_t limit)
-    : soft_bound_(bound_at(limit, 110, 16)),
+    : limit_(limit),
+      soft_bound_(bound_at(limit, 110, 16)),
       hard_bound_(bound_at(limit, 114, 20)),
       counters_(jemalloc::counters()) {
   // A replay may have left many.
@@ -70,6 +73,20 @@ Admission Allocator::check(std::size_t size) {
                                       hard_bound_ - std::min(hard_bound_, held + idle));
   unchecked_until_ = allocated() + size + room / 2;
   return Admission::granted;
+}
+
+void Allocator::give_back_idle_pages() {
+  reap_purge();
+  take_sample();
+  if (sample_.held + sample_.idle < limit_ || sample_.idle < smallest_purge) {
+    return;
+  }
+  if (sample_.idle > largest_quick_purge || purge_.valid()) {
+    begin_purge();
+  } else {
+    jemalloc::purge();
+    sample_.idle = 0;
+  }
 }
 
 void Allocator::begin_purge() {

@@ -25,6 +25,10 @@ class Allocator {
   /// For pages that have been allocated and never written to, which do not count.
   void resize_untouched(std::uint64_t from, std::uint64_t to) { untouched_ += to - from; }
 
+  /// For when a large request has outgrown its buffer, or has been dropped. Near the limit those
+  /// pages go back at once, or they would stay resident while other requests fill their room.
+  void give_back_idle_pages();
+
   /// Gives free pages back soon after a backlog has shrunk. `bytes` is an estimate of what is in
   /// use.
   void observe(storage::TimePoint now, std::uint64_t bytes);
@@ -50,6 +54,7 @@ class Allocator {
   /// True if one has ended since the last call.
   bool reap_purge();
 
+  std::uint64_t limit_;
   /// What it may hold for any block, and for one that fills a hole or with its idle pages.
   std::uint64_t soft_bound_;
   std::uint64_t hard_bound_;

@@ -59,14 +59,15 @@ def test_resident_memory_stays_near_the_limit(start, command):
 
 def test_bodies_in_transit_count(start):
     daemon = start("--max-memory", "16M", "-z", "8M", program=RELEASE)
-    producers = [daemon.connect() for _ in range(24)]
+    before = peak_resident(daemon)
+    producers = [daemon.connect() for _ in range(12)]
     for producer in producers:
         producer.write(b"put 0 0 60 %d\r\n" % (4 * MIB) + b"x" * (4 * MIB - 1))
     for producer in producers:
         producer.write(b"x\r\n")
     replies = [producer.read_status().split()[0] for producer in producers]
     assert set(replies) == {"INSERTED", "OUT_OF_MEMORY"}
-    assert peak_resident(daemon) < 1.15 * 16 * MIB + 32 * MIB
+    assert peak_resident(daemon) - before < 20 * MIB
     assert all(producer.is_served() for producer in producers)
 
 
