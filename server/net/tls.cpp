@@ -25,13 +25,30 @@ class RecordSocket : public PeerSocket {
   template <class Handler>
   void async_read_some(asio::mutable_buffer buffer, Handler&& handler) {
     // Asio reads into an empty buffer only to put off a handler.
-    if (buffer.size() > 0 && std::exchange(has_read_, true)) {
+    if (buffer.size() == 0) {
+      return PeerSocket::async_read_some(buffer, std::forward<Handler>(handler));
+    }
+    if (std::exchange(has_read_, true)) {
       acknowledge_now();
     }
-    PeerSocket::async_read_some(buffer, std::forward<Handler>(handler));
+    read_when_ready(buffer, std::forward<Handler>(handler));
   }
 
  private:
+  /// Asio's own read may take bytes at once and tell of them only after the timers, which would
+  /// then miss a command that came in time.
+  template <class Handler>
+  void read_when_ready(asio::mutable_buffer buffer, Handler handler) {
+    async_wait(wait_read, [this, buffer, handler = std::move(handler)](ErrorCode error) mutable {
+      const std::size_t size = error ? 0 : read_some(buffer, error);
+      if (error == asio::error::would_block) {
+        read_when_ready(buffer, std::move(handler));
+      } else {
+        handler(error, size);
+      }
+    });
+  }
+
   bool has_read_ = false;
 };
 
