@@ -76,6 +76,9 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::help, "help", local, {topic}, "[<command>]", "List the commands, or explain one"},
     {Verb::mark, "mark", local, {}, "",
      "Name this moment. With mark=, kick-tube and flush-tube spare all jobs that come or move later"},
+    {Verb::stats_cluster, "stats-cluster", local, {}, "", "Show the cluster's leader and nodes"},
+    {Verb::stats_etcd, "stats-etcd", local, {}, "", "Show the health of etcd's members"},
+    {Verb::step_down, "step-down", changes, {}, "", "Have another node of the cluster lead"},
 }};
 // clang-format on
 

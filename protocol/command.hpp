@@ -52,9 +52,12 @@ enum class Verb : std::uint8_t {
   drain,
   help,
   mark,
+  stats_cluster,
+  stats_etcd,
+  step_down,
 };
 
-inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::mark) + 1;
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::step_down) + 1;
 
 constexpr bool is_classic(Verb verb) {
   return verb <= Verb::quit;
@@ -135,6 +138,8 @@ struct Command {
   std::uint64_t bytes = 0;
   std::string_view tube;
   std::string_view topic;
+  /// The request's first line, without its end.
+  std::string_view line;
   std::string_view body;
   std::string_view error;
   /// Present for every command whose row has options. They are large, so the rest carry none.

@@ -50,6 +50,7 @@ Outcome RequestReader::read(std::string_view& input, std::size_t max_job_size, C
   const bool fits =
       line.size() <= (row != nullptr && !is_classic(row->verb) ? max_line : max_classic_line);
   if (row != nullptr && fits && parse_arguments(*row, arguments, command)) {
+    command.line = line;
     if (row->has_block) {
       return read_block(input, lf + 1, max_job_size, command);
     }

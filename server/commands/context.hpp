@@ -5,6 +5,7 @@
 #include <array>
 
 #include "protocol/command.hpp"
+#include "server/commands/cluster_status.hpp"
 #include "server/commands/limits.hpp"
 #include "server/commands/throttle.hpp"
 #include "server/process/allocator.hpp"
@@ -57,6 +58,18 @@ inline constexpr std::string_view at_max_memory =
     "--max-memory is reached: puts are refused until jobs have been deleted, and so are new "
     "settings and watches";
 
+/// What commands and reports ask of a cluster.
+class Cluster {
+ public:
+  /// For the node that the present command came through.
+  virtual ClusterStatus status() const = 0;
+  /// False if no other node is ready to lead.
+  virtual bool step_down() { return false; }
+
+ protected:
+  ~Cluster() = default;
+};
+
 class Context {
  public:
   Context(storage::Queue& queue, Limits limits) : queue_(queue), limits_(limits) {}
@@ -65,6 +78,9 @@ class Context {
   const Limits& limits() const { return limits_; }
   const ServerCounts& counts() const { return counts_; }
   const storage::Marks& marks() const { return marks_; }
+  /// Null on a server that stands alone.
+  Cluster* cluster() const { return cluster_; }
+  void join(Cluster* cluster) { cluster_ = cluster; }
 
   void count_command(protocol::Verb verb) { ++counts_.commands[static_cast<std::size_t>(verb)]; }
   void count_refused_connection() { ++counts_.refused_connections; }
@@ -111,6 +127,11 @@ class Context {
     return admit_to_memory(size) != storage::Admission::refused;
   }
 
+  /// Why the journal refuses new data.
+  Refusal lack_of_room() const {
+    return cluster_ != nullptr ? Refusal::cluster_max_bytes : Refusal::disk_full;
+  }
+
   void warn(Warning kind, std::string_view message);
   void set_draining(bool draining);
 
@@ -122,6 +143,7 @@ class Context {
   storage::Marks marks_{queue_};
   Limits limits_;
   Allocator* allocator_ = nullptr;
+  Cluster* cluster_ = nullptr;
   ServerCounts counts_;
   std::uint64_t buffered_bytes_ = 0;
   std::array<Throttle, static_cast<std::size_t>(Warning::descriptors) + 1> throttles_;

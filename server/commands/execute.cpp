@@ -27,6 +27,10 @@ bool has_room_for(Access access, const storage::Queue& queue) {
   }
 }
 
+Result in_cluster(const handlers::Request& request, Result result) {
+  return request.context.cluster() != nullptr ? result : protocol::Status::not_clustered;
+}
+
 Result dispatch(const handlers::Request& request) {
   using namespace handlers;
   // clang-format off
@@ -67,6 +71,9 @@ Result dispatch(const handlers::Request& request) {
     case Verb::drain: return drain(request);
     case Verb::help: return result::Help{protocol::find_command(request.command.topic)};
     case Verb::mark: return result::NewMark{};
+    case Verb::stats_cluster: return in_cluster(request, result::ClusterStats{});
+    case Verb::stats_etcd: return in_cluster(request, result::EtcdStats{});
+    case Verb::step_down: return step_down(request);
   }
   // clang-format on
   return Status::unknown_command;
@@ -125,6 +132,11 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
     case Refusal::disk_full:
       context.warn(Warning::disk,
                    "the binlog's disk is full: puts and settings are refused until there is room");
+      break;
+    case Refusal::cluster_max_bytes:
+      context.warn(Warning::disk,
+                   "--cluster-max-bytes is reached: puts and settings are refused until jobs have "
+                   "been deleted");
       break;
     case Refusal::max_tubes:
       context.count_refused_tube();

@@ -30,7 +30,8 @@ struct Request {
     if (verdict == storage::Verdict::later) {
       return Pending::no_room_yet;
     }
-    return refuse(context, verdict == storage::Verdict::no_room ? Refusal::disk_full : limit, name);
+    return refuse(context, verdict == storage::Verdict::no_room ? context.lack_of_room() : limit,
+                  name);
   }
 };
 
@@ -68,5 +69,6 @@ Result sweep_tube(const Request& request, storage::Sweep::Action action);
 Result pause_tube(const Request& request);
 Result configure_tube(const Request& request);
 Result drain(const Request& request);
+Result step_down(const Request& request);
 
 }  // namespace haricot::server::handlers

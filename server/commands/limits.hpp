@@ -11,6 +11,9 @@ struct Limits {
   std::uint64_t max_memory = INT64_MAX;
   std::uint64_t max_connections = 100'000;
   std::uint64_t max_tubes = 1'000'000;
+  /// In a cluster. A quarter of etcd's default quota, which leaves room for the log's dead entries
+  /// and etcd's own history.
+  std::uint64_t cluster_max_bytes = std::uint64_t{512} << 20;
 
   bool operator==(const Limits&) const = default;
 };

@@ -112,4 +112,12 @@ Result drain(const Request& request) {
   return request.queue.draining() ? Status::draining : Status::accepting;
 }
 
+Result step_down(const Request& request) {
+  Cluster* cluster = request.context.cluster();
+  if (cluster == nullptr) {
+    return Status::not_clustered;
+  }
+  return cluster->step_down() ? Status::stepped_down : Status::no_successor;
+}
+
 }  // namespace haricot::server::handlers

@@ -10,7 +10,7 @@
 
 namespace haricot::server {
 
-/// Why a command was not carried out. It has changed nothing.
+/// Why a command was not carried out. It has changed nothing. Nodes tell each other these values.
 enum class Refusal : std::uint8_t {
   draining,
   max_memory,
@@ -20,6 +20,7 @@ enum class Refusal : std::uint8_t {
   max_tubes,
   max_jobs,
   max_configured_tubes,
+  cluster_max_bytes,
 };
 
 /// Why there is no answer, or none yet.
@@ -65,6 +66,8 @@ struct ErrorText {
 };
 
 struct ServerStats {};
+struct ClusterStats {};
+struct EtcdStats {};
 struct TubeStats {
   const storage::Tube* tube;
 };
@@ -92,7 +95,8 @@ struct Help {
 using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
                             result::Body, result::Delivery, result::ErrorText, result::ServerStats,
                             result::TubeStats, result::JobStats, result::JobList, result::TubeList,
-                            result::WatchList, result::Help, result::NewMark, Refusal, Pending>;
+                            result::WatchList, result::Help, result::NewMark, result::ClusterStats,
+                            result::EtcdStats, Refusal, Pending>;
 
 static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 

@@ -117,7 +117,7 @@ TubeOption tube_option(const std::string& typed) {
     throw CLI::ValidationError("--tube", fmt::format("bad option '{}' for tube {}: expected {}",
                                                      parsed.bad_word, name, parsed.expected));
   }
-  return {std::string(name), std::move(parsed.options.settings)};
+  return {std::string(name), std::move(parsed.options.settings), std::string(text)};
 }
 
 }  // namespace haricot::server

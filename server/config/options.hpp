@@ -19,6 +19,8 @@ inline constexpr std::uint32_t segment_size_unit = 4096;
 struct TubeOption {
   std::string name;
   protocol::SettingsPatch settings;
+  /// As they follow the name in `configure-tube`.
+  std::string words;
 
   bool operator==(const TubeOption&) const = default;
 };
@@ -39,6 +41,27 @@ struct HttpAccess {
   bool read_only = false;
 
   bool operator==(const HttpAccess&) const = default;
+};
+
+struct EtcdUrl {
+  bool tls = false;
+  /// An IPv6 address has its brackets.
+  std::string host;
+  std::uint16_t port = 0;
+
+  bool operator==(const EtcdUrl&) const = default;
+};
+
+struct ClusterOptions {
+  /// Empty for a server that stands alone.
+  std::vector<EtcdUrl> etcd;
+  std::string name = "haricot";
+  /// Once all is read it has the host's name, unless one was given.
+  std::string node;
+  /// How long a command waits while there is no leader.
+  std::chrono::milliseconds timeout{10'000};
+
+  bool operator==(const ClusterOptions&) const = default;
 };
 
 struct Options {
@@ -72,6 +95,8 @@ struct Options {
   std::uint32_t segment_size = 10U << 20;
   /// Empty under `-F`.
   std::optional<protocol::Millis> sync_interval = protocol::Millis(50);
+
+  ClusterOptions cluster;
 
   /// With any of these, no server starts.
   bool check_config = false;

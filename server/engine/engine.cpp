@@ -216,7 +216,7 @@ std::optional<Refusal> Engine::obstacle_to_puts() const {
   if (!regain_ballast()) {
     return Refusal::out_of_memory;
   }
-  return durability_.is_too_full_for(size) ? std::optional(Refusal::disk_full) : std::nullopt;
+  return durability_.is_too_full_for(size) ? std::optional(context_.lack_of_room()) : std::nullopt;
 }
 
 }  // namespace haricot::server

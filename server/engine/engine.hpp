@@ -7,6 +7,7 @@
 #include "server/commands/execute.hpp"
 #include "server/engine/commit_gate.hpp"
 #include "server/engine/outbox.hpp"
+#include "server/engine/remote.hpp"
 
 namespace haricot::server {
 
@@ -57,6 +58,10 @@ class Engine final : public ReportSource {
   /// Why a put of a usual size, to a tube without limits, would now be refused, if it would.
   std::optional<Refusal> obstacle_to_puts() const;
 
+  /// Null unless this engine is a node's front, whose own queue stays empty.
+  Remote* remote() const { return remote_; }
+  void relay_to(Remote* remote) { remote_ = remote; }
+
   CommitGate& gate() { return gate_; }
   OutboxPool& outboxes() { return outboxes_; }
   Context& context() { return context_; }
@@ -84,6 +89,7 @@ class Engine final : public ReportSource {
   Context context_;
   CommitGate gate_;
   OutboxPool outboxes_;
+  Remote* remote_ = nullptr;
   storage::TimePoint started_;
   storage::WallClock clock_;
   std::function<storage::TimePoint()> read_clock_;

@@ -20,6 +20,12 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::Delivery delivery) { outbox.add_job(Status::reserved, *delivery.job); },
       [&](result::ErrorText text) { outbox.add_found(text.job->id(), text.job->error()); },
       [&](result::ServerStats /*stats*/) { outbox.add_ok(server_stats(source)); },
+      [&](result::ClusterStats /*stats*/) {
+        outbox.add_ok(cluster_stats(source.context().cluster()->status()));
+      },
+      [&](result::EtcdStats /*stats*/) {
+        outbox.add_ok(etcd_stats(source.context().cluster()->status()));
+      },
       [&](result::TubeStats stats) { outbox.add_ok(tube_stats(source, *stats.tube)); },
       [&](result::JobStats stats) { outbox.add_ok(job_stats(source, *stats.job)); },
       [&](const result::JobList& list) {

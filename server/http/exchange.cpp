@@ -8,6 +8,8 @@ Problem problem_of(Refusal refusal) {
       return {fault::draining, "the server is draining, and takes no new jobs"};
     case Refusal::disk_full:
       return {fault::disk_full, "the binlog's disk is full. Delete jobs or free some space"};
+    case Refusal::cluster_max_bytes:
+      return {fault::disk_full, "--cluster-max-bytes is reached. Delete jobs"};
     case Refusal::max_memory:
     case Refusal::out_of_memory:
       return {fault::out_of_memory, "memory is used up. Delete jobs or raise --max-memory"};

@@ -1,4 +1,4 @@
 add_library(haricot-report STATIC
-  figures.cpp stats.cpp)
+  cluster_figures.cpp figures.cpp stats.cpp)
 target_link_libraries(haricot-report
   PUBLIC haricot-commands PRIVATE haricot-process)

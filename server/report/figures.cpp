@@ -129,6 +129,12 @@ Value of_binlog(Server s) {
   return s.storage.has_binlog ? Value(s.storage.*member) : Unused();
 }
 
+template <auto member>
+Value of_cluster(Server s) {
+  const Cluster* cluster = s.context.cluster();
+  return cluster != nullptr ? Value(Text{cluster->status().*member}) : Unused();
+}
+
 // clang-format off
 Table<ServerFacts> classic_server_rows() {
   return {
@@ -189,6 +195,8 @@ Table<ServerFacts> own_server_rows() {
        [](Server s) { return s.counts.refused_tubes; }},
       {"total-dropped-log-lines", "dropped_log_lines", {},
        [](Server) { return dropped_log_lines() > 0 ? Value(dropped_log_lines()) : Unused(); }},
+      {"cluster-node", "", {}, of_cluster<&ClusterStatus::node>},
+      {"cluster-leader", "", {}, of_cluster<&ClusterStatus::leader>},
       // A counter that began at 1 would show no increase.
       {"", "", {"haricot_dropped_log_lines_total", "Log lines that standard error did not take"},
        [](Server) { return dropped_log_lines(); }},

@@ -103,6 +103,9 @@ struct JobFacts {
 std::span<const Figure<ServerFacts>> server_figures();
 std::span<const Figure<TubeFacts>> tube_figures();
 std::span<const Figure<JobFacts>> job_figures();
+std::span<const Figure<ClusterStatus>> cluster_figures();
+std::span<const Figure<NodeStatus>> node_figures();
+std::span<const Figure<EtcdStatus>> etcd_figures();
 
 std::string_view name_of(storage::JobState state);
 std::string_view name_of(storage::Failure failure);

@@ -55,10 +55,33 @@ std::string yaml_of(std::span<const Figure<Subject>> table, const Subject& subje
   return yaml.text();
 }
 
+template <class Subject>
+void add_list(Yaml& yaml, std::string_view key, std::span<const Figure<Subject>> table,
+              const std::vector<Subject>& subjects) {
+  yaml.list(key, subjects.empty());
+  for (const Subject& subject : subjects) {
+    yaml.next_map();
+    add_figures(yaml, table, subject);
+  }
+}
+
 }  // namespace
 
 std::string server_stats(const ReportSource& source) {
   return yaml_of(server_figures(), ServerFacts(source));
+}
+
+std::string cluster_stats(const ClusterStatus& cluster) {
+  Yaml yaml;
+  add_figures(yaml, cluster_figures(), cluster);
+  add_list(yaml, "nodes", node_figures(), cluster.nodes);
+  return yaml.text();
+}
+
+std::string etcd_stats(const ClusterStatus& cluster) {
+  Yaml yaml;
+  add_list(yaml, "members", etcd_figures(), cluster.etcd);
+  return yaml.text();
 }
 
 std::string tube_stats(const ReportSource& source, const storage::Tube& tube) {

@@ -9,6 +9,8 @@
 namespace haricot::server {
 
 std::string server_stats(const ReportSource& source);
+std::string cluster_stats(const ClusterStatus& cluster);
+std::string etcd_stats(const ClusterStatus& cluster);
 std::string tube_stats(const ReportSource& source, const storage::Tube& tube);
 std::string job_stats(const ReportSource& source, const storage::Job& job);
 
