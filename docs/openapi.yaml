@@ -30,7 +30,7 @@ paths:
         default: *error
   /readyz:
     get:
-      summary: Whether the server takes puts
+      summary: Whether the server takes puts, for which a node needs a leader
       security: []
       responses:
         "200": {description: It does, content: {text/plain: {}}}
@@ -220,6 +220,16 @@ paths:
         - {name: state, in: query, description: Only in this state, schema: *waiting}
         - *mark
       responses: *done
+  /api/v1/cluster:
+    get:
+      summary: Read the cluster's state as this node sees it, also without a leader
+      responses:
+        "200":
+          description: The cluster
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}
+        default: *error
+  /api/v1/cluster/step-down:
+    post: {summary: Have the leader hand the lead to another node, responses: *done}
 
 components:
   securitySchemes:
@@ -238,7 +248,7 @@ components:
           enum: [bad_request, unauthorized, unknown_host, foreign_origin, read_only, not_found,
                  method_not_allowed, timeout, wrong_state, unknown_mark, over_limit, body_too_large,
                  headers_too_large, internal_error, draining, out_of_memory, disk_full,
-                 too_many_connections, stopping]
+                 too_many_connections, stopping, no_leader, no_successor]
         message: &text {type: string}
     Routes:
       type: object
@@ -248,6 +258,7 @@ components:
           items:
             type: object
             properties: {method: *text, path: *text, parameters: {type: array, items: *text}}
+        clustered: {type: boolean, description: Whether the server is a node of a cluster}
     Census:
       type: object
       properties: {ready: *count, delayed: *count, reserved: *count, buried: *count}
@@ -327,3 +338,35 @@ components:
         buries: *count
         kicks: *count
         mark: *moment
+    Cluster:
+      type: object
+      properties:
+        name: *text
+        node: {type: string, description: The node that answers}
+        leader: {type: [string, "null"], description: Null unless it hears from a leader that can commit}
+        term: *count
+        bytes: *count
+        max_bytes: *count
+        log_bytes: *count
+        nodes: {type: array, items: {$ref: "#/components/schemas/Node"}}
+        etcd: {type: array, items: {$ref: "#/components/schemas/EtcdMember"}}
+    Node:
+      type: object
+      properties:
+        name: *text
+        role: {enum: [leader, follower, loading, lost]}
+        address: *text
+        version: *text
+        lag: *count
+        connections: *count
+    EtcdMember:
+      type: object
+      description: All but `url`, `health` and `error` are from its last answer
+      properties:
+        url: *text
+        health: {enum: [healthy, unhealthy]}
+        role: {enum: [leader, follower]}
+        version: *text_or_null
+        database_bytes: *count
+        quota_bytes: *count
+        error: *text_or_null

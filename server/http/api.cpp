@@ -199,8 +199,8 @@ Response attachment(const Call& call, std::string_view part, Body body) {
 
 }  // namespace
 
-Plan list_routes(const Call& /*call*/) {
-  return json::routes(route_table());
+Plan list_routes(const Call& call) {
+  return json::routes(route_table(), call.engine.context().cluster() != nullptr);
 }
 
 Plan read_server(const Call& call) {
@@ -325,8 +325,7 @@ Plan list_jobs(const Call& call) {
 }
 
 Plan put_job(const Call& call) {
-  const storage::SharedBody& large = call.request.large_body;
-  Command command{.verb = Verb::put_with, .body = large.bytes ? large.view() : call.request.body};
+  Command command{.verb = Verb::put_with, .body = call.request.content()};
   if (auto problem = read_options(call.request.query, command)) {
     return *problem;
   }
@@ -339,7 +338,8 @@ Plan put_job(const Call& call) {
     }
     return json::put(storage::JobId{put->value}, put->status == Status::inserted);
   };
-  return Mutation{.command = std::move(command), .render = render, .body = &large};
+  return Mutation{
+      .command = std::move(command), .render = render, .body = &call.request.large_body};
 }
 
 Plan read_job(const Call& call) {

@@ -28,5 +28,8 @@ Plan read_error(const Call& call);
 Plan retry_job(const Call& call);
 Plan delete_job(const Call& call);
 
+Plan read_cluster(const Call& call);
+Plan step_down(const Call& call);
+
 }  // namespace api
 }  // namespace haricot::server::http

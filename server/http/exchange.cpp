@@ -23,6 +23,10 @@ Problem problem_of(Refusal refusal) {
   return {fault::over_limit, "too many tubes have settings"};
 }
 
+Problem lack_of_memory() {
+  return {fault::out_of_memory, "out of memory"};
+}
+
 Exchange::Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver deliver)
     : engine_(engine),
       plan_(std::move(plan)),
@@ -37,8 +41,7 @@ void Exchange::proceed() {
   try {
     answer_ = advance();
   } catch (const std::bad_alloc&) {
-    // Short enough to need no allocation.
-    answer_ = Problem{fault::out_of_memory, "out of memory"};
+    answer_ = lack_of_memory();
   }
   if (answer_) {
     engine_.wake(*this);
@@ -46,7 +49,7 @@ void Exchange::proceed() {
 }
 
 bool Exchange::wind_up() {
-  if (answer_) {
+  if (answer_ || leader_call_) {
     return false;
   }
   if (!std::holds_alternative<Mutation>(plan_)) {
@@ -72,6 +75,10 @@ std::optional<Answer> Exchange::advance() {
     }
     return answer;
   }
+  if (Forwarding* forwarding = std::get_if<Forwarding>(&plan_)) {
+    leader_call_.emplace(engine_, *this, std::move(forwarding->request));
+    return std::nullopt;
+  }
   return std::get<Answer>(std::move(plan_));
 }
 
@@ -93,7 +100,19 @@ std::optional<Answer> Exchange::advance(const Mutation& mutation) {
   return Problem{fault::internal_error, "the command had a result that this route does not know"};
 }
 
+std::optional<Answer> Exchange::conclude(LeaderCall& call) {
+  try {
+    return std::get<Forwarding>(plan_).conclude(call.take_response());
+  } catch (const std::bad_alloc&) {
+    return std::nullopt;
+  }
+}
+
 void Exchange::publish() {
+  if (leader_call_) {
+    answer_ = conclude(*leader_call_);
+    leader_call_.reset();
+  }
   engine_.gate().check(*this, std::exchange(dependence_, Dependence::none));
   if (!held()) {
     std::exchange(deliver_, nullptr)(std::move(answer_));

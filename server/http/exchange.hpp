@@ -4,8 +4,7 @@
 
 #include <variant>
 
-#include "server/engine/engine.hpp"
-#include "server/http/message.hpp"
+#include "server/http/leader_call.hpp"
 
 namespace haricot::server::http {
 
@@ -27,9 +26,19 @@ struct Mutation {
   const storage::SharedBody* body = nullptr;
 };
 
-using Plan = std::variant<Answer, Slices, Mutation>;
+/// A request that a node passes on to the leader.
+struct Forwarding {
+  /// As `envelope::pack` gives it.
+  std::string request;
+  /// Gets the leader's response, or nothing if none came. Gives nothing to close the connection.
+  std::function<std::optional<Answer>(std::optional<Response>)> conclude;
+};
+
+using Plan = std::variant<Answer, Slices, Mutation, Forwarding>;
 
 Problem problem_of(Refusal refusal);
+/// It needs no allocation.
+Problem lack_of_memory();
 
 class Exchange final : public Requester {
  public:
@@ -40,6 +49,10 @@ class Exchange final : public Requester {
   /// the plan points to must last until then.
   Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver deliver);
 
+  /// Before the first `proceed`. The plan's kick or flush then goes on from this one, if not null.
+  void resume(std::unique_ptr<storage::Sweep> sweep) { caller_.sweep = std::move(sweep); }
+  const storage::Sweep* sweep() const { return caller_.sweep.get(); }
+
   /// Its owner makes the first call.
   void proceed() override;
   void publish() override;
@@ -47,18 +60,21 @@ class Exchange final : public Requester {
 
   /// For a stop, after which the engine gives no turns and no job may change. A change that is not
   /// done is answered with an error. A read goes on, and needs another call while this gives true.
+  /// One that is with the leader goes on waiting for its answer.
   bool wind_up();
 
  private:
-  /// Both give nothing if there is more to do, and have then asked for a turn.
+  /// Both give nothing if there is more to do, and have then asked for a turn or the leader.
   std::optional<Answer> advance();
   std::optional<Answer> advance(const Mutation& mutation);
+  std::optional<Answer> conclude(LeaderCall& call);
 
   Engine& engine_;
   Plan plan_;
   Dependence dependence_;
   Deliver deliver_;
   std::optional<Answer> answer_;
+  std::optional<LeaderCall> leader_call_;
 
   /// Never connected, and marked as counted, so that `stats` shows no client that is not there.
   storage::Client client_;

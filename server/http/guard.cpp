@@ -68,6 +68,12 @@ Guard::Guard(const Options& options) : access_(options.http_access) {
   }
 }
 
+Guard Guard::behind_node(bool read_only) {
+  Guard guard;
+  guard.access_.read_only = read_only;
+  return guard;
+}
+
 Guard::Digest Guard::digest_of(std::string_view token) {
   Digest digest{};
   if (SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(), digest.data()) ==

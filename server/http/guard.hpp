@@ -15,6 +15,8 @@ class Guard {
  public:
   /// Reads the token file, and throws `BadUsage` if it is of no use.
   explicit Guard(const Options& options);
+  /// For the leader. The node that passed a request on has checked it, and left out its headers.
+  static Guard behind_node(bool read_only);
 
   bool has_token() const { return token_digest_.has_value(); }
   bool read_only() const { return access_.read_only; }
@@ -23,6 +25,8 @@ class Guard {
 
  private:
   using Digest = std::array<unsigned char, 32>;
+
+  Guard() = default;
 
   static Digest digest_of(std::string_view token);
   bool knows_host(std::string_view name) const;

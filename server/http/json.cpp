@@ -80,6 +80,16 @@ object describe(std::span<const Figure<Subject>> table, const Subject& subject) 
   return fields;
 }
 
+template <class Subject>
+boost::json::array describe_each(std::span<const Figure<Subject>> table,
+                                 const std::vector<Subject>& subjects) {
+  boost::json::array list;
+  for (const Subject& subject : subjects) {
+    list.emplace_back(describe(table, subject));
+  }
+  return list;
+}
+
 /// A visitor for the table of settings.
 auto add_settings_to(object& fields) {
   return [&fields](const protocol::Setting& setting, const auto& member) {
@@ -168,7 +178,12 @@ Response error(const Problem& problem) {
   return response;
 }
 
-Response routes(std::span<const Route> table) {
+Response response_for(Answer answer) {
+  const Problem* problem = std::get_if<Problem>(&answer);
+  return problem != nullptr ? error(*problem) : std::get<Response>(std::move(answer));
+}
+
+Response routes(std::span<const Route> table, bool clustered) {
   boost::json::array list;
   for (const Route& route : table) {
     object& entry = list.emplace_back(object()).get_object();
@@ -181,6 +196,14 @@ Response routes(std::span<const Route> table) {
   }
   object fields;
   fields["routes"] = std::move(list);
+  fields["clustered"] = clustered;
+  return respond(fields);
+}
+
+Response cluster(const ClusterStatus& cluster) {
+  object fields = describe(cluster_figures(), cluster);
+  fields["nodes"] = describe_each(node_figures(), cluster.nodes);
+  fields["etcd"] = describe_each(etcd_figures(), cluster.etcd);
   return respond(fields);
 }
 

@@ -6,7 +6,10 @@
 namespace haricot::server::http::json {
 
 Response error(const Problem& problem);
-Response routes(std::span<const Route> table);
+/// The answer's response, or its problem as an error.
+Response response_for(Answer answer);
+Response routes(std::span<const Route> table, bool clustered);
+Response cluster(const ClusterStatus& cluster);
 Response server(const Engine& engine, bool read_only);
 Response tube(const Engine& engine, const storage::Tube& tube);
 Response settings(const storage::TubeSettings& settings);

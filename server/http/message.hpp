@@ -19,7 +19,14 @@ inline constexpr std::size_t slice_size = 32 * 1024;
 struct Parameter {
   std::string name;
   std::string value;
+
+  static void fields(auto& self, auto field) {
+    field(1, self.name);
+    field(2, self.value);
+  }
 };
+
+using Header = Parameter;
 
 /// Path and query are decoded. A header that was not sent is empty.
 struct Request {
@@ -37,6 +44,8 @@ struct Request {
   std::string body;
   /// In place of `body`, for one that is too large to copy in a turn.
   storage::SharedBody large_body;
+
+  std::string_view content() const { return large_body.bytes ? large_body.view() : body; }
 
   std::optional<std::string_view> parameter(std::string_view name) const {
     const auto found = std::ranges::find(query, name, &Parameter::name);
@@ -68,9 +77,9 @@ struct Body {
 
 struct Response {
   unsigned status = 200;
-  std::string_view content_type;
+  std::string content_type;
   Body body;
-  std::vector<std::pair<const char*, std::string>> headers;
+  std::vector<Header> headers;
 };
 
 /// A kind of error. Clients may depend on both members.
@@ -91,12 +100,14 @@ inline constexpr Fault timeout{408, "timeout"};
 inline constexpr Fault wrong_state{409, "wrong_state"};
 inline constexpr Fault unknown_mark{409, "unknown_mark"};
 inline constexpr Fault over_limit{409, "over_limit"};
+inline constexpr Fault no_successor{409, "no_successor"};
 inline constexpr Fault body_too_large{413, "body_too_large"};
 inline constexpr Fault headers_too_large{431, "headers_too_large"};
 inline constexpr Fault internal_error{500, "internal_error"};
 inline constexpr Fault draining{503, "draining"};
 inline constexpr Fault out_of_memory{503, "out_of_memory"};
 inline constexpr Fault disk_full{503, "disk_full"};
+inline constexpr Fault no_leader{503, "no_leader"};
 inline constexpr Fault too_many_connections{503, "too_many_connections"};
 inline constexpr Fault stopping{503, "stopping"};
 }  // namespace fault
@@ -105,7 +116,7 @@ inline constexpr Fault stopping{503, "stopping"};
 struct Problem {
   Fault fault;
   std::string message;
-  std::vector<std::pair<const char*, std::string>> headers;
+  std::vector<Header> headers;
 };
 
 }  // namespace haricot::server::http

@@ -1,5 +1,7 @@
 #include "server/http/metrics.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "server/http/exchange.hpp"
@@ -9,12 +11,22 @@
 namespace haricot::server::http {
 namespace {
 
+constexpr std::uint64_t one = 1;
+
 double seconds(storage::Duration time) {
   return std::chrono::duration<double>(std::max(time, storage::Duration(0))).count();
 }
 
-/// No label needs escaping: the only ones that come from outside are tubes' names, which can hold
-/// no quote, backslash or line break.
+/// Such as `node="q1"`.
+std::string label(std::string_view name, std::string_view value) {
+  std::string text = fmt::format("{}=\"", name);
+  for (const char c : value) {
+    text += c == '"' || c == '\\' || c == '\n' ? "\\" : "";
+    text += c == '\n' ? 'n' : c;
+  }
+  return text + '"';
+}
+
 class Exposition {
  public:
   std::string text;
@@ -25,11 +37,11 @@ class Exposition {
         is_histogram ? "histogram" : scalar);
   }
 
-  /// `tube` is empty for a figure of the server.
-  void sample(const figure::Metric& metric, std::string_view tube, const figure::Value& value) {
+  /// `subject` is the labels that say whose figure it is, if any.
+  void sample(const figure::Metric& metric, std::string_view subject, const figure::Value& value) {
     const auto line = [&](auto number) {
-      if (!tube.empty()) {
-        add("{}{{tube=\"{}\"{}{}}} {}\n", metric.name, tube, metric.label.empty() ? "" : ",",
+      if (!subject.empty()) {
+        add("{}{{{}{}{}}} {}\n", metric.name, subject, metric.label.empty() ? "" : ",",
             metric.label, number);
       } else if (!metric.label.empty()) {
         add("{}{{{}}} {}\n", metric.name, metric.label, number);
@@ -69,11 +81,21 @@ class Exposition {
   }
 };
 
-void add_server(Exposition& out, const Engine& engine) {
-  const ServerFacts facts(engine);
+/// In a cluster each node gives its own. The leader's would jump to another process's at a
+/// failover.
+bool is_of_process(std::string_view metric) {
+  return metric.starts_with("process_") || metric == "haricot_build_info" ||
+         metric == "haricot_dropped_log_lines_total";
+}
+
+/// For the metrics whose name is `wanted`.
+template <class Subject>
+void add_table(Exposition& out, std::span<const Figure<Subject>> table, const Subject& subject,
+               const std::function<bool(std::string_view)>& wanted) {
   std::string_view opened;
-  for (const Figure<ServerFacts>& row : server_figures()) {
-    const figure::Value value = row.metric.name.empty() ? figure::Unused() : row.read(facts);
+  for (const Figure<Subject>& row : table) {
+    const bool shown = !row.metric.name.empty() && wanted(row.metric.name);
+    const figure::Value value = shown ? row.read(subject) : figure::Unused();
     if (!std::holds_alternative<figure::Unused>(value)) {
       if (std::exchange(opened, row.metric.name) != row.metric.name) {
         out.open(row.metric, std::holds_alternative<const storage::Histogram*>(value));
@@ -81,6 +103,57 @@ void add_server(Exposition& out, const Engine& engine) {
       out.sample(row.metric, {}, value);
     }
   }
+}
+
+/// For nodes or members of etcd. Prometheus takes a series once, so of two that have the same
+/// labels only the first is shown.
+template <class Subject>
+void add_each(Exposition& out, const figure::Metric& metric, const std::vector<Subject>& subjects,
+              auto labels_of, auto read) {
+  out.open(metric);
+  std::set<std::string> shown;
+  for (const Subject& subject : subjects) {
+    if (const auto [labels, is_new] = shown.insert(labels_of(subject)); is_new) {
+      out.sample(metric, *labels, read(subject));
+    }
+  }
+}
+
+template <class Subject>
+void add_list(Exposition& out, std::span<const Figure<Subject>> table,
+              const std::vector<Subject>& subjects, auto labels_of) {
+  for (const Figure<Subject>& row : table) {
+    if (!row.metric.name.empty()) {
+      add_each(out, row.metric, subjects, labels_of, row.read);
+    }
+  }
+}
+
+std::string labels_of_node(const NodeStatus& node) {
+  return label("node", node.name) + "," + label("address", node.address);
+}
+
+void add_cluster(Exposition& out, ClusterStatus cluster) {
+  const figure::Metric info{"haricot_cluster_info",
+                            "Always 1; the labels give --cluster and --node"};
+  out.open(info);
+  out.sample(info, label("name", cluster.name) + "," + label("node", cluster.node), one);
+  add_table(out, cluster_figures(), cluster, [](std::string_view /*any*/) { return true; });
+
+  // A node that has restarted may be listed twice for a moment, once as lost.
+  std::ranges::stable_partition(cluster.nodes,
+                                [](const NodeStatus& node) { return node.role != NodeRole::lost; });
+  add_each(
+      out, {"haricot_cluster_node_info", "Always 1; the labels give the node's role and version"},
+      cluster.nodes,
+      [](const NodeStatus& node) {
+        return fmt::format("{},{},{}", labels_of_node(node), label("role", name_of(node.role)),
+                           label("version", node.version));
+      },
+      [](const NodeStatus& /*node*/) { return one; });
+  add_list(out, node_figures(), cluster.nodes, labels_of_node);
+  add_list(out, etcd_figures(), cluster.etcd,
+           [](const EtcdStatus& member) { return label("member", member.url); });
 }
 
 /// Its labels are the API's error codes, so it is no row of the table.
@@ -101,7 +174,9 @@ class Scrape {
  public:
   Scrape(const Engine& engine, bool with_tubes)
       : queue_(&engine.queue()), rest_(with_tubes ? tube_figures() : Rows()) {
-    add_server(out_, engine);
+    const bool alone = engine.context().cluster() == nullptr;
+    add_table(out_, server_figures(), ServerFacts(engine),
+              [alone](std::string_view metric) { return alone || !is_of_process(metric); });
     add_readiness(out_, engine);
   }
 
@@ -132,8 +207,10 @@ class Scrape {
     }
     return queue_->tubes().with_recent().visit_after(last_tube_, [&](const storage::Tube& tube) {
       const TubeFacts facts = TubeFacts::with_history(*queue_, tube);
+      // A tube's name holds nothing that would need escaping.
+      labels_.assign("tube=\"").append(tube.name) += '"';
       for (const Figure<TubeFacts>& row : rows) {
-        out_.sample(row.metric, tube.name, row.read(facts));
+        out_.sample(row.metric, labels_, row.read(facts));
       }
       return out_.text.size() < slice_size;
     });
@@ -143,6 +220,7 @@ class Scrape {
   /// The tubes' figures that are not finished.
   Rows rest_;
   std::string last_tube_;
+  std::string labels_;
   Exposition out_;
   bool begun_ = false;
 };
@@ -151,6 +229,16 @@ class Scrape {
 
 Body scrape(const Engine& engine, bool with_tubes) {
   return {std::nullopt, Scrape(engine, with_tubes)};
+}
+
+Body scrape_node(const Engine& front, Body from_leader) {
+  Exposition out;
+  add_table(out, server_figures(), ServerFacts(front), is_of_process);
+  add_cluster(out, front.context().cluster()->status());
+  return {std::nullopt, [own = Body::of(std::move(out.text)), rest = std::move(from_leader)] {
+            const std::string_view slice = own.next();
+            return slice.empty() ? rest.next() : slice;
+          }};
 }
 
 }  // namespace haricot::server::http

@@ -10,19 +10,50 @@
 namespace haricot::server::http {
 namespace {
 
-constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+constexpr const char* plain_text = "text/plain; charset=utf-8";
 
 Plan health(const Call& /*call*/) {
   return Response{200, plain_text, Body::view("ok\n")};
 }
 
+std::optional<Problem> why_not_ready(const Engine& engine) {
+  std::optional<Refusal> obstacle;
+  if (const Cluster* cluster = engine.context().cluster()) {
+    const ClusterStatus status = cluster->status();
+    if (status.leader.empty()) {
+      return Problem{fault::no_leader, "this node hears from no leader. See GET /api/v1/cluster"};
+    }
+    obstacle = status.obstacle;
+  } else {
+    obstacle = engine.obstacle_to_puts();
+  }
+  return obstacle ? std::optional(problem_of(*obstacle)) : std::nullopt;
+}
+
 Plan readiness(const Call& call) {
-  if (const auto obstacle = call.engine.obstacle_to_puts()) {
-    const Problem problem = problem_of(*obstacle);
+  if (const std::optional<Problem> problem = why_not_ready(call.engine)) {
     return Response{503, plain_text,
-                    Body::of(fmt::format("{}: {}\n", problem.fault.code, problem.message))};
+                    Body::of(fmt::format("{}: {}\n", problem->fault.code, problem->message))};
   }
   return health(call);
+}
+
+Response exposition(Body body) {
+  return {200, "text/plain; version=0.0.4; charset=utf-8", std::move(body)};
+}
+
+/// Monitoring needs a node's own metrics most when there is no leader, so they never wait for one.
+Plan metrics_of_node(const Call& call) {
+  const auto conclude = [&front = call.engine](std::optional<Response> queue) -> Answer {
+    if (queue && queue->status != 200) {
+      return std::move(*queue);
+    }
+    return exposition(scrape_node(front, queue ? std::move(queue->body) : Body()));
+  };
+  if (call.engine.context().cluster()->status().leader.empty()) {
+    return conclude(std::nullopt);
+  }
+  return Forwarding{envelope::pack(call.request, call.guard.read_only()), conclude};
 }
 
 Plan metrics(const Call& call) {
@@ -31,17 +62,20 @@ Plan metrics(const Call& call) {
   if (!with_tubes && !protocol::is_word(tubes, "false")) {
     return bad_value("tubes", tubes, "true or false");
   }
-  return Response{200, "text/plain; version=0.0.4; charset=utf-8", scrape(call.engine, with_tubes)};
+  if (call.engine.remote() != nullptr) {
+    return metrics_of_node(call);
+  }
+  return exposition(scrape(call.engine, with_tubes));
 }
 
 Plan dashboard(const Call& call) {
   const std::string_view name = call.file.empty() ? "index.html" : call.file;
   if (const Asset& script = settings_script(); script.name == name) {
-    return Response{200, script.content_type, Body::view(script.bytes)};
+    return Response{200, std::string(script.content_type), Body::view(script.bytes)};
   }
   for (const Asset& asset : assets()) {
     if (asset.name == name) {
-      return Response{200, asset.content_type, Body::view(asset.bytes)};
+      return Response{200, std::string(asset.content_type), Body::view(asset.bytes)};
     }
   }
   return Problem{fault::not_found, "the dashboard has no such file"};
@@ -52,33 +86,40 @@ constexpr Clearance looks = Clearance::look;
 constexpr Clearance changes = Clearance::change;
 constexpr Dependence at_once = Dependence::none;
 constexpr Dependence gated = Dependence::committed;
+constexpr Place node = Place::node;
+constexpr Place leader = Place::leader;
 
 // clang-format off
 constexpr auto routes = std::to_array<Route>({
-    {"GET", "/", anyone, at_once, dashboard},
-    {"GET", "/assets/{file}", anyone, at_once, dashboard},
-    {"GET", "/healthz", anyone, at_once, health},
-    {"GET", "/readyz", anyone, at_once, readiness},
-    {"GET", "/metrics", looks, at_once, metrics, "tubes"},
-    {"GET", "/api/v1", looks, at_once, api::list_routes},
-    {"GET", "/api/v1/server", looks, at_once, api::read_server},
-    {"GET", "/api/v1/tubes", looks, gated, api::list_tubes, "contains sort after limit"},
-    {"GET", "/api/v1/tubes/{tube}", looks, gated, api::read_tube},
-    {"PATCH", "/api/v1/tubes/{tube}/settings", changes, gated, api::configure_tube, "",
+    {"GET", "/", anyone, at_once, node, dashboard},
+    {"GET", "/assets/{file}", anyone, at_once, node, dashboard},
+    {"GET", "/healthz", anyone, at_once, node, health},
+    {"GET", "/readyz", anyone, at_once, node, readiness},
+    {"GET", "/metrics", looks, at_once, node, metrics, "tubes"},
+    {"GET", "/api/v1", looks, at_once, node, api::list_routes},
+    {"GET", "/api/v1/server", looks, at_once, leader, api::read_server},
+    {"GET", "/api/v1/tubes", looks, gated, leader, api::list_tubes,
+     "contains sort after limit"},
+    {"GET", "/api/v1/tubes/{tube}", looks, gated, leader, api::read_tube},
+    {"PATCH", "/api/v1/tubes/{tube}/settings", changes, gated, leader, api::configure_tube, "",
      Payload::json},
-    {"POST", "/api/v1/tubes/{tube}/pause", changes, gated, api::pause_tube, "seconds"},
-    {"POST", "/api/v1/tubes/{tube}/resume", changes, gated, api::resume_tube},
-    {"POST", "/api/v1/tubes/{tube}/kick", changes, gated, api::kick_tube, "state limit mark"},
-    {"POST", "/api/v1/tubes/{tube}/flush", changes, gated, api::flush_tube,
+    {"POST", "/api/v1/tubes/{tube}/pause", changes, gated, leader, api::pause_tube, "seconds"},
+    {"POST", "/api/v1/tubes/{tube}/resume", changes, gated, leader, api::resume_tube},
+    {"POST", "/api/v1/tubes/{tube}/kick", changes, gated, leader, api::kick_tube,
+     "state limit mark"},
+    {"POST", "/api/v1/tubes/{tube}/flush", changes, gated, leader, api::flush_tube,
      "state older_than mark"},
-    {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, api::list_jobs, "state after limit"},
-    {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, api::put_job,
+    {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, leader, api::list_jobs,
+     "state after limit"},
+    {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, leader, api::put_job,
      "pri delay ttr key max_attempts backoff jitter", Payload::job},
-    {"GET", "/api/v1/jobs/{id}", looks, gated, api::read_job},
-    {"DELETE", "/api/v1/jobs/{id}", changes, gated, api::delete_job, "state mark"},
-    {"GET", "/api/v1/jobs/{id}/body", looks, gated, api::read_body, "limit"},
-    {"GET", "/api/v1/jobs/{id}/error", looks, gated, api::read_error},
-    {"POST", "/api/v1/jobs/{id}/retry", changes, gated, api::retry_job, "state mark"},
+    {"GET", "/api/v1/jobs/{id}", looks, gated, leader, api::read_job},
+    {"DELETE", "/api/v1/jobs/{id}", changes, gated, leader, api::delete_job, "state mark"},
+    {"GET", "/api/v1/jobs/{id}/body", looks, gated, leader, api::read_body, "limit"},
+    {"GET", "/api/v1/jobs/{id}/error", looks, gated, leader, api::read_error},
+    {"POST", "/api/v1/jobs/{id}/retry", changes, gated, leader, api::retry_job, "state mark"},
+    {"GET", "/api/v1/cluster", looks, at_once, node, api::read_cluster},
+    {"POST", "/api/v1/cluster/step-down", changes, gated, leader, api::step_down},
 });
 // clang-format on
 
@@ -178,6 +219,23 @@ std::variant<const Route*, Problem> admit(Call& call) {
     }
   }
   return call.guard.check(request, looks).value_or(no_route(other_methods));
+}
+
+Plan plan_for(const Route& route, const Call& call) {
+  if (route.place == Place::node || call.engine.remote() == nullptr) {
+    return route.handler(call);
+  }
+  const auto conclude = [&route](std::optional<Response> response) -> std::optional<Answer> {
+    if (response) {
+      return std::move(*response);
+    }
+    // The change may have been made, so any answer might be false.
+    if (route.clearance == changes) {
+      return std::nullopt;
+    }
+    return Problem{fault::no_leader, "no leader has answered. See GET /api/v1/cluster"};
+  };
+  return Forwarding{envelope::pack(call.request, call.guard.read_only()), conclude};
 }
 
 std::string canonical_name(std::string_view name) {

@@ -22,12 +22,16 @@ struct Call {
 /// What a request's body may be.
 enum class Payload : std::uint8_t { none, json, job };
 
+/// Who answers it in a cluster: the node that was asked, or the leader.
+enum class Place : std::uint8_t { node, leader };
+
 struct Route {
   std::string_view method;
   /// With `{tube}`, `{id}` or `{file}` for a segment that varies.
   std::string_view path;
   Clearance clearance;
   Dependence dependence;
+  Place place;
   Plan (*handler)(const Call&);
   /// The query parameters that it takes, as a list with spaces.
   std::string_view parameters = {};
@@ -38,6 +42,9 @@ std::span<const Route> route_table();
 
 /// Makes every check that needs no body, and fills in the call from the path.
 std::variant<const Route*, Problem> admit(Call& call);
+
+/// The plan of the route's handler, or on a node one that passes the request on if need be.
+Plan plan_for(const Route& route, const Call& call);
 
 /// A parameter's name as it may be typed, `Max-Attempts`, to the one that routes know.
 std::string canonical_name(std::string_view name);

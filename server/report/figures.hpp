@@ -109,5 +109,6 @@ std::span<const Figure<EtcdStatus>> etcd_figures();
 
 std::string_view name_of(storage::JobState state);
 std::string_view name_of(storage::Failure failure);
+std::string_view name_of(NodeRole role);
 
 }  // namespace haricot::server

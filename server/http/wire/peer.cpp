@@ -234,8 +234,7 @@ void Peer::deliver(std::optional<Answer> answer) {
     return close();
   }
   or_close([&] {
-    const Problem* problem = std::get_if<Problem>(&*answer);
-    respond(problem != nullptr ? json::error(*problem) : std::get<Response>(std::move(*answer)),
+    respond(json::response_for(std::move(*answer)),
             round_->parser.wants_keep_alive() && has_slot() && server_.reactor().serving());
   });
 }

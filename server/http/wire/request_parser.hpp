@@ -77,7 +77,7 @@ class RequestParser {
       const auto owner = std::make_shared<std::string>(std::move(body));
       request_.large_body = {{owner, owner->data()}, owner->size()};
     }
-    return route_->handler(call_);
+    return plan_for(*route_, call_);
   }
 
   /// The body counts toward `--max-memory` until this is called.

@@ -42,8 +42,8 @@ class ResponseWriter {
     for (const auto& header : standing_headers) {
       message_.set(header.first, header.second);
     }
-    for (const auto& header : response.headers) {
-      message_.set(header.first, header.second);
+    for (const Header& header : response.headers) {
+      message_.set(header.name, header.value);
     }
     if (message_.result() != wire::status::no_content) {
       message_.set(wire::field::content_type, response.content_type);
