@@ -11,8 +11,10 @@ pytest.register_assert_rewrite("harness")
 
 from harness.beanstalkd import Beanstalkd  # noqa: E402
 from harness.certificates import Certificates  # noqa: E402
+from harness.cluster import Cluster  # noqa: E402
 from harness.command import Command  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
+from harness.etcd import Etcd  # noqa: E402
 from harness.web import HTTP, Web  # noqa: E402
 
 BINLOG_MODES = {"never-sync": ["-F"], "timed-sync": [], "always-sync": ["-f", "0"]}
@@ -126,3 +128,37 @@ def start_web(start):
 @pytest.fixture
 def web(start_web):
     return start_web()
+
+
+@pytest.fixture(scope="session")
+def etcd(tmp_path_factory):
+    """One member that many tests share, so none may harm it."""
+    with contextlib.ExitStack() as stack:
+        yield Etcd(tmp_path_factory.mktemp("etcd"), stack).start()
+
+
+@pytest.fixture
+def own_etcd(tmp_path, cleanup):
+    """Makes one etcd for this test alone, not yet started. The keywords are those of Etcd."""
+    return lambda **keywords: Etcd(tmp_path, cleanup, **keywords)
+
+
+@pytest.fixture
+def start_cluster(request, tmp_path, cleanup):
+    """Starts `size` nodes with the given flags, and waits for their leader. They use the shared
+    etcd unless they are given another."""
+    def start_nodes(*flags, size=3, etcd=None, **keywords):
+        cluster = Cluster(tmp_path, cleanup, etcd or request.getfixturevalue("etcd"), flags)
+        for _ in range(size):
+            cluster.add(**keywords)
+        if size:
+            cluster.leader()
+        return cluster
+
+    return start_nodes
+
+
+@pytest.fixture
+def cluster(start_cluster):
+    """Three nodes."""
+    return start_cluster()

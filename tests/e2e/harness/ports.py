@@ -1,10 +1,19 @@
-"""A daemon with a port of every kind, and raw clients for each."""
+"""A daemon with a port of every kind, raw clients for each, and ports that are kept free."""
 
 import re
 import socket
 import ssl
 
 from harness.waiting import PATIENCE
+
+
+def reserve_port(cleanup):
+    """A loopback port that the system gives to nobody else. A server that sets SO_REUSEADDR can
+    still listen on it, and while none does, connections are refused."""
+    holder = cleanup.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
 
 
 class Ports:
