@@ -1,7 +1,8 @@
 // Shows the page that the address names, keeps it fresh, and says so when it cannot.
 
-import { Refusal, Unreachable, call, token } from "./api.js";
+import { Refusal, Unreachable, call, find, token } from "./api.js";
 import { record } from "./charts.js";
+import { clusterPage } from "./cluster_page.js";
 import { sentenceOf } from "./dialogs.js";
 import { byId, h, render } from "./dom.js";
 import { duration } from "./format.js";
@@ -11,18 +12,24 @@ import { badge, empty } from "./parts.js";
 import { tubePage } from "./tube_page.js";
 
 const POLL_MS = 2000;
+const CLUSTER_PATH = "/cluster";
 
 /** @type {{path: string, page: Page} | null} */
 let shown = null;
 let pollTimer = 0;
 let refreshing = false;
 let outdated = false;
+/** @type {boolean | null} Whether the server is a node of a cluster; null until it has said. */
+let clustered = null;
 
 /**
  * @param {string} path
  * @returns {Page}
  */
 function pageFor(path) {
+  if (clustered && path === CLUSTER_PATH) {
+    return clusterPage();
+  }
   const [, kind, name] = /^\/(tubes|jobs)\/(.+)$/.exec(path) || [];
   if (kind === "jobs") {
     return jobPage(encodeURIComponent(name));
@@ -42,6 +49,21 @@ function mount(page) {
     byId("page").focus({ preventScroll: true });
     window.scrollTo(0, 0);
   }
+}
+
+/** @param {string} path */
+function show(path) {
+  if (!shown || shown.path !== path) {
+    const page = pageFor(path);
+    mount(page);
+    shown = { path, page };
+  }
+  return shown.page;
+}
+
+/** The path and the query after the #. */
+function address() {
+  return location.hash.slice(1).split("?");
 }
 
 function askForToken() {
@@ -69,7 +91,52 @@ function showNotice(text, tone) {
   render(byId("notice"), text && h(`p.${tone}`, {}, text));
 }
 
-async function update() {
+/** @param {Cluster} cluster */
+function clusterLinks({ node, leader, nodes, etcd }) {
+  const ailing = nodes.some(({ role }) => role === "lost") || etcd.some(({ error }) => error);
+  return [
+    h("a", { href: `#${CLUSTER_PATH}` }, "Cluster"),
+    leader && h("span", {}, `node ${node}, leader ${leader}`),
+    leader && ailing && badge("Degraded", "warning"),
+  ];
+}
+
+/**
+ * A page that is open stays, since a failover is mostly over by the next poll. Any other cannot be
+ * drawn now, so the cluster's page stands in for it.
+ * @param {Cluster} cluster
+ */
+function showLackOfLeader(cluster) {
+  const page = shown && shown.path === address()[0] ? shown.page : show(CLUSTER_PATH);
+  if (page.showCluster) {
+    page.showCluster(cluster);
+  }
+  document.body.classList.toggle("offline", !page.showCluster);
+  render(byId("status"), badge("No leader", "danger"));
+  showNotice(`Node ${cluster.node} hears from no leader, so it cannot show or change jobs. ` +
+    "It needs a majority of etcd's members and a link to the leader. Trying again…", "danger");
+}
+
+/**
+ * Null on a lone server. A node answers this at once, also without a leader.
+ * @returns {Promise<Cluster | null>}
+ */
+async function lookAtCluster() {
+  if (clustered === null) {
+    clustered = (await call("GET", "")).clustered;
+  }
+  /** @type {Cluster | null} */
+  const cluster = clustered ? await find("cluster") : null;
+  clustered = cluster !== null;
+  render(byId("cluster"), ...(cluster ? clusterLinks(cluster) : []));
+  if (cluster && !cluster.leader) {
+    showLackOfLeader(cluster);
+  }
+  return cluster;
+}
+
+/** @param {Cluster | null} cluster */
+async function showQueue(cluster) {
   /** @type {Server} */
   const server = await call("GET", "server");
   record(server);
@@ -77,17 +144,32 @@ async function update() {
   document.body.classList.toggle("read-only", server.read_only);
   render(byId("status"),
     badge(server.read_only ? "Read-only" : "Live", server.read_only ? "" : "ready"),
-    h("span.wide-only", {}, `${server.version}, up ${duration(server.uptime_ms)}`));
+    !cluster && h("span.wide-only", {}, `${server.version}, up ${duration(server.uptime_ms)}`));
 
-  const [path, query] = location.hash.slice(1).split("?");
-  if (!shown || shown.path !== path) {
-    const page = pageFor(path);
-    mount(page);
-    shown = { path, page };
+  const [path, query] = address();
+  const page = show(path);
+  if (cluster && page.showCluster) {
+    page.showCluster(cluster);
   }
-  await shown.page.update(server, new URLSearchParams(query));
+  await page.update(server, new URLSearchParams(query));
   const refusal = server.refusing_puts;
   showNotice(refusal ? `Puts are refused: ${refusal.message}.` : "", "warning");
+}
+
+async function update() {
+  const cluster = await lookAtCluster();
+  if (!cluster) {
+    await showQueue(null);
+  } else if (cluster.leader) {
+    // If the leader is lost just now, the requests hang, and only the node can say why.
+    const watch = setInterval(() => lookAtCluster().catch(() => {}), POLL_MS);
+    await showQueue(cluster).catch(async (error) => {
+      const now = await lookAtCluster();
+      if (!now || now.leader) {
+        throw error;
+      }
+    }).finally(() => clearInterval(watch));
+  }
 }
 
 /**
@@ -103,6 +185,7 @@ function explain(error) {
     return false;
   }
   if (error instanceof Unreachable) {
+    clustered = null; // It may come back with other flags.
     document.body.classList.add("offline");
     render(byId("status"), badge("Offline", "danger"));
     showNotice("The server does not answer, so this page may be out of date. Trying again…",

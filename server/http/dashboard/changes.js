@@ -204,3 +204,13 @@ export function resume(name) {
     return `Resumed ${name}.`;
   });
 }
+
+/** @param {string} leader */
+export function stepDown(leader) {
+  const content = [h("p.muted", {},
+    "Another node takes the lead. Clients keep their connections and jobs, and notice a pause.")];
+  ask({ title: `Move the lead away from ${leader}?`, content, verb: "Step down" }, async () => {
+    await call("POST", "cluster/step-down");
+    return "The leader has stepped down.";
+  });
+}

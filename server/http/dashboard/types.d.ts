@@ -63,6 +63,36 @@ interface Job {
   mark: string;
 }
 
+interface ClusterNode {
+  name: string;
+  role: "leader" | "follower" | "loading" | "lost";
+  address: string;
+  version: string;
+  lag: number;
+  connections: number;
+}
+
+interface EtcdMember {
+  url: string;
+  role: "leader" | "follower";
+  version: string | null;
+  database_bytes: number;
+  quota_bytes: number;
+  error: string | null;
+}
+
+interface Cluster {
+  name: string;
+  node: string;
+  leader: string | null;
+  term: number;
+  bytes: number;
+  max_bytes: number;
+  log_bytes: number;
+  nodes: ClusterNode[];
+  etcd: EtcdMember[];
+}
+
 /** A job as it was shown. A change to it is refused once it has left that state. */
 type SeenJob = Pick<Job, "id" | "state" | "mark">;
 
@@ -72,6 +102,8 @@ interface Page {
   element: HTMLElement;
   /** Fetches and draws, given the address's current query. */
   update(server: Server, query: URLSearchParams): Promise<void>;
+  /** For a page that can be drawn also while there is no leader. */
+  showCluster?(cluster: Cluster): void;
   close?(): void;
 }
 
