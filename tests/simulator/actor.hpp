@@ -2,28 +2,12 @@
 #pragma once
 
 #include <deque>
-#include <random>
 
 #include "server/engine/session.hpp"
+#include "tests/simulator/dice.hpp"
 #include "tests/simulator/history.hpp"
 
 namespace haricot::test {
-
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : random_(seed) {}
-
-  std::uint64_t below(std::uint64_t bound) { return random_() % bound; }
-  bool one_in(std::uint64_t odds) { return below(odds) == 0; }
-
-  template <class Value>
-  Value pick(std::initializer_list<Value> values) {
-    return values.begin()[below(values.size())];
-  }
-
- private:
-  std::mt19937_64 random_;
-};
 
 /// What the actors of one run share.
 struct Stage {
