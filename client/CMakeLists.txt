@@ -13,8 +13,9 @@ target_link_libraries(haricot-client-protocol PRIVATE fmt::fmt)
 set_target_properties(haricot-client-protocol PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_library(haricot-client STATIC
-  address.cpp arguments.cpp client.cpp client_put.cpp connection.cpp dial.cpp servers.cpp stream.cpp
-  text.cpp tls.cpp $<TARGET_OBJECTS:haricot-client-protocol>)
+  address.cpp arguments.cpp client.cpp client_cluster.cpp client_operate.cpp client_put.cpp
+  connection.cpp dial.cpp nodes.cpp probe.cpp reply_stream.cpp servers.cpp stream.cpp text.cpp
+  tls.cpp $<TARGET_OBJECTS:haricot-client-protocol>)
 add_library(Haricot::client ALIAS haricot-client)
 set_target_properties(haricot-client PROPERTIES EXPORT_NAME client)
 target_sources(haricot-client PUBLIC FILE_SET HEADERS

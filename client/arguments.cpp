@@ -116,6 +116,12 @@ std::optional<State> find_state(std::string_view name) {
   return std::nullopt;
 }
 
+void require(bool condition, const char* complaint) {
+  if (!condition) {
+    throw Error(Error::Kind::bad_argument, complaint);
+  }
+}
+
 std::string_view checked_tube(std::string_view tube) {
   if (!protocol::is_tube_name(tube)) {
     reject(

@@ -24,6 +24,7 @@ std::string_view name_of(State state);
 std::string_view name_of(Setting setting);
 std::optional<State> find_state(std::string_view name);
 
+void require(bool condition, const char* complaint);
 std::string_view checked_tube(std::string_view tube);
 std::chrono::milliseconds checked_time(std::chrono::milliseconds time);
 /// Rounds up.

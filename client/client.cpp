@@ -4,7 +4,7 @@
 
 #include "client/arguments.hpp"
 #include "client/connection.hpp"
-#include "protocol/options.hpp"
+#include "protocol/words.hpp"
 
 namespace haricot {
 namespace {
@@ -14,74 +14,44 @@ using client::Connection;
 using client::name_of;
 using client::number;
 using client::Reply;
+using client::require;
 using client::whole_seconds;
 using protocol::Status;
 
 /// Far longer than a real cursor, and short enough for the request to fit on one line.
 constexpr std::size_t max_cursor_size = 200;
 
-void require(bool condition, const char* complaint) {
-  if (!condition) {
-    throw Error(Error::Kind::bad_argument, complaint);
-  }
+/// For a command that ends the client's hold on a job.
+Reply settle(Connection& connection, JobId id, std::string line, client::Expected expected) {
+  const Reply reply = connection.change(std::move(line), expected);
+  connection.let_go(id);
+  return reply;
 }
 
-// Each of these sends a line that may get NOT_FOUND.
-
-bool ask(Connection& connection, std::string line, Status success) {
-  return connection.call(std::move(line), {success, Status::not_found}).status == success;
+bool settle(Connection& connection, JobId id, std::string line, Status success) {
+  return settle(connection, id, std::move(line), {success, Status::not_found}).status == success;
 }
 
-std::optional<Job> ask_job(Connection& connection, std::string line, Status success) {
-  const Reply reply = connection.call(std::move(line), {success, Status::not_found});
-  return reply.status == success ? std::optional(reply.job()) : std::nullopt;
+std::optional<Job> job_in(const Reply& reply) {
+  return reply.status == Status::not_found ? std::nullopt : std::optional(reply.job());
 }
 
-std::optional<std::uint64_t> ask_count(Connection& connection, std::string line, Status success) {
-  const Reply reply = connection.call(std::move(line), {success, Status::not_found});
-  return reply.status == success ? std::optional(connection.count(reply)) : std::nullopt;
+std::optional<Job> ask_job(Connection& connection, const std::string& line) {
+  return job_in(connection.ask(line, {Status::found, Status::not_found}));
 }
 
-std::optional<Stats> ask_stats(Connection& connection, std::string line) {
-  const Reply reply = connection.call(std::move(line), {Status::ok, Status::not_found});
+/// A new connection uses `default`, so the two commands are repeated together.
+Reply ask_of_used_tube(Connection& connection, const std::string& line, client::Expected expected) {
+  return connection.repeating([&] {
+    connection.select(connection.used);
+    return connection.call(line, expected);
+  });
+}
+
+std::optional<Stats> ask_stats(Connection& connection, const std::string& line) {
+  const Reply reply = connection.ask(line, {Status::ok, Status::not_found});
   return reply.status == Status::ok ? std::optional(Stats{connection.document(reply).map})
                                     : std::nullopt;
-}
-
-std::optional<std::uint64_t> ask_count_at(const Mark& mark, Connection& connection,
-                                          const std::string& line, Status success) {
-  require(protocol::is_mark(mark.text), "that is no mark from a server");
-  connection.require_haricot("a mark");
-  // A Haricot that is too old to have marks says BAD_FORMAT, and so cannot have given this one.
-  const Reply reply =
-      connection.call(fmt::format("{} mark={}", line, mark.text),
-                      {success, Status::not_found, Status::unknown_mark, Status::bad_format});
-  if (reply.status == Status::unknown_mark || reply.status == Status::bad_format) {
-    throw Error(
-        Error::Kind::unknown_mark,
-        fmt::format(
-            "{} has restarted since the mark was taken, or is another server; it changed nothing",
-            connection.address().text));
-  }
-  return reply.status == success ? std::optional(connection.count(reply)) : std::nullopt;
-}
-
-std::string kick_line(std::string_view tube, State state, std::optional<std::uint64_t> limit) {
-  require(state == State::buried || state == State::delayed,
-          "only buried and delayed jobs can be kicked");
-  return fmt::format("kick-tube {} {} limit={}", checked_tube(tube), name_of(state),
-                     limit.value_or(UINT64_MAX));
-}
-
-std::string flush_line(std::string_view tube, std::optional<State> state,
-                       std::chrono::milliseconds older_than) {
-  require(state != State::reserved, "reserved jobs cannot be flushed");
-  std::string line =
-      fmt::format("flush-tube {} {}", checked_tube(tube), state ? name_of(*state) : "all");
-  if (client::checked_time(older_than).count() > 0) {
-    line += " older-than=" + protocol::format_seconds(older_than);
-  }
-  return line;
 }
 
 }  // namespace
@@ -102,7 +72,7 @@ std::optional<std::uint64_t> Stats::number(std::string_view key) const {
 Client::Client(std::string_view address, ClientOptions options) {
   require(options.connect_timeout.count() > 0 && options.reply_timeout.count() > 0,
           "a timeout must be more than 0");
-  connection_ = std::make_unique<Connection>(client::Address::parse(address), std::move(options));
+  connection_ = std::make_unique<Connection>(client::Nodes::parse(address), std::move(options));
 }
 
 Client::Client(Client&&) noexcept = default;
@@ -110,7 +80,7 @@ Client& Client::operator=(Client&&) noexcept = default;
 Client::~Client() = default;
 
 const std::string& Client::address() const {
-  return connection_->address().text;
+  return connection_->nodes().text();
 }
 
 bool Client::is_haricot() {
@@ -126,7 +96,7 @@ void Client::use(std::string_view tube) {
 
 std::size_t Client::watch(std::string_view tube) {
   const Reply reply =
-      connection_->call(fmt::format("watch {}", checked_tube(tube)), {Status::watching});
+      connection_->ask(fmt::format("watch {}", checked_tube(tube)), {Status::watching});
   std::vector<std::string>& watched = connection_->watched;
   if (std::ranges::find(watched, tube) == watched.end()) {
     watched.emplace_back(tube);
@@ -135,8 +105,8 @@ std::size_t Client::watch(std::string_view tube) {
 }
 
 bool Client::ignore(std::string_view tube) {
-  const Reply reply = connection_->call(fmt::format("ignore {}", checked_tube(tube)),
-                                        {Status::watching, Status::not_ignored});
+  const Reply reply = connection_->ask(fmt::format("ignore {}", checked_tube(tube)),
+                                       {Status::watching, Status::not_ignored});
   if (reply.status == Status::watching) {
     std::erase(connection_->watched, tube);
   }
@@ -145,11 +115,18 @@ bool Client::ignore(std::string_view tube) {
 
 ReserveResult Client::reserve(std::optional<std::chrono::seconds> timeout) {
   using enum ReserveResult::Outcome;
-  std::string line =
-      timeout ? fmt::format("reserve-with-timeout {}", whole_seconds(*timeout)) : "reserve";
-  const Reply reply = connection_->call(
-      std::move(line), {Status::reserved, Status::timed_out, Status::deadline_soon},
-      timeout ? *timeout : std::chrono::milliseconds::max());
+  const client::Deadline began = client::Clock::now();
+  const std::chrono::seconds limit(whole_seconds(timeout.value_or(std::chrono::seconds(0))));
+  // This is harmless to repeat: a job that was on its way is ready again once its node is lost.
+  const Reply reply = connection_->repeating([&] {
+    const client::Expected expected{Status::reserved, Status::timed_out, Status::deadline_soon};
+    if (!timeout) {
+      return connection_->call("reserve", expected, std::chrono::milliseconds::max());
+    }
+    const auto waited = std::chrono::floor<std::chrono::seconds>(client::Clock::now() - began);
+    const std::chrono::seconds left = limit - std::min(waited, limit);
+    return connection_->call(fmt::format("reserve-with-timeout {}", left.count()), expected, left);
+  });
   if (reply.status == Status::reserved) {
     return {reserved, reply.job()};
   }
@@ -157,26 +134,34 @@ ReserveResult Client::reserve(std::optional<std::chrono::seconds> timeout) {
 }
 
 std::optional<Job> Client::reserve_job(JobId id) {
-  return ask_job(*connection_, fmt::format("reserve-job {}", number(id)), Status::reserved);
+  return job_in(connection_->change(fmt::format("reserve-job {}", number(id)),
+                                    {Status::reserved, Status::not_found}));
 }
 
 bool Client::touch(JobId id) {
-  return ask(*connection_, fmt::format("touch {}", number(id)), Status::touched);
+  const bool is_held =
+      connection_->change(fmt::format("touch {}", number(id)), {Status::touched, Status::not_found})
+          .status == Status::touched;
+  if (!is_held) {
+    connection_->let_go(id);
+  }
+  return is_held;
 }
 
 bool Client::delete_job(JobId id) {
-  return ask(*connection_, fmt::format("delete {}", number(id)), Status::deleted);
+  return settle(*connection_, id, fmt::format("delete {}", number(id)), Status::deleted);
 }
 
 bool Client::release(JobId id, std::uint32_t priority, std::chrono::seconds delay) {
   std::string line = fmt::format("release {} {} {}", number(id), priority, whole_seconds(delay));
   // beanstalkd buries a job that it has no memory to queue. Either way it is no longer held.
-  return connection_->call(std::move(line), {Status::released, Status::buried, Status::not_found})
+  return settle(*connection_, id, std::move(line),
+                {Status::released, Status::buried, Status::not_found})
              .status != Status::not_found;
 }
 
 bool Client::bury(JobId id, std::uint32_t priority) {
-  return ask(*connection_, fmt::format("bury {} {}", number(id), priority), Status::buried);
+  return settle(*connection_, id, fmt::format("bury {} {}", number(id), priority), Status::buried);
 }
 
 FailResult Client::fail(JobId id, std::string_view error, const RetryRule& fallback) {
@@ -185,8 +170,8 @@ FailResult Client::fail(JobId id, std::string_view error, const RetryRule& fallb
   std::string request = fmt::format("fail {} {}{}\r\n{}", number(id), error.size(),
                                     client::options_of(fallback), error);
   connection_->require_haricot("failing a job");
-  const Reply reply =
-      connection_->call(std::move(request), {Status::retrying, Status::buried, Status::not_found});
+  const Reply reply = settle(*connection_, id, std::move(request),
+                             {Status::retrying, Status::buried, Status::not_found});
   if (reply.status == Status::retrying) {
     return {retrying, std::chrono::seconds(connection_->count(reply))};
   }
@@ -195,29 +180,29 @@ FailResult Client::fail(JobId id, std::string_view error, const RetryRule& fallb
 
 bool Client::return_job(JobId id) {
   connection_->require_haricot("returning a job");
-  return ask(*connection_, fmt::format("return {}", number(id)), Status::returned);
+  return settle(*connection_, id, fmt::format("return {}", number(id)), Status::returned);
 }
 
 // Looking
 
 std::optional<Job> Client::peek(JobId id) {
-  return ask_job(*connection_, fmt::format("peek {}", number(id)), Status::found);
+  return ask_job(*connection_, fmt::format("peek {}", number(id)));
 }
 
 std::optional<Job> Client::peek(State state) {
   require(state != State::reserved, "only ready, delayed and buried jobs can be peeked by state");
-  connection_->select(connection_->used);
-  return ask_job(*connection_, fmt::format("peek-{}", name_of(state)), Status::found);
+  return job_in(ask_of_used_tube(*connection_, fmt::format("peek-{}", name_of(state)),
+                                 {Status::found, Status::not_found}));
 }
 
 std::optional<std::string> Client::peek_error(JobId id) {
   connection_->require_haricot("reading a job's error");
-  auto found = ask_job(*connection_, fmt::format("peek-error {}", number(id)), Status::found);
+  auto found = ask_job(*connection_, fmt::format("peek-error {}", number(id)));
   return found ? std::optional(std::move(found->body)) : std::nullopt;
 }
 
 Stats Client::stats() {
-  return {connection_->document(connection_->call("stats", {Status::ok})).map};
+  return {connection_->document(connection_->ask("stats", {Status::ok})).map};
 }
 
 std::optional<Stats> Client::stats_tube(std::string_view tube) {
@@ -229,16 +214,15 @@ std::optional<Stats> Client::stats_job(JobId id) {
 }
 
 std::vector<std::string> Client::list_tubes() {
-  return connection_->document(connection_->call("list-tubes", {Status::ok})).names;
+  return connection_->document(connection_->ask("list-tubes", {Status::ok})).names;
 }
 
 std::vector<std::string> Client::list_tubes_watched() {
-  return connection_->document(connection_->call("list-tubes-watched", {Status::ok})).names;
+  return connection_->document(connection_->ask("list-tubes-watched", {Status::ok})).names;
 }
 
 std::string Client::list_tube_used() {
-  connection_->select(connection_->used);
-  return std::string(connection_->call("list-tube-used", {Status::using_tube}).data);
+  return std::string(ask_of_used_tube(*connection_, "list-tube-used", {Status::using_tube}).data);
 }
 
 std::optional<JobPage> Client::list_jobs(std::string_view tube, State state, std::string_view after,
@@ -247,10 +231,10 @@ std::optional<JobPage> Client::list_jobs(std::string_view tube, State state, std
   require(
       after.size() <= max_cursor_size && std::ranges::all_of(after, [](char c) { return c > ' '; }),
       "a listing goes on from the `next` of an earlier page");
-  std::string line = fmt::format("list-jobs {} {} after={} limit={}", checked_tube(tube),
-                                 name_of(state), after, limit);
+  const std::string line = fmt::format("list-jobs {} {} after={} limit={}", checked_tube(tube),
+                                       name_of(state), after, limit);
   connection_->require_haricot("listing jobs");
-  const Reply reply = connection_->call(std::move(line), {Status::ok, Status::not_found});
+  const Reply reply = connection_->ask(line, {Status::ok, Status::not_found});
   if (reply.status == Status::not_found) {
     return std::nullopt;
   }
@@ -268,71 +252,7 @@ std::optional<JobPage> Client::list_jobs(std::string_view tube, State state, std
 std::string Client::help(std::string_view command) {
   require(command.empty() || protocol::is_tube_name(command), "that is no command's name");
   connection_->require_haricot("help");
-  return std::string(connection_->call(fmt::format("help {}", command), {Status::ok}).data);
-}
-
-// Operating
-
-std::uint64_t Client::kick(std::uint32_t limit) {
-  connection_->select(connection_->used);
-  return connection_->count(connection_->call(fmt::format("kick {}", limit), {Status::kicked}));
-}
-
-bool Client::kick_job(JobId id) {
-  return ask(*connection_, fmt::format("kick-job {}", number(id)), Status::kicked);
-}
-
-std::optional<std::uint64_t> Client::kick_tube(std::string_view tube, State state,
-                                               std::optional<std::uint64_t> limit) {
-  std::string line = kick_line(tube, state, limit);
-  connection_->require_haricot("kicking one state of a tube");
-  return ask_count(*connection_, std::move(line), Status::kicked);
-}
-
-std::optional<std::uint64_t> Client::flush_tube(std::string_view tube, std::optional<State> state,
-                                                std::chrono::milliseconds older_than) {
-  std::string line = flush_line(tube, state, older_than);
-  connection_->require_haricot("flushing a tube");
-  return ask_count(*connection_, std::move(line), Status::flushed);
-}
-
-Mark Client::mark() {
-  connection_->require_haricot("a mark");
-  const Reply reply = connection_->call("mark", {Status::marked, Status::unknown_command});
-  if (reply.status == Status::unknown_command) {
-    throw Error(Error::Kind::unsupported,
-                fmt::format("a mark needs a newer Haricot than the one at {}", address()));
-  }
-  return {std::string(reply.data)};
-}
-
-std::optional<std::uint64_t> Client::kick_tube_at(const Mark& mark, std::string_view tube,
-                                                  State state, std::optional<std::uint64_t> limit) {
-  return ask_count_at(mark, *connection_, kick_line(tube, state, limit), Status::kicked);
-}
-
-std::optional<std::uint64_t> Client::flush_tube_at(const Mark& mark, std::string_view tube,
-                                                   std::optional<State> state,
-                                                   std::chrono::milliseconds older_than) {
-  return ask_count_at(mark, *connection_, flush_line(tube, state, older_than), Status::flushed);
-}
-
-bool Client::pause_tube(std::string_view tube, std::chrono::seconds time) {
-  return ask(*connection_, fmt::format("pause-tube {} {}", checked_tube(tube), whole_seconds(time)),
-             Status::paused);
-}
-
-void Client::configure_tube(std::string_view tube, const TubeSettings& settings,
-                            const std::vector<Setting>& unset) {
-  std::string line =
-      fmt::format("configure-tube {}{}", checked_tube(tube), client::options_of(settings, unset));
-  connection_->require_haricot("configuring a tube");
-  connection_->call(std::move(line), {Status::configured});
-}
-
-void Client::drain(bool on) {
-  connection_->require_haricot("switching drain mode");
-  connection_->call(on ? "drain on" : "drain off", {on ? Status::draining : Status::accepting});
+  return std::string(connection_->ask(fmt::format("help {}", command), {Status::ok}).data);
 }
 
 void Client::quit() {

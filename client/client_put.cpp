@@ -96,7 +96,9 @@ class Pipeline {
   }
 
   std::vector<PutResult> run() && {
-    for (bool repeated = false; results_.size() < jobs_.size(); repeated = true) {
+    // A lone server gets a second try.
+    const std::size_t max_tries = std::max<std::size_t>(connection_.nodes().size(), 2);
+    for (std::size_t tries = 1; results_.size() < jobs_.size(); ++tries) {
       try {
         while (results_.size() < jobs_.size()) {
           exchange_window();
@@ -105,9 +107,11 @@ class Pipeline {
         if (sent_ == 0) {
           throw;
         }
-        if (repeated || !may_repeat(error)) {
+        if (tries >= max_tries || !may_go_on(error)) {
           give_up(error);
         }
+        lost_end_ = sent_;
+        loss_ = error.what();
       } catch (const std::bad_alloc&) {
         // Replies to this window may still be unread, and a later call would take them for its own.
         connection_.close();
@@ -123,6 +127,10 @@ class Pipeline {
   }
 
   void exchange_window() {
+    // This needs no connection, so a put that is left unknown does not wait for one.
+    if (is_left_unknown(results_.size())) {
+      return results_.push_back({Outcome::unknown, {}, loss_});
+    }
     const std::size_t first = results_.size();
     if (wants_haricot_) {
       connection_.require_haricot("a job with a key, a retry rule or a history");
@@ -135,7 +143,8 @@ class Pipeline {
     std::size_t end = first;
     for (std::size_t bytes = 0; bytes < window_bytes; bytes += request_.size()) {
       request_.clear();
-      while (end < limit && request_.size() < piece_bytes && add_request(jobs_[end])) {
+      while (end < limit && request_.size() < piece_bytes &&
+             (is_left_unknown(end) || add_request(jobs_[end]))) {
         ++end;
       }
       if (request_.empty()) {
@@ -145,7 +154,8 @@ class Pipeline {
       connection_.send(request_);
     }
     while (results_.size() < end) {
-      results_.push_back(receive_result(connection_));
+      results_.push_back(is_left_unknown(results_.size()) ? PutResult{Outcome::unknown, {}, loss_}
+                                                          : receive_result(connection_));
     }
   }
 
@@ -161,10 +171,17 @@ class Pipeline {
     return true;
   }
 
-  bool may_repeat(const Error& error) const {
+  /// A job in doubt is repeated only if it has a key.
+  bool is_left_unknown(std::size_t index) const {
+    return index < lost_end_ && jobs_[index].key.empty();
+  }
+
+  /// With a lone server, it goes on only if that leaves no job unknown.
+  bool may_go_on(const Error& error) const {
     const auto in_doubt = jobs_.first(sent_).subspan(results_.size());
-    return error.kind() == Error::Kind::connection_lost && !connection_.has_reserved() &&
-           std::ranges::none_of(in_doubt, [](const NewJob& job) { return job.key.empty(); });
+    return connection_.may_hide(error) &&
+           (connection_.has_other_nodes() ||
+            std::ranges::none_of(in_doubt, [](const NewJob& job) { return job.key.empty(); }));
   }
 
   void give_up(const Error& error) {
@@ -177,22 +194,11 @@ class Pipeline {
   bool wants_haricot_ = std::ranges::any_of(jobs_, needs_haricot);
   std::vector<PutResult> results_;
   std::size_t sent_ = 0;
+  /// `sent_` when a connection was last lost, and why it was.
+  std::size_t lost_end_ = 0;
+  std::string loss_;
   std::string request_;
 };
-
-/// The server may have restarted while the producer was idle. Noticing the closed connection before
-/// sending lets the put reconnect. Noticing it afterwards would make the outcome `unknown`.
-void drop_if_closed(Connection& connection) {
-  try {
-    if (connection.descriptor() >= 0 && connection.has_reply()) {
-      connection.reject("a reply that nothing asked for");
-    }
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::connection_lost || connection.has_reserved()) {
-      throw;
-    }
-  }
-}
 
 }  // namespace
 
@@ -202,7 +208,7 @@ PutResult Client::put(const NewJob& job) {
 
 std::vector<PutResult> Client::put_all(std::span<const NewJob> jobs) {
   std::ranges::for_each(jobs, client::check);
-  drop_if_closed(*connection_);
+  connection_->drop_if_lost();
   return Pipeline(*connection_, jobs).run();
 }
 

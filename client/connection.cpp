@@ -2,37 +2,103 @@
 
 #include <fmt/format.h>
 
-#include "client/text.hpp"
-#include "protocol/options.hpp"
+#include "client/probe.hpp"
+#include "client/timeout.hpp"
 
 namespace haricot::client {
-namespace {
 
 using Kind = Error::Kind;
-
-/// YAML has a lower limit than a body because it takes many times its size once parsed. This still
-/// holds the names of 80,000 tubes of the greatest length.
-constexpr std::size_t max_document_size = 16 << 20;
-
-}  // namespace
 
 void Connection::open() {
   if (stream_) {
     return;
   }
+  has_reserved_ = false;
+  held_.clear();
+  for (std::size_t tries = 1;; ++tries) {
+    if (has_other_nodes()) {
+      ask_nodes(*nodes_, options_, "stats-cluster", Leader::required);
+    }
+    try {
+      return open_at(nodes_->preferred());
+    } catch (const Error& error) {
+      if (tries >= nodes_->size() || error.kind() != Kind::unreachable) {
+        throw;
+      }
+      nodes_->note_loss(node_);
+    }
+  }
+}
+
+void Connection::open_at(std::size_t node) {
+  node_ = node;
+  silences_ = nodes_->silences(node);
   try {
-    stream_ = std::make_unique<Stream>(address_, options_);
-    greet();
+    stream_.emplace(
+        this->node(), options_,
+        has_other_nodes() ? [this] { return is_node_silent(); } : std::function<bool()>());
+    if (greeting_ == Greeting::usual) {
+      greet();
+    }
   } catch (const Error& error) {
     close();
     if (error.kind() != Kind::connection_lost) {
       throw;
     }
-    throw Error(
-        Kind::unreachable,
-        fmt::format("{}, before any command; it may be at its limit of connections{}", error.what(),
-                    address_.transport == Address::Transport::tcp ? ", or expect TLS" : ""));
+    explain_hang_up(error);
   }
+}
+
+void Connection::explain_hang_up(const Error& error) const {
+  const bool is_late = dynamic_cast<const Timeout*>(&error) != nullptr;
+  // A node without a leader holds the greeting for a while, and then hangs up.
+  if (!is_late && greeting_ == Greeting::usual &&
+      check_node(node(), options_) == NodeHealth::leaderless) {
+    throw Error(Kind::unreachable, node().text + " is a node of a cluster, and has no leader");
+  }
+  throw Error(Kind::unreachable,
+              fmt::format("{}, before any command; it may be at its limit of connections{}{}",
+                          error.what(), is_late ? ", or lack a leader" : "",
+                          node().transport == Address::Transport::tcp ? ", or expect TLS" : ""));
+}
+
+bool Connection::is_node_silent() {
+  const bool is_silent = check_node(node(), options_) == NodeHealth::silent;
+  if (is_silent) {
+    nodes_->note_silence(node_);
+  }
+  return is_silent;
+}
+
+auto Connection::on_stream(const auto& action) {
+  open();
+  try {
+    if (nodes_->silences(node_) != silences_) {
+      throw Error(Kind::connection_lost, node().text + " has stopped answering");
+    }
+    return action(*stream_);
+  } catch (...) {
+    close();
+    nodes_->note_loss(node_);
+    throw;
+  }
+}
+
+void Connection::drop_if_lost() {
+  try {
+    if (stream_ && has_reply()) {
+      reject("a reply that nothing asked for");
+    }
+  } catch (const Error& error) {
+    if (!may_hide(error)) {
+      throw;
+    }
+  }
+}
+
+bool Connection::may_hide(const Error& error) const {
+  return error.kind() == Kind::connection_lost &&
+         (has_other_nodes() ? held_.empty() : !has_reserved_);
 }
 
 /// Asks first whether the server is Haricot, because beanstalkd would read the body of an unknown
@@ -40,9 +106,9 @@ void Connection::open() {
 /// connection, before a put is sent and its outcome becomes unknown.
 void Connection::greet() {
   selected_ = "default";
-  has_reserved_ = false;
   const Stats stats{document(call("stats", {Status::ok})).map};
   is_haricot_ = stats.text("version").find("+haricot") != std::string_view::npos;
+  cluster_id_ = stats.text("cluster-node").empty() ? "" : stats.text("id");
   max_job_size_ = stats.number("max-job-size").value_or(UINT32_MAX);
   for (const std::string& tube : watched) {
     if (tube != "default") {
@@ -54,11 +120,6 @@ void Connection::greet() {
   }
 }
 
-Stream& Connection::stream() {
-  open();
-  return *stream_;
-}
-
 bool Connection::is_haricot() {
   open();
   return is_haricot_;
@@ -67,7 +128,7 @@ bool Connection::is_haricot() {
 void Connection::require_haricot(std::string_view feature) {
   if (!is_haricot()) {
     throw Error(Kind::unsupported,
-                fmt::format("{} needs Haricot, and {} is beanstalkd", feature, address_.text));
+                fmt::format("{} needs Haricot, and {} is beanstalkd", feature, node().text));
   }
 }
 
@@ -79,7 +140,7 @@ std::uint64_t Connection::max_job_size() {
 void Connection::select(std::string_view tube) {
   open();
   if (tube != selected_) {
-    if (const Reply reply = call(fmt::format("use {}", tube), {Status::using_tube});
+    if (const Reply reply = ask(fmt::format("use {}", tube), {Status::using_tube});
         reply.data != tube) {
       reject(fmt::format("USING {} for tube {}", reply.data, tube));
     }
@@ -88,12 +149,7 @@ void Connection::select(std::string_view tube) {
 }
 
 void Connection::send(std::string_view requests) {
-  try {
-    stream().send(requests);
-  } catch (...) {
-    close();
-    throw;
-  }
+  on_stream([&](ReplyStream& stream) { stream.send(requests); });
 }
 
 Reply Connection::call(std::string line, Expected expected, std::chrono::milliseconds wait) {
@@ -101,95 +157,36 @@ Reply Connection::call(std::string line, Expected expected, std::chrono::millise
   return receive(expected, wait);
 }
 
-bool Connection::has_reply() {
-  try {
-    return !stream().input().empty() || stream_->receive(Clock::now());
-  } catch (...) {
-    close();
-    throw;
+Reply Connection::change(std::string line, Expected expected) {
+  if (has_other_nodes()) {
+    drop_if_lost();
   }
+  return call(std::move(line), expected);
+}
+
+Reply Connection::ask(const std::string& line, Expected expected) {
+  return repeating([&] { return call(line, expected); });
+}
+
+bool Connection::has_reply() {
+  return on_stream([](ReplyStream& stream) { return stream.has_reply(); });
 }
 
 Reply Connection::receive(Expected expected, std::chrono::milliseconds wait) {
-  Reply reply;
-  try {
-    reply = read_reply(wait);
-  } catch (...) {
-    close();
-    throw;
-  }
+  const Reply reply = on_stream([&](ReplyStream& stream) { return stream.receive(wait); });
   if (std::ranges::find(expected, reply.status) != expected.end()) {
     has_reserved_ |= reply.status == Status::reserved;
+    if (reply.status == Status::reserved && has_other_nodes()) {
+      held_.insert(JobId{reply.number.value_or(0)});
+    }
     return reply;
   }
   if (reply.status == Status::out_of_memory) {
-    throw Error(Kind::refused, address_.text +
+    throw Error(Kind::refused, nodes_->text() +
                                    " refused: it is out of memory or disk, or at a "
                                    "limit such as --max-tubes; its log says which");
   }
   reject(fmt::format("an unexpected {}", protocol::status_word(reply.status)));
-}
-
-Reply Connection::read_reply(std::chrono::milliseconds wait) {
-  const Stream& source = stream();
-  const auto line_end = [&] {
-    return source.input().substr(0, protocol::max_status_line).find('\n');
-  };
-  std::size_t end = line_end();
-  if (end == std::string_view::npos) {
-    const Deadline deadline =
-        after(std::min(wait, wait.max() - options_.reply_timeout) + options_.reply_timeout);
-    while ((end = line_end()) == std::string_view::npos) {
-      if (source.input().size() >= protocol::max_status_line) {
-        reject(quoted(source.input()));
-      }
-      await(deadline);
-    }
-  }
-  const std::string_view text = source.input().substr(0, end);
-  const auto line =
-      text.ends_with('\r') ? protocol::parse_reply_line(text.substr(0, end - 1)) : std::nullopt;
-  if (!line) {
-    reject(quoted(trimmed(text)));
-  }
-  stream_->consume(end + 1);
-  if (!line->bytes) {
-    return {line->status, line->number, line->word};
-  }
-  const std::size_t most = line->status == Status::ok
-                               ? std::min(max_document_size, options_.max_reply_size)
-                               : options_.max_reply_size;
-  if (*line->bytes > most) {
-    reject(fmt::format("a reply of {} bytes, over the limit of {}", *line->bytes, most));
-  }
-  return {line->status, line->number, read_block(*line->bytes)};
-}
-
-/// The buffer grows only as bytes arrive, so a false size in a reply cannot exhaust memory.
-std::string_view Connection::read_block(std::size_t size) {
-  const auto has = [&](std::size_t bytes) {
-    return stream_->input().size() >= 2 && stream_->input().size() - 2 >= bytes;
-  };
-  while (!has(size)) {
-    const std::size_t goal = std::min(size, stream_->input().size() + Stream::chunk_size);
-    for (const Deadline deadline = after(options_.reply_timeout); !has(goal);) {
-      await(deadline);
-    }
-  }
-  const std::string_view input = stream_->input();
-  if (input.substr(size, 2) != "\r\n") {
-    reject("a block that is longer than it announced");
-  }
-  stream_->consume(size + 2);
-  return input.substr(0, size);
-}
-
-void Connection::await(Deadline deadline) {
-  if (!stream_->receive(deadline)) {
-    throw Error(Kind::connection_lost,
-                fmt::format("{} did not reply within {} s", address_.text,
-                            protocol::format_seconds(options_.reply_timeout)));
-  }
 }
 
 protocol::YamlDocument Connection::document(const Reply& reply) {
@@ -208,10 +205,8 @@ std::uint64_t Connection::count(const Reply& reply) {
 }
 
 void Connection::reject(std::string_view what) {
-  const std::string message =
-      fmt::format("{} sent {}; is it a Haricot or beanstalkd server?", address_.text, what);
   close();
-  throw Error(Kind::bad_reply, message);
+  throw bad_reply(node(), what);
 }
 
 }  // namespace haricot::client

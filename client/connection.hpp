@@ -4,23 +4,12 @@
 #pragma once
 
 #include <initializer_list>
+#include <set>
 
-#include "client/stream.hpp"
-#include "protocol/reply_reader.hpp"
+#include "client/nodes.hpp"
+#include "client/reply_stream.hpp"
 
 namespace haricot::client {
-
-using protocol::Status;
-
-/// The views are valid until the connection is next used.
-struct Reply {
-  Status status = Status::ok;
-  std::optional<std::uint64_t> number;
-  /// The block, the tube of `USING` or the mark of `MARKED`.
-  std::string_view data;
-
-  Job job() const { return {JobId{number.value_or(0)}, std::string(data)}; }
-};
 
 using Expected = std::initializer_list<Status>;
 
@@ -28,22 +17,44 @@ using Expected = std::initializer_list<Status>;
 /// that reply for its own.
 class Connection {
  public:
-  Connection(Address address, ClientOptions options)
-      : address_(std::move(address)), options_(std::move(options)) {}
+  /// Without a greeting, only commands that are one line are safe to send.
+  enum class Greeting : std::uint8_t { usual, none };
+
+  Connection(Nodes nodes, ClientOptions options, Greeting greeting = Greeting::usual)
+      : nodes_(std::make_shared<Nodes>(std::move(nodes))),
+        options_(std::move(options)),
+        greeting_(greeting) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
 
   static Connection& of(Client& client) { return *client.connection_; }
 
-  const Address& address() const { return address_; }
+  const ClientOptions& options() const { return options_; }
+  Nodes& nodes() const { return *nodes_; }
+  bool has_other_nodes() const { return nodes_->size() > 1; }
+  /// The one that it is connected to, or was last.
+  const Address& node() const { return nodes_->addresses()[node_]; }
+  /// Lets two connections to the same nodes learn from each other's losses. This one must be
+  /// closed.
+  void share_nodes_of(const Connection& other) { nodes_ = other.nodes_; }
 
-  /// Unless it is open: connects, asks what the server is, and restores the tubes.
+  /// Unless it is open: finds a node, connects, asks what the server is, and restores the tubes.
   void open();
   void close() { stream_.reset(); }
   int descriptor() const { return stream_ ? stream_->descriptor() : -1; }
+  /// For a time when no reply is due. The server may have gone while the client was idle. Noticing
+  /// that before sending lets a request go to a new connection; noticing it afterwards would leave
+  /// its outcome unknown.
+  void drop_if_lost();
 
   // These three open the connection.
   bool is_haricot();
   void require_haricot(std::string_view feature);
   std::uint64_t max_job_size();
+
+  /// The `id` in a cluster's `stats`, which all its nodes give. Empty for a server that stands
+  /// alone, and before the first connection.
+  const std::string& cluster_id() const { return cluster_id_; }
 
   /// Whole requests, with their line ends.
   void send(std::string_view requests);
@@ -51,8 +62,26 @@ class Connection {
   Reply receive(Expected expected, std::chrono::milliseconds wait = {});
   /// Sends one line, adding its end, and receives the reply.
   Reply call(std::string line, Expected expected, std::chrono::milliseconds wait = {});
-  /// Whether a reply has begun to arrive. Never waits.
+  /// `call`, for a request that changes something. It leaves a node that is lost already.
+  Reply change(std::string line, Expected expected);
+  /// `call`, for a request that is harmless to repeat on another node.
+  Reply ask(const std::string& line, Expected expected);
+  /// Runs `action`, which must be harmless to repeat, and again each time that a node is lost while
+  /// the client holds no job, until there was a try for each node.
+  auto repeating(const std::invocable auto& action) {
+    for (std::size_t tries = 1;; ++tries) {
+      try {
+        return action();
+      } catch (const Error& error) {
+        if (tries >= nodes_->size() || !may_hide(error)) {
+          throw;
+        }
+      }
+    }
+  }
+  /// Whether a reply has begun to arrive. From `next_check` on, it first makes sure of its node.
   bool has_reply();
+  Deadline next_check() const { return stream_ ? stream_->next_check() : never; }
 
   protocol::YamlDocument document(const Reply& reply);
   /// The reply's number. `BURIED` and `KICKED` can come without one, which is a `bad_reply` here.
@@ -65,28 +94,39 @@ class Connection {
   void select(std::string_view tube);
   const std::string& selected() const { return selected_; }
 
-  /// Whether a job was reserved since the connection opened. If so, reconnecting would release
-  /// that job, so a lost connection must be reported to the caller.
-  bool has_reserved() const { return has_reserved_; }
+  /// Whether the error is a lost connection that the caller need not hear of. It must if it held
+  /// jobs, because they are lost too.
+  bool may_hide(const Error& error) const;
+  /// The client no longer holds this job.
+  void let_go(JobId id) { held_.erase(id); }
 
   /// The caller's choice of tubes, which outlasts a connection.
   std::string used = "default";
   std::vector<std::string> watched{"default"};
 
  private:
-  Stream& stream();
+  void open_at(std::size_t node);
   void greet();
-  Reply read_reply(std::chrono::milliseconds wait);
-  std::string_view read_block(std::size_t size);
-  void await(Deadline deadline);
+  [[noreturn]] void explain_hang_up(const Error& error) const;
+  bool is_node_silent();
+  /// Runs `action` on the open stream. If it throws, this closes the connection and leaves its
+  /// node.
+  auto on_stream(const auto& action);
 
-  Address address_;
+  std::shared_ptr<Nodes> nodes_;
   ClientOptions options_;
-  std::unique_ptr<Stream> stream_;
+  Greeting greeting_;
+  std::size_t node_ = 0;
+  /// The node's count when the connection opened.
+  std::uint64_t silences_ = 0;
+  std::optional<ReplyStream> stream_;
   std::string selected_;
+  std::string cluster_id_;
   std::uint64_t max_job_size_ = 0;
   bool is_haricot_ = false;
+  /// Since the connection opened. Which jobs are still held is tracked only for a cluster.
   bool has_reserved_ = false;
+  std::set<JobId> held_;
 };
 
 }  // namespace haricot::client

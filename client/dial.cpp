@@ -12,7 +12,7 @@
 
 #include <fmt/format.h>
 
-#include "haricot/error.hpp"
+#include "client/timeout.hpp"
 
 namespace haricot::client {
 namespace {
@@ -23,9 +23,12 @@ constexpr int keepalive_idle_seconds = 30;
 constexpr int keepalive_interval_seconds = 10;
 constexpr int keepalive_probes = 3;
 
-[[noreturn]] void give_up(const Address& address, std::string_view cause) {
-  throw Error(Error::Kind::unreachable,
-              fmt::format("cannot connect to {}: {}", address.text, cause));
+[[noreturn]] void give_up(const Address& address, std::string_view cause, bool timed_out = false) {
+  const std::string message = fmt::format("cannot connect to {}: {}", address.text, cause);
+  if (timed_out) {
+    throw Timeout(Error::Kind::unreachable, message);
+  }
+  throw Error(Error::Kind::unreachable, message);
 }
 
 /// Returns 0 or an errno value.
@@ -79,8 +82,14 @@ Descriptor dial_path(const Address& address, std::chrono::milliseconds timeout) 
   address.host.copy(target.sun_path, sizeof target.sun_path - 1);
   Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (const int error = socket ? connect_blocking(socket, target, after(timeout)) : errno) {
-    give_up(address, error == EAGAIN ? "timed out while its backlog of connections was full"
-                                     : std::generic_category().message(error));
+    if (error == EAGAIN) {
+      give_up(address, "timed out while its backlog of connections was full", true);
+    }
+    // `unix:/run/q.sock+q2:11300` looks like two nodes, and is one path.
+    const bool may_be_list = error == ENOENT && address.host.find('+') != std::string::npos;
+    give_up(address,
+            std::generic_category().message(error) +
+                (may_be_list ? " (among a cluster's nodes, a socket must come last)" : ""));
   }
   ::fcntl(socket.get(), F_SETFL, O_NONBLOCK);
   return socket;
@@ -103,7 +112,9 @@ Descriptor dial_host(const Address& address, std::chrono::milliseconds timeout) 
       return socket;
     }
   }
-  give_up(address, std::generic_category().message(error));
+  // The kernel may tell of a machine that is down before the time limit does.
+  give_up(address, std::generic_category().message(error),
+          error == ETIMEDOUT || error == EHOSTUNREACH);
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+
 #include "client/connection.hpp"
 
 namespace haricot {
@@ -12,8 +14,27 @@ namespace {
 
 using Score = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
+const std::vector<client::Address>& nodes_of(Client& server) {
+  return client::Connection::of(server).nodes().addresses();
+}
+
+/// A cluster goes by its first node, so that its other nodes can change without moving a tube.
 std::string hashed_name(Client& server) {
-  return client::Connection::of(server).address().name();
+  return nodes_of(server).front().name();
+}
+
+/// One queue under two spellings would be counted, listed and dumped twice.
+void refuse_overlap(Client& one, Client& other) {
+  for (const client::Address& node : nodes_of(one)) {
+    const auto twin = std::ranges::find(nodes_of(other), node.name(), &client::Address::name);
+    if (twin != nodes_of(other).end()) {
+      throw Error(Error::Kind::bad_argument,
+                  twin->text != node.text
+                      ? node.name() + " is listed both with and without TLS; keep one"
+                      : fmt::format("{} is in both {} and {}; keep one", node.name(), one.address(),
+                                    other.address()));
+    }
+  }
 }
 
 /// This must never change, because other programs compute the same score to find a tube. See
@@ -33,12 +54,11 @@ Servers::Servers(const std::vector<std::string>& addresses, const ClientOptions&
   }
   for (const std::string& address : addresses) {
     Client server(address, options);
-    const auto twin = std::ranges::find(clients_, hashed_name(server), hashed_name);
-    if (twin == clients_.end()) {
+    if (std::ranges::count(clients_, server.address(), &Client::address) == 0) {
+      for (Client& earlier : clients_) {
+        refuse_overlap(earlier, server);
+      }
       clients_.push_back(std::move(server));
-    } else if (twin->address() != server.address()) {
-      throw Error(Error::Kind::bad_argument,
-                  hashed_name(server) + " is listed both with and without TLS; keep one");
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "client/dial.hpp"
+#include "client/timeout.hpp"
 
 namespace haricot::client {
 namespace {
@@ -50,12 +51,16 @@ void Stream::shake_hands(Deadline deadline) {
     write(tls_->take_output());
     if (!done && (Clock::now() >= deadline || !wait_for(descriptor(), POLLIN, deadline))) {
       break_off("no answer in time; does it speak TLS on this port?");
+      throw Timeout(Error::Kind::unreachable, handshake_failure());
     }
     if (!done && !read() && !failure_.empty()) {
-      throw Error(Error::Kind::unreachable,
-                  fmt::format("cannot connect to {}: in the TLS handshake, {}", name_, failure_));
+      throw Error(Error::Kind::unreachable, handshake_failure());
     }
   }
+}
+
+std::string Stream::handshake_failure() const {
+  return fmt::format("cannot connect to {}: in the TLS handshake, {}", name_, failure_);
 }
 
 void Stream::send(std::string_view bytes) {

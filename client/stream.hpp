@@ -36,6 +36,7 @@ class Stream {
 
  private:
   void shake_hands(Deadline deadline);
+  std::string handshake_failure() const;
   /// Sends close_notify or, after a fault, the alert that names it. Never waits.
   void end_tls();
   void write(std::string_view wire);

@@ -81,7 +81,8 @@ _haricot() {
   case $command:$operands in
     :*) _haricot_offer "$(grep '^[a-z]' <<<"$terms")" ;;
     drain:0) _haricot_offer 'on off' ;;
-    drain:* | show:* | delete:* | load:*) ;;
+    cluster:0) _haricot_offer step-down ;;
+    drain:* | cluster:* | show:* | delete:* | load:*) ;;
     work:* | dump:* | *:0) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")" ;;
   esac
 }

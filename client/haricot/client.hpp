@@ -1,4 +1,5 @@
-// A blocking client for one Haricot or beanstalkd server, with a call for each command.
+// A blocking client for one Haricot or beanstalkd server, or one cluster, with a call for each
+// command.
 #pragma once
 
 #include <memory>
@@ -33,16 +34,20 @@ struct ClientOptions {
 /// It connects at the first call, and again at the first one after a connection is lost, with the
 /// same used and watched tubes. The jobs that it held are lost with the connection.
 ///
+/// Given a cluster's nodes, it goes on with the next when one is lost. Unless it held jobs there,
+/// it repeats a call that only reads or chooses tubes, a `reserve`, and a put with a key.
+///
 /// `false` or an empty optional means that the server has no job or tube that the call can act on.
 class Client {
  public:
-  /// `HOST`, `HOST:PORT`, `[IPV6]:PORT`, `tls:HOST:PORT` or `unix:PATH`.
+  /// `HOST`, `HOST:PORT`, `[IPV6]:PORT`, `tls:HOST:PORT` or `unix:PATH`; or a cluster's nodes
+  /// joined by `+`, as in `q1:11300+q2:11300`.
   explicit Client(std::string_view address, ClientOptions options = {});
   Client(Client&&) noexcept;
   Client& operator=(Client&&) noexcept;
   ~Client();
 
-  /// With its port, and its host in lower case.
+  /// With its port, and its host in lower case. For a cluster, all of its nodes.
   const std::string& address() const;
   /// Whether the calls marked † work here.
   bool is_haricot();
@@ -122,6 +127,16 @@ class Client {
   void drain(bool on);
   /// Closes the connection. A later call opens another.
   void quit();
+
+  // Clusters
+
+  /// † These two give nothing for a server that stands alone. They do not wait for a leader, and
+  /// ask over a connection of their own.
+  std::optional<ClusterStats> stats_cluster();
+  /// † One entry for each member of the cluster's etcd.
+  std::optional<std::vector<Stats>> stats_etcd();
+  /// † Has another node lead. It may return before that node does.
+  StepDownResult step_down();
 
  private:
   friend class client::Connection;

@@ -13,7 +13,7 @@ class Error : public std::runtime_error {
   enum class Kind {
     /// A name, option, address or TLS file is not valid. Nothing was sent.
     bad_argument,
-    /// No connection could be made. The command was not sent.
+    /// No connection could be made, or a cluster has no leader. The command was not sent.
     unreachable,
     /// One side did not accept the other's certificate. The command was not sent.
     tls,

@@ -8,7 +8,8 @@ namespace haricot {
 /// For one thread at a time. A server is connected to only when its client is called.
 class Servers {
  public:
-  /// The order does not matter, and a repeated server counts once.
+  /// The order does not matter, and a repeated server counts once. An entry may be a cluster's
+  /// nodes, which hash as the first of them.
   explicit Servers(const std::vector<std::string>& addresses, const ClientOptions& options = {});
 
   /// The tube's server, whether it is up or not.

@@ -116,6 +116,22 @@ struct Stats {
   std::optional<std::uint64_t> number(std::string_view key) const;
 };
 
+/// What one node knows of its cluster.
+struct ClusterStats {
+  /// `leader` is empty if the node hears from none.
+  Stats cluster{};
+  /// Without a leader, only that node.
+  std::vector<Stats> nodes{};
+};
+
+enum class StepDownResult {
+  /// The leader has given up the lead, and another node is taking it.
+  stepped_down,
+  /// No other node is ready to lead, so nothing changed.
+  no_successor,
+  not_clustered,
+};
+
 /// A moment in one server's history, good until that server stops.
 struct Mark {
   /// One word, whose content means nothing to a client.

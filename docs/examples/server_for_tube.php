@@ -7,7 +7,9 @@
 declare(strict_types=1);
 
 $serverFor = function (string $tube, array $servers): string {
-    $score = fn (string $server): string => hash('sha256', "$server $tube");
+    // A cluster hashes as its first node. A socket's path may have a + of its own.
+    $name = fn (string $s): string => str_starts_with($s, 'unix:') ? $s : explode('+', $s)[0];
+    $score = fn (string $server): string => hash('sha256', $name($server) . " $tube");
     usort($servers, fn (string $a, string $b): int => strcmp($score($b), $score($a)));
     return $servers[0];
 };

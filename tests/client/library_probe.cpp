@@ -175,9 +175,49 @@ TEST(Haricot, KicksAndFlushesOnlyWhatWasThereAtAMark) {
   EXPECT_EQ(text_of(client.stats_tube("default"), "current-jobs-ready"), "2");
 }
 
+TEST(Haricot, SaysThatItIsInNoCluster) {
+  Client client = connect();
+  EXPECT_FALSE(client.stats_cluster() || client.stats_etcd());
+  EXPECT_EQ(client.step_down(), StepDownResult::not_clustered);
+}
+
+// The first of these two nodes hangs up instead of sending a reply that has this in it.
+constexpr const char* fatal = "fatal";
+
+TEST(TwoNodes, RepeatAReadWithTheSameTubes) {
+  Client client = connect();
+  client.use("a");
+  client.watch("b");
+  client.put({.body = fatal});
+  EXPECT_EQ(body_of(client.peek(State::ready)), fatal);
+  EXPECT_EQ(client.list_tubes_watched(), (Names{"default", "b"}));
+}
+
+TEST(TwoNodes, HideALossOnlyFromAClientThatHoldsNoJob) {
+  const JobId id = connect().put({.tube = "a", .body = fatal}).id;
+  Client holder = connect();
+  EXPECT_TRUE(holder.reserve_job(holder.put({.tube = "b"}).id));
+  EXPECT_EQ(error_of([&] { holder.peek(id); }), Error::Kind::connection_lost);
+  EXPECT_EQ(body_of(holder.peek(id)), fatal);
+
+  Client worker = connect();
+  worker.put({});
+  EXPECT_TRUE(worker.delete_job(worker.reserve().job.id));
+  worker.watch("a");
+  EXPECT_EQ(worker.reserve(600s).job.body, fatal);
+}
+
+TEST(TwoNodes, RepeatNoChange) {
+  Client client = connect();
+  const JobId id = client.put({.body = fatal}).id;
+  EXPECT_EQ(error_of([&] { client.reserve_job(id); }), Error::Kind::connection_lost);
+  EXPECT_EQ(text_of(client.stats_job(id), "reserves"), "1");
+}
+
 TEST(Beanstalkd, IsSentNoAddition) {
   Client client = connect();
   EXPECT_EQ(error_of([&] { client.mark(); }), Error::Kind::unsupported);
+  EXPECT_EQ(error_of([&] { client.step_down(); }), Error::Kind::unsupported);
   const JobId id = client.put({.delay = 600'001ms}).id;
   EXPECT_EQ(text_of(client.stats_job(id), "delay"), "601");
   // beanstalkd would run these bodies as commands.

@@ -6,6 +6,7 @@
 #include "client/address.hpp"
 #include "client/arguments.hpp"
 #include "client/command/base/times.hpp"
+#include "client/nodes.hpp"
 #include "client/text.hpp"
 #include "haricot/servers.hpp"
 #include "protocol/reply_reader.hpp"
@@ -14,6 +15,7 @@ namespace haricot {
 namespace {
 
 using client::Address;
+using client::Nodes;
 
 TEST(Address, HasOneSpelling) {
   EXPECT_EQ(Address::parse(" Queue.Example ").text, "queue.example:11300");
@@ -29,6 +31,46 @@ TEST(Address, RefusesWhatIsNone) {
     EXPECT_THROW(Address::parse(text), Error) << text;
   }
   EXPECT_THROW(Address::parse("unix:" + std::string(108, 'x')), Error);
+}
+
+TEST(Nodes, HaveOneSpellingAndKeepTheirOrder) {
+  EXPECT_EQ(Nodes::parse(" Q2 + q1:7 ++[::1]+q2:11300+ ").text(), "q2:11300+q1:7+[::1]:11300");
+  EXPECT_EQ(Nodes::parse("TLS:q1+tls:q2:7").text(), "tls:q1:11300+tls:q2:7");
+  EXPECT_EQ(Nodes::parse("+q1+").size(), 1U);
+}
+
+TEST(Nodes, LeaveAPlusInASocketsPath) {
+  const Nodes lone = Nodes::parse(" Unix:/run/c++/q+q2:11300");
+  ASSERT_EQ(lone.size(), 1U);
+  EXPECT_EQ(lone.addresses()[0].host, "/run/c++/q+q2:11300");
+  const Nodes two = Nodes::parse("q1 + unix:/run/a+b");
+  ASSERT_EQ(two.size(), 2U);
+  EXPECT_EQ(two.addresses()[1].host, "/run/a+b");
+}
+
+TEST(Nodes, RefuseABadNodeAndAMixOfTlsAndPlain) {
+  for (const char* text :
+       {"", "+", " + ", "q1+q2:0", "q1+a b", "q1:+7", "tls:q1+q2", "q1+tls:q2"}) {
+    EXPECT_THROW(Nodes::parse(text), Error) << text;
+  }
+}
+
+TEST(Servers, HashAClusterAsItsFirstNode) {
+  Servers lone({"a:1", "b:1", "c:1"});
+  Servers clusters({"tls:a:1+tls:z:1", "B:1+x:1+y:1", "c:1", "b:1 + x:1 + y:1"});
+  ASSERT_EQ(clusters.all().size(), 3U);
+  for (int i = 0; i < 100; ++i) {
+    const std::string tube = "tube-" + std::to_string(i);
+    EXPECT_EQ(&clusters.for_tube(tube) - clusters.all().data(),
+              &lone.for_tube(tube) - lone.all().data())
+        << tube;
+  }
+}
+
+TEST(Servers, RefuseANodeThatIsInTwoEntries) {
+  for (const char* other : {"a:1", "b:1", "b:1+a:1", "a:1+c:1"}) {
+    EXPECT_THROW(Servers(std::vector<std::string>{"a:1+b:1", other}), Error) << other;
+  }
 }
 
 TEST(Servers, SpreadTubesEvenlyAndMoveOnlyThoseOfANewServer) {

@@ -9,11 +9,19 @@ import pytest
 from harness.command import address_of
 from harness.php import EXAMPLES
 from harness.programs import COMMAND_RELEASE, LIBRARY_PROBE, ROOT
+from harness.stand_ins import StandIn, relay
 from harness.waiting import PATIENCE
 
 PROBES = re.findall(r"^TEST\((\w+), (\w+)\)",
                     (ROOT / "tests/client/library_probe.cpp").read_text(), re.MULTILINE)
-SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"]}
+SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"],
+           "TwoNodes": ["two_nodes"]}
+
+
+@pytest.fixture
+def two_nodes(daemon, cleanup):
+    first = StandIn(lambda peer: relay(peer, daemon, cuts=lambda reply: b"fatal" in reply), cleanup)
+    return f"{address_of(first)}+{address_of(daemon)}"
 
 
 def run(*words, **keywords):
@@ -27,7 +35,8 @@ def run(*words, **keywords):
                                          for suite, name in PROBES for kind in SERVERS[suite]])
 def test_calls(request, probe, kind):
     server = request.getfixturevalue(kind)
-    server.connect()
+    if kind == "beanstalkd":
+        server.connect()
     report = run(LIBRARY_PROBE, f"--gtest_filter={probe}",
                  env={**os.environ, "HARICOT_SERVER": address_of(server)})
     assert "[  PASSED  ] 1 test." in report

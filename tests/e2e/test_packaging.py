@@ -193,6 +193,7 @@ def test_completion_offers_what_a_flag_takes(prefix):
         f"{prefix}/etc/haricot/workers"}
     assert complete(prefix, "haricot flush --state ") == {"ready", "delayed", "failed", "all"}
     assert complete(prefix, "haricot put --delay ") == set()
+    assert complete(prefix, "haricot cluster ") == {"step-down"}
 
 
 def test_completion_offers_tubes_and_runs_none_of_their_names(prefix, daemon, client):

@@ -7,6 +7,7 @@
 
 #include "client/arguments.hpp"
 #include "client/command/base/output.hpp"
+#include "client/connection.hpp"
 #include "client/text.hpp"
 #include "protocol/words.hpp"
 
@@ -14,9 +15,10 @@ namespace haricot::command {
 namespace {
 
 Field field_of(const std::string& key, const std::string& text) {
-  // A tube may be named 7, and must still be text.
-  constexpr std::array<std::string_view, 6> text_keys = {"tube",     "name", "key",
-                                                         "hostname", "os",   "version"};
+  // A tube or a node may be named 7, and must still be text.
+  constexpr auto text_keys =
+      std::to_array<std::string_view>({"tube", "name", "key", "hostname", "os", "version", "node",
+                                       "leader", "cluster-node", "cluster-leader"});
   Field field{client::printable(key), text};
   std::ranges::replace(field.key, '-', '_');
   double seconds = 0;
@@ -50,12 +52,28 @@ void Context::for_each_server(const std::function<void(Client&)>& action) {
 
 void Context::for_each_share(const std::function<void(Client&, const Tubes&)>& action) {
   for_each_server([&](Client& server) {
-    Tubes tubes = given.tubes.empty() ? server.list_tubes() : share_of(server);
+    Tubes tubes = tubes_on(server);
     std::ranges::sort(tubes);
     if (!tubes.empty()) {
       action(server, tubes);
     }
   });
+}
+
+Tubes Context::tubes_on(Client& server) {
+  if (!given.tubes.empty()) {
+    return share_of(server);
+  }
+  Tubes tubes = server.list_tubes();
+  const std::string& id = client::Connection::of(server).cluster_id();
+  for (Client& earlier : std::span(servers.all().data(), &server)) {
+    if (!id.empty() && client::Connection::of(earlier).cluster_id() == id) {
+      throw Error(Error::Kind::bad_argument,
+                  fmt::format("{0} and {1} are one cluster; write {0}+{1}", earlier.address(),
+                              server.address()));
+    }
+  }
+  return tubes;
 }
 
 Tubes Context::share_of(const Client& server) {

@@ -29,6 +29,10 @@ class Context {
   /// The same, for the named tubes on their own servers or, if none is named, for all tubes.
   void for_each_share(const std::function<void(Client&, const Tubes&)>& action);
 
+  /// The named tubes that belong on this server or, if none is named, all that it has. Throws an
+  /// `Error` if it is a node of the same cluster as an earlier server, since all would show twice.
+  Tubes tubes_on(Client& server);
+
   /// The named tubes that belong on this server.
   Tubes share_of(const Client& server);
 

@@ -15,7 +15,7 @@ enum class Exit : std::uint8_t {
   failure = 1,
   /// Bad arguments or input.
   usage = 2,
-  /// A server is unreachable, was lost, or is no queue.
+  /// A server is unreachable, was lost, or is no queue; a cluster has no leader.
   server = 3,
   needs_haricot = 4,
   /// A job may or may not have been put.

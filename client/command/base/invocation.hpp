@@ -49,6 +49,7 @@ struct Invocation {
   bool watch = false;
   bool raw_body = false;
   bool drain = false;
+  bool step_down = false;
 };
 
 }  // namespace haricot::command

@@ -238,14 +238,15 @@ void read_jobs(Client& server, std::span<const JobId> ids,
                const std::function<void(WholeJob&)>& visit) {
   Connection& connection = Connection::of(server);
   const bool has_errors = connection.is_haricot();
-  in_batches(ids, [&](std::span<const JobId> batch) {
+  // It leaves in `batch` the ids that are not yet read, so that another node can go on from there.
+  const auto read_batch = [&](std::span<const JobId>& batch) {
     std::string requests;
     for (const JobId id : batch) {
       requests += fmt::format("stats-job {0}\r\npeek {0}\r\n", client::number(id));
       requests += has_errors ? fmt::format("peek-error {}\r\n", client::number(id)) : "";
     }
     connection.send(requests);
-    for (std::size_t i = 0; i < batch.size(); ++i) {
+    for (; !batch.empty(); batch = batch.subspan(1)) {
       auto stats = receive_stats(connection);
       auto body = receive_block(connection);
       auto error = has_errors ? receive_block(connection) : std::nullopt;
@@ -254,7 +255,9 @@ void read_jobs(Client& server, std::span<const JobId> ids,
         visit(job);
       }
     }
-  });
+  };
+  in_batches(
+      ids, [&](std::span<const JobId> batch) { connection.repeating([&] { read_batch(batch); }); });
 }
 
 }  // namespace haricot::command

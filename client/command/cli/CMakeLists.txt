@@ -1,5 +1,5 @@
 # The program itself. The only part of the command that compiles CLI11.
-add_executable(haricot command_line.cpp main.cpp)
+add_executable(haricot command_line.cpp grammar.cpp main.cpp typed_values.cpp)
 target_link_libraries(haricot PRIVATE
   haricot-command-base haricot-command-operate haricot-command-transfer haricot-command-work
   CLI11::CLI11)

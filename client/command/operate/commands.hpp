@@ -27,4 +27,7 @@ void configure(Context& context);
 void pause(Context& context);
 void drain(Context& context);
 
+// cluster.cpp
+void cluster(Context& context);
+
 }  // namespace haricot::command

@@ -75,7 +75,7 @@ struct Survey {
 
 void survey_server(Context& context, Client& server, Survey& survey) {
   const bool is_named = !context.given.tubes.empty();
-  const Tubes tubes = is_named ? context.share_of(server) : server.list_tubes();
+  const Tubes tubes = context.tubes_on(server);
   for (const std::string& tube : tubes) {
     // The server forgets an empty tube. If the user named it, it is shown as a row of zeros.
     const std::optional<Stats> stats = server.stats_tube(tube);
@@ -106,6 +106,10 @@ Survey take_survey(Context& context) {
     } catch (const Error& error) {
       survey.failures.push_back(explain(error));
     }
+  }
+  // Advice to move jobs would be wrong, and harmful, for a list that has one cluster twice.
+  if (std::ranges::count(survey.failures, Exit::usage, &Failure::exit) > 0) {
+    survey.notes.clear();
   }
   std::ranges::stable_sort(survey.rows, {}, &TubeStatus::tube);
   return survey;

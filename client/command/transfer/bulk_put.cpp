@@ -48,8 +48,8 @@ Failure refusal(Client& server, const PutResult& result) {
   }
 }
 
-BulkPut::BulkPut(std::size_t max_line, Stored stored)
-    : lines_(max_line, [this] { send(); }), stored_(std::move(stored)) {}
+BulkPut::BulkPut(Context& context, std::size_t max_line, Stored stored)
+    : context_(context), lines_(max_line, [this] { send(); }), stored_(std::move(stored)) {}
 
 void BulkPut::run(const std::function<void(std::string_view)>& read) {
   try {
@@ -97,12 +97,14 @@ void BulkPut::send() {
     }
     batch.jobs.clear();
   }
-  const auto unstored = std::ranges::find_if(
-      entries_, [&](const Entry& entry) { return !result_of(entry).stored(); });
-  const auto stored = static_cast<std::uint64_t>(unstored - entries_.begin());
+  const auto stop =
+      std::ranges::find_if(entries_, [&](const Entry& entry) { return stops_the_run(entry); });
+  const auto stored = static_cast<std::uint64_t>(std::count_if(
+      entries_.begin(), stop, [&](const Entry& entry) { return result_of(entry).stored(); }));
   const std::optional<Failure> trouble = tell_stored();
-  if (unstored != entries_.end()) {
-    stop_at({unstored, entries_.end()}, total_ + stored);
+  tell_unknown({entries_.begin(), stop});
+  if (stop != entries_.end()) {
+    stop_at({stop, entries_.end()}, total_ + stored);
   }
   total_ += stored;
   if (trouble) {
@@ -114,6 +116,27 @@ void BulkPut::send() {
 
 const PutResult& BulkPut::result_of(const Entry& entry) {
   return batches_[entry.server].results[entry.index];
+}
+
+bool BulkPut::stops_the_run(const Entry& entry) {
+  const PutResult& result = result_of(entry);
+  return !result.stored() && (result.outcome != Outcome::unknown ||
+                              !client::Connection::of(*entry.server).has_other_nodes());
+}
+
+void BulkPut::tell_unknown(std::span<const Entry> entries) {
+  std::vector<std::uint64_t> lines;
+  std::string_view reason;
+  for (const Entry& entry : entries) {
+    if (const PutResult& result = result_of(entry); result.outcome == Outcome::unknown) {
+      lines.push_back(entry.line);
+      reason = result.reason;
+    }
+  }
+  if (!lines.empty()) {
+    context_.complain(Exit::unknown, fmt::format("{}. Unknown, as the replies were lost: {}.",
+                                                 reason, name_lines(lines)));
+  }
 }
 
 std::optional<Failure> BulkPut::tell_stored() {

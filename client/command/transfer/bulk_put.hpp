@@ -1,5 +1,6 @@
 // Turns the lines of stdin into jobs, in pipelined batches, for `put --lines` and `load`. When that
-// stops short, it says exactly which lines went in.
+// stops short, it says exactly which lines went in. When a cluster's node is lost, it names the
+// lines that are in doubt and goes on.
 #pragma once
 
 #include <map>
@@ -18,7 +19,7 @@ class BulkPut {
   /// Called for each job that is stored, in the order of the lines.
   using Stored = std::function<void(Client& server, const PutResult& result, std::uint64_t line)>;
 
-  BulkPut(std::size_t max_line, Stored stored);
+  BulkPut(Context& context, std::size_t max_line, Stored stored);
 
   /// Gives each line to `read`, and sends what it adds. Throws a `Failure` that names the line.
   void run(const std::function<void(std::string_view line)>& read);
@@ -46,12 +47,16 @@ class BulkPut {
   };
 
   const PutResult& result_of(const Entry& entry);
+  bool stops_the_run(const Entry& entry);
+  /// Names the lines whose replies were lost with a node.
+  void tell_unknown(std::span<const Entry> entries);
   /// Calls `stored_` for each stored job of the batch. Returns the failure if one of those calls,
   /// or the output, fails.
   std::optional<Failure> tell_stored();
   [[noreturn]] void stop_at(std::span<const Entry> rest, std::uint64_t stored_before);
   static Failure with_account(std::uint64_t line, const Failure& cause, std::uint64_t stored);
 
+  Context& context_;
   LineReader lines_;
   Stored stored_;
   std::map<Client*, Batch> batches_;

@@ -22,6 +22,7 @@ class Loader {
   explicit Loader(Context& context) : context_(context) {}
 
   void run() {
+    bool read_all = false;
     try {
       bulk_.run([this](std::string_view text) {
         DumpLine line = read_dump_line(json_.read(text));
@@ -30,10 +31,11 @@ class Loader {
         }
         std::visit([this](auto& each) { take(each); }, line);
       });
+      // Lines that were in doubt when a node was lost have been named, and did not stop the load.
+      read_all = context_.exit() == Exit::success || context_.exit() == Exit::unknown;
     } catch (const Failure& failure) {
       context_.complain(failure);
     }
-    const bool read_all = context_.exit() == Exit::success;
     // `max-jobs` is set last, because a dumped tube may hold more jobs than its limit allows.
     for (const auto& [tube, limit] : job_limits_) {
       server_of(tube).configure_tube(tube, {.max_jobs = limit});
@@ -134,7 +136,7 @@ class Loader {
 
   Context& context_;
   JsonReader json_;
-  BulkPut bulk_{max_dump_line, std::bind_front(&Loader::on_stored, this)};
+  BulkPut bulk_{context_, max_dump_line, std::bind_front(&Loader::on_stored, this)};
   std::unordered_map<std::string, Client*> homes_;
   std::map<std::string, std::uint32_t> job_limits_;
   /// The priorities of the queued jobs that beanstalkd must be told to bury, by line.

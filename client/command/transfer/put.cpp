@@ -29,7 +29,7 @@ void put(Context& context) {
   const std::uint64_t max_size = client::Connection::of(server).max_job_size();
 
   if (context.given.lines) {
-    BulkPut bulk(max_size, [&](Client&, const PutResult& result, std::uint64_t) {
+    BulkPut bulk(context, max_size, [&](Client&, const PutResult& result, std::uint64_t) {
       print_id(context, server, result);
     });
     bulk.run([&](std::string_view line) {

@@ -60,7 +60,7 @@ std::optional<Delivery> Feed::take(bool make_sure) {
     if (!waiting_ || make_sure) {
       Client server = spare();
       ReserveResult result = server.reserve(std::chrono::seconds(0));
-      note_success();
+      note_success(server);
       if (result) {
         delivery = deliver(std::move(server), std::move(result.job));
         return;
@@ -112,6 +112,13 @@ int Feed::descriptor() {
   return waiting_ ? Connection::of(*waiting_).descriptor() : -1;
 }
 
+client::Deadline Feed::next_deadline() {
+  if (is_down()) {
+    return next_try_;
+  }
+  return waiting_ ? Connection::of(*waiting_).next_check() : client::never;
+}
+
 void Feed::guarded(const std::function<void()>& action) {
   try {
     action();
@@ -141,9 +148,9 @@ void Feed::note_failure(const Error& error) {
       Millis(std::uniform_int_distribution(pause_.count() / 2, pause_.count())(random_)));
 }
 
-void Feed::note_success() {
+void Feed::note_success(Client& server) {
   if (is_down()) {
-    say("connected to " + address_);
+    say("connected to " + Connection::of(server).node().text);
   }
   trouble_.clear();
   pause_ = {};
@@ -156,7 +163,8 @@ Client Feed::spare() {
     spares_.pop_back();
     return server;
   }
-  Client server(address_, given_.connection);
+  Client server(server_.address(), given_.connection);
+  Connection::of(server).share_nodes_of(Connection::of(server_));
   for (const std::string& tube : tubes_) {
     server.watch(tube);
   }
@@ -187,7 +195,7 @@ void Feed::mention_unused_tubes(Client& server) const {
     }
     if (signs <= (tube == "default" ? 1 : 0)) {
       say(fmt::format("waiting on tube {}, which nobody uses yet on {}; is its name right?", tube,
-                      address_));
+                      server_.address()));
     }
   }
 }

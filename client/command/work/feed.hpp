@@ -1,4 +1,4 @@
-// A worker's supply of jobs from one server.
+// A worker's supply of jobs from one server or cluster.
 //
 // Only the connection that reserved a job can touch or end it, and a connection that waits in a
 // reserve can do nothing else. So each running job has a connection of its own, and at most one
@@ -34,8 +34,8 @@ std::string name_of(const Delivery& delivery, Context& context);
 
 class Feed {
  public:
-  Feed(std::string address, Tubes tubes, const Invocation& given)
-      : address_(std::move(address)), tubes_(std::move(tubes)), given_(given) {}
+  Feed(Client& server, Tubes tubes, const Invocation& given)
+      : server_(server), tubes_(std::move(tubes)), given_(given) {}
 
   /// Sets how many idle connections are kept for later jobs.
   void limit_spares(std::size_t count) { max_spares_ = count; }
@@ -59,18 +59,20 @@ class Feed {
   /// The socket of the waiting reserve, or -1 if none waits.
   int descriptor();
   bool is_down() const { return !trouble_.empty(); }
-  /// When to try again a server that is down.
-  client::Deadline next_try() const { return is_down() ? next_try_ : client::never; }
+  /// When to call `take` at the latest: to try again a server that is down, or to make sure that
+  /// the node of the waiting reserve is not frozen.
+  client::Deadline next_deadline();
 
  private:
   void guarded(const std::function<void()>& action);
   void note_failure(const Error& error);
-  void note_success();
+  void note_success(Client& server);
   Client spare();
   std::optional<Delivery> collect();
   void mention_unused_tubes(Client& server) const;
 
-  std::string address_;
+  /// Never connected. The feed's connections share what it knows of a cluster's nodes.
+  Client& server_;
   Tubes tubes_;
   const Invocation& given_;
   std::vector<Client> spares_;

@@ -30,9 +30,9 @@ client::Descriptor catch_signals() {
 class Worker {
  public:
   explicit Worker(Context& context) : context_(context), options_(context.given.work) {
-    for (const Client& server : context.servers.all()) {
+    for (Client& server : context.servers.all()) {
       if (Tubes tubes = context.share_of(server); !tubes.empty()) {
-        feeds_.emplace_back(server.address(), std::move(tubes), context.given);
+        feeds_.emplace_back(server, std::move(tubes), context.given);
       }
     }
     const std::size_t spares = file_limit_.spares_per_server(options_.concurrency, feeds_.size());
@@ -136,7 +136,7 @@ class Worker {
     for (Feed& feed : feeds_) {
       if (wants_job()) {
         feed.wait();
-        deadline = std::min(deadline, feed.next_try());
+        deadline = std::min(deadline, feed.next_deadline());
       } else {
         feed.decline();
       }

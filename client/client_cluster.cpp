@@ -1,0 +1,74 @@
+// `Client`'s calls about a cluster.
+#include <fmt/format.h>
+
+#include "client/connection.hpp"
+#include "client/probe.hpp"
+
+namespace haricot {
+namespace {
+
+[[noreturn]] void reject_as_too_old(client::Connection& connection) {
+  connection.require_haricot("a cluster");
+  throw Error(
+      Error::Kind::unsupported,
+      fmt::format("a cluster needs a newer Haricot than the one at {}", connection.nodes().text()));
+}
+
+/// Nothing from a server that stands alone.
+std::optional<protocol::YamlDocument> ask_cluster(client::Connection& connection,
+                                                  const std::string& question,
+                                                  client::Leader leader) {
+  client::NodeAnswer answer =
+      client::ask_nodes(connection.nodes(), connection.options(), question, leader);
+  if (answer.status == protocol::Status::not_clustered) {
+    return std::nullopt;
+  }
+  if (answer.status != protocol::Status::ok) {
+    reject_as_too_old(connection);
+  }
+  return std::move(answer.document);
+}
+
+std::vector<Stats> list_in(protocol::YamlDocument& document) {
+  std::vector<Stats> list;
+  list.reserve(document.maps.size());
+  for (protocol::YamlMap& map : document.maps) {
+    list.push_back({std::move(map)});
+  }
+  return list;
+}
+
+}  // namespace
+
+std::optional<ClusterStats> Client::stats_cluster() {
+  auto document = ask_cluster(*connection_, "stats-cluster", client::Leader::preferred);
+  if (!document) {
+    return std::nullopt;
+  }
+  // This key only opens the list.
+  std::erase_if(document->map, [](const auto& entry) { return entry.first == "nodes"; });
+  return ClusterStats{{std::move(document->map)}, list_in(*document)};
+}
+
+std::optional<std::vector<Stats>> Client::stats_etcd() {
+  auto document = ask_cluster(*connection_, "stats-etcd", client::Leader::ignored);
+  return document ? std::optional(list_in(*document)) : std::nullopt;
+}
+
+StepDownResult Client::step_down() {
+  using enum protocol::Status;
+  switch (
+      connection_->change("step-down", {stepped_down, no_successor, not_clustered, unknown_command})
+          .status) {
+    case stepped_down:
+      return StepDownResult::stepped_down;
+    case no_successor:
+      return StepDownResult::no_successor;
+    case not_clustered:
+      return StepDownResult::not_clustered;
+    default:
+      reject_as_too_old(*connection_);
+  }
+}
+
+}  // namespace haricot
