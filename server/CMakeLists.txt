@@ -13,7 +13,7 @@ function(haricot_optimise_for_size target)
 endfunction()
 
 # Each folder needs only those before it.
-foreach(folder codec process commands config report engine binlog net http)
+foreach(folder codec process commands config report engine binlog net http cluster)
   add_subdirectory(${folder})
 endforeach()
 

@@ -30,9 +30,29 @@ Mark Mark::of(const Queue& queue) {
   return {queue.highest_id(), queue.last_stamp(), queue.now(), queue.tubes().timers().next_due()};
 }
 
+bool Mark::was_last_moved_before(const Job& job) const {
+  const JobStatus status = job.status();
+  if (status.state == JobState::buried) {
+    return status.burial <= last_stamp && status.at <= time;
+  }
+  // Unless it has been kicked or returned, its time is the end of its last delay.
+  const bool follows_delay = status.at == status.usual_at(job.created());
+  return status.at - (follows_delay ? status.delay : Millis(0)) <= time;
+}
+
 Marks::Marks(const Queue& queue) : queue_(queue) {
   std::random_device random;
   origin_ = fmt::format("{:08x}{:08x}", random(), random());
+}
+
+void Marks::inherit(std::string origin) {
+  origin_ = std::move(origin);
+  since_ = queue_.now();
+}
+
+Mark Marks::adopt(Mark mark) const {
+  mark.is_inherited = mark.time < since_;
+  return mark;
 }
 
 std::string Marks::word_for(const Mark& mark) const {
@@ -45,7 +65,7 @@ std::string Marks::word_for(const Mark& mark) const {
 std::optional<Mark> Marks::read(std::string_view word) const {
   std::string_view rest = word;
   const Mark mark{JobId{take_hex(rest)}, take_hex(rest), take_time(rest), take_time(rest)};
-  return word == word_for(mark) ? std::optional(mark) : std::nullopt;
+  return word == word_for(mark) ? std::optional(adopt(mark)) : std::nullopt;
 }
 
 }  // namespace haricot::storage

@@ -15,13 +15,18 @@ struct Mark {
   TimePoint time;
   /// Every delay that was due before this had ended. Timers may run late, so `time` cannot tell.
   TimePoint next_timer;
+  /// It was made by an earlier leader of the cluster. Only buried jobs have the same stamps in
+  /// every copy of a queue, so times must tell for the rest.
+  bool is_inherited = false;
 
   static Mark of(const Queue& queue);
 
   /// Whether the job was there at the mark, and has been neither reserved nor kicked since.
   bool is_untouched(const Job& job) const {
-    return job.id() <= last_id && job.state() != JobState::reserved && job.stamp() <= last_stamp;
+    return job.id() <= last_id && job.state() != JobState::reserved &&
+           (is_inherited ? was_last_moved_before(job) : job.stamp() <= last_stamp);
   }
+  bool was_last_moved_before(const Job& job) const;
 
   /// For an untouched job: whether it is ready now, but was delayed at the mark. A delay that ends
   /// leaves no stamp, only the time at which it was due. If timers were late at the mark, this may
@@ -35,9 +40,15 @@ struct Mark {
 
 /// Gives clients marks as words, and reads those back. Stamps and times mean nothing to another
 /// queue, nor to this one's successor after a restart, so it reads only the words that it gave.
+/// A cluster's leaders share one clock, and do read each other's.
 class Marks {
  public:
   explicit Marks(const Queue& queue);
+
+  /// For a queue that has just taken over. All that pass the same origin read each other's words.
+  void inherit(std::string origin);
+  /// For a mark that comes from the log.
+  Mark adopt(Mark mark) const;
 
   /// The present moment.
   std::string issue() const { return word_for(Mark::of(queue_)); }
@@ -51,6 +62,8 @@ class Marks {
   const Queue& queue_;
   /// Random. It goes into each word's checksum.
   std::string origin_;
+  /// Earlier marks are inherited.
+  TimePoint since_ = TimePoint::min();
 };
 
 }  // namespace haricot::storage

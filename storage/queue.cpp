@@ -26,6 +26,14 @@ void Queue::record(const auto& change, Job* job) {
   }
 }
 
+std::set<ClientId> Queue::absent_holders() {
+  std::set<ClientId> holders;
+  for (const Job* job : state_.clients.absent().held.items()) {
+    holders.insert(job->status().holder);
+  }
+  return holders;
+}
+
 void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
   now_ = std::max(now_, now);
   std::map<ClientId, Client*> resumed;

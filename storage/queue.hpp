@@ -68,6 +68,9 @@ class Queue {
   /// thrown `std::bad_alloc` here is no longer whole.
   Job* apply(const Change& change) { return state_.apply(change); }
 
+  /// The clients that hold jobs in a copy.
+  std::set<ClientId> absent_holders();
+
   /// Makes a copy live. A client that has been connected under its old id keeps its jobs. All other
   /// reserved jobs become ready, with that attempt taken off. The journal, if there is one yet, is
   /// told of this without being asked for room.

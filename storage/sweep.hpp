@@ -25,7 +25,9 @@ class Sweep {
     std::optional<Millis> older_than;
   };
 
-  Sweep(Plan plan, const Mark& mark) : plan_(std::move(plan)), mark_(mark) {}
+  /// With a `count`, it goes on from another that had got so far.
+  Sweep(Plan plan, const Mark& mark, std::uint64_t count = 0)
+      : plan_(std::move(plan)), mark_(mark), count_(count) {}
   /// Its mark is the present moment.
   Sweep(Plan plan, const Queue& queue) : Sweep(std::move(plan), Mark::of(queue)) {}
 
@@ -35,6 +37,8 @@ class Sweep {
   bool has_room(const Queue& queue) const {
     return queue.has_room(plan_.action == Action::flush ? Step::removal : Step::other);
   }
+  const Plan& plan() const { return plan_; }
+  const Mark& mark() const { return mark_; }
   Action action() const { return plan_.action; }
   std::uint64_t count() const { return count_; }
 
@@ -53,7 +57,7 @@ class Sweep {
   /// Jobs are taken from the front of their line until one there must stay. From then on, this
   /// pages through the rest.
   std::optional<Cursor> cursor_;
-  std::uint64_t count_ = 0;
+  std::uint64_t count_;
 };
 
 }  // namespace haricot::storage

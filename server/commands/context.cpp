@@ -4,6 +4,17 @@
 
 namespace haricot::server {
 
+void Context::succeed(const Context& front, Cluster& cluster, std::string marks_origin) {
+  allocator_ = front.allocator_;
+  cluster_ = &cluster;
+  marks_.inherit(std::move(marks_origin));
+}
+
+void Context::count_refused_elsewhere(std::uint64_t connections, std::uint64_t puts) {
+  counts_.refused_connections += connections;
+  counts_.refused_puts += puts;
+}
+
 void Context::connection_opened() {
   ++counts_.connections;
   ++counts_.total_connections;

@@ -51,6 +51,7 @@ enum class Warning : std::uint8_t {
   stranger,
   handshake,
   connections,
+  cluster,
   descriptors
 };
 
@@ -81,11 +82,19 @@ class Context {
   /// Null on a server that stands alone.
   Cluster* cluster() const { return cluster_; }
   void join(Cluster* cluster) { cluster_ = cluster; }
+  /// For the context of a node that has just taken the lead. It shares the memory of the node's
+  /// `front`, and reads the marks that earlier leaders gave with this origin.
+  void succeed(const Context& front, Cluster& cluster, std::string marks_origin);
+  /// A leader runs each node's commands under that node's limits.
+  void set_limits(const Limits& limits) { limits_ = limits; }
 
   void count_command(protocol::Verb verb) { ++counts_.commands[static_cast<std::size_t>(verb)]; }
+  /// For one that has had no effect, and will be run again.
+  void uncount_command(protocol::Verb verb) { --counts_.commands[static_cast<std::size_t>(verb)]; }
   void count_refused_connection() { ++counts_.refused_connections; }
   void count_refused_put() { ++counts_.refused_puts; }
   void count_refused_tube() { ++counts_.refused_tubes; }
+  void count_refused_elsewhere(std::uint64_t connections, std::uint64_t puts);
 
   void connection_opened();
   void connection_closed(const Caller& caller);

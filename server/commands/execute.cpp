@@ -135,8 +135,7 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
       break;
     case Refusal::cluster_max_bytes:
       context.warn(Warning::disk,
-                   "--cluster-max-bytes is reached: puts and settings are refused until jobs have "
-                   "been deleted");
+                   "--cluster-max-bytes is reached: puts are refused until jobs have been deleted");
       break;
     case Refusal::max_tubes:
       context.count_refused_tube();

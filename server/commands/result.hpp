@@ -112,4 +112,18 @@ inline bool must_retry(const Result& result) {
   return is(result, Pending::no_room_yet) || is(result, Pending::no_memory_yet);
 }
 
+inline Result result_of(storage::WaitEnd end) {
+  if (end == storage::WaitEnd::out_of_memory) {
+    return Refusal::out_of_memory;
+  }
+  return end == storage::WaitEnd::timed_out ? protocol::Status::timed_out
+                                            : protocol::Status::deadline_soon;
+}
+
+/// Whether the next command must wait. A sweep or a listing is a turn's share of work by itself.
+inline bool ends_turn(const Result& result) {
+  return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
+         std::holds_alternative<result::JobList>(result);
+}
+
 }  // namespace haricot::server

@@ -197,7 +197,8 @@ void Engine::schedule(Requester& requester) {
 void Engine::stall(Requester& requester) {
   requester.turn_hook_.unlink();
   stalled_.push_back(requester);
-  if (!queue_.has_room(storage::Step::other) && durability_.is_too_full_for(0)) {
+  if (context_.cluster() == nullptr && !queue_.has_room(storage::Step::other) &&
+      durability_.is_too_full_for(0)) {
     context_.warn(Warning::disk, "the binlog's disk is full: commands are waiting for room");
   }
   turn_wanted_ = true;

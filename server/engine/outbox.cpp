@@ -34,6 +34,14 @@ void Outbox::add_ok(std::string_view bytes) {
   add_block(StatusLine(Status::ok, bytes.size()), bytes);
 }
 
+void Outbox::add_replies(std::string replies) {
+  if (text_.empty() && replies.size() > text_.capacity()) {
+    text_ = std::move(replies);
+  } else {
+    text_ += replies;
+  }
+}
+
 void Outbox::add_list(std::unique_ptr<NameList> list) {
   const std::size_t before = text_.size();
   try {

@@ -30,6 +30,8 @@ class Outbox {
   void add_job(protocol::Status status, const storage::Job& job);
   void add_found(storage::JobId id, std::string_view bytes);
   void add_ok(std::string_view bytes);
+  /// Whole ones, as a cluster's leader has written them.
+  void add_replies(std::string replies);
   /// Adds its first slice. Nothing else may be added while it `has_more`.
   void add_list(std::unique_ptr<NameList> list);
 

@@ -50,7 +50,7 @@ class RemoteSession {
 
 class Remote {
  public:
-  /// `stats` counts only sessions of the first kind as connections.
+  /// A session of the second kind has one round, and `stats` does not count it as a connection.
   enum class Kind : std::uint8_t { connection, request };
 
   virtual std::unique_ptr<RemoteSession> open(RemoteClient& client, Kind kind) = 0;

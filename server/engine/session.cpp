@@ -21,23 +21,24 @@ constexpr std::size_t largest_fail = protocol::max_line + protocol::max_error_si
 constexpr std::string_view request_refused = "out of memory: a request was refused";
 constexpr std::string_view connection_closed = "out of memory: a connection was closed";
 
-Result result_of(storage::WaitEnd end) {
-  if (end == storage::WaitEnd::out_of_memory) {
-    return Refusal::out_of_memory;
-  }
-  return end == storage::WaitEnd::timed_out ? Status::timed_out : Status::deadline_soon;
-}
-
-/// Whether the next command must wait. A sweep or a listing is a turn's share of work by itself.
-bool ends_turn(const Result& result) {
-  return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
-         std::holds_alternative<result::JobList>(result);
+/// A node answers these itself, since they matter most when there is no leader.
+bool is_for_leader(Outcome outcome, protocol::Verb verb) {
+  using enum protocol::Verb;
+  return outcome == Outcome::command && verb != quit && verb != stats_cluster && verb != stats_etcd;
 }
 
 }  // namespace
 
 Session::Session(Engine& engine, Stream& stream)
     : engine_(engine), stream_(stream), caller_{engine.queue().connect(*this)} {
+  if (Remote* remote = engine.remote()) {
+    try {
+      remote_ = remote->open(*this, Remote::Kind::connection);
+    } catch (const std::bad_alloc&) {
+      engine_.queue().disconnect(caller_.client);
+      throw;
+    }
+  }
   engine_.context().connection_opened();
 }
 
@@ -84,12 +85,18 @@ void Session::end_input() {
 }
 
 void Session::end_wait() {
+  if (remote_) {
+    return remote_->end_wait();
+  }
   engine_.queue().stop_waiting(caller_.client);
   wait_ended(storage::WaitEnd::timed_out);
 }
 
 void Session::lost_replies_after(storage::TimePoint time) {
   caller_.client.unreached_after = time;
+  if (remote_) {
+    remote_->lost_replies_after(time);
+  }
 }
 
 void Session::wind_up() {
@@ -97,6 +104,13 @@ void Session::wind_up() {
   engine_.queue().stop_waiting(caller_.client);
   caller_.sweep.reset();
   closing_ = true;
+  if (remote_) {
+    // As after a restart, the jobs that it holds count no attempt.
+    remote_->lost_replies_after(storage::TimePoint::min());
+    if (is_waiting()) {
+      remote_.reset();
+    }
+  }
 }
 
 void Session::proceed() {
@@ -213,6 +227,9 @@ std::string_view Session::run(std::string_view input) {
     std::size_t commands = 0;
     while (run_one(input) && ++commands < commands_per_turn && outbox_->size() < output_per_turn) {
     }
+    if (has_unanswered()) {
+      remote_->send(!caller_.input_ended);
+    }
   } catch (const std::bad_alloc&) {
     engine_.context().warn(Warning::memory, connection_closed);
     closing_ = true;
@@ -221,7 +238,7 @@ std::string_view Session::run(std::string_view input) {
     engine_.outboxes().give_back(std::move(outbox_));
   }
   starved_ = starved_ || input.empty();
-  closing_ = closing_ || (starved_ && caller_.input_ended && !caller_.sweep);
+  closing_ = closing_ || (starved_ && caller_.input_ended && !caller_.sweep && !has_unanswered());
   return input;
 }
 
@@ -234,6 +251,18 @@ bool Session::run_one(std::string_view& input) {
   const std::string_view input_before = input;
   protocol::Command command;
   const Outcome outcome = reader_.read(input, engine_.context().limits().max_job_size, command);
+  if (outcome == Outcome::command && reader_before.body_is_lifted()) {
+    command.body = caller_.body.view();
+  }
+  const auto put_back = [&] {
+    reader_ = reader_before;
+    input = input_before;
+    return false;
+  };
+  // Whatever this node answers by itself waits for the leader's answers to all before it.
+  if (remote_ && (is_for_leader(outcome, command.verb) || has_unanswered())) {
+    return (is_for_leader(outcome, command.verb) && relay(command)) || put_back();
+  }
   if (outcome == Outcome::incomplete) {
     starved_ = true;
     return false;
@@ -244,15 +273,12 @@ bool Session::run_one(std::string_view& input) {
     return !closing_;
   }
 
-  if (reader_before.body_is_lifted()) {
-    command.body = caller_.body.view();
-  }
   const Result result = engine_.execute(command, *this, caller_);
   if (must_retry(result)) {
     stalled_ = true;
-    reader_ = reader_before;
-    input = input_before;
-  } else if (const auto* delivery = std::get_if<result::Delivery>(&result)) {
+    return put_back();
+  }
+  if (const auto* delivery = std::get_if<result::Delivery>(&result)) {
     dependence_ = std::max(dependence_, engine_.gate().of_delivery(*delivery->job));
   } else if (!std::holds_alternative<Pending>(result) &&
              protocol::row_of(command.verb).access != protocol::Access::none) {
@@ -261,6 +287,27 @@ bool Session::run_one(std::string_view& input) {
   reply(result);
   closing_ = is(result, Pending::quitting);
   return !ends_turn(result) && !outbox_->has_more();
+}
+
+bool Session::relay(const protocol::Command& command) {
+  if (!remote_->add(command)) {
+    return false;
+  }
+  caller_.body = {};
+  return true;
+}
+
+void Session::answered(std::string replies) {
+  engine_.wake(*this);
+  if (!outbox_) {
+    outbox_ = engine_.outboxes().take();
+  }
+  outbox_->add_replies(std::move(replies));
+}
+
+void Session::cut_off() {
+  engine_.wake(*this);
+  closing_ = true;
 }
 
 void Session::reply(const Result& result) {
@@ -367,7 +414,7 @@ void Session::sent(std::size_t bytes) {
   outbox_->consume(bytes);
   if (outbox_->empty()) {
     engine_.outboxes().give_back(std::move(outbox_));
-    if (can_run() && (!starved_ || caller_.input_ended)) {
+    if (can_run() && (!starved_ || caller_.input_ended || has_unanswered())) {
       engine_.schedule(*this);
     }
   } else if (outbox_->size() == 0) {

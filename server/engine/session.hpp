@@ -23,8 +23,9 @@ class Stream {
 };
 
 /// It runs commands only while it has no unsent replies, so a client that does not read is soon not
-/// read from. After any call that changes it, its owner calls `Engine::settle`.
-class Session final : public Requester, private storage::Worker {
+/// read from. After any call that changes it, its owner calls `Engine::settle`. On a node of a
+/// cluster it parses commands all the same, but has the leader run them.
+class Session final : public Requester, private storage::Worker, private RemoteClient {
  public:
   Session(Engine& engine, Stream& stream);
   Session(const Session&) = delete;
@@ -47,8 +48,8 @@ class Session final : public Requester, private storage::Worker {
   std::size_t output(std::span<std::string_view> pieces) const;
   void sent(std::size_t bytes);
 
-  bool is_over() const { return closing_ && !outbox_; }
-  bool is_waiting() const { return caller_.client.waiting(); }
+  bool is_over() const { return closing_ && !outbox_ && !awaits_leader(); }
+  bool is_waiting() const { return remote_ ? remote_->is_waiting() : caller_.client.waiting(); }
   /// Right after `receive`: whether those bytes get no reply until more have come.
   bool awaits_rest_of_request() const { return starved_ && can_run(); }
 
@@ -63,7 +64,15 @@ class Session final : public Requester, private storage::Worker {
   bool is_kept_waiting(storage::TimePoint deadline) override;
   std::string address() const override { return stream_.address(); }
 
-  bool can_run() const { return !closing_ && !outbox_ && !is_waiting() && !caller_.sweep; }
+  void answered(std::string replies) override;
+  void cut_off() override;
+  bool relay(const protocol::Command& command);
+  bool has_unanswered() const { return remote_ && remote_->has_requests(); }
+  bool awaits_leader() const { return remote_ && remote_->awaits_answer(); }
+
+  bool can_run() const {
+    return !closing_ && !outbox_ && !caller_.client.waiting() && !caller_.sweep && !awaits_leader();
+  }
   /// Returns the part of `input` to keep.
   std::string_view run(std::string_view input);
   /// False if no further command may run now.
@@ -86,6 +95,8 @@ class Session final : public Requester, private storage::Worker {
   Stream& stream_;
   Caller caller_;
   protocol::RequestReader reader_;
+  /// Null on a server that stands alone.
+  std::unique_ptr<RemoteSession> remote_;
 
   /// Null while there is nothing to send.
   std::unique_ptr<Outbox> outbox_;

@@ -21,6 +21,9 @@ class ForwardedRequest final : private Requester {
   ~ForwardedRequest();
 
   void start();
+  bool may_change() const {
+    return admitted_ && admitted_->request.method != "GET" && admitted_->request.method != "HEAD";
+  }
   /// Null unless a kick or a flush is under way.
   const storage::Sweep* sweep() const { return exchange_ ? exchange_->sweep() : resumed_.get(); }
 

@@ -1,0 +1,83 @@
+#include "server/cluster/leader/proxy.hpp"
+
+#include "server/cluster/leader/downstream.hpp"
+
+namespace haricot::server::cluster {
+namespace {
+
+storage::Queue& at_time(storage::Queue& queue, TimePoint now) {
+  queue.set_time(now);
+  return queue;
+}
+
+}  // namespace
+
+Term::Term(Replica& state, const Limits& limits, TimePoint now)
+    : replica(state), journal(state), engine(at_time(state.queue, now), journal, limits) {}
+
+Proxy::Proxy(Downstream& relay, storage::ClientId session) : relay_(relay), session_(session) {}
+
+Engine& Proxy::engine() const {
+  return relay_.term().engine;
+}
+
+void Proxy::take(const message::Round& round, std::string_view bytes) {
+  round_began_ = engine().queue().now();
+  const Note* earlier = relay_.term().replica.notes.find(session_, round.number);
+  if (earlier == nullptr) {
+    note_ = {{.session = session_, .round = round.number}};
+    return run(round, bytes);
+  }
+  note_ = *earlier;
+  recall();
+  if (const auto progress = std::exchange(note_.sweep, std::nullopt)) {
+    resume(round,
+           std::make_unique<storage::Sweep>(
+               progress->plan, engine().context().marks().adopt(progress->mark), progress->count));
+  } else {
+    // It is noted again, since the relay may soon confirm the place where it was.
+    finish(Outcome::change);
+  }
+}
+
+void Proxy::go_on_later() {
+  hook.unlink();
+  relay_.term().running.push_back(*this);
+}
+
+void Proxy::finish(Outcome outcome) {
+  Term& term = relay_.term();
+  hook.unlink();
+  held_answer_ = codec::encode(note_.answer);
+  Note note = std::exchange(note_, {});
+  if (outcome == Outcome::local) {
+    return release();
+  }
+  if (outcome == Outcome::change) {
+    term.replica.notes.add(std::move(note));
+  }
+  term.gathered.push_back(*this);
+}
+
+void Proxy::release() {
+  hook.unlink();
+  relay_.send_answer(held_answer_);
+  std::string().swap(held_answer_);
+  answer_has_left();
+}
+
+void Proxy::note_progress() {
+  if (const storage::Sweep* under_way = sweep()) {
+    Note note = note_;
+    note.sweep = {under_way->plan(), under_way->mark(), under_way->count()};
+    relay_.term().replica.notes.add(std::move(note));
+  }
+}
+
+void Proxy::detach() {
+  note_progress();
+  hook.unlink();
+  abandon_round();
+}
+
+}  // namespace haricot::server::cluster
