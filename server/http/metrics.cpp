@@ -141,8 +141,8 @@ void add_cluster(Exposition& out, ClusterStatus cluster) {
   add_table(out, cluster_figures(), cluster, [](std::string_view /*any*/) { return true; });
 
   // A node that has restarted may be listed twice for a moment, once as lost.
-  std::ranges::stable_partition(cluster.nodes,
-                                [](const NodeStatus& node) { return node.role != NodeRole::lost; });
+  std::stable_partition(cluster.nodes.begin(), cluster.nodes.end(),
+                        [](const NodeStatus& node) { return node.role != NodeRole::lost; });
   add_each(
       out, {"haricot_cluster_node_info", "Always 1; the labels give the node's role and version"},
       cluster.nodes,
