@@ -18,5 +18,6 @@ foreach(folder codec process commands config report engine binlog net http clust
 endforeach()
 
 add_executable(haricotd main.cpp)
-target_link_libraries(haricotd PRIVATE haricot-server-binlog haricot-http-wire spdlog::spdlog)
+target_link_libraries(haricotd
+  PRIVATE haricot-cluster-net haricot-server-binlog haricot-http-wire spdlog::spdlog)
 install(TARGETS haricotd)

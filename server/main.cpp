@@ -5,6 +5,7 @@
 
 #include "server/binlog/startup.hpp"
 #include "server/binlog/tools.hpp"
+#include "server/cluster/net/service.hpp"
 #include "server/http/wire/server.hpp"
 #include "server/net/reactor.hpp"
 #include "server/process/logging.hpp"
@@ -65,8 +66,10 @@ http::Guard load_guard(const Options& options) {
 ExitCode check_config(const Options& options) {
   const auto is_tls = [](const ListenAddress& address) { return address.kind.tls; };
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
-                            (options.http && is_tls(*options.http)));
+                            (options.http && is_tls(*options.http)) ||
+                            is_tls(options.cluster.peer));
   load_guard(options);
+  cluster::load_credentials(options.cluster);
   if (options.user) {
     check_user(*options.user);
   }
@@ -89,6 +92,7 @@ ExitCode serve(const Options& options) {
   for (const Listener::Bound& bound : listener.endpoints(Service::http)) {
     refuse_if_open_to_all(bound.endpoint, guard);
   }
+  cluster::Credentials credentials = cluster::load_credentials(options.cluster);
   if (options.user) {
     become_user(*options.user);
   }
@@ -100,13 +104,20 @@ ExitCode serve(const Options& options) {
           : Storage{std::make_unique<MemoryDurability>(options.segment_size),
                     "no binlog: jobs are in memory only, and are lost when the server stops"};
 
+  Allocator allocator(options.limits.max_memory);
   Engine engine(queue, *kept.durability, options.limits);
-  Reactor reactor(io, listener, signals, engine, options, std::move(tls));
+  std::unique_ptr<cluster::NodeService> node;
+  if (options.cluster.enabled()) {
+    node = std::make_unique<cluster::NodeService>(io, engine, options.cluster, listener,
+                                                  std::move(credentials));
+  }
+  Reactor reactor(io, listener, signals, engine, allocator, options, std::move(tls));
+  reactor.cluster = node.get();
   reactor.apply_tube_options(options);
   http::Server http_server(reactor, guard);
   warn_if_open_to_all(listener, options);
   spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, listener.addresses(),
-               kept.description);
+               node ? node->description() : kept.description);
   reactor.run();
   return ExitCode::success;
 }
@@ -152,6 +163,9 @@ ExitCode run(std::span<char*> arguments) {
     spdlog::critical("{}", error.what());
     return ExitCode::bad_usage;
   } catch (const binlog::Refusal& refusal) {
+    spdlog::critical("{}", refusal.what());
+    return ExitCode::bad_log;
+  } catch (const cluster::Unusable& refusal) {
     spdlog::critical("{}", refusal.what());
     return ExitCode::bad_log;
   } catch (const std::system_error& error) {

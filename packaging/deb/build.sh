@@ -8,7 +8,8 @@ build=$(realpath "$1")
 output=$(realpath "$2")
 
 # Packages with code in the programs, whose licences ask that their notices go with it.
-compiled_in=(libcli11-dev libfmt-dev libjs-chart.js libspdlog-dev libtomlplusplus-dev)
+compiled_in=(libcli11-dev libfmt-dev libjs-chart.js libprotozero-dev libspdlog-dev
+  libtomlplusplus-dev)
 
 # Dating everything by the last commit makes one build give the same bytes each time.
 : "${SOURCE_DATE_EPOCH:=$(git -C "$here" log -1 --format=%ct 2>/dev/null || date +%s)}"

@@ -6,3 +6,5 @@ add_library(haricot-cluster STATIC
   node.cpp)
 target_link_libraries(haricot-cluster
   PUBLIC haricot-leader PRIVATE spdlog::spdlog)
+
+add_subdirectory(net)

@@ -13,7 +13,7 @@
 
 namespace haricot::server {
 
-enum class Service : std::uint8_t { queue, http };
+enum class Service : std::uint8_t { queue, http, peer };
 
 /// How the connections of a listener are served.
 struct ListenerKind {

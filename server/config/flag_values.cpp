@@ -68,6 +68,14 @@ std::uint64_t size_in_bytes(const std::string& flag, const std::string& text) {
   return *size;
 }
 
+std::uint64_t mebibyte_or_more(const std::string& flag, const std::string& text) {
+  const std::uint64_t size = size_in_bytes(flag, text);
+  if (size < 1U << 20) {
+    refuse_value(flag, text, "1M or more. Give it a unit");
+  }
+  return size;
+}
+
 std::uint64_t size_up_to_gibibyte(const std::string& flag, const std::string& text,
                                   Options& options) {
   const std::uint64_t size = size_in_bytes(flag, text);

@@ -14,6 +14,8 @@ std::uint64_t whole_number(const std::string& flag, const std::string& text, std
 std::uint16_t port_number(const std::string& text);
 
 std::uint64_t size_in_bytes(const std::string& flag, const std::string& text);
+/// For a limit, where so little as a few bytes means that the unit was forgotten.
+std::uint64_t mebibyte_or_more(const std::string& flag, const std::string& text);
 /// Too large a size is cut rather than refused, so that a line written for beanstalkd still starts.
 std::uint64_t size_up_to_gibibyte(const std::string& flag, const std::string& text,
                                   Options& options);

@@ -7,6 +7,7 @@
 
 #include "packaging/help_formatter.hpp"
 #include "protocol/words.hpp"
+#include "server/config/cluster_flags.hpp"
 #include "server/config/config_keys.hpp"
 #include "server/config/flag_values.hpp"
 #include "server/process/process.hpp"
@@ -27,6 +28,7 @@ Examples:
   haricotd --listen 127.0.0.1:11300 --listen unix:/run/haricot.sock
   haricotd --allow 10.0.0.0/8 --max-memory 2G
   haricotd --tube 'emails max-attempts=5 backoff=steps:10s,1m,5m'
+  haricotd --etcd q1,q2,q3                    Be a node of a cluster
   haricotd --config /etc/haricot/haricot.toml --check-config
   haricotd --check /var/lib/haricot           Report on a binlog without changing it)";
 
@@ -131,12 +133,7 @@ void declare_limits(CLI::App& app, Options& options) {
         limits.max_job_size = size_up_to_gibibyte("--max-job-size", text, options);
       });
   add(app, "--max-memory", "SIZE", "Refuse puts past this [3/4 of the cgroup's or the machine's]",
-      [&](Text text) {
-        limits.max_memory = size_in_bytes("--max-memory", text);
-        if (limits.max_memory < 1U << 20) {
-          refuse_value("--max-memory", text, "1M or more. Give it a unit");
-        }
-      });
+      [&](Text text) { limits.max_memory = mebibyte_or_more("--max-memory", text); });
   add(app, "--max-connections", "N", "Close connections past this many [100000]", [&](Text text) {
     limits.max_connections = whole_number("--max-connections", text, 1, UINT32_MAX);
   });
@@ -146,6 +143,38 @@ void declare_limits(CLI::App& app, Options& options) {
       fmt::format("Set a tube's {}; repeatable", protocol::list_setting_names()),
       [&](Text text) { options.tubes.push_back(tube_option(text)); })
       ->take_all();
+}
+
+void declare_cluster(CLI::App& app, Options& options) {
+  app.option_defaults()->group("Cluster");
+  ClusterOptions& cluster = options.cluster;
+  add(app, "--etcd", "URL,...", "Be a node of a cluster, with its jobs in this etcd; repeatable",
+      [&](Text text) { add_etcd_urls(text, cluster.etcd); })
+      ->take_all();
+  add(app, "--cluster", "NAME", "Which of the queues in that etcd [haricot]",
+      [&](Text text) { cluster.name = cluster_name(text); });
+  add(app, "--node", "NAME", "This node's name [the host's]",
+      [&](Text text) { cluster.node = node_name(text); });
+  add(app, "--peer", "[tls:]HOST:PORT", "Listen for the other nodes here [0.0.0.0:11390]",
+      [&](Text text) { cluster.peer = peer_address(text); });
+  add(app, "--peer-ca", "FILE", "Trust these authorities for other nodes [the system's]",
+      [&](Text text) { cluster.peer_ca = text; });
+  add(app, "--cluster-timeout", "TIME", "Close a client that has waited so long for a leader [10s]",
+      [&](Text text) { cluster.timeout = cluster_timeout(text); });
+  add(app, "--cluster-max-bytes", "SIZE", "Refuse puts past this much in etcd [512M]",
+      [&](Text text) {
+        options.limits.cluster_max_bytes = mebibyte_or_more("--cluster-max-bytes", text);
+      });
+  EtcdAccess& access = cluster.etcd_access;
+  add(app, "--etcd-ca", "FILE", "Trust these authorities for etcd [the system's]",
+      [&](Text text) { access.ca = text; });
+  add(app, "--etcd-cert", "FILE", "Show etcd this client certificate, in PEM",
+      [&](Text text) { access.cert = text; });
+  add(app, "--etcd-key", "FILE", "Its private key", [&](Text text) { access.key = text; });
+  add(app, "--etcd-user", "NAME", "Log in to etcd as this user",
+      [&](Text text) { access.user = text; });
+  add(app, "--etcd-password-file", "FILE", "With the password in this file",
+      [&](Text text) { access.password_file = text; });
 }
 
 void declare_tasks(CLI::App& app, Options& options) {
@@ -193,8 +222,8 @@ class Flags {
         ->configurable(false);
     add_switch(app_, "-V,--verbose", "Also log each connection", options.verbose);
     app_.add_flag("-c,-n")->description("Accepted and ignored, as by beanstalkd");
-    for (const auto declare :
-         {declare_listening, declare_storage, declare_limits, declare_http, declare_tasks}) {
+    for (const auto declare : {declare_listening, declare_storage, declare_limits, declare_http,
+                               declare_cluster, declare_tasks}) {
       declare(app_, options);
     }
     for (CLI::Option* option : app_.get_options()) {
@@ -272,6 +301,10 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
     options.http_access.hosts.clear();
     options.given.erase("http-host");
   }
+  if (first.given("--etcd")) {
+    options.cluster.etcd.clear();
+    options.given.erase("etcd");
+  }
   Flags(options).read_command_line(arguments);
   if (options.listen.empty()) {
     options.listen.push_back({{}, options.address, options.port});
@@ -279,6 +312,7 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
     options.given.erase("address");
     options.given.erase("port");
   }
+  complete_cluster_options(options);
   return options;
 }
 

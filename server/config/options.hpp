@@ -49,17 +49,39 @@ struct EtcdUrl {
   std::string host;
   std::uint16_t port = 0;
 
+  /// Such as `http://q1:2379`.
+  std::string text() const;
+
   bool operator==(const EtcdUrl&) const = default;
 };
+
+/// Empty where not given.
+struct EtcdAccess {
+  std::string ca;
+  std::string cert;
+  std::string key;
+  std::string user;
+  std::string password_file;
+
+  bool operator==(const EtcdAccess&) const = default;
+};
+
+inline constexpr std::uint16_t default_peer_port = 11390;
 
 struct ClusterOptions {
   /// Empty for a server that stands alone.
   std::vector<EtcdUrl> etcd;
+  EtcdAccess etcd_access;
   std::string name = "haricot";
   /// Once all is read it has the host's name, unless one was given.
   std::string node;
+  ListenAddress peer{{Service::peer}, "0.0.0.0", default_peer_port};
+  /// Empty for the system's authorities.
+  std::string peer_ca;
   /// How long a command waits while there is no leader.
   std::chrono::milliseconds timeout{10'000};
+
+  bool enabled() const { return !etcd.empty(); }
 
   bool operator==(const ClusterOptions&) const = default;
 };

@@ -10,6 +10,8 @@ namespace {
 
 /// Clients never get the highest descriptors, so that the binlog can always open its files.
 constexpr std::uint64_t descriptors_for_log = 24;
+/// Nor can they keep a node from etcd and from the other nodes.
+constexpr std::uint64_t descriptors_for_cluster = 128;
 
 /// Each holds its buffers before the client has proved anything.
 constexpr std::size_t max_handshakes = 1024;
@@ -25,7 +27,10 @@ Admitter::Admitter(asio::io_context& io, Reactor& reactor, const Options& option
 void Admitter::admit(Socket socket, const Endpoint& peer, ListenerKind kind) {
   reactor_.begin_event();
   try {
-    if (lets_in(socket, peer, kind)) {
+    if (kind.service == Service::peer) {
+      // `--allow` and the limits are for clients. The cluster has a guard and a bound of its own.
+      reactor_.cluster->accept(std::move(socket), peer, kind.tls ? &*tls_ : nullptr);
+    } else if (lets_in(socket, peer, kind)) {
       const bool is_tcp = peer.protocol().family() != AF_UNIX;
       PeerSocket admitted(std::move(socket), is_tcp ? &keepalive_ : nullptr);
       if (kind.tls) {
@@ -44,7 +49,9 @@ bool Admitter::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) 
   const auto has_peer = [&](const Network& network) { return network.contains(*peer.data()); };
   const std::vector<Network>& allow = options_.allow;
   const std::uint64_t descriptors = descriptor_limit();
-  const std::uint64_t kept = options_.binlog ? descriptors_for_log : 1;
+  const std::uint64_t kept = options_.cluster.enabled() ? descriptors_for_cluster
+                             : options_.binlog          ? descriptors_for_log
+                                                        : 1;
   if (peer.protocol().family() != AF_UNIX && !allow.empty() &&
       std::none_of(allow.begin(), allow.end(), has_peer)) {
     refuse(Warning::stranger,
@@ -66,7 +73,7 @@ bool Admitter::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) 
 }
 
 void Admitter::greet(PeerSocket socket, const Endpoint& peer, Service service) {
-  tls_->greet(std::move(socket), std::bind_front(&Admitter::greeted, this, peer, service));
+  tls_->greet(std::move(socket), service, std::bind_front(&Admitter::greeted, this, peer, service));
   ++handshakes_;
   context().resize_buffer(0, Tls::channel_footprint);
 }

@@ -30,16 +30,17 @@ Specific endpoint_as(const Endpoint& endpoint) {
   return specific;
 }
 
-[[noreturn]] void cannot_listen(const std::string& where, const ErrorCode& error) {
-  const char* remedy = "Check -l and -p, --listen or --http";
+[[noreturn]] void cannot_listen(const std::string& where, ListenerKind kind,
+                                const ErrorCode& error) {
+  const char* remedy = "Check";
   if (error == asio::error::address_in_use) {
-    remedy =
-        "Stop what is listening there, or choose another address with -l, -p, --listen or --http";
+    remedy = "Stop what is listening there, or choose another address with";
   } else if (error == asio::error::access_denied) {
-    remedy = "Run as a user who may, or choose another address with -l, -p, --listen or --http";
+    remedy = "Run as a user who may, or choose another address with";
   }
+  const char* flags = kind.service == Service::peer ? "--peer" : "-l, -p, --listen or --http";
   throw std::runtime_error(
-      fmt::format("cannot listen on {}: {}. {}", where, error.message(), remedy));
+      fmt::format("cannot listen on {}: {}. {} {}", where, error.message(), remedy, flags));
 }
 
 void tune_tcp(int descriptor, std::chrono::seconds keepalive) {
@@ -87,6 +88,9 @@ Listener::Listener(asio::io_context& io, const Options& options)
   std::vector<ListenAddress> addresses = options.listen;
   if (options.http) {
     addresses.push_back(*options.http);
+  }
+  if (options.cluster.enabled()) {
+    addresses.push_back(options.cluster.peer);
   }
   for (const ListenAddress& address : addresses) {
     const auto replaces = [&](const Port& port) {
@@ -157,7 +161,7 @@ void Listener::bind_unix(const std::string& path, ListenerKind kind) {
     }
   }
   if (error) {
-    cannot_listen(where, error);
+    cannot_listen(where, kind, error);
   }
   unix_paths_.push_back(path);
 }
@@ -172,14 +176,14 @@ void Listener::bind_tcp(const std::string& host, std::uint16_t port, ListenerKin
   for (const asio::ip::address& address : addresses) {
     error = bind(Tcp::endpoint(address, port), kind);
     if (error == asio::error::address_in_use) {
-      cannot_listen(describe(Tcp::endpoint(address, port)), error);
+      cannot_listen(describe(Tcp::endpoint(address, port)), kind, error);
     }
     if (!error) {
       port = endpoint_as<Tcp::endpoint>(ports_.back().acceptor.local_endpoint()).port();
     }
   }
   if (ports_.size() == before) {
-    cannot_listen(fmt::format("{}:{}", host, port), error);
+    cannot_listen(fmt::format("{}:{}", host, port), kind, error);
   }
 }
 
@@ -219,8 +223,10 @@ void Listener::start(Handlers handlers) {
 
 void Listener::close() {
   for (Port& port : ports_) {
-    ErrorCode ignored;
-    port.acceptor.close(ignored);
+    if (port.kind.service != Service::peer) {
+      ErrorCode ignored;
+      port.acceptor.close(ignored);
+    }
   }
   for (const std::string& path : std::exchange(unix_paths_, {})) {
     ::unlink(path.c_str());

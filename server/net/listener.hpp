@@ -30,10 +30,11 @@ class Listener {
   ~Listener();
 
   void start(Handlers handlers);
+  /// The peer port stays open: other nodes take a closed one for a sign that the leader has died.
   void close();
 
   std::vector<Bound> endpoints(Service service) const;
-  /// All of them, for people.
+  /// Those of the clients, for people.
   std::string addresses() const;
   bool needs_tls() const;
 

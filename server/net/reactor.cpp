@@ -10,23 +10,26 @@
 namespace haricot::server {
 namespace {
 
-/// How long a stop waits for clients to take their last replies.
+/// How long a stop waits for clients to take their last replies, and for a node to leave.
 constexpr storage::Seconds stop_grace{2};
 
 }  // namespace
 
 Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals,
-                 Engine& engine, const Options& options, std::optional<Tls> tls)
+                 Engine& engine, Allocator& allocator, const Options& options,
+                 std::optional<Tls> tls)
     : io_(io),
       listener_(listener),
       signals_(signals),
       engine_(engine),
+      allocator_(allocator),
       options_(options),
       tls_(std::move(tls)),
       admitter_(io, *this, options, tls_),
       hangups_(io),
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
       watchdog_(io.get_executor()),
+      grace_(io.get_executor()),
       timer_(io.get_executor()) {
   engine_.context().admit_against(allocator_);
   if (options_.binlog) {
@@ -49,6 +52,9 @@ void Reactor::run() {
                      end_event();
                    }});
   await_signal();
+  if (cluster != nullptr) {
+    cluster->start([this] { post_turn(); });
+  }
   engine_.store_imposed_settings();
   run_turn();
   systemd::report_ready("listening on " + listener_.addresses());
@@ -85,12 +91,16 @@ void Reactor::close(Channel& channel) {
 void Reactor::apply_tube_options(const Options& options) {
   begin_event();
   for (const TubeOption& tube : options.tubes) {
-    engine_.impose_settings(tube.name, tube.settings);
+    if (cluster != nullptr) {
+      cluster->submit(fmt::format("configure-tube {} {}", tube.name, tube.words));
+    } else {
+      engine_.impose_settings(tube.name, tube.settings);
+    }
   }
 }
 
 void Reactor::begin_event() {
-  if (phase_ == Phase::serving) {
+  if (takes_turns()) {
     const storage::TimePoint now = monotonic_now();
     engine_.set_time(now, wall_clock(now));
   }
@@ -99,20 +109,21 @@ void Reactor::begin_event() {
 void Reactor::end_event() {
   engine_.settle();
   if (phase_ != Phase::serving) {
-    return stop_if_done();
+    stop_if_done();
+    if (!takes_turns()) {
+      return;
+    }
   }
   const storage::Queue& queue = engine_.queue();
   allocator_.observe(queue.now(), engine_.context().memory_used());
 
-  const storage::TimePoint due = std::min(engine_.next_deadline(), allocator_.next_deadline());
+  storage::TimePoint due = std::min(engine_.next_deadline(), allocator_.next_deadline());
+  // A turn that is posted will ask the cluster afterwards.
+  if (cluster != nullptr && !turn_posted_) {
+    due = std::min(due, cluster->next_deadline());
+  }
   if (due <= queue.now()) {
-    // Posted, it runs after the other sockets that are ready, and one write covers them all.
-    if (!std::exchange(turn_posted_, true)) {
-      asio::post(io_, [this] {
-        turn_posted_ = false;
-        run_turn();
-      });
-    }
+    post_turn();
   } else if (due < timer_due_) {
     // A timer that has become too early is left to fire: that is cheaper than moving it.
     timer_due_ = due;
@@ -126,13 +137,26 @@ void Reactor::end_event() {
   }
 }
 
+// Posted, it runs after the other sockets that are ready, and one write covers them all.
+void Reactor::post_turn() {
+  if (!std::exchange(turn_posted_, true)) {
+    asio::post(io_, [this] {
+      turn_posted_ = false;
+      run_turn();
+    });
+  }
+}
+
 void Reactor::run_turn() {
-  if (phase_ != Phase::serving) {
+  if (!takes_turns()) {
     return;
   }
   begin_event();
   if (BlockingTask* task = engine_.run_turn()) {
     start_task(*task);
+  }
+  if (cluster != nullptr) {
+    cluster->run_turn(engine_.queue().now(), engine_.clock());
   }
   end_event();
 }
@@ -167,7 +191,10 @@ void Reactor::await_signal() {
     if (error) {
       return;
     }
-    if (signal == SIGUSR1) {
+    if (signal == SIGUSR1 && cluster != nullptr) {
+      cluster->submit("drain on");
+      post_turn();
+    } else if (signal == SIGUSR1) {
       engine_.context().set_draining(true);
     } else if (phase_ == Phase::serving) {
       signal == SIGHUP ? reload() : begin_stop();
@@ -192,14 +219,15 @@ void Reactor::reload() {
   std::string status = "listening on " + listener_.addresses();
   try {
     const Options fresh = read_options(options_.arguments).value();
-    if (tls_) {
-      Tls renewed(fresh.tls);
-      if (renewed.is_out_of_date()) {
-        throw BadUsage(
-            fmt::format("--tls-cert: {} has expired, or is not valid yet", fresh.tls.cert));
-      }
-      tls_ = std::move(renewed);
+    std::optional<Tls> renewed = tls_ ? std::optional(Tls(fresh.tls)) : std::nullopt;
+    if (renewed && renewed->is_out_of_date()) {
+      throw BadUsage(
+          fmt::format("--tls-cert: {} has expired, or is not valid yet", fresh.tls.cert));
     }
+    if (cluster != nullptr) {
+      cluster->reload();
+    }
+    tls_ = std::move(renewed);
     apply_tube_options(fresh);
     spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
                  fresh.tubes.size());
@@ -238,15 +266,21 @@ void Reactor::begin_stop() {
 
 void Reactor::finish_stop() {
   phase_ = Phase::sending_last_replies;
-  engine_.stop();
-  timer_.expires_after(stop_grace);
-  timer_.async_wait([this](const ErrorCode&) { io_.stop(); });
+  if (cluster != nullptr) {
+    cluster->begin_stop();
+    post_turn();
+  } else {
+    engine_.stop();
+  }
+  grace_.expires_after(stop_grace);
+  grace_.async_wait([this](const ErrorCode&) { io_.stop(); });
   end_event();
 }
 
 void Reactor::stop_if_done() {
   if (phase_ == Phase::sending_last_replies && connections_.empty() && closing_channels_ == 0 &&
-      (http == nullptr || !http->has_connections())) {
+      (http == nullptr || !http->has_connections()) &&
+      (cluster == nullptr || cluster->has_stopped())) {
     io_.stop();
   }
 }

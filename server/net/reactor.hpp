@@ -26,17 +26,40 @@ class HttpService {
   ~HttpService() = default;
 };
 
+/// Whatever makes this server a node of a cluster.
+class ClusterService {
+ public:
+  /// `ask_for_turn` may then be called whenever something has arrived.
+  virtual void start(std::function<void()> ask_for_turn) = 0;
+  /// A connection to the peer port. `tls` is null if that is plain.
+  virtual void accept(Socket socket, const Endpoint& from, const Tls* tls) = 0;
+  virtual void run_turn(storage::TimePoint now, storage::WallClock clock) = 0;
+  virtual storage::TimePoint next_deadline() const = 0;
+  /// Has the leader run a command for the operator.
+  virtual void submit(std::string line) = 0;
+  /// Reads its certificates and password again. If it throws `BadUsage`, the old ones stay.
+  virtual void reload() = 0;
+  /// After the connections have been wound up. It needs turns until it `has_stopped`.
+  virtual void begin_stop() = 0;
+  virtual bool has_stopped() const = 0;
+
+ protected:
+  ~ClusterService() = default;
+};
+
 class Reactor {
  public:
   /// `signals` has SIGTERM, SIGINT, SIGHUP and SIGUSR1. `tls` must be there if
   /// the listener needs it.
   Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
-          const Options& options, std::optional<Tls> tls);
+          Allocator& allocator, const Options& options, std::optional<Tls> tls);
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor();
 
   HttpService* http = nullptr;
+  /// Null on a server that stands alone. It must outlast the reactor, which ends the sessions.
+  ClusterService* cluster = nullptr;
 
   /// Gives the tubes the settings of `--tube`.
   void apply_tube_options(const Options& options);
@@ -66,6 +89,9 @@ class Reactor {
  private:
   static constexpr std::size_t scratch_size = 256 * 1024;
 
+  /// A node's last replies come from the leader, so it takes turns also while it stops.
+  bool takes_turns() const { return phase_ == Phase::serving || cluster != nullptr; }
+  void post_turn();
   void run_turn();
   void start_task(BlockingTask& task);
   void await_signal();
@@ -79,6 +105,7 @@ class Reactor {
   Listener& listener_;
   asio::signal_set& signals_;
   Engine& engine_;
+  Allocator& allocator_;
   const Options& options_;
   std::optional<Tls> tls_;
   Admitter admitter_;
@@ -87,9 +114,9 @@ class Reactor {
 
   std::unique_ptr<char[]> scratch_;
   storage::List<Connection, &Connection::hook> connections_;
-  Allocator allocator_{options_.limits.max_memory};
 
   Timer watchdog_;
+  Timer grace_;
   Timer timer_;
   storage::TimePoint timer_due_ = storage::never;
   bool turn_posted_ = false;

@@ -2,161 +2,29 @@
 
 #include <fstream>
 
-#include <boost/asio/ssl/context.hpp>
-#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/ssl/error.hpp>
 #include <fmt/format.h>
+
+#include "server/net/tls_channel.hpp"
 
 namespace haricot::server {
 namespace {
 
 namespace ssl = asio::ssl;
 
-constexpr std::chrono::seconds handshake_deadline{5};
-constexpr std::chrono::seconds farewell_deadline{1};
-
-/// What TLS reads from. If it has to read a second time for one result, the first read ended in the
-/// middle of a record.
-class RecordSocket : public PeerSocket {
- public:
-  explicit RecordSocket(PeerSocket socket) : PeerSocket(std::move(socket)) {}
-
-  void expect_record() { has_read_ = false; }
-
-  template <class Handler>
-  void async_read_some(asio::mutable_buffer buffer, Handler&& handler) {
-    // Asio reads into an empty buffer only to put off a handler.
-    if (buffer.size() == 0) {
-      return PeerSocket::async_read_some(buffer, std::forward<Handler>(handler));
-    }
-    if (std::exchange(has_read_, true)) {
-      acknowledge_now();
-    }
-    read_when_ready(buffer, std::forward<Handler>(handler));
-  }
-
- private:
-  /// Asio's own read may take bytes at once and tell of them only after the timers, which would
-  /// then miss a command that came in time.
-  template <class Handler>
-  void read_when_ready(asio::mutable_buffer buffer, Handler handler) {
-    async_wait(wait_read, [this, buffer, handler = std::move(handler)](ErrorCode error) mutable {
-      const std::size_t size = error ? 0 : read_some(buffer, error);
-      if (error == asio::error::would_block) {
-        read_when_ready(buffer, std::move(handler));
-      } else {
-        handler(error, size);
-      }
-    });
-  }
-
-  bool has_read_ = false;
-};
-
-class TlsChannel final : public Channel, public std::enable_shared_from_this<TlsChannel> {
- public:
-  TlsChannel(PeerSocket socket, ssl::context& context)
-      : deadline_(socket.get_executor()), stream_(std::move(socket), context) {}
-
-  void greet(Tls::Greeted greeted) {
-    close_after(handshake_deadline);
-    stream_.async_handshake(
-        ssl::stream_base::server,
-        [self = shared_from_this(), greeted = std::move(greeted)](const ErrorCode& error) {
-          if (self->deadline_.cancel() == 0) {
-            greeted(asio::error::timed_out, nullptr);
-          } else if (error) {
-            self->socket().close_gently();
-            greeted(error == ssl::error::stream_truncated ? asio::error::eof : error, nullptr);
-          } else {
-            // Under TLS 1.3 the client has the last word, and its first request waits behind that.
-            self->socket().acknowledge_now();
-            greeted(error, self);
-          }
-        });
-  }
-
-  void read_some(asio::mutable_buffer buffer, Done done) override {
-    stream_.next_layer().expect_record();
-    // Requests are framed, so a close without TLS's own notice can cut none short unseen.
-    stream_.async_read_some(
-        buffer, [done = std::move(done)](const ErrorCode& error, std::size_t size) {
-          done(error == ssl::error::stream_truncated ? asio::error::eof : error, size);
-        });
-  }
-
-  std::size_t buffered() override {
-    const SSL* const tls = stream_.native_handle();
-    return static_cast<std::size_t>(SSL_pending(tls)) + BIO_ctrl_pending(SSL_get_rbio(tls));
-  }
-
-  void write(asio::const_buffer buffer, Done done) override {
-    asio::async_write(stream_, buffer, std::move(done));
-  }
-
-  void end_output() override {
-    if (notice_ != Notice::unsent) {
-      return;
-    }
-    notice_ = Notice::under_way;
-    // OpenSSL is told for a moment that the client's notice has come, so that only ours is awaited.
-    SSL* const native = stream_.native_handle();
-    const int before = SSL_get_shutdown(native);
-    SSL_set_shutdown(native, before | SSL_RECEIVED_SHUTDOWN);
-    stream_.async_shutdown([self = shared_from_this()](const ErrorCode&) {
-      self->notice_ = Notice::sent;
-      ErrorCode ignored;
-      self->socket().shutdown(Socket::shutdown_send, ignored);
-      self->finish_close();
-    });
-    SSL_set_shutdown(native, before | SSL_SENT_SHUTDOWN);
-  }
-
-  void close(std::function<void()> closed) override {
-    closed_ = std::move(closed);
-    if (notice_ == Notice::sent) {
-      return finish_close();
-    }
-    close_after(farewell_deadline);
-    end_output();
-  }
-
-  PeerSocket& socket() override { return stream_.next_layer(); }
-
- private:
-  /// How far our `close_notify` has got.
-  enum class Notice : std::uint8_t { unsent, under_way, sent };
-
-  void close_after(std::chrono::seconds time) {
-    deadline_.expires_after(time);
-    deadline_.async_wait([self = shared_from_this()](const ErrorCode& error) {
-      if (!error) {
-        self->socket().close_gently();
-        self->finish_close();
-      }
-    });
-  }
-
-  void finish_close() {
-    if (closed_) {
-      deadline_.cancel();
-      socket().close_gently();
-      std::exchange(closed_, nullptr)();
-    }
-  }
-
-  Timer deadline_;
-  ssl::stream<RecordSocket> stream_;
-  Notice notice_ = Notice::unsent;
-  /// Set while a close is under way.
-  std::function<void()> closed_;
-};
-
 /// Asio's own constructor would put TLS 1.0 in place of the system's minimum version.
-std::shared_ptr<ssl::context> make_context() {
-  auto context = std::make_shared<ssl::context>(SSL_CTX_new(TLS_server_method()));
-  if (SSL_CTX_get_min_proto_version(context->native_handle()) < TLS1_2_VERSION) {
-    SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
+std::shared_ptr<ssl::context> make_context(const SSL_METHOD* side) {
+  auto context = std::make_shared<ssl::context>(SSL_CTX_new(side));
+  SSL_CTX* const native = context->native_handle();
+  if (SSL_CTX_get_min_proto_version(native) < TLS1_2_VERSION) {
+    SSL_CTX_set_min_proto_version(native, TLS1_2_VERSION);
   }
+  // Without resumption, every connection is checked against the authorities of the last reload.
+  SSL_CTX_set_options(native, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
+  SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(native, 0);
+  // Else OpenSSL would ask for a passphrase on the terminal.
+  SSL_CTX_set_default_passwd_cb(native, [](char*, int, int, void*) { return -1; });
   return context;
 }
 
@@ -175,33 +43,58 @@ void load(std::string_view flag, const std::string& path, std::string_view expec
   }
 }
 
-}  // namespace
-
-Tls::Tls(const TlsFiles& files) : context_(make_context()) {
-  SSL_CTX* const native = context_->native_handle();
-  // Without resumption, every connection is checked against the authorities of the last reload.
-  SSL_CTX_set_options(native, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET);
-  SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_tickets(native, 0);
-  // Else OpenSSL would ask for a passphrase on the terminal.
-  SSL_CTX_set_default_passwd_cb(native, [](char*, int, int, void*) { return -1; });
-
-  load("--tls-cert", files.cert, "a certificate chain in PEM",
-       [&] { context_->use_certificate_chain_file(files.cert); });
-  load("--tls-key", files.key, "the certificate's key, in PEM and without a passphrase", [&] {
-    context_->use_private_key_file(files.key, ssl::context::pem);
-    if (SSL_CTX_check_private_key(native) != 1) {
+/// `flags` is what the two flags begin with.
+void load_identity(ssl::context& context, const std::string& flags, const std::string& cert,
+                   const std::string& key) {
+  load(flags + "-cert", cert, "a certificate chain in PEM",
+       [&] { context.use_certificate_chain_file(cert); });
+  load(flags + "-key", key, "the certificate's key, in PEM and without a passphrase", [&] {
+    context.use_private_key_file(key, ssl::context::pem);
+    if (SSL_CTX_check_private_key(context.native_handle()) != 1) {
       throw boost::system::system_error(static_cast<int>(ERR_get_error()),
                                         asio::error::get_ssl_category());
     }
   });
+}
+
+void load_authorities(ssl::context& context, std::string_view flag, const std::string& path) {
+  load(flag, path, "a list of certificates in PEM", [&] { context.load_verify_file(path); });
+  // Else an intermediate authority would count only beside its root, which lets in all that the
+  // root has signed.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()),
+                              X509_V_FLAG_PARTIAL_CHAIN);
+}
+
+void expect_host(SSL* session, const std::string& host) {
+  // An IP address is checked as one, and may not be sent as a server name.
+  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) != 1 &&
+      (SSL_set1_host(session, host.c_str()) != 1 ||
+       SSL_set_tlsext_host_name(session, host.c_str()) != 1)) {
+    // Verification then fails, rather than passing for any name.
+    SSL_set_verify(session, SSL_VERIFY_PEER, [](int, X509_STORE_CTX*) { return 0; });
+  }
+  SSL_set_hostflags(session, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+}
+
+std::string explain_verdict(long verdict, const std::string& host, const std::string& flags) {
+  if (verdict == X509_V_ERR_HOSTNAME_MISMATCH || verdict == X509_V_ERR_IP_ADDRESS_MISMATCH) {
+    return fmt::format("its certificate is not for {}. Use a name that it lists", host);
+  }
+  if (verdict == X509_V_ERR_CERT_HAS_EXPIRED) {
+    return "its certificate, or its authority's, has expired";
+  }
+  return fmt::format("its certificate is not trusted: {}. Check {}-ca",
+                     X509_verify_cert_error_string(verdict), flags);
+}
+
+}  // namespace
+
+Tls::Tls(const TlsFiles& files) : context_(make_context(TLS_server_method())) {
+  load_identity(*context_, "--tls", files.cert, files.key);
   if (!files.client_ca.empty()) {
-    load("--tls-client-ca", files.client_ca, "a list of certificates in PEM",
-         [&] { context_->load_verify_file(files.client_ca); });
-    SSL_CTX_set_client_CA_list(native, SSL_load_client_CA_file(files.client_ca.c_str()));
-    // Else an intermediate authority would count only beside its root, which lets in all of the
-    // root's clients.
-    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(native), X509_V_FLAG_PARTIAL_CHAIN);
+    load_authorities(*context_, "--tls-client-ca", files.client_ca);
+    SSL_CTX_set_client_CA_list(context_->native_handle(),
+                               SSL_load_client_CA_file(files.client_ca.c_str()));
     context_->set_verify_mode(ssl::verify_peer | ssl::verify_fail_if_no_peer_cert);
   }
 }
@@ -212,8 +105,69 @@ bool Tls::is_out_of_date() const {
                             X509_get0_notAfter(certificate)) != 0;
 }
 
-void Tls::greet(PeerSocket socket, Greeted greeted) const {
-  std::make_shared<TlsChannel>(std::move(socket), *context_)->greet(std::move(greeted));
+std::shared_ptr<Channel> Tls::greet(PeerSocket socket, Service service, Greeted greeted) const {
+  return shake_hands(std::move(socket), *context_, ssl::stream_base::server, [&](SSL* session) {
+    // A node proves itself by the cluster's secret, and need not be one of the queue's clients.
+    if (service == Service::peer) {
+      SSL_set_verify(session, SSL_VERIFY_NONE, nullptr);
+    }
+    return std::move(greeted);
+  });
+}
+
+TlsClient::TlsClient(const Settings& settings)
+    : context_(make_context(TLS_client_method())), flags_(settings.flags) {
+  context_->set_verify_mode(ssl::verify_peer);
+  if (settings.ca.empty()) {
+    context_->set_default_verify_paths();
+  } else {
+    load_authorities(*context_, flags_ + "-ca", settings.ca);
+  }
+  if (!settings.cert.empty() || !settings.key.empty()) {
+    load_identity(*context_, flags_, settings.cert, settings.key);
+  }
+  if (settings.http2) {
+    constexpr std::array<unsigned char, 3> protocols = {2, 'h', '2'};
+    SSL_CTX_set_alpn_protos(context_->native_handle(), protocols.data(), protocols.size());
+  }
+}
+
+std::shared_ptr<Channel> TlsClient::greet(PeerSocket socket, const std::string& host,
+                                          Greeted greeted) const {
+  return shake_hands(std::move(socket), *context_, ssl::stream_base::client, [&](SSL* session) {
+    expect_host(session, host);
+    return [session, host, flags = flags_, greeted](const ErrorCode& error,
+                                                    std::shared_ptr<Channel> channel) {
+      if (channel) {
+        greeted(std::move(channel), {});
+      } else if (const long verdict = SSL_get_verify_result(session); verdict != X509_V_OK) {
+        greeted(nullptr, explain_verdict(verdict, host, flags));
+      } else if (error == asio::error::eof || error == asio::error::connection_reset) {
+        greeted(nullptr, "it hung up in the TLS handshake, and may not speak TLS on this port");
+      } else {
+        greeted(nullptr, "the TLS handshake failed: " + explain(error));
+      }
+    };
+  });
+}
+
+std::string explain(const ErrorCode& error) {
+  if (error == asio::error::eof) {
+    return "it closed the connection";
+  }
+  const bool is_tls = error.category() == asio::error::get_ssl_category();
+  switch (is_tls ? ERR_GET_REASON(static_cast<unsigned long>(error.value())) : 0) {
+    case SSL_R_WRONG_VERSION_NUMBER:
+      return "it does not speak TLS on this port";
+    // Which of these a server sends for which fault differs between releases of Go.
+    case SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED:
+    case SSL_R_TLSV1_ALERT_UNKNOWN_CA:
+    case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
+    case SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED:
+      return "it wants a valid client certificate, from an authority that it trusts";
+    default:
+      return error.message();
+  }
 }
 
 }  // namespace haricot::server

@@ -10,7 +10,8 @@ enum class ExitCode : std::uint8_t {
   success = 0,
   failure = 1,
   bad_usage = 2,
-  /// The binlog is damaged, or must not be served for another reason. A restart will not help.
+  /// The binlog, or a cluster's log in etcd, is damaged or must not be served for another reason. A
+  /// restart will not help.
   bad_log = 3,
 };
 

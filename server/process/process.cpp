@@ -5,6 +5,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -71,6 +73,12 @@ std::uint64_t memory_ceiling() {
     }
   }
   return ceiling;
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), name.size());
+  return name.data();
 }
 
 void check_user(const std::string& name) {

@@ -24,6 +24,8 @@ std::uint64_t descriptor_limit();
 /// The machine's memory, or the lowest limit of the cgroups that the process is in.
 std::uint64_t memory_ceiling();
 
+std::string host_name();
+
 /// Throws `BadUsage` if there is none of that name.
 void check_user(const std::string& name);
 

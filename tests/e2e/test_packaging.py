@@ -112,14 +112,19 @@ def test_the_configuration_shows_every_setting(prefix):
     assert keys == {flag[2:] for flag in long_flags(RELEASE)} - NOT_IN_CONFIG
 
 
-def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog):
+@pytest.mark.parametrize("left_out", [r"(?s)^## Cluster\n.*?(?=^##)", r"^binlog = .*"],
+                         ids=["alone", "node"])
+def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog, left_out):
     folder = prefix / "etc/haricot"
     run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=localhost",
         "-keyout", folder / "server.key", "-out", folder / "server.crt")
-    shutil.copy(folder / "server.crt", folder / "clients.crt")
-    (folder / "token").write_text("0123456789abcdef\n")
+    for name in ("clients.crt", "peers.crt", "etcd-ca.crt", "etcd-client.crt", "etcd-client.key"):
+        shutil.copy(folder / f"server{name[-4:]}", folder / name)
+    for name in ("token", "etcd-password"):
+        (folder / name).write_text("0123456789abcdef\n")
     config = folder / "haricot.toml"
     text = re.sub(r"^#(?=[\w-]+ = )", "", config.read_text(), flags=re.MULTILINE)
+    text = re.sub(left_out, "", text, flags=re.MULTILINE)
     text = text.replace("/etc/haricot", str(folder)).replace("/var/lib/haricot", str(binlog))
     config.write_text(text.replace('listen = [', 'listen = ["tls:127.0.0.1:11301", "unix:q", '))
     run(RELEASE, "--config", config, "--check-config")

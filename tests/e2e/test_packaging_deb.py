@@ -65,14 +65,14 @@ def test_lintian_has_no_error_and_no_warning(deb):
 def test_the_libraries_of_both_programs_are_dependencies(deb):
     depends = run("dpkg-deb", "--field", deb, "Depends")
     for library in ("libisal", "libspdlog", "libsystemd", "libssl", "libboost-json",
-                    "libtomlplusplus", "libjemalloc"):
+                    "libtomlplusplus", "libjemalloc", "libnghttp2"):
         assert library in depends
 
 
 def test_the_libraries_that_are_compiled_in_have_their_notices(deb, tmp_path):
     run("dpkg-deb", "--extract", deb, tmp_path)
     for package in ("libcli11-dev", "libfmt-dev", "libjs-chart.js", "libspdlog-dev",
-                    "libtomlplusplus-dev"):
+                    "libtomlplusplus-dev", "libprotozero-dev"):
         assert "Copyright" in (tmp_path / "usr/share/doc/haricot/notices" / package).read_text()
 
 

@@ -22,6 +22,9 @@ class Link {
   std::string input;
   /// Set once nothing more will arrive, to the cause.
   std::optional<std::string> ended;
+  /// The node sets it once the other end has proved that it is of this cluster. Until then the link
+  /// may be closed to make room for others.
+  bool is_proven = false;
 };
 
 class Network {

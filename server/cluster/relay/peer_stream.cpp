@@ -102,6 +102,7 @@ void PeerStream::shake_hands(const Frame& frame) {
   const std::string expected = proof_of(side_ == Side::relay ? Side::leader : Side::relay);
   is_trusted_ = frame.kind == Kind::proof && !their_challenge_.empty() &&
                 CRYPTO_memcmp(frame.bytes.data(), expected.data(), key_size) == 0;
+  link_->is_proven = is_trusted_;
   if (!is_trusted_) {
     fail("it is not a node of this cluster, or has yet to learn who leads");
   }

@@ -1,0 +1,22 @@
+// The values of the flags that make a server a node of a cluster, and the rules between them. A bad
+// value throws `CLI::ValidationError`.
+#pragma once
+
+#include "server/config/options.hpp"
+
+namespace haricot::server {
+
+/// Adds those that `urls` lacks. Commas or white space part them.
+void add_etcd_urls(const std::string& text, std::vector<EtcdUrl>& urls);
+
+/// In lower case, since two nodes that differed in that would each serve a queue of their own.
+std::string cluster_name(const std::string& text);
+std::string node_name(const std::string& text);
+ListenAddress peer_address(const std::string& text);
+std::chrono::milliseconds cluster_timeout(const std::string& text);
+
+/// Once all flags are read. It gives the node its name, and throws `BadUsage` for flags that do not
+/// go together.
+void complete_cluster_options(Options& options);
+
+}  // namespace haricot::server
