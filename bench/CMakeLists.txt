@@ -1,10 +1,13 @@
 add_executable(haricot-bench
   chart.cpp
+  cluster.cpp
+  cluster_workloads.cpp
   command_workloads.cpp
   connection.cpp
   growth.cpp
   load.cpp
   main.cpp
+  process.cpp
   rounds.cpp
   server.cpp
   stalls.cpp

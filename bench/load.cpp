@@ -30,7 +30,7 @@ Seconds own_cpu_time() {
 
 }  // namespace
 
-Load::Load(const Server& server, std::size_t body_size)
+Load::Load(const Service& server, std::size_t body_size)
     : server_(server),
       epoll_(checked(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
       body_size_(body_size) {

@@ -37,7 +37,7 @@ inline constexpr Clients polite_client{.connections = 1, .depth = 1};
 
 class Load {
  public:
-  explicit Load(const Server& server, std::size_t body_size = usual_body_size);
+  explicit Load(const Service& server, std::size_t body_size = usual_body_size);
 
   // Connects clients, and lets `prepare` talk on each connection first. Workers are blocked in
   // reserve when this returns.
@@ -78,7 +78,7 @@ class Load {
   static void send(Client& client, Step step, std::string_view requests);
   std::string_view body(std::size_t number) const;
 
-  const Server& server_;
+  const Service& server_;
   Descriptor epoll_;
   std::vector<Client> clients_;
   Verifier verifier_;

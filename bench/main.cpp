@@ -19,6 +19,7 @@ struct Options {
   std::string folder = "build/bench-data";
   std::string chart;
   bool growth = false;
+  bool cluster = false;
   bool list = false;
   bool markdown = false;
 };
@@ -31,8 +32,11 @@ void declare(CLI::App& app, Options& options) {
       ->check(CLI::ExistingFile);
   app.add_option("--beanstalkd", plan.beanstalkd, "The server to compare it with")
       ->check(CLI::ExistingFile);
+  app.add_option("--etcd", plan.etcd, "The etcd program; without it, no cluster is measured")
+      ->check(CLI::ExistingFile);
   app.add_flag("--list", options.list, "List the workloads and exit");
   app.add_flag("--growth", options.growth, "Run the growth workloads, which need no beanstalkd");
+  app.add_flag("--cluster", options.cluster, "Run the cluster's workloads");
   app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -42,18 +46,20 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--scale", plan.scale, "Shrink the counts of jobs, tubes and idle clients")
       ->check(CLI::Range(0.0001, 1.0))
       ->capture_default_str();
-  app.add_option("--dir", options.folder, "Where binlogs go; it should be on a real disk")
+  app.add_option("--dir", options.folder,
+                 "Where binlogs and etcd's data go; it should be on a real disk")
       ->capture_default_str();
   app.add_flag("--markdown", options.markdown, "Print the tables as Markdown");
   app.add_option("--chart", options.chart, "Draw the ratios in this SVG file");
   // `./dev bench --haricotd OTHER` comes after the script's own --haricotd.
-  for (const char* name : {"--haricotd", "--haricot", "--beanstalkd"}) {
+  for (const char* name : {"--haricotd", "--haricot", "--beanstalkd", "--etcd"}) {
     app.get_option(name)->take_last();
   }
   app.footer(
       "Examples:\n"
       "  ./dev bench pipelined restart\n"
       "  ./dev bench --growth --rounds 1 --scale 0.1\n"
+      "  ./dev bench --cluster\n"
       "  ./dev bench --markdown --chart ratios.svg\n"
       "It exits 1 if a server gave a wrong reply or none. A missed target is no error.");
 }
@@ -68,7 +74,7 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 
 auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
-                    command_workloads()};
+                    command_workloads(), cluster_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -82,18 +88,25 @@ const Workload& find_workload(std::string_view name) {
   throw std::runtime_error(fmt::format("there is no workload '{}'; see --list", name));
 }
 
+// Whether the flags choose it, as against its name.
+bool is_in_chosen_group(const Workload& workload, const Options& options) {
+  const bool is_default = options.names.empty() && !options.growth && !options.cluster;
+  if (needs_etcd(workload.contrast)) {
+    return options.cluster || (is_default && !options.plan.etcd.empty());
+  }
+  return workload.contrast == Contrast::sizes ? options.growth : is_default;
+}
+
 std::vector<const Workload*> choose_workloads(const Options& options) {
   std::vector<const Workload*> chosen;
   chosen.reserve(options.names.size());
   for (const std::string& name : options.names) {
     chosen.push_back(&find_workload(name));
   }
-  if (options.growth || chosen.empty()) {
-    for (const auto group : all_workloads()) {
-      for (const Workload& workload : group) {
-        if ((workload.contrast == Contrast::sizes) == options.growth) {
-          chosen.push_back(&workload);
-        }
+  for (const auto group : all_workloads()) {
+    for (const Workload& workload : group) {
+      if (is_in_chosen_group(workload, options)) {
+        chosen.push_back(&workload);
       }
     }
   }
@@ -105,8 +118,11 @@ void require_programs(const Plan& plan, const std::vector<const Workload*>& work
     throw std::runtime_error("name the server to measure with --haricotd PATH");
   }
   for (const Workload* workload : workloads) {
-    if (workload->contrast == Contrast::servers && plan.beanstalkd.empty()) {
+    if (needs_beanstalkd(workload->contrast) && plan.beanstalkd.empty()) {
       throw std::runtime_error("name the server to compare with, with --beanstalkd PATH");
+    }
+    if (needs_etcd(workload->contrast) && plan.etcd.empty()) {
+      throw std::runtime_error("name the etcd for a cluster, with --etcd PATH");
     }
   }
 }
@@ -128,6 +144,7 @@ int run(int argc, char** argv) {
     print_list("Stalls, at two sizes (--growth):", stall_workloads());
     print_list("The haricot command (rates by default, memory with --growth):",
                command_workloads());
+    print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
     return 0;
   }
   const std::vector<const Workload*> workloads = choose_workloads(options);

@@ -39,12 +39,23 @@ void alternate(const Plan& plan, Result& result) {
   Side baseline{{plan.machine, plan.haricotd, result.size, Seconds(plan.seconds), plan.haricot},
                 result.baseline};
   Side subject{baseline.trial, result.subject};
-  if (workload.contrast == Contrast::servers) {
-    baseline.trial.program = plan.beanstalkd;
-  } else if (workload.contrast == Contrast::generator) {
-    baseline.trial.command.clear();
-  } else {
-    subject.trial.size *= growth_factor;
+  switch (workload.contrast) {
+    case Contrast::cluster:
+      subject.trial.etcd = plan.etcd;
+      [[fallthrough]];
+    case Contrast::servers:
+      baseline.trial.program = plan.beanstalkd;
+      break;
+    case Contrast::generator:
+      baseline.trial.command.clear();
+      break;
+    case Contrast::sizes:
+      subject.trial.size *= growth_factor;
+      break;
+    case Contrast::backlog:
+      baseline.trial.etcd = subject.trial.etcd = plan.etcd;
+      baseline.trial.size = small_backlog(result.size);
+      break;
   }
   for (int round = 0; round < plan.rounds; ++round) {
     // Taking turns to go first spreads the machine's drift over both sides.
@@ -95,7 +106,7 @@ double Result::ratio() const {
   if (first <= 0 || second <= 0) {
     return unmeasured;
   }
-  const bool inverted = workload->contrast == Contrast::servers && !workload->figure.more_is_better;
+  const bool inverted = needs_beanstalkd(workload->contrast) && !workload->figure.more_is_better;
   return inverted ? first / second : second / first;
 }
 

@@ -12,6 +12,7 @@ struct Plan {
   std::string haricotd;
   std::string haricot;
   std::string beanstalkd;
+  std::string etcd;
   Machine machine;
   int rounds = 5;
   double seconds = 1;

@@ -20,6 +20,11 @@ struct Sample {
   double elapsed = unmeasured;
   double bytes_each = unmeasured;
   double wakeups_per_second = unmeasured;
+  // The pauses of a cluster, and the time that a node takes to join it.
+  double after_kill = unmeasured;
+  double after_freeze = unmeasured;
+  double at_step_down = unmeasured;
+  double to_join = unmeasured;
   // The share of its core that the generator used. Near 1, it may be what limits the rate.
   double generator_busy = unmeasured;
 };

@@ -58,7 +58,7 @@ std::string both_times(const Result& result, double Sample::* field) {
 }
 
 std::string verdict(const Result& result) {
-  if (std::isnan(result.ratio())) {
+  if (std::isnan(result.ratio()) || result.workload->must == 0) {
     return "-";
   }
   if (result.ratio() >= result.workload->aim) {
@@ -67,16 +67,25 @@ std::string verdict(const Result& result) {
   return result.ratio() >= result.workload->must ? "must" : "neither";
 }
 
+std::string format_target(double ratio) {
+  return ratio > 0 ? fmt::format("{:.1f}", ratio) : "-";
+}
+
 Row heading(Contrast contrast) {
   if (contrast == Contrast::sizes) {
     return {"Workload", "Figure", "Usual size", "Ten times", "Growth", "Spread", "p99"};
+  }
+  if (contrast == Contrast::backlog) {
+    return {"Workload", "Figure", "Few jobs", "Many jobs", "Growth", "Spread"};
   }
   if (contrast == Contrast::generator) {
     return {"Workload", "Figure", "Generator", "Command", "Ratio",
             "Must",     "Aim",    "Reached",   "Spread"};
   }
-  return {"Workload", "Figure",  "beanstalkd", "Haricot", "Ratio",       "Must",
-          "Aim",      "Reached", "Spread",     "p99",     "CPU per job", "Generator"};
+  return {
+      "Workload", "Figure", "beanstalkd",  contrast == Contrast::cluster ? "Cluster" : "Haricot",
+      "Ratio",    "Must",   "Aim",         "Reached",
+      "Spread",   "p99",    "CPU per job", "Generator"};
 }
 
 Row make_row(const Result& result, Layout layout) {
@@ -91,15 +100,16 @@ Row make_row(const Result& result, Layout layout) {
       result.error.empty() ? format_ratio(result.ratio()) : "failed"};
   if (workload.contrast == Contrast::sizes) {
     row.insert(row.end(), {spread, both_times(result, &Sample::p99)});
+  } else if (workload.contrast == Contrast::backlog) {
+    row.push_back(spread);
   } else if (workload.contrast == Contrast::generator) {
     row.insert(row.end(),
                {three_digits(workload.must), three_digits(workload.aim), verdict(result), spread});
   } else {
-    row.insert(
-        row.end(),
-        {fmt::format("{:.1f}", workload.must), fmt::format("{:.1f}", workload.aim), verdict(result),
-         spread, both_times(result, &Sample::p99), both_times(result, &Sample::cpu_per_job),
-         percent(result.subject.median(&Sample::generator_busy))});
+    row.insert(row.end(),
+               {format_target(workload.must), format_target(workload.aim), verdict(result), spread,
+                both_times(result, &Sample::p99), both_times(result, &Sample::cpu_per_job),
+                percent(result.subject.median(&Sample::generator_busy))});
   }
   return row;
 }
@@ -149,6 +159,16 @@ std::string_view legend(Contrast contrast) {
   if (contrast == Contrast::generator) {
     return "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts.";
   }
+  if (contrast == Contrast::cluster) {
+    return "Three nodes and three etcd members, beside one beanstalkd -b -f0. Ratio is times "
+           "better\n"
+           "than that. Pairs are beanstalkd / cluster. CPU is that of all six processes.";
+  }
+  if (contrast == Contrast::backlog) {
+    return "A cluster alone, with a thousand times as many jobs in the second figure. Growth is "
+           "the\n"
+           "second over the first. Pairs are few / many.";
+  }
   return "Ratio is times better than beanstalkd. Pairs are beanstalkd / Haricot. Generator is how\n"
          "busy the load's core was against Haricot: near 100%, it may be the limit.";
 }
@@ -180,6 +200,8 @@ std::string format_title(const Workload& workload, std::size_t size) {
   std::string sizes = with_commas(static_cast<double>(size));
   if (workload.contrast == Contrast::sizes) {
     sizes += " or " + with_commas(static_cast<double>(size * growth_factor));
+  } else if (workload.contrast == Contrast::backlog) {
+    sizes = with_commas(static_cast<double>(small_backlog(size))) + " or " + sizes;
   }
   return fmt::format(fmt::runtime(workload.title), sizes);
 }
@@ -198,7 +220,8 @@ std::string format_summary(const Result& result) {
 
 std::string format_tables(const Plan& plan, const std::vector<Result>& results, Layout layout) {
   std::string text;
-  for (const Contrast contrast : {Contrast::servers, Contrast::generator, Contrast::sizes}) {
+  for (const Contrast contrast : {Contrast::servers, Contrast::generator, Contrast::sizes,
+                                  Contrast::cluster, Contrast::backlog}) {
     std::vector<Row> rows{heading(contrast)};
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {

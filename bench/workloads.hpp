@@ -1,6 +1,7 @@
 // The workloads: what each does to a server, which figure judges it, and the ratio it should reach.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +20,8 @@ struct Trial {
   Seconds time;
   // The `haricot` command. Empty on the side where the load generator takes its place.
   std::string command;
+  // The etcd program. Empty unless this side is a cluster.
+  std::string etcd;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
 };
@@ -43,9 +46,26 @@ enum class Contrast {
   sizes,
   // The load generator, then the `haricot` command, both against Haricot.
   generator,
+  // beanstalkd with `-b -f0`, then a cluster.
+  cluster,
+  // A cluster at the workload's size over `backlog_factor`, then at that size.
+  backlog,
 };
 
 inline constexpr std::size_t growth_factor = 10;
+inline constexpr std::size_t backlog_factor = 1000;
+
+constexpr std::size_t small_backlog(std::size_t size) {
+  return std::max<std::size_t>(size / backlog_factor, 1);
+}
+
+constexpr bool needs_beanstalkd(Contrast contrast) {
+  return contrast == Contrast::servers || contrast == Contrast::cluster;
+}
+
+constexpr bool needs_etcd(Contrast contrast) {
+  return contrast == Contrast::cluster || contrast == Contrast::backlog;
+}
 
 struct Workload {
   std::string_view name;
@@ -69,6 +89,7 @@ std::span<const Workload> comparison_workloads();
 std::span<const Workload> growth_workloads();
 std::span<const Workload> stall_workloads();
 std::span<const Workload> command_workloads();
+std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
 void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes);

@@ -102,3 +102,44 @@ def test_a_server_that_is_in_no_cluster(command, haricot, beanstalkd, action):
     assert "is in no cluster" in haricot.error(1, "cluster", *action)
     beanstalkd.connect()
     assert "is beanstalkd" in command(beanstalkd).error(4, "cluster", *action)
+
+
+def test_cluster_shows_the_nodes_and_moves_the_lead(command, cluster):
+    leader, haricot = cluster.leader(), command(joined(*cluster.nodes))
+    records = haricot.json("cluster")
+    assert [each["type"] for each in records] == ["cluster", "node", "node", "node", "etcd"]
+    assert records[0]["leader"] == leader.name
+    assert records[-1]["health"] == "healthy" and records[-1]["quota_bytes"] == 2 << 30
+    assert [row[:2] for row in haricot.rows("cluster")[2:6]] == [["NODE", "ROLE"], *(
+        [node.name, "leader" if node is leader else "follower"] for node in cluster.nodes)]
+    assert "are one cluster; write" in command(*cluster.nodes).error(2, "status")
+
+    said = haricot("cluster", "step-down")
+    assert said == f"{leader.name} has stepped down, and {cluster.leader().name} leads.\n"
+    assert cluster.leader() is not leader
+
+
+def test_a_node_without_a_leader(command, start_cluster, own_etcd, daemon):
+    node = start_cluster("--cluster-timeout", "200ms", size=0, etcd=own_etcd()).add()
+    haricot = command(node)
+    result = haricot.run("cluster", status=3)
+    assert b"no leader" in result.stdout and b"unhealthy" in result.stdout
+    assert "q1 has no leader" in result.stderr
+    for words in ["status"], ["cluster", "step-down"]:
+        assert "has no leader" in haricot.error(3, *words)
+    assert command(joined(node, daemon))("put", "a", "x") == "1\n"
+
+
+def test_a_producer_and_a_worker_outlive_their_node(command, cluster):
+    leader = cluster.leader()
+    haricot = command(joined(leader, *cluster.followers()))
+    worker = haricot.start("work", "a", "--max-jobs", 2, "--", "cat")
+    producer = haricot.start("put", "a", "--lines")
+    producer.feed(b"before\n")
+    worker.wait_for_log("job 1, attempt 1: done")
+    producer.wait_for_log("1\n")
+    leader.kill()
+    producer.feed(b"after\n")
+    assert (producer.wait_for_exit(), producer.log) == (0, "1\n2\n")
+    assert worker.wait_for_exit() == 0
+    assert "after\na job 2, attempt 1: done" in worker.log

@@ -1,0 +1,134 @@
+#include "bench/process.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <deque>
+#include <fstream>
+#include <thread>
+
+namespace haricot::bench {
+namespace {
+
+void show_end_of(const std::filesystem::path& log) {
+  constexpr std::size_t most_lines = 10;
+  std::deque<std::string> lines;
+  std::ifstream file(log);
+  for (std::string line; std::getline(file, line);) {
+    lines.push_back(line);
+    if (lines.size() > most_lines) {
+      lines.pop_front();
+    }
+  }
+  for (const std::string& line : lines) {
+    std::fprintf(stderr, "\n  %s: %s", log.stem().c_str(), line.c_str());
+  }
+}
+
+}  // namespace
+
+int pin_to_cores(std::span<const std::size_t> cores) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  for (const std::size_t core : cores) {
+    CPU_SET(core, &set);
+  }
+  return ::sched_setaffinity(0, sizeof set, &set);
+}
+
+Folder::Folder(const std::filesystem::path& parent) {
+  std::string name = parent / "server-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(), "cannot make " + name);
+  }
+  path_ = name;
+}
+
+Folder::~Folder() {
+  std::error_code ignored;
+  if (std::uncaught_exceptions() > 0 && interrupted == 0) {
+    for (const auto& file : std::filesystem::directory_iterator(path_, ignored)) {
+      if (file.path().extension() == ".log") {
+        show_end_of(file.path());
+      }
+    }
+  }
+  std::filesystem::remove_all(path_, ignored);
+}
+
+Process::Process(std::vector<std::string> words, const std::filesystem::path& log,
+                 std::span<const std::size_t> cores) {
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  const Descriptor output(checked(
+      ::open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), "cannot make a log"));
+
+  pid_ = ::fork();
+  if (pid_ == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::dup2(output.get(), STDOUT_FILENO);
+    ::dup2(output.get(), STDERR_FILENO);
+    if (pin_to_cores(cores) == 0) {
+      ::execv(arguments[0], arguments.data());
+    }
+    std::perror(arguments[0]);
+    ::_exit(127);
+  }
+  checked(pid_, "fork");
+}
+
+Process::~Process() {
+  if (pid_ > 0) {
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+  }
+}
+
+Seconds Process::cpu_time() const {
+  clockid_t clock{};
+  timespec time{};
+  if (::clock_getcpuclockid(pid_, &clock) != 0 || ::clock_gettime(clock, &time) != 0) {
+    throw std::runtime_error("cannot read the server's CPU time");
+  }
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+Connection Process::connect_when_listening(Port port) {
+  const auto deadline = Clock::now() + std::chrono::seconds(patience_seconds);
+  for (;;) {
+    try {
+      return Connection(port);
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::connection_refused || Clock::now() > deadline) {
+        throw;
+      }
+    }
+    if (::waitpid(pid_, nullptr, WNOHANG) == pid_) {
+      pid_ = 0;
+      throw std::runtime_error("the server exited as it started");
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+}
+
+void Process::signal(int number) const {
+  // A pid of 0 would mean this program's whole group.
+  if (pid_ <= 0) {
+    throw std::runtime_error("the server has exited");
+  }
+  checked(::kill(pid_, number), "kill");
+}
+
+void Process::await_signal() {
+  int status = 0;
+  const pid_t result = ::waitpid(pid_, &status, WUNTRACED);
+  if (result == pid_ && !WIFSTOPPED(status)) {
+    pid_ = 0;
+  }
+  checked(result, "waitpid");
+}
+
+}  // namespace haricot::bench
