@@ -20,7 +20,7 @@ def _encode(data):
     return base64.b64encode(data.encode() if isinstance(data, str) else data).decode()
 
 
-def key_range(prefix):
+def _key_range(prefix):
     """All keys that begin with `prefix`, as etcd's requests name them."""
     return {"key": _encode(prefix), "range_end": _encode(prefix[:-1] + chr(ord(prefix[-1]) + 1))}
 
@@ -124,4 +124,4 @@ class Etcd:
     def read(self, prefix):
         """The values of the keys that begin with `prefix`, by key."""
         return {base64.b64decode(pair["key"]).decode(): base64.b64decode(pair.get("value", ""))
-                for pair in self.request("kv/range", key_range(prefix)).get("kvs", [])}
+                for pair in self.request("kv/range", _key_range(prefix)).get("kvs", [])}
