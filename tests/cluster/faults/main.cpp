@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "tests/cluster/faults/socket_link.hpp"
 #include "tests/cluster/load/checker.hpp"
@@ -116,6 +117,8 @@ int main(int argc, char** argv) {
     return 2;
   }
   try {
+    // The lone servers that soloists keep would log each refusal.
+    spdlog::set_level(spdlog::level::off);
     haricot::test::RealRun(*seed, ports).run();
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "the promise is broken: %s\n", failure.what());
