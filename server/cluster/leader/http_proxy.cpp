@@ -14,6 +14,7 @@ void HttpProxy::resume(const message::Round& round, std::unique_ptr<storage::Swe
   request_.emplace(engine(), round.http, std::move(sweep), [this](std::string response) {
     note_.answer.done = 1;
     note_.answer.replies = std::move(response);
+    tick();
     finish(request_->may_change() ? Outcome::change : Outcome::read);
   });
   request_->start();

@@ -45,6 +45,11 @@ void Proxy::go_on_later() {
   relay_.term().running.push_back(*this);
 }
 
+void Proxy::tick() {
+  storage::Queue& queue = engine().queue();
+  queue.set_time(queue.now() + Duration(1));
+}
+
 void Proxy::finish(Outcome outcome) {
   Term& term = relay_.term();
   hook.unlink();

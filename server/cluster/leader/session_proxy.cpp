@@ -148,6 +148,7 @@ SessionProxy::Step SessionProxy::run_one(const message::Request& request, Durati
   const Journal& journal = relay_.term().journal;
   const std::size_t gathered = journal.gathered();
   const Result result = engine().execute(command, *this, caller_);
+  tick();
   if (must_retry(result)) {
     return Step::stall;
   }
