@@ -14,11 +14,12 @@ HoldEnds hold_ends_of(const ClientConnection& connection, const std::vector<Faul
   Time calm_from = connection.closed;
   for (const Fault& fault : faults) {
     const bool is_hit = fault.lost[connection.node] && connection.opened <= fault.ended;
-    if ((is_hit || fault.times_out) && connection.closed <= fault.ended + lateness_of_a_close) {
+    const bool ends_with_it = connection.closed <= fault.ended + lateness_of_a_close;
+    if ((is_hit || fault.times_out) && ends_with_it) {
       // The leader may give the node up long before the client hears of it.
       ends.from = std::min(ends.from, fault.began);
     }
-    if (is_hit && fault.is_total && fault.leaves_majority && connection.opened < fault.began &&
+    if (is_hit && ends_with_it && fault.is_total && connection.opened < fault.began &&
         fault.healed > fault.struck + longest_hold_after_close) {
       ends.by = std::min(ends.by, fault.struck + longest_hold_after_close);
     }

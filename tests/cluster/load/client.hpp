@@ -22,8 +22,6 @@ struct Stage {
   /// The longest that a client rests between two sends.
   Time pace = 100ms;
   std::size_t largest_body = 1000;
-  /// Whether a put may get `OUT_OF_MEMORY` for the cluster's size.
-  bool may_be_full = false;
   /// Asks a client of this node for a sweep of several slices. It is cleared as that is sent.
   std::optional<std::size_t> long_sweep_at;
 

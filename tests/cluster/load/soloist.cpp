@@ -171,9 +171,6 @@ void Soloist::note(const Operation& operation, const Reply& reply) {
   if (operation.verb == Verb::flush_tube && std::erase(abandoned_, operation.tubes[0]) > 0) {
     return;
   }
-  if (stage_.may_be_full && operation.status == Status::out_of_memory) {
-    return;
-  }
   if (const auto expected = twin_->contradict(operation, reply)) {
     throw Violation(
         fmt::format("a lone server answers otherwise:\n  {}\nThe cluster: {}\nAlone: {}",

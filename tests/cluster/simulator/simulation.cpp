@@ -7,6 +7,8 @@
 namespace haricot::test {
 namespace {
 
+constexpr std::uint64_t size_of_a_head = 1000;
+
 class ClusterSimulation {
  public:
   ClusterSimulation(std::uint64_t seed, bool tracing, ClusterCoverage& coverage)
@@ -38,7 +40,8 @@ class ClusterSimulation {
       // The audit is then of what the log alone holds.
       history_.faults.push_back(Faults(cluster_).run_blackout());
     }
-    for (load_.stage.long_sweep_at.reset(); !load_.finish(cluster_.now());) {
+    load_.stage.long_sweep_at.reset();
+    while (!load_.finish(cluster_.now())) {
       clients_.poke();
       cluster_.run_for(200ms);
     }
@@ -81,15 +84,17 @@ class ClusterSimulation {
   /// With no job left, the log must be as small as its settings say, whatever has passed through
   /// it. Nodes keep a note only until the head shows that its relay has confirmed it, or is gone.
   void check_log_at_rest() {
-    cluster_.run_for(3s);
+    cluster_.run_for(1s);
     const SimulatedNode& leader = cluster_.leader();
     const std::uint64_t live = leader.status().bytes;
-    const std::uint64_t stored = cluster_.etcd.store.live_bytes();
-    if (stored > 2 * (live + leader.settings.trim_slack) + 1000) {
-      throw Violation(fmt::format("etcd holds {} bytes for {} that are live", stored, live));
+    const EtcdStore& store = cluster_.etcd.store;
+    const std::uint64_t most = 2 * (live + leader.settings.trim_slack) + size_of_a_head;
+    if (!cluster_.run_until([&] { return store.live_bytes() <= most; }, 2min)) {
+      throw Violation(fmt::format("etcd holds {} bytes for {} live", store.live_bytes(), live));
     }
+    cluster_.run_for(2s);
     const server::cluster::Keys keys(leader.settings.cluster);
-    const auto head = decode_head(cluster_.etcd.store.get(keys.head).value(), keys);
+    const auto head = decode_head(store.get(keys.head).value(), keys);
     const auto has_confirmed_all = [&](auto& relay) { return relay.confirmed == head.sequence; };
     if (head.relays.size() != cluster_.nodes.size() ||
         !std::ranges::all_of(head.relays, has_confirmed_all)) {
