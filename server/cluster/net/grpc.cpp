@@ -79,6 +79,7 @@ struct GrpcClient::Callbacks {
     const nghttp2_frame_hd& head = frame->hd;
     client(self).speaks_http2_ = true;
     client(self).is_going_away_ = client(self).is_going_away_ || head.type == NGHTTP2_GOAWAY;
+    client(self).unanswered_pings_ += head.type == NGHTTP2_PING ? 1 : 0;
     // A stream would stay half open, if the server ends a response while the request is unfinished.
     if ((head.type == NGHTTP2_HEADERS || head.type == NGHTTP2_DATA) &&
         (head.flags & NGHTTP2_FLAG_END_STREAM) != 0 &&
@@ -193,6 +194,7 @@ void GrpcClient::disconnect() {
 // Frames are left in nghttp2 until the connection is open, so a call that is cancelled meanwhile is
 // never sent.
 void GrpcClient::send_frames() {
+  unanswered_pings_ = 0;
   while (is_open_) {
     const std::uint8_t* bytes = nullptr;
     const ssize_t size = nghttp2_session_mem_send(session_, &bytes);
@@ -201,6 +203,13 @@ void GrpcClient::send_frames() {
     }
     transport_->send(as_text(bytes, static_cast<std::size_t>(size)));
   }
+}
+
+// etcd sends a PING for each request, to measure the link. Its answer goes with the next frames, a
+// tick later at most, which spares both sides a system call for each commit.
+bool GrpcClient::has_urgent_frames() const {
+  return nghttp2_session_get_outbound_queue_size(session_) > unanswered_pings_ ||
+         std::ranges::any_of(calls_, [](auto each) { return !each.second->has_given_request(); });
 }
 
 void GrpcClient::opened() {
@@ -214,7 +223,7 @@ void GrpcClient::received(std::string_view bytes) {
   silent_ticks_ = 0;
   const ssize_t result = nghttp2_session_mem_recv(
       session_, reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
-  if (result >= 0) {
+  if (result >= 0 && has_urgent_frames()) {
     send_frames();
   }
   if (is_going_away_) {
@@ -264,9 +273,9 @@ void GrpcClient::check_for_life() {
     // Empty settings must be acknowledged, like a PING. But etcd hangs up on a client whose PINGs
     // come less than 5 s apart, or while it has no call.
     nghttp2_submit_settings(session_, NGHTTP2_FLAG_NONE, nullptr, 0);
-    send_frames();
-    transport_->flush();
   }
+  send_frames();
+  transport_->flush();
   await_tick();
 }
 

@@ -99,6 +99,7 @@ class GrpcClient final : private Transport::Owner {
   void disconnect();
   void end_calls(const std::string& cause);
   void send_frames();
+  bool has_urgent_frames() const;
   void await_tick();
   void check_for_life();
 
@@ -118,6 +119,7 @@ class GrpcClient final : private Transport::Owner {
   bool speaks_http2_ = false;
   bool is_going_away_ = false;
   int silent_ticks_ = 0;
+  std::size_t unanswered_pings_ = 0;
 };
 
 }  // namespace haricot::server::cluster
