@@ -67,6 +67,8 @@ def test_nodes_speak_tls_and_need_no_client_certificate(start_cluster, certifica
     assert (scheme, host) == ("tls", "localhost")
     context = ssl.create_default_context(cafile=certificates.ca)
     assert leader.connect((host, int(port)), tls=context).socket.version()
+    # TLS can be turned on one node at a time.
+    assert cluster.add("--peer", "127.0.0.1:0").connect().job("peek 1").body == body
     leader.stop()
     assert client.reserve() == (1, body)
 

@@ -185,7 +185,7 @@ class EtcdClient::Member {
     attempt(call);
   }
 
-  void fail(MemberCall& call, std::string error) {
+  void fail(MemberCall& call, std::string error) const {
     call.error = with_remedy(std::move(error));
     finish(call);
     transports_.ask_for_turn();
