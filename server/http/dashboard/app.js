@@ -12,6 +12,8 @@ import { badge, empty } from "./parts.js";
 import { tubePage } from "./tube_page.js";
 
 const POLL_MS = 2000;
+/** A step-down leaves no leader for less than this, and is no cause for alarm. */
+const HANDOVER_MS = 500;
 const CLUSTER_PATH = "/cluster";
 
 /** @type {{path: string, page: Page} | null} */
@@ -118,15 +120,24 @@ function showLackOfLeader(cluster) {
 }
 
 /**
- * Null on a lone server. A node answers this at once, also without a leader.
+ * A node answers this at once, also without a leader.
  * @returns {Promise<Cluster | null>}
  */
+async function fetchCluster() {
+  const cluster = await find("cluster");
+  if (!cluster || cluster.leader) {
+    return cluster;
+  }
+  await new Promise((resolve) => setTimeout(resolve, HANDOVER_MS));
+  return find("cluster");
+}
+
+/** Null on a lone server. */
 async function lookAtCluster() {
   if (clustered === null) {
     clustered = (await call("GET", "")).clustered;
   }
-  /** @type {Cluster | null} */
-  const cluster = clustered ? await find("cluster") : null;
+  const cluster = clustered ? await fetchCluster() : null;
   clustered = cluster !== null;
   render(byId("cluster"), ...(cluster ? clusterLinks(cluster) : []));
   if (cluster && !cluster.leader) {
