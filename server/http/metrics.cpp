@@ -1,7 +1,5 @@
 #include "server/http/metrics.hpp"
 
-#include <set>
-
 #include <fmt/format.h>
 
 #include "server/http/exchange.hpp"
@@ -10,8 +8,6 @@
 
 namespace haricot::server::http {
 namespace {
-
-constexpr std::uint64_t one = 1;
 
 double seconds(storage::Duration time) {
   return std::chrono::duration<double>(std::max(time, storage::Duration(0))).count();
@@ -105,52 +101,43 @@ void add_table(Exposition& out, std::span<const Figure<Subject>> table, const Su
   }
 }
 
-/// For nodes or members of etcd. Prometheus takes a series once, so of two that have the same
-/// labels only the first is shown.
-template <class Subject>
-void add_each(Exposition& out, const figure::Metric& metric, const std::vector<Subject>& subjects,
-              auto labels_of, auto read) {
-  out.open(metric);
-  std::set<std::string> shown;
-  for (const Subject& subject : subjects) {
-    if (const auto [labels, is_new] = shown.insert(labels_of(subject)); is_new) {
-      out.sample(metric, *labels, read(subject));
-    }
-  }
-}
-
+/// For the nodes, or the members of etcd.
 template <class Subject>
 void add_list(Exposition& out, std::span<const Figure<Subject>> table,
               const std::vector<Subject>& subjects, auto labels_of) {
   for (const Figure<Subject>& row : table) {
     if (!row.metric.name.empty()) {
-      add_each(out, row.metric, subjects, labels_of, row.read);
+      out.open(row.metric);
+      for (const Subject& subject : subjects) {
+        out.sample(row.metric, labels_of(subject), row.read(subject));
+      }
     }
   }
 }
 
+/// Two nodes may have one name, but not one address too.
 std::string labels_of_node(const NodeStatus& node) {
   return label("node", node.name) + "," + label("address", node.address);
 }
 
-void add_cluster(Exposition& out, ClusterStatus cluster) {
-  const figure::Metric info{"haricot_cluster_info",
-                            "Always 1; the labels give --cluster and --node"};
+/// The metrics that have texts as labels, which no row of a table can give.
+void add_info(Exposition& out, const ClusterStatus& cluster) {
+  constexpr std::uint64_t one = 1;
+  figure::Metric info{"haricot_cluster_info", "Always 1; the labels give --cluster and --node"};
   out.open(info);
   out.sample(info, label("name", cluster.name) + "," + label("node", cluster.node), one);
-  add_table(out, cluster_figures(), cluster, [](std::string_view /*any*/) { return true; });
 
-  // A node that has restarted may be listed twice for a moment, once as lost.
-  std::stable_partition(cluster.nodes.begin(), cluster.nodes.end(),
-                        [](const NodeStatus& node) { return node.role != NodeRole::lost; });
-  add_each(
-      out, {"haricot_cluster_node_info", "Always 1; the labels give the node's role and version"},
-      cluster.nodes,
-      [](const NodeStatus& node) {
-        return fmt::format("{},{},{}", labels_of_node(node), label("role", name_of(node.role)),
-                           label("version", node.version));
-      },
-      [](const NodeStatus& /*node*/) { return one; });
+  info = {"haricot_cluster_node_info", "Always 1; the labels give the node's role and version"};
+  out.open(info);
+  for (const NodeStatus& node : cluster.nodes) {
+    info.label = label("role", name_of(node.role)) + "," + label("version", node.version);
+    out.sample(info, labels_of_node(node), one);
+  }
+}
+
+void add_cluster(Exposition& out, const ClusterStatus& cluster) {
+  add_info(out, cluster);
+  add_table(out, cluster_figures(), cluster, [](std::string_view /*any*/) { return true; });
   add_list(out, node_figures(), cluster.nodes, labels_of_node);
   add_list(out, etcd_figures(), cluster.etcd,
            [](const EtcdStatus& member) { return label("member", member.url); });

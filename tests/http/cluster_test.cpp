@@ -283,11 +283,10 @@ TEST_F(OnANode, TheMetricsAreTheLeadersAndItsOwn) {
                     Not(HasSubstr("haricot_jobs"))));
 }
 
-TEST_F(OnANode, LabelsAreEscapedAndNoSeriesComesTwice) {
-  cluster.view.nodes = {{"a\"b\\c\n", "x", "1", NodeRole::lost, 9},
-                        {"a\"b\\c\n", "x", "1", NodeRole::follower, 2}};
-  const std::string series = R"(haricot_cluster_node_lag_entries{node="a\"b\\c\n",address="x"} )";
-  EXPECT_THAT(ask("GET /metrics"), AllOf(HasSubstr(series + "2"), Not(HasSubstr(series + "9"))));
+TEST_F(OnANode, LabelsAreEscaped) {
+  cluster.view.nodes = {{"q", "x", "a\"b\\c\n", NodeRole::lost}};
+  const std::string labels = R"({node="q",address="x",role="lost",version="a\"b\\c\n"})";
+  EXPECT_THAT(ask("GET /metrics"), HasSubstr("\nharicot_cluster_node_info" + labels + " 1\n"));
 }
 
 }  // namespace
