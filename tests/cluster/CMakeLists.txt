@@ -1,3 +1,4 @@
 add_subdirectory(model)
 add_subdirectory(load)
 add_subdirectory(faults)
+add_subdirectory(scripted)
