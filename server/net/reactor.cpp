@@ -219,7 +219,7 @@ void Reactor::reload() {
   std::string status = "listening on " + listener_.addresses();
   try {
     const Options fresh = read_options(options_.arguments).value();
-    std::optional<Tls> renewed = tls_ ? std::optional(Tls(fresh.tls)) : std::nullopt;
+    const auto renewed = tls_ ? std::make_unique<Tls>(fresh.tls) : nullptr;
     if (renewed && renewed->is_out_of_date()) {
       throw BadUsage(
           fmt::format("--tls-cert: {} has expired, or is not valid yet", fresh.tls.cert));
@@ -227,7 +227,9 @@ void Reactor::reload() {
     if (cluster != nullptr) {
       cluster->reload();
     }
-    tls_ = std::move(renewed);
+    if (renewed) {
+      tls_ = *renewed;
+    }
     apply_tube_options(fresh);
     spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
                  fresh.tubes.size());
