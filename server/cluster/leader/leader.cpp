@@ -8,9 +8,6 @@ namespace {
 /// An idle leader commits this often, to show that it is alive.
 constexpr storage::Millis idle_commit_interval{200};
 
-/// Links that have not proved that they are nodes'. Past it, the oldest is closed.
-constexpr std::size_t max_newcomers = 128;
-
 /// The same for all leaders of a cluster. A mark's checksum is weak, so it gets only a quarter of
 /// the secret, and the rest stays beyond guessing.
 std::string marks_origin(const Head& head) {
@@ -143,9 +140,6 @@ Downstream& Leader::add_relay(RelayRecord record) {
 }
 
 void Leader::admit(std::unique_ptr<Link> link, TimePoint now) {
-  if (newcomers_.size() == max_newcomers) {
-    newcomers_.pop_front();
-  }
   newcomers_.emplace_back(std::move(link), PeerStream::Side::leader, head(), settings_.random, now);
 }
 

@@ -81,7 +81,9 @@ void Relay::receive() {
   if (const auto cause = stream_->failure(now_)) {
     was_turned_away_ = stream_->has_ended();
     has_left_ = said_leave_;
-    lose_link(said_leave_ ? "" : *cause);
+    // A leader that steps down closes its links, and the head soon tells so.
+    const bool may_have_resigned = was_turned_away_ && phase_ == Phase::welcomed;
+    lose_link(may_have_resigned ? "" : *cause);
   } else if (stream_->is_trusted() && phase_ == Phase::shaking_hands) {
     was_turned_away_ = false;
     stream_->send(message::Kind::hello, message::Hello{id_, front_.limits()});
