@@ -61,8 +61,8 @@ class Proxy {
   /// For a round that goes on in later turns.
   void go_on_later();
 
-  /// After each request. A later leader has only times to tell whether a job moved before a mark or
-  /// after it, so nothing that follows a mark may have its time.
+  /// After all that may take a mark: a sweep, or a reply. A later leader has only times to tell
+  /// whether a job moved before a mark or after it, so nothing that follows may have its time.
   void tick();
 
   Engine& engine() const;

@@ -199,6 +199,7 @@ void SessionProxy::note_outcome(const protocol::Command& command, const Result& 
 void SessionProxy::reply(const Result& result) {
   outbox_ = engine().outboxes().take();
   write_reply(result, engine(), *outbox_);
+  tick();
   take_replies();
   if (const storage::Job* job = job_shown_by(result)) {
     // A line end follows the body.
