@@ -9,7 +9,9 @@ namespace {
 
 using Operations = std::vector<const Operation*>;
 
-HoldEnds hold_ends_of(const ClientConnection& connection, const std::vector<Fault>& faults) {
+/// `first_job` is when the connection first got one.
+HoldEnds hold_ends_of(const ClientConnection& connection, Time first_job,
+                      const std::vector<Fault>& faults) {
   HoldEnds ends{connection.closed, forever, !connection.was_lost};
   Time calm_from = connection.closed;
   for (const Fault& fault : faults) {
@@ -19,7 +21,7 @@ HoldEnds hold_ends_of(const ClientConnection& connection, const std::vector<Faul
       // The leader may give the node up long before the client hears of it.
       ends.from = std::min(ends.from, fault.began);
     }
-    if (is_hit && ends_with_it && fault.is_total && connection.opened < fault.began &&
+    if (is_hit && ends_with_it && fault.is_total && first_job < fault.began &&
         fault.healed > fault.struck + longest_hold_after_close) {
       ends.by = std::min(ends.by, fault.struck + longest_hold_after_close);
     }
@@ -35,12 +37,16 @@ HoldEnds hold_ends_of(const ClientConnection& connection, const std::vector<Faul
 class JobIndex {
  public:
   explicit JobIndex(const History& history) : history_(history) {
-    for (const ClientConnection& connection : history.connections) {
-      hold_ends_.push_back(hold_ends_of(connection, history.faults));
-    }
+    std::vector<Time> first_jobs(history.connections.size(), forever);
     for (const Operation& operation : history.operations) {
       add_to_job(operation);
       add_to_tubes(operation);
+      if (Time& first = first_jobs[operation.connection]; operation.status == Status::reserved) {
+        first = std::min(first, operation.replied);
+      }
+    }
+    for (const ClientConnection& connection : history.connections) {
+      hold_ends_.push_back(hold_ends_of(connection, first_jobs[hold_ends_.size()], history.faults));
     }
   }
 

@@ -62,13 +62,30 @@ class OrderSearch {
     });
   }
 
+  /// Reserves in doubt could give the counters very many values. But none can go on to match a
+  /// `stats-job` that shows fewer reserves, and with no `stats-job` to come, they are all alike.
+  bool narrow(Position& position) const {
+    if (position.job.unseen_reserves == 0 || position.open.empty()) {
+      return true;
+    }
+    JobFigures& figures = position.job.figures;
+    for (std::size_t index = position.open.front(); index < record_.operations.size(); ++index) {
+      if (at(index).figures &&
+          (index >= position.unopened || std::ranges::binary_search(position.open, index))) {
+        return figures.reserves <= at(index).figures->reserves;
+      }
+    }
+    figures = {figures.state};
+    return true;
+  }
+
   void visit(Position position) {
     for (Time until = horizon(position);
          position.unopened < record_.operations.size() && at(position.unopened).sent <= until;) {
       until = std::min(until, record_.latest(at(position.unopened)));
       position.open.push_back(position.unopened++);
     }
-    if (seen_.insert(position).second) {
+    if (narrow(position) && seen_.insert(position).second) {
       stack_.push_back(std::move(position));
     }
   }
