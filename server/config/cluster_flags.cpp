@@ -133,6 +133,18 @@ ListenAddress peer_address(const std::string& text) {
   return *address;
 }
 
+std::string advertised_peer_address(const std::string& text) {
+  const std::string typed = with_port(in_lower_case(trimmed(text)), default_peer_port);
+  const auto parsed = protocol::parse_connect_address(typed);
+  const auto* address = std::get_if<protocol::Address>(&parsed);
+  if (address == nullptr || address->transport != protocol::Transport::tcp ||
+      address->host == "0.0.0.0" || address->host == "[::]") {
+    refuse_value("--peer-advertise", text,
+                 "a HOST:PORT that other nodes can dial. For TLS, put tls: before --peer");
+  }
+  return fmt::format("{}:{}", address->host, address->port);
+}
+
 std::chrono::milliseconds cluster_timeout(const std::string& text) {
   const auto time = protocol::parse_time(text, protocol::typed_seconds);
   if (!time || *time < std::chrono::milliseconds(100) || *time > std::chrono::days(1)) {

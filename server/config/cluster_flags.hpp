@@ -13,6 +13,7 @@ void add_etcd_urls(const std::string& text, std::vector<EtcdUrl>& urls);
 std::string cluster_name(const std::string& text);
 std::string node_name(const std::string& text);
 ListenAddress peer_address(const std::string& text);
+std::string advertised_peer_address(const std::string& text);
 std::chrono::milliseconds cluster_timeout(const std::string& text);
 
 /// Once all flags are read. It gives the node its name, and throws `BadUsage` for flags that do not

@@ -157,6 +157,8 @@ void declare_cluster(CLI::App& app, Options& options) {
       [&](Text text) { cluster.node = node_name(text); });
   add(app, "--peer", "[tls:]HOST:PORT", "Listen for the other nodes here [0.0.0.0:11390]",
       [&](Text text) { cluster.peer = peer_address(text); });
+  add(app, "--peer-advertise", "HOST:PORT", "Have the other nodes dial this instead, as behind NAT",
+      [&](Text text) { cluster.peer_advertise = advertised_peer_address(text); });
   add(app, "--peer-ca", "FILE", "Trust these authorities for other nodes [the system's]",
       [&](Text text) { cluster.peer_ca = text; });
   add(app, "--cluster-timeout", "TIME", "Close a client that has waited so long for a leader [10s]",

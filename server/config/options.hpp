@@ -76,6 +76,8 @@ struct ClusterOptions {
   /// Once all is read it has the host's name, unless one was given.
   std::string node;
   ListenAddress peer{{Service::peer}, "0.0.0.0", default_peer_port};
+  /// `HOST:PORT`, or empty if the other nodes dial `peer` itself.
+  std::string peer_advertise;
   /// Empty for the system's authorities.
   std::string peer_ca;
   /// How long a command waits while there is no leader.

@@ -59,6 +59,11 @@ def test_a_wildcard_is_advertised_as_the_hosts_name_with_the_bound_port(start_no
     node.connect(("127.0.0.1", int(port)))
 
 
+def test_another_address_can_be_advertised(start_node, port):
+    node = start_node("--peer-advertise", f" LocalHost:{port} ")
+    assert node.connect().document("stats-cluster")["nodes"][0]["address"] == f"localhost:{port}"
+
+
 def test_a_loopback_peer_port_with_an_etcd_elsewhere_is_warned_of(start_node, port):
     # Linux takes this address for the machine itself, but it is not loopback.
     node = start_node("--etcd", f"0.0.0.0:{port}")
@@ -79,6 +84,9 @@ def test_a_loopback_peer_port_with_an_etcd_elsewhere_is_warned_of(start_node, po
     ("--etcd q1 --cluster a/b", "--cluster: 'a/b' is not a name"),
     ("--etcd q1 --node q+1", "--node: 'q+1' is not a name"),
     ("--etcd q1 --peer unix:peer", "--peer: 'unix:peer' is not HOST:PORT"),
+    ("--etcd q1 --peer-advertise 0.0.0.0", "--peer-advertise: '0.0.0.0' is not a HOST:PORT"),
+    ("--etcd q1 --peer-advertise q1:0", "that other nodes can dial"),
+    ("--etcd q1 --peer-advertise tls:q1", "put tls: before --peer"),
     ("--etcd q1 --peer tls:q1", "TLS needs --tls-cert"),
     ("--etcd q1 --peer-ca /dev/null", "--peer-ca: /dev/null is not a list of certificates"),
     ("--etcd q1 --cluster-timeout 0", "from 100ms to 1d"),

@@ -25,7 +25,11 @@ bool is_loopback(const EtcdUrl& url) {
 /// What the other nodes are told to dial.
 std::string advertised_address(const ClusterOptions& options, const Listener& listener) {
   const auto bound = as_tcp(listener.endpoints(Service::peer).front().endpoint);
-  return fmt::format("{}{}:{}", options.peer.kind.tls ? "tls:" : "",
+  const std::string scheme = options.peer.kind.tls ? "tls:" : "";
+  if (!options.peer_advertise.empty()) {
+    return scheme + options.peer_advertise;
+  }
+  return fmt::format("{}{}:{}", scheme,
                      bound.address().is_unspecified() ? host_name() : options.peer.host,
                      bound.port());
 }
@@ -33,7 +37,8 @@ std::string advertised_address(const ClusterOptions& options, const Listener& li
 /// Debian's /etc/hosts gives a machine's own name the address 127.0.1.1.
 void warn_if_out_of_reach(const ClusterOptions& options, const Listener& listener) {
   const auto bound = listener.endpoints(Service::peer);
-  if (std::ranges::all_of(bound,
+  if (options.peer_advertise.empty() &&
+      std::ranges::all_of(bound,
                           [](const auto& each) { return is_local(*each.endpoint.data()); }) &&
       !std::ranges::all_of(options.etcd, is_loopback)) {
     spdlog::warn(
