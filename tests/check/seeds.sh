@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: seeds.sh SIMULATOR COUNT
+# Usage: seeds.sh SIMULATOR COUNT [BATCH]
 # Runs the simulator's first COUNT seeds on all cores.
 set -euo pipefail
 simulator=$1 count=$2
@@ -9,7 +9,7 @@ if [[ ! $count =~ ^[1-9][0-9]*$ ]]; then
 fi
 
 # Small enough that the cores finish together, and that a batch which crashed is quick to replay.
-batch=1000
+batch=${3:-1000}
 
 # shellcheck disable=SC2016 # The inner shell expands these.
 for ((first = 0; first < count; first += batch)); do

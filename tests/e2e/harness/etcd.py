@@ -31,6 +31,8 @@ class Member:
         self.port = reserve_port(cleanup)
         self.url = f"{'https' if etcd.tls else 'http'}://127.0.0.1:{self.port}"
         self.peer_url = f"http://127.0.0.1:{reserve_port(cleanup)}"
+        # It stays when `peer_url` is made a proxy's.
+        self._own_peer_url = self.peer_url
         self.data = etcd.folder / name
         self._etcd = etcd
         self._process = None
@@ -43,7 +45,7 @@ class Member:
             self._process = subprocess.Popen(
                 [ETCD, "--name", self.name, "--data-dir", self.data, "--initial-cluster", peers,
                  "--listen-client-urls", self.url, "--advertise-client-urls", self.url,
-                 "--listen-peer-urls", self.peer_url,
+                 "--listen-peer-urls", self._own_peer_url,
                  "--initial-advertise-peer-urls", self.peer_url,
                  *TUNING, *map(str, self._etcd.flags)],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
