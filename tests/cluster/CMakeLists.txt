@@ -1,4 +1,5 @@
 add_subdirectory(model)
 add_subdirectory(load)
 add_subdirectory(faults)
+add_subdirectory(simulator)
 add_subdirectory(scripted)
