@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "client/errors.hpp"
 #include "client/probe.hpp"
-#include "client/timeout.hpp"
 
 namespace haricot::client {
 
@@ -50,16 +50,24 @@ void Connection::open_at(std::size_t node) {
 }
 
 void Connection::explain_hang_up(const Error& error) const {
-  const bool is_late = dynamic_cast<const Timeout*>(&error) != nullptr;
-  // A node without a leader holds the greeting for a while, and then hangs up.
-  if (!is_late && greeting_ == Greeting::usual &&
-      check_node(node(), options_) == NodeHealth::leaderless) {
-    throw Error(Kind::unreachable, node().text + " is a node of a cluster, and has no leader");
+  if (dynamic_cast<const NoLeader*>(&error) != nullptr) {
+    throw NoLeader(Kind::unreachable, error.what());
   }
+  const bool is_late = dynamic_cast<const Timeout*>(&error) != nullptr;
   throw Error(Kind::unreachable,
               fmt::format("{}, before any command; it may be at its limit of connections{}{}",
                           error.what(), is_late ? ", or lack a leader" : "",
                           node().transport == Address::Transport::tcp ? ", or expect TLS" : ""));
+}
+
+/// A node without a leader holds a command for a while, and then hangs up without a word.
+void Connection::blame_missing_leader(const Error& error) const {
+  const bool has_hung_up =
+      error.kind() == Kind::connection_lost && dynamic_cast<const Timeout*>(&error) == nullptr;
+  if (has_hung_up && may_be_node_ && check_node(node(), options_) == NodeHealth::leaderless) {
+    throw NoLeader(Kind::connection_lost,
+                   node().text + " has no leader, and closed the connection");
+  }
 }
 
 bool Connection::is_node_silent() {
@@ -74,12 +82,16 @@ auto Connection::on_stream(const auto& action) {
   open();
   try {
     if (nodes_->silences(node_) != silences_) {
-      throw Error(Kind::connection_lost, node().text + " has stopped answering");
+      throw Timeout(Kind::connection_lost, node().text + " has stopped answering");
     }
     return action(*stream_);
-  } catch (...) {
+  } catch (const Error& error) {
     close();
     nodes_->note_loss(node_);
+    blame_missing_leader(error);
+    throw;
+  } catch (...) {
+    close();
     throw;
   }
 }
@@ -106,9 +118,11 @@ bool Connection::may_hide(const Error& error) const {
 /// connection, before a put is sent and its outcome becomes unknown.
 void Connection::greet() {
   selected_ = "default";
+  may_be_node_ = true;
   const Stats stats{document(call("stats", {Status::ok})).map};
   is_haricot_ = stats.text("version").find("+haricot") != std::string_view::npos;
-  cluster_id_ = stats.text("cluster-node").empty() ? "" : stats.text("id");
+  may_be_node_ = !stats.text("cluster-node").empty();
+  cluster_id_ = may_be_node_ ? stats.text("id") : "";
   max_job_size_ = stats.number("max-job-size").value_or(UINT32_MAX);
   for (const std::string& tube : watched) {
     if (tube != "default") {

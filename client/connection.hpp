@@ -108,6 +108,7 @@ class Connection {
   void open_at(std::size_t node);
   void greet();
   [[noreturn]] void explain_hang_up(const Error& error) const;
+  void blame_missing_leader(const Error& error) const;
   bool is_node_silent();
   /// Runs `action` on the open stream. If it throws, this closes the connection and leaves its
   /// node.
@@ -124,6 +125,8 @@ class Connection {
   std::string cluster_id_;
   std::uint64_t max_job_size_ = 0;
   bool is_haricot_ = false;
+  /// From the start of a greeting, unless its reply shows a server that stands alone.
+  bool may_be_node_ = false;
   /// Since the connection opened. Which jobs are still held is tracked only for a cluster.
   bool has_reserved_ = false;
   std::set<JobId> held_;

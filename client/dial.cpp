@@ -12,7 +12,7 @@
 
 #include <fmt/format.h>
 
-#include "client/timeout.hpp"
+#include "client/errors.hpp"
 
 namespace haricot::client {
 namespace {

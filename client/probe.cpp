@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "client/connection.hpp"
-#include "client/timeout.hpp"
+#include "client/errors.hpp"
 
 namespace haricot::client {
 namespace {
@@ -91,6 +91,15 @@ Pass make_pass(Nodes& nodes, const ClientOptions& options, const std::string& qu
   return pass;
 }
 
+[[noreturn]] void fail_search(const Nodes& nodes, const Pass& pass) {
+  const std::string message =
+      fmt::format("no node of {} can be used: {}", nodes.text(), pass.troubles);
+  if (pass.answer) {
+    throw NoLeader(Error::Kind::unreachable, message);
+  }
+  throw Error(pass.kind.value_or(Error::Kind::unreachable), message);
+}
+
 }  // namespace
 
 NodeAnswer ask_nodes(Nodes& nodes, const ClientOptions& options, const std::string& question,
@@ -109,8 +118,7 @@ NodeAnswer ask_nodes(Nodes& nodes, const ClientOptions& options, const std::stri
     } else if (!pass.answer && pass.has_timed_out && limit < options.connect_timeout) {
       limit = options.connect_timeout;
     } else {
-      throw Error(pass.answer || !pass.kind ? Error::Kind::unreachable : *pass.kind,
-                  fmt::format("no node of {} can be used: {}", nodes.text(), pass.troubles));
+      fail_search(nodes, pass);
     }
   }
 }

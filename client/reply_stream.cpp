@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "client/errors.hpp"
 #include "client/text.hpp"
-#include "client/timeout.hpp"
 #include "protocol/options.hpp"
 
 namespace haricot::client {

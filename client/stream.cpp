@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "client/dial.hpp"
-#include "client/timeout.hpp"
+#include "client/errors.hpp"
 
 namespace haricot::client {
 namespace {

@@ -119,7 +119,7 @@ def test_cluster_shows_the_nodes_and_moves_the_lead(command, cluster):
     assert cluster.leader() is not leader
 
 
-def test_a_node_without_a_leader(command, start_cluster, own_etcd, daemon):
+def test_a_node_without_a_leader(command, start_cluster, own_etcd, daemon, stopped):
     node = start_cluster("--cluster-timeout", "200ms", size=0, etcd=own_etcd()).add()
     haricot = command(node)
     result = haricot.run("cluster", status=3)
@@ -127,6 +127,8 @@ def test_a_node_without_a_leader(command, start_cluster, own_etcd, daemon):
     assert "q1 has no leader" in result.stderr
     for words in ["status"], ["cluster", "step-down"]:
         assert "has no leader" in haricot.error(3, *words)
+    said = command(joined(stopped, node)).error(3, "status", "--server-timeout", 2)
+    assert f"{address_of(node)} has no leader" in said and "See `haricot cluster`" in said
     assert command(joined(node, daemon))("put", "a", "x") == "1\n"
 
 

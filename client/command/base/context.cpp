@@ -8,6 +8,7 @@
 #include "client/arguments.hpp"
 #include "client/command/base/output.hpp"
 #include "client/connection.hpp"
+#include "client/errors.hpp"
 #include "client/text.hpp"
 #include "protocol/words.hpp"
 
@@ -118,6 +119,9 @@ void Context::report(const Record& for_scripts, std::string_view for_people) con
 
 Failure explain(const Error& error) {
   const std::string message = error.what();
+  if (dynamic_cast<const client::NoLeader*>(&error) != nullptr) {
+    return {Exit::server, message + ". See `haricot cluster`"};
+  }
   switch (error.kind()) {
     case Error::Kind::bad_argument:
       return {Exit::usage, message};
