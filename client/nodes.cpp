@@ -1,5 +1,8 @@
 #include "client/nodes.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "client/text.hpp"
