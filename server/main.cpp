@@ -6,6 +6,7 @@
 #include "server/binlog/startup.hpp"
 #include "server/binlog/tools.hpp"
 #include "server/cluster/net/service.hpp"
+#include "server/config/cluster_flags.hpp"
 #include "server/http/wire/server.hpp"
 #include "server/net/reactor.hpp"
 #include "server/process/logging.hpp"
@@ -64,6 +65,7 @@ http::Guard load_guard(const Options& options) {
 }
 
 ExitCode check_config(const Options& options) {
+  check_cluster_options(options);
   const auto is_tls = [](const ListenAddress& address) { return address.kind.tls; };
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
                             (options.http && is_tls(*options.http)) ||
@@ -81,6 +83,7 @@ ExitCode check_config(const Options& options) {
 }
 
 ExitCode serve(const Options& options) {
+  check_cluster_options(options);
   // Only this thread touches sockets and timers. The helper thread just posts to it.
   asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);
   asio::signal_set signals(io, SIGTERM, SIGINT, SIGUSR1);

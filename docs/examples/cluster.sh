@@ -48,10 +48,11 @@ check() {
   exit 1
 }
 
-has_leader() (
+is_well() (
   exec 2>/dev/null 3<>"/dev/tcp/$host/1130$1" || exit
-  printf 'stats-cluster\r\nquit\r\n' >&3
-  timeout 1 grep -qE '^leader: "?q' <&3
+  printf 'stats-cluster\r\nstats-etcd\r\nquit\r\n' >&3
+  report=$(timeout 1 cat <&3)
+  grep -qE '^leader: "?q' <<<"$report" && [[ $report != *unhealthy* ]]
 )
 
 mkdir -p "$folder"
@@ -67,7 +68,7 @@ for n in 1 2 3; do start_node $n "${@:2}"; done
 ready=false
 until $ready; do
   ready=true
-  for n in 1 2 3; do has_leader $n || ready=false; done
+  for n in 1 2 3; do is_well $n || ready=false; done
   sleep 0.2
   for n in 1 2 3; do
     check e$n "${members[n - 1]}"

@@ -8,7 +8,6 @@
 #include "protocol/times.hpp"
 #include "protocol/words.hpp"
 #include "server/config/flag_values.hpp"
-#include "server/process/process.hpp"
 
 namespace haricot::server {
 namespace {
@@ -153,8 +152,8 @@ std::chrono::milliseconds cluster_timeout(const std::string& text) {
   return *time;
 }
 
-void complete_cluster_options(Options& options) {
-  ClusterOptions& cluster = options.cluster;
+void check_cluster_options(const Options& options) {
+  const ClusterOptions& cluster = options.cluster;
   if (!cluster.enabled()) {
     return refuse_cluster_flags(options);
   }
@@ -164,12 +163,9 @@ void complete_cluster_options(Options& options) {
         "the key binlog of the config file");
   }
   check_etcd_access(cluster);
-  if (cluster.node.empty()) {
-    cluster.node = host_name();
-    if (!is_name(cluster.node)) {
-      throw BadUsage(
-          fmt::format("the host's name, {:?}, is not {}. Give --node", cluster.node, name_grammar));
-    }
+  if (!is_name(cluster.node)) {
+    throw BadUsage(
+        fmt::format("the host's name, {:?}, is not {}. Give --node", cluster.node, name_grammar));
   }
 }
 

@@ -16,8 +16,8 @@ ListenAddress peer_address(const std::string& text);
 std::string advertised_peer_address(const std::string& text);
 std::chrono::milliseconds cluster_timeout(const std::string& text);
 
-/// Once all flags are read. It gives the node its name, and throws `BadUsage` for flags that do not
-/// go together.
-void complete_cluster_options(Options& options);
+/// Throws `BadUsage` for flags that do not go together. It is for a start: a reload applies none of
+/// them, and only names those that have changed.
+void check_cluster_options(const Options& options);
 
 }  // namespace haricot::server

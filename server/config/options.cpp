@@ -314,7 +314,9 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
     options.given.erase("address");
     options.given.erase("port");
   }
-  complete_cluster_options(options);
+  if (options.cluster.enabled() && options.cluster.node.empty()) {
+    options.cluster.node = host_name();
+  }
   return options;
 }
 

@@ -8,7 +8,7 @@ import socket
 
 import pytest
 
-from harness.daemon import run_to_exit
+from harness.daemon import refused_start, run_to_exit
 from harness.ports import reserve_port
 from harness.waiting import PATIENCE
 
@@ -101,6 +101,11 @@ def test_a_loopback_peer_port_with_an_etcd_elsewhere_is_warned_of(start_node, po
 def test_a_bad_flag_is_named(flags, message):
     result = run_to_exit(*flags.split(), "--check-config")
     assert result.returncode == 2 and message in result.stderr and "secret" not in result.stderr
+
+
+def test_flags_that_do_not_go_together_stop_a_start_too(binlog, port):
+    assert "cannot go with --etcd" in refused_start("--etcd", f"127.0.0.1:{port}", "-b", binlog)
+    assert "Give --etcd too" in refused_start("--node", "q1")
 
 
 def test_a_peer_port_in_use_stops_the_start(daemon, port):
