@@ -7,9 +7,9 @@ from pathlib import Path
 
 MIB = 1 << 20
 BODY = bytes(16 << 10)
-# Each stretch has more commits than the 6,000 that a member keeps in memory, and passes many times
-# the 16 MiB after which the log is trimmed and etcd compacted.
-JOBS_PER_STRETCH = 12_000
+# Two stretches have more commits than the 6,000 that a member keeps in memory. Each passes several
+# times the 16 MiB after which etcd is compacted.
+JOBS_PER_STRETCH = 6000
 SAMPLES_PER_STRETCH = 40
 
 

@@ -54,7 +54,7 @@ def report(names, pauses):
     for kind in dict(FAULTS):
         if own := [pause for name, pause in zip(names, pauses) if name == kind]:
             print(f"{kind:<28}{len(own):8}{statistics.median(own):8.2f}{max(own):8.2f}")
-    print("For the last two kinds, that is from the healing to the first put.")
+    print("Where no majority was left, it is the time from the healing to the first put.")
 
 
 def run_faults(machines, cleanup, program, count, seed):
