@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <fmt/format.h>
+
 namespace haricot::test {
 
 void Auditor::act() {
@@ -37,7 +39,7 @@ void Auditor::note(const Operation& operation, const Reply& reply) {
       const bool should_be_zero = key.starts_with("current-jobs-") || key == "current-waiting" ||
                                   key == "current-workers" || key == "current-bytes";
       if (should_be_zero && value != "0") {
-        throw Violation("when all jobs and other clients are gone, " + key + " is " + value);
+        throw Violation(fmt::format("with all jobs and other clients gone, {} is {}", key, value));
       }
     }
   }

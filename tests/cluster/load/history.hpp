@@ -43,9 +43,10 @@ struct JobFigures {
   std::uint32_t buries = 0;
   std::uint32_t kicks = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const JobFigures&) const = default;
 };
-std::string describe(const JobFigures& figures);
+std::string describe(const JobFigures& job);
 
 /// One request and its reply. A member that its verb has no use for stays at its default.
 struct Operation {

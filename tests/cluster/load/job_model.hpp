@@ -39,6 +39,7 @@ struct JobModel {
   Time due = forever;
   std::size_t unseen_reserves = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const JobModel&) const = default;
 
   /// What it is after the operation, or nothing if it would have given another reply.

@@ -16,6 +16,7 @@ struct Position {
   std::vector<std::size_t> open;
   JobModel job;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const Position&) const = default;
   std::size_t ordered() const { return unopened - open.size(); }
 };

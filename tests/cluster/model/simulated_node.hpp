@@ -11,7 +11,7 @@ class SimulatedCluster;
 
 class SimulatedNode {
  public:
-  SimulatedNode(SimulatedCluster& cluster, std::size_t index);
+  SimulatedNode(SimulatedCluster& cluster, std::size_t number);
   ~SimulatedNode();
 
   void start();
