@@ -8,11 +8,15 @@
 #include "protocol/times.hpp"
 #include "protocol/words.hpp"
 #include "server/config/flag_values.hpp"
+#include "server/process/process.hpp"
 
 namespace haricot::server {
 namespace {
 
 constexpr std::uint16_t default_etcd_port = 2379;
+/// A node copies a body a few times without a pause. With a larger one it could be silent for so
+/// long that the others take it for lost.
+constexpr std::uint64_t max_job_size_in_cluster = 128 << 20;
 constexpr std::size_t max_name_size = 200;
 constexpr std::string_view name_grammar =
     "a name of up to 200 letters, digits and -._ that begins with a letter or a digit";
@@ -150,6 +154,17 @@ std::chrono::milliseconds cluster_timeout(const std::string& text) {
     refuse_value("--cluster-timeout", text, "a time from 100ms to 1d, such as 10 or 1m");
   }
   return *time;
+}
+
+void complete_cluster_options(Options& options) {
+  if (options.cluster.node.empty()) {
+    options.cluster.node = host_name();
+  }
+  if (options.limits.max_job_size > max_job_size_in_cluster) {
+    options.limits.max_job_size = max_job_size_in_cluster;
+    options.remarks.push_back(fmt::format("--max-job-size is cut to its limit in a cluster, {}",
+                                          max_job_size_in_cluster));
+  }
 }
 
 void check_cluster_options(const Options& options) {

@@ -16,6 +16,9 @@ ListenAddress peer_address(const std::string& text);
 std::string advertised_peer_address(const std::string& text);
 std::chrono::milliseconds cluster_timeout(const std::string& text);
 
+/// For a node, once all flags have been read: gives it a name, and holds `-z` to a cluster's limit.
+void complete_cluster_options(Options& options);
+
 /// Throws `BadUsage` for flags that do not go together. It is for a start: a reload applies none of
 /// them, and only names those that have changed.
 void check_cluster_options(const Options& options);

@@ -314,8 +314,8 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
     options.given.erase("address");
     options.given.erase("port");
   }
-  if (options.cluster.enabled() && options.cluster.node.empty()) {
-    options.cluster.node = host_name();
+  if (options.cluster.enabled()) {
+    complete_cluster_options(options);
   }
   return options;
 }

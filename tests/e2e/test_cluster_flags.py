@@ -52,6 +52,12 @@ def test_the_defaults(start_node):
     assert "--peer:" not in node.log
 
 
+def test_a_cluster_has_a_lower_limit_on_the_size_of_a_job(start_node):
+    node = start_node("-z", "1G")
+    assert "--max-job-size is cut to its limit in a cluster, 134217728" in node.log
+    node.connect().expect(f"put 0 0 60 {(128 << 20) + 1}", "JOB_TOO_BIG")
+
+
 def test_a_wildcard_is_advertised_as_the_hosts_name_with_the_bound_port(start_node):
     node = start_node("--peer", "0.0.0.0:0")
     host, port = re.search(r"for its peers at (\S+):(\d+)", node.log).groups()

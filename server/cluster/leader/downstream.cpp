@@ -17,7 +17,7 @@ constexpr storage::Seconds grace{2};
 }  // namespace
 
 Downstream::Downstream(Term& term, RelayRecord record, const Limits& own_limits)
-    : term_(term), record_(record), leaders_memory_(own_limits.max_memory) {}
+    : term_(term), record_(std::move(record)), leaders_memory_(own_limits.max_memory) {}
 
 Downstream::~Downstream() {
   for (const auto& [session, proxy] : proxies_) {
@@ -157,6 +157,7 @@ void Downstream::take_ping(message::Ping ping, Sequence sequence) {
   applied_ = node_.role == NodeRole::leader ? sequence : std::min(ping.applied, sequence);
   node_.lag = sequence - applied_;
   record_.confirmed = std::max(record_.confirmed, ping.confirmed);
+  record_.node = node_.name;
   term_.engine.context().count_refused_elsewhere(ping.refused_connections, ping.refused_puts);
 }
 

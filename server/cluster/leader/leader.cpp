@@ -135,7 +135,7 @@ void Leader::end_commit() {
 
 // Relays
 
-Downstream& Leader::add_relay(RelayRecord record) {
+Downstream& Leader::add_relay(const RelayRecord& record) {
   return relays_.try_emplace(record.id, term_, record, limits_).first->second;
 }
 
@@ -186,10 +186,10 @@ void Leader::drop_absent_relays(bool is_tick) {
   for (auto next = relays_.begin(); next != relays_.end();) {
     Downstream& relay = next->second;
     const bool is_lost = is_tick && relay.count_absence();
-    const std::string& name = relay.node().name;
+    const std::string& name = relay.record().node;
     if (is_lost) {
-      spdlog::warn("{} did not come back, so its workers' jobs are ready again",
-                   name.empty() ? "a node" : "node " + name);
+      spdlog::warn("gave up the sessions of node {}. Any jobs that they held are ready again",
+                   name.empty() ? "(unnamed)" : name);
     } else if (relay.has_left()) {
       spdlog::info("node {} has left", name);
     }

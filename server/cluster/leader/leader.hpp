@@ -40,7 +40,7 @@ class Leader final : private Cluster {
   bool step_down() override;
 
   const Head& head() const { return *appender_.head(); }
-  Downstream& add_relay(RelayRecord record);
+  Downstream& add_relay(const RelayRecord& record);
   void greet_newcomers(TimePoint now);
   void attach(PeerStream stream, const message::Hello& hello);
   void welcome_relays(TimePoint now);

@@ -38,12 +38,15 @@ struct RelayRecord {
   RelayId id{};
   /// It has received every answer that is noted in the log up to here.
   Sequence confirmed = 0;
+  /// For people. Empty until a leader has heard it.
+  std::string node;
 
   bool operator==(const RelayRecord&) const = default;
 
   static void fields(auto& self, auto field) {
     field(1, self.id);
     field(2, self.confirmed);
+    field(3, self.node);
   }
 };
 

@@ -79,8 +79,11 @@ TEST_F(Failover, AHolderLosesNoJobToThePause) {
 TEST_F(Failover, JobsOfALostNodeComeBackUncounted) {
   ASSERT_EQ(on_leader()("put 0 0 600 1|a|reserve"), "INSERTED 1|RESERVED 1 1|a");
   ScriptedClient& other = on_follower();
-  cluster.leader().kill();
+  SimulatedNode& lost = cluster.leader();
+  cluster.run_for(300ms);
+  lost.kill();
   EXPECT_EQ(other("reserve-with-timeout 4"), "RESERVED 1 1|a");
+  EXPECT_TRUE(cluster.leader().has_logged("gave up the sessions of node " + lost.host));
   EXPECT_EQ(other.figures("stats-job 1", {"reserves", "attempts"}), "2 1");
 }
 
