@@ -216,7 +216,7 @@ void Faults::heal() {
   cluster_.timeline.trace("fault", "healed");
   for (int settled = 0; settled < 10; cluster_.run_for(50ms)) {
     undo();
-    settled = cluster_.is_settled() ? settled + 1 : 0;
+    settled = cluster_.etcd.leader() && cluster_.is_settled() ? settled + 1 : 0;
     if (cluster_.now() > fault_.healed + longest_recovery) {
       throw std::runtime_error(fmt::format("the cluster does not settle after '{}'", fault_.name));
     }
