@@ -132,7 +132,7 @@ Port Cluster::unused_port() {
 std::string Cluster::etcd_urls() const {
   std::string urls;
   for (const Slot& member : members_) {
-    urls += (urls.empty() ? "" : ",") + url_of(member.port);
+    urls.append(urls.empty() ? "" : ",").append(url_of(member.port));
   }
   return urls;
 }

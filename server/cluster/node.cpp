@@ -16,12 +16,16 @@ using namespace std::chrono_literals;
 constexpr Duration wait_for_successor = 150ms;
 /// Its peer port is closed, and it has missed a commit.
 constexpr Duration wait_for_dead_leader = 400ms;
-/// Its link is silent too, or etcd has been well for `proof_of_silence` of that time.
+/// The leader does not answer this node either. Or it does, but has not committed although etcd has
+/// answered reads promptly for `proof_of_silence`.
 constexpr Duration wait_for_silent_leader = 1s;
 constexpr Duration proof_of_silence = 500ms;
 /// It answers its peers, and etcd is too slow to show whose fault the silence is.
 constexpr Duration wait_in_doubt = 10s;
 constexpr Duration longest_stagger = 50ms;
+
+/// A leader that is stopping steps down after this, also if its own clients still await answers.
+constexpr Duration wait_for_own_clients = 500ms;
 
 constexpr std::size_t jobs_freed_per_turn = 4096;
 
@@ -56,7 +60,7 @@ void Node::run_turn(TimePoint now, storage::WallClock clock) {
     appender_ ? campaign(now) : follow(now, clock);
   }
   run_relay(now);
-  if (!retired_.empty() && retired_.front()->shed(jobs_freed_per_turn)) {
+  if (!retired_.empty() && retired_.front()->free_jobs(jobs_freed_per_turn)) {
     retired_.pop_front();
   }
   count_memory();
@@ -71,7 +75,9 @@ TimePoint Node::next_deadline() const {
   } else {
     due = std::min({due, reader_->next_deadline(), takeover_due()});
   }
-  return relay_has_news_ || errands_.has_work() || !retired_.empty() ? now_ : std::max(due, now_);
+  return relay_has_news_ || operator_commands_.has_work() || !retired_.empty()
+             ? now_
+             : std::max(due, now_);
 }
 
 // Following
@@ -114,7 +120,7 @@ void Node::follow(TimePoint now, storage::WallClock clock) {
 }
 
 TimePoint Node::takeover_due() const {
-  if (!reader_->is_current() || is_stopping_) {
+  if (!reader_->is_current() || stop_began_) {
     return storage::never;
   }
   const std::optional<StoredHead>& head = reader_->head();
@@ -173,7 +179,7 @@ void Node::lead(TimePoint now, storage::WallClock clock) {
   while (std::unique_ptr<Link> link = network_.accept()) {
     leader_->admit(std::move(link), now);
   }
-  if (relay_.has_left()) {
+  if (relay_.has_left() || (stop_began_ && now >= *stop_began_ + wait_for_own_clients)) {
     leader_->resign();
   }
   leader_has_news_ = false;
@@ -189,8 +195,8 @@ void Node::lead(TimePoint now, storage::WallClock clock) {
 }
 
 void Node::begin_stop() {
-  is_stopping_ = true;
-  errands_.drop_all();
+  stop_began_ = now_;
+  operator_commands_.drop_all();
   relay_.leave();
   relay_has_news_ = true;
 }
@@ -218,7 +224,7 @@ void Node::run_relay(TimePoint now) {
   const bool had_left = relay_.has_left();
   relay_.run(now, head());
   leader_has_news_ = leader_has_news_ || relay_.has_left() != had_left;
-  errands_.run();
+  operator_commands_.run();
   if (relay_.is_ping_due()) {
     relay_.ping(own_status(), replica_ ? replica_->applied() : 0);
   }

@@ -4,7 +4,7 @@
 
 #include "server/cluster/leader/leader.hpp"
 #include "server/cluster/log/unusable.hpp"
-#include "server/cluster/relay/errands.hpp"
+#include "server/cluster/relay/operator_commands.hpp"
 #include "server/cluster/relay/relay.hpp"
 
 namespace haricot::server::cluster {
@@ -38,7 +38,7 @@ class Node final : private Cluster {
   TimePoint next_deadline() const;
 
   /// Has the leader run a command for the operator, as soon as there is one.
-  void submit(std::string line) { errands_.add(std::move(line)); }
+  void submit(std::string line) { operator_commands_.add(std::move(line)); }
 
   /// After the front's sessions have been wound up. The node leaves the cluster once they have
   /// their answers, and steps down if it leads. It needs turns until it `has_stopped`, which
@@ -81,7 +81,7 @@ class Node final : private Cluster {
   std::deque<std::unique_ptr<Replica>> retired_;
   bool has_loaded_ = false;
   std::uint64_t counted_memory_ = 0;
-  /// The last that the log named.
+  /// The last leader that a log line has named.
   LeaderId announced_{};
 
   /// The loopback link has something for the leader, or for the relay.
@@ -95,8 +95,8 @@ class Node final : private Cluster {
   std::optional<Leader> leader_;
 
   Relay relay_;
-  Errands errands_{relay_};
-  bool is_stopping_ = false;
+  OperatorCommands operator_commands_{relay_};
+  std::optional<TimePoint> stop_began_;
 };
 
 }  // namespace haricot::server::cluster

@@ -34,7 +34,9 @@ Plan ForwardedRequest::plan() {
     if (const Problem* problem = std::get_if<Problem>(&admission)) {
       return *problem;
     }
-    return std::get<const Route*>(admission)->handler(call);
+    const Route& route = *std::get<const Route*>(admission);
+    dependence_ = route.dependence;
+    return route.handler(call);
   } catch (const std::bad_alloc&) {
     return lack_of_memory();
   }

@@ -24,6 +24,8 @@ class ForwardedRequest final : private Requester {
   bool may_change() const {
     return admitted_ && admitted_->request.method != "GET" && admitted_->request.method != "HEAD";
   }
+  /// False for a route that gives only statistics, and so waits for no commit.
+  bool shows_jobs() const { return dependence_ != Dependence::none; }
   /// Null unless a kick or a flush is under way.
   const storage::Sweep* sweep() const { return exchange_ ? exchange_->sweep() : resumed_.get(); }
 
@@ -43,6 +45,7 @@ class ForwardedRequest final : private Requester {
   /// Nothing if it was malformed.
   std::optional<envelope::Admitted> admitted_;
   Guard guard_;
+  Dependence dependence_ = Dependence::committed;
   std::unique_ptr<storage::Sweep> resumed_;
   std::function<void(std::string)> done_;
   std::optional<Exchange> exchange_;

@@ -42,7 +42,8 @@ Response exposition(Body body) {
   return {200, "text/plain; version=0.0.4; charset=utf-8", std::move(body)};
 }
 
-/// Monitoring needs a node's own metrics most when there is no leader, so they never wait for one.
+/// Monitoring needs a node's own metrics most when there is no leader, so a node that knows of
+/// none gives them at once.
 Plan metrics_of_node(const Call& call) {
   const auto conclude = [&front = call.engine](std::optional<Response> queue) -> Answer {
     if (queue && queue->status != 200) {

@@ -50,7 +50,7 @@ class Downstream {
   void send_answer(std::string_view answer) {
     stream_->send_encoded(message::Kind::answer, answer);
   }
-  /// On the queue's clock. All that it sent by then has been run.
+  /// When a message from it was last taken, on the queue's clock.
   TimePoint heard_at() const { return heard_at_; }
 
  private:

@@ -49,6 +49,9 @@ Leader::State Leader::run(TimePoint now, storage::WallClock clock) {
     end_commit();
   }
 
+  while (!term_.queued.empty() && term_.has_room()) {
+    term_.queued.front().run_kept_round();
+  }
   greet_newcomers(now);
   for (auto& [id, relay] : relays_) {
     relay.receive(now, head().sequence);
@@ -111,13 +114,14 @@ void Leader::begin_commit(TimePoint now, storage::WallClock clock) {
     next.successor = successor() != nullptr ? successor()->record().id : RelayId{};
   }
 
-  turn_wanted_ = !term_.journal.has_room(storage::Step::other);
-  for (Proxy& proxy : term_.running) {
+  turn_wanted_ = !term_.has_room() || !term_.queued.empty();
+  for (Proxy& proxy : term_.sweeping) {
     proxy.note_progress();
   }
   trimmer_.copy(next.sequence + 1);
   next.floor = std::max(next.floor, trimmer_.raise_floor(confirmed, read));
-  // Not this group's own notes: one of a sweep is not an answer, and must last until the next.
+  // This lags a group behind. A sweep's latest note has no answer that a relay could have received,
+  // so it must stay unconfirmed until a later group has noted the sweep again.
   answered_next_ = next.sequence;
   term_.committing.splice(term_.committing.end(), term_.gathered);
   std::string group = term_.journal.cut(next.sequence);

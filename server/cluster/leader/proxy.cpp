@@ -23,13 +23,19 @@ Engine& Proxy::engine() const {
 
 void Proxy::take(const message::Round& round, std::string_view bytes) {
   round_began_ = engine().queue().now();
-  const Note* earlier = relay_.term().replica.notes.find(session_, round.number);
+  wait_has_ended_ = false;
+  Term& term = relay_.term();
+  const Note* earlier = term.replica.notes.find(session_, round.number);
   if (earlier == nullptr) {
     note_ = {{.session = session_, .round = round.number}};
-    return run(round, bytes);
+    if (term.has_room() && term.queued.empty()) {
+      return run(round, bytes);
+    }
+    keep_round(bytes);
+    return term.queued.push_back(*this);
   }
   note_ = *earlier;
-  recall();
+  repeat_choices();
   if (const auto progress = std::exchange(note_.sweep, std::nullopt)) {
     resume(round,
            std::make_unique<storage::Sweep>(
@@ -40,12 +46,29 @@ void Proxy::take(const message::Round& round, std::string_view bytes) {
   }
 }
 
-void Proxy::go_on_later() {
-  hook.unlink();
-  relay_.term().running.push_back(*this);
+void Proxy::keep_round(std::string_view bytes) {
+  kept_round_ = bytes;
+  hold_up();
 }
 
-void Proxy::tick() {
+void Proxy::run_kept_round() {
+  hook.unlink();
+  const std::string bytes = std::exchange(kept_round_, {});
+  message::Round round = *codec::decode<message::Round>(bytes);
+  round.may_wait = round.may_wait && !wait_has_ended_;
+  run(round, bytes);
+}
+
+void Proxy::end_wait() {
+  wait_has_ended_ = true;
+}
+
+void Proxy::list_as_sweeping() {
+  hook.unlink();
+  relay_.term().sweeping.push_back(*this);
+}
+
+void Proxy::advance_clock() {
   storage::Queue& queue = engine().queue();
   queue.set_time(queue.now() + Duration(1));
 }
@@ -58,6 +81,8 @@ void Proxy::finish(Outcome outcome) {
   if (outcome == Outcome::local) {
     return release();
   }
+  hold_up();
+  term.journal.count_answer(held_answer_.size());
   if (outcome == Outcome::change) {
     term.replica.notes.add(std::move(note));
   }
@@ -82,6 +107,8 @@ void Proxy::note_progress() {
 void Proxy::detach() {
   note_progress();
   hook.unlink();
+  std::string().swap(kept_round_);
+  hold_up();
   abandon_round();
 }
 

@@ -19,6 +19,8 @@ class Proxy {
 
   /// `bytes` are the round as it came. Both last only for the call.
   void take(const message::Round& round, std::string_view bytes);
+  /// Runs the round that it has kept for want of room.
+  void run_kept_round();
   /// The commit that its answer waited for is done.
   void release();
   /// Its relay's link is gone. It forgets the round, which will come again.
@@ -28,7 +30,7 @@ class Proxy {
 
   /// Makes the session what the relay says that it is.
   virtual void restore(const message::Open& /*image*/) {}
-  virtual void end_wait() {}
+  virtual void end_wait();
   /// It is about to be destroyed, and its client got no job after this time.
   virtual void lost_replies_after(TimePoint /*time*/) {}
   TimePoint round_began() const { return round_began_; }
@@ -42,9 +44,11 @@ class Proxy {
   /// For one that had got as far as `note_`, and this sweep.
   virtual void resume(const message::Round& round, std::unique_ptr<storage::Sweep> sweep) = 0;
   /// For one that has been answered before: brings the session up to date with `note_`.
-  virtual void recall() {}
+  virtual void repeat_choices() {}
   virtual void abandon_round() = 0;
   virtual const storage::Sweep* sweep() const = 0;
+  /// Between these two the client waits for the server, and must not lose a job to a TTR for it.
+  virtual void hold_up() {}
   virtual void answer_has_left() {}
 
   enum class Outcome : std::uint8_t {
@@ -58,12 +62,15 @@ class Proxy {
   };
   /// Ends the round, with the answer in `note_`.
   void finish(Outcome outcome);
-  /// For a round that goes on in later turns.
-  void go_on_later();
+  /// For a round with a sweep that goes on in later turns.
+  void list_as_sweeping();
+  /// For a round that cannot begin yet.
+  void keep_round(std::string_view bytes);
+  bool has_kept_round() const { return !kept_round_.empty(); }
 
   /// After all that may take a mark: a sweep, or a reply. A later leader has only times to tell
   /// whether a job moved before a mark or after it, so nothing that follows may have its time.
-  void tick();
+  void advance_clock();
 
   Engine& engine() const;
 
@@ -74,8 +81,11 @@ class Proxy {
 
  private:
   TimePoint round_began_;
-  /// Encoded.
+  /// Both are encoded.
+  std::string kept_round_;
   std::string held_answer_;
+  /// The kept round may no longer wait for a job.
+  bool wait_has_ended_ = false;
 };
 
 /// What the proxies of one leader share.
@@ -84,13 +94,16 @@ struct Term {
 
   Term(Replica& state, const Limits& limits, TimePoint now);
 
+  bool has_room() const { return journal.has_room(storage::Step::other); }
+
   Replica& replica;
   Journal journal;
   Engine engine;
 
-  /// Those whose round goes on in later turns, and those whose answer waits for the next commit,
-  /// or for the one that is under way.
-  Proxies running;
+  /// Those whose round waits for room in the next group, in the order that they came.
+  Proxies queued;
+  Proxies sweeping;
+  /// Those whose answer waits for the next commit, and for the one that is under way.
   Proxies gathered;
   Proxies committing;
   /// The relay whose command is being run.

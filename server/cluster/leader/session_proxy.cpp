@@ -92,7 +92,7 @@ void SessionProxy::set_roles(bool is_producer, bool is_worker) {
   }
 }
 
-void SessionProxy::recall() {
+void SessionProxy::repeat_choices() {
   storage::Queue& queue = engine().queue();
   for (const TubeChoice& choice : note_.answer.choices) {
     if (choice.kind == TubeChoice::Kind::use) {
@@ -104,7 +104,7 @@ void SessionProxy::recall() {
     }
   }
   set_roles(note_.answer.is_producer, note_.answer.is_worker);
-  lateness_.note_held_up(engine().queue().now());
+  hold_up();
 }
 
 // Running a round
@@ -116,18 +116,17 @@ void SessionProxy::run(const message::Round& round, std::string_view bytes) {
   for (const message::Request& request : round.requests) {
     const Step step = run_one(request, round.waited);
     if (step == Step::stall && note_.answer.done == 0) {
-      stalled_round_ = bytes;
-      return lateness_.note_held_up(engine().queue().now());
+      return keep_round(bytes);
     }
     if (step == Step::suspend) {
-      return go_on_later();
+      return caller_.sweep ? list_as_sweeping() : void();
     }
     if (step != Step::next || note_.answer.replies.size() >= replies_per_round) {
       break;
     }
   }
   caller_.body = {};
-  end_round();
+  finish(outcome_);
 }
 
 SessionProxy::Step SessionProxy::run_one(const message::Request& request, Duration waited) {
@@ -148,7 +147,9 @@ SessionProxy::Step SessionProxy::run_one(const message::Request& request, Durati
   const Journal& journal = relay_.term().journal;
   const std::size_t gathered = journal.gathered();
   const Result result = engine().execute(command, *this, caller_);
-  tick();
+  advance_clock();
+  note_.answer.is_producer = caller_.is_producer;
+  note_.answer.is_worker = caller_.is_worker;
   if (must_retry(result)) {
     return Step::stall;
   }
@@ -199,7 +200,7 @@ void SessionProxy::note_outcome(const protocol::Command& command, const Result& 
 void SessionProxy::reply(const Result& result) {
   outbox_ = engine().outboxes().take();
   write_reply(result, engine(), *outbox_);
-  tick();
+  advance_clock();
   take_replies();
   if (const storage::Job* job = job_shown_by(result)) {
     // A line end follows the body.
@@ -219,35 +220,27 @@ void SessionProxy::take_replies() {
   }
 }
 
-void SessionProxy::end_round() {
-  note_.answer.is_producer = caller_.is_producer;
-  note_.answer.is_worker = caller_.is_worker;
-  lateness_.note_held_up(engine().queue().now());
-  finish(outcome_);
-}
-
 void SessionProxy::resume(const message::Round& /*round*/, std::unique_ptr<storage::Sweep> sweep) {
   caller_.sweep = std::move(sweep);
   outcome_ = Outcome::change;
   engine().schedule(*this);
-  go_on_later();
+  list_as_sweeping();
 }
 
 // A turn may have been arranged for a round that has since ended.
 void SessionProxy::proceed() {
-  if (!stalled_round_.empty()) {
-    const std::string bytes = std::exchange(stalled_round_, {});
-    run(*codec::decode<message::Round>(bytes), bytes);
+  if (has_kept_round() && !hook.is_linked()) {
+    run_kept_round();
   } else if (caller_.sweep) {
     if (const Result result = engine().continue_sweep(*this, caller_);
         !is(result, Pending::sweeping)) {
       reply(result);
-      end_round();
+      finish(outcome_);
     }
   } else if (outbox_) {
     outbox_->add_more();
     take_replies();
-    outbox_ ? engine().schedule(*this) : end_round();
+    outbox_ ? engine().schedule(*this) : finish(outcome_);
   }
 }
 
@@ -256,8 +249,6 @@ void SessionProxy::abandon_round() {
   caller_.sweep.reset();
   caller_.body = {};
   outbox_.reset();
-  stalled_round_.clear();
-  lateness_.note_held_up(engine().queue().now());
 }
 
 // Waits and TTRs
@@ -266,23 +257,18 @@ void SessionProxy::end_wait() {
   if (caller_.client.waiting()) {
     engine().queue().stop_waiting(caller_.client);
     wait_ended(storage::WaitEnd::timed_out);
-  } else if (!stalled_round_.empty()) {
-    auto round = *codec::decode<message::Round>(stalled_round_);
-    round.may_wait = false;
-    stalled_round_ = codec::encode(round);
   }
+  Proxy::end_wait();
 }
 
 void SessionProxy::reserved(const storage::Job& job) noexcept {
   reply(result::Delivery{&job});
-  outcome_ = Outcome::change;
-  end_round();
+  finish(Outcome::change);
 }
 
 void SessionProxy::wait_ended(storage::WaitEnd end) noexcept {
   reply(result_of(end));
-  outcome_ = Outcome::read;
-  end_round();
+  finish(Outcome::read);
 }
 
 // A command that the client sent in time may be on its way until the relay is heard from again.

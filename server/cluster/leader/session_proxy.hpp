@@ -18,9 +18,10 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
  private:
   void run(const message::Round& round, std::string_view bytes) override;
   void resume(const message::Round& round, std::unique_ptr<storage::Sweep> sweep) override;
-  void recall() override;
+  void repeat_choices() override;
   void abandon_round() override;
   const storage::Sweep* sweep() const override { return caller_.sweep.get(); }
+  void hold_up() override { lateness_.note_held_up(engine().queue().now()); }
   void answer_has_left() override;
 
   void proceed() override;
@@ -38,7 +39,6 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
   void note_outcome(const protocol::Command& command, const Result& result, bool has_changed);
   void reply(const Result& result);
   void take_replies();
-  void end_round();
   void restore_watches(std::span<const std::string_view> tubes);
   void set_roles(bool is_producer, bool is_worker);
 
@@ -49,8 +49,6 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
 
   /// Of the present round.
   Outcome outcome_ = Outcome::local;
-  /// The round as it came, while its first request waits for room.
-  std::string stalled_round_;
   /// Null unless a list of tubes is being made.
   std::unique_ptr<Outbox> outbox_;
 };

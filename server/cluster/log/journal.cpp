@@ -38,6 +38,8 @@ bool Journal::is_too_full_for(std::uint64_t body_size) const {
 std::string Journal::cut(Sequence last) {
   std::string group =
       codec::encode(Group{changes_, replica_.notes.take_unlogged(replica_.queue, last + 1)});
+  last_notes_size_ = group.size() - changes_.size();
+  answer_bytes_ = 0;
   changes_.clear();
   if (changes_.capacity() > 4 * max_gathered) {
     changes_.shrink_to_fit();

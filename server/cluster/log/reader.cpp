@@ -71,7 +71,7 @@ void Reader::read_page(TimePoint now) {
   // Without a replica it only asks whether there is any key. A limit alone would not do for pages,
   // since etcd walks the whole range to count it.
   txn.success.push_back({.read = etcd::Range{first, end, replica_ != nullptr ? 0 : 1}});
-  page_.emplace(etcd_, txn, now, page_bytes_);
+  page_.emplace(etcd_, txn, now, std::min(page_bytes_, usual_page_bytes));
 }
 
 void Reader::take_page(const etcd::TxnResponse& page, TimePoint now) {

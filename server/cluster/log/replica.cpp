@@ -60,7 +60,7 @@ void Replica::apply(const Head& head) {
   queue.apply(storage::IdsIssued{head.highest_id});
 }
 
-bool Replica::shed(std::size_t jobs) {
+bool Replica::free_jobs(std::size_t jobs) {
   for (; jobs > 0 && queue.census().jobs > 0; --jobs) {
     queue.apply(storage::JobRemoved{queue.find_job_from({})->id()});
   }

@@ -21,7 +21,7 @@ class Replica {
 
   /// For one that is done with: frees some jobs, since freeing a million at once would stall the
   /// node's clients. True when none is left.
-  bool shed(std::size_t jobs);
+  bool free_jobs(std::size_t jobs);
 
   storage::Queue queue;
   Notes notes;
@@ -32,7 +32,7 @@ class Replica {
 
   const Keys& keys_;
   Sequence applied_;
-  /// Nothing before the first entry.
+  /// Unset until an entry has been applied.
   std::optional<LeaderId> last_writer_;
   Sequence group_first_ = 0;
   /// Of a group of several entries.

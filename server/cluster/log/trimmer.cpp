@@ -9,9 +9,9 @@ constexpr std::size_t copies_per_byte = 3;
 /// Most jobs of an old segment are gone. Passing one counts as copying this much.
 constexpr std::size_t cost_of_a_look = 8;
 
-/// A follower that the floor passes must load afresh, so the floor waits for it up to this many
-/// times the slack.
-constexpr std::uint64_t slacks_for_followers = 8;
+/// A follower that the floor passes must load afresh, so the floor waits for it until the emptied
+/// segments take this many times the slack.
+constexpr std::uint64_t max_wait_for_followers = 8;
 /// etcd deletes a range in one step, and serves nothing meanwhile.
 constexpr std::size_t segments_per_deletion = 4;
 
@@ -26,7 +26,8 @@ bool Trimmer::has_work() const {
 
 void Trimmer::copy(Sequence first) {
   const std::size_t before = journal_.gathered();
-  const std::size_t budget = std::max(copies_per_byte * before, max_entry_size);
+  const std::size_t budget =
+      std::max(copies_per_byte * (before + journal_.last_notes_size()), max_entry_size);
   for (std::size_t looks = 0;
        has_work() && journal_.gathered() - before + looks * cost_of_a_look < budget; ++looks) {
     if (const Segment& segment = replica_.segments.all()[emptied_in_.size()]; !copy_next(segment)) {
@@ -74,7 +75,7 @@ Sequence Trimmer::raise_floor(Sequence confirmed, Sequence read) {
   for (std::size_t dropped = 0; dropped < segments_per_deletion && !emptied_in_.empty();
        ++dropped) {
     const Sequence floor = segments.all()[1].first;
-    const bool is_being_read = read + 1 < floor && emptied_bytes_ < slacks_for_followers * slack_;
+    const bool is_being_read = read + 1 < floor && emptied_bytes_ < max_wait_for_followers * slack_;
     if (confirmed + 1 < emptied_in_.front() || is_being_read) {
       break;
     }

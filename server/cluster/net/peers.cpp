@@ -54,6 +54,8 @@ PeerNetwork::PeerNetwork(Transports& transports, std::string own_address, Creden
 
 void PeerNetwork::admit(Socket socket, const Endpoint& from, const Tls* tls) {
   make_room_for_stranger();
+  // A node that is standing for the lead accepts none, and that can last.
+  std::erase_if(unaccepted_, [](const auto& link) { return link->ended.has_value(); });
   auto link = std::make_unique<PeerLink>(*this, describe(from));
   link->transport().adopt(std::move(socket), tls);
   strangers_.push_back(link.get());

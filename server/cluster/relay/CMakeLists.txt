@@ -1,4 +1,4 @@
 add_library(haricot-relay STATIC
-  errands.cpp peer_stream.cpp relay.cpp relayed_session.cpp)
+  operator_commands.cpp peer_stream.cpp relay.cpp relayed_session.cpp)
 target_link_libraries(haricot-relay
   PUBLIC haricot-cluster-log PRIVATE OpenSSL::Crypto spdlog::spdlog)

@@ -154,7 +154,8 @@ void Relay::lose_link(const std::string& cause) {
 }
 
 void Relay::time_out_rounds() {
-  // A leader that is well may still have committed a little while before its last beat.
+  // However short the timeout, a leader counts as lost only after a second without a commit, since
+  // an idle one commits only a few times a second.
   const bool is_served = now_ - served_at_ < std::max<Duration>(timeout_, message::longest_silence);
   while (!is_served && !awaited_.empty() && now_ - awaited_.front().awaits_since() >= timeout_) {
     front_.warn(Warning::cluster,

@@ -31,7 +31,7 @@ class Relay final : public Remote {
   /// Null unless it hears from a leader that can commit.
   const message::Beat* last_beat() const;
   bool has_link() const { return stream_ && stream_->is_trusted(); }
-  /// Whether the leader's peer port is closed, so that its process is gone.
+  /// Whether the last link to this leader was closed or refused, as when its process is gone.
   bool was_turned_away() const { return was_turned_away_; }
 
   /// It takes its leave once all rounds have their answers. The leader then gives its jobs back.

@@ -87,7 +87,7 @@ void RelayedSession::write(PeerStream& stream, TimePoint now) {
     stream.send(message::Kind::open, image(address));
   }
   if (awaits_answer() && !std::exchange(round_is_written_, true)) {
-    round_has_left_ = true;
+    round_was_sent_ = true;
     // Only a reserve's timeout depends on it.
     const Duration waited = is_waiting() ? now - awaits_since_ : Duration(0);
     const message::Round round{relay_.id_of(number_), round_, may_wait_, waited};
@@ -116,13 +116,13 @@ bool RelayedSession::take(Answer answer) {
     return false;
   }
   awaited_hook.unlink();
-  round_is_written_ = round_has_left_ = false;
+  round_is_written_ = round_was_sent_ = false;
   drop_requests(answer.done);
   for (TubeChoice& choice : answer.choices) {
     choose(std::move(choice));
   }
-  is_producer_ = answer.is_producer;
-  is_worker_ = answer.is_worker;
+  is_producer_ = is_producer_ || answer.is_producer;
+  is_worker_ = is_worker_ || answer.is_worker;
   client_.answered(std::move(answer.replies));
   return true;
 }

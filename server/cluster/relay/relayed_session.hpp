@@ -39,7 +39,7 @@ class RelayedSession final : public RemoteSession {
 
   /// Whether it can go on after the leader has dropped it: it has never held a job, and no request
   /// of it may have taken effect.
-  bool can_begin_afresh() const { return !is_worker_ && !round_has_left_; }
+  bool can_begin_afresh() const { return !is_worker_ && !round_was_sent_; }
   TimePoint awaits_since() const { return awaits_since_; }
 
   /// In the relay's lists of sessions that have something to write, and that await an answer.
@@ -78,10 +78,11 @@ class RelayedSession final : public RemoteSession {
   TimePoint awaits_since_;
   TimePoint unreached_after_ = storage::never;
 
-  /// These two are about the present link, and the third about any.
+  /// The leader has been told of the session, and of its round, on the present link.
   bool is_open_ = false;
   bool round_is_written_ = false;
-  bool round_has_left_ = false;
+  /// The round has been written to this link or an earlier one, so it may have taken effect.
+  bool round_was_sent_ = false;
 };
 
 }  // namespace haricot::server::cluster

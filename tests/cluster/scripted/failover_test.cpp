@@ -107,6 +107,14 @@ TEST_F(Failover, AMarkStillSparesWhatMovedAfterIt) {
             "FLUSHED 1|NOT_FOUND");
 }
 
+TEST_F(Failover, AMarkSparesWhatMovedInTheSameInstant) {
+  ScriptedClient& client = on_follower();
+  client("put 0 600 60 1|a");
+  const std::string replies = client("mark|kick-job 1");
+  const std::string mark = replies.substr(0, replies.find('|')).substr(replies.find(' ') + 1);
+  EXPECT_EQ(client("step-down|flush-tube default all mark=" + mark), "STEPPED_DOWN|FLUSHED 0");
+}
+
 TEST_F(Failover, ADeposedLeaderDeniesNoJobThatExists) {
   SimulatedNode& old = cluster.leader();
   ScriptedClient& stale = cluster.connect(old);

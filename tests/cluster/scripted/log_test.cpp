@@ -62,6 +62,35 @@ TEST_F(EtcdLog, TrimmingKeepsAllThatIsLiveAndBoundsTheLog) {
   EXPECT_EQ(later("drain off|put 0 0 60 1|d"), "ACCEPTING|INSERTED 1003");
 }
 
+TEST(Trimmer, KeepsUpWhereNotesFarOutweighChanges) {
+  const format::Keys keys("haricot");
+  format::Replica replica(keys, 1, 64 * 1024, 1);
+  format::Journal journal(replica);
+  format::Trimmer trimmer(replica, journal, 64 * 1024);
+  journal.set_max_bytes(UINT32_MAX);
+  replica.queue.report_to(journal);
+  format::Sequence last = 0;
+  std::uint64_t largest = 0;
+  const auto commit = [&] {
+    trimmer.copy(last + 1);
+    trimmer.raise_floor(last, last);
+    last += format::Appender::entries_for(journal.cut(last));
+    largest = std::max(largest, replica.segments.log_bytes());
+  };
+
+  const std::string text(256 * 1024, 'x');
+  for (int job = 0; job < 32; ++job) {
+    replica.queue.put({},
+                      {.tube = "backlog", .body = std::string_view(text).substr(0, 128 * 1024)});
+    commit();
+  }
+  for (std::uint64_t round = 1; round <= 100; ++round) {
+    replica.notes.add({{.session = storage::ClientId{1}, .round = round, .replies = text}});
+    commit();
+  }
+  EXPECT_LT(largest, 2 * replica.segments.live_bytes());
+}
+
 TEST_F(EtcdLog, AFollowerThatTheFloorHasPassedLoadsAfresh) {
   restart_with_a_small_log();
   SimulatedNode& behind = cluster.follower();

@@ -25,6 +25,27 @@ TEST_F(Relaying, RepliesBeforeAWaitAreNotHeldByIt) {
             "1 2 1");
 }
 
+TEST_F(Relaying, RoundsWaitInOrderWhileTooManyAnswersAreHeld) {
+  restart_all({.max_job_size = 1 << 20});
+  ASSERT_EQ(on_leader()(put_of_size(1 << 20)), "INSERTED 1");
+  std::vector<ScriptedClient*> clients;
+  cluster.etcd.plan(SimulatedEtcd::Fate::held);
+  for (int each = 0; each < 8; ++each) {
+    clients.push_back(&on_leader());
+    clients.back()->send("put 0 0 60 1|a|peek 1");
+    cluster.run_for(10ms);
+  }
+  // One answer is in the commit that is held, and two fill the next.
+  cluster.run_for(110ms);
+  EXPECT_EQ(cluster.leader().status().bytes, (1 << 20) + 3 + 4 * (128 + 7));
+  cluster.etcd.release_held();
+  int id = 1;
+  for (ScriptedClient* client : clients) {
+    EXPECT_THAT(client->replies().substr(0, 20),
+                StartsWith(fmt::format("INSERTED {}|FOUND", ++id)));
+  }
+}
+
 TEST_F(Relaying, StatsNameTheClientsNodeAndTheLeader) {
   EXPECT_EQ(on_follower().figures("stats", {"cluster-node", "cluster-leader"}),
             fmt::format(R"("{}" "{}")", cluster.follower().host, cluster.leader().host));

@@ -1,4 +1,4 @@
-#include "server/cluster/relay/errands.hpp"
+#include "server/cluster/relay/operator_commands.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -7,7 +7,7 @@
 
 namespace haricot::server::cluster {
 
-void Errands::run() {
+void OperatorCommands::run() {
   if (!has_work()) {
     return;
   }
@@ -20,12 +20,12 @@ void Errands::run() {
   }
 }
 
-void Errands::drop_all() {
+void OperatorCommands::drop_all() {
   session_.reset();
   lines_.clear();
 }
 
-void Errands::answered(std::string replies) {
+void OperatorCommands::answered(std::string replies) {
   using protocol::Status;
   for (std::string_view rest = replies; !rest.empty() && !lines_.empty(); lines_.pop_front()) {
     std::string_view line = protocol::take_until(rest, '\n');

@@ -8,9 +8,9 @@
 
 namespace haricot::server::cluster {
 
-class Errands final : private RemoteClient {
+class OperatorCommands final : private RemoteClient {
  public:
-  explicit Errands(Remote& remote) : remote_(remote) {}
+  explicit OperatorCommands(Remote& remote) : remote_(remote) {}
 
   /// Its reply must be one line.
   void add(std::string line) { lines_.push_back(std::move(line)); }
