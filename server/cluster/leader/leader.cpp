@@ -24,7 +24,7 @@ Leader::Leader(Replica& replica, Appender& appender, const Context& front, Setti
       term_(replica, limits_, now + settings_.clock_offset),
       trimmer_(replica, term_.journal, settings_.trim_slack),
       last_relay_(head().last_relay),
-      commit_due_(now + idle_commit_interval),
+      commit_began_(now),
       tick_due_(now + message::ping_interval) {
   term_.engine.context().succeed(front, *this, marks_origin(head()));
   for (const RelayRecord& record : head().relays) {
@@ -46,7 +46,7 @@ Leader::State Leader::run(TimePoint now, storage::WallClock clock) {
     return State::deposed;
   }
   if (outcome == Appender::Outcome::committed) {
-    end_commit();
+    end_commit(now);
   }
 
   while (!term_.queued.empty() && term_.has_room()) {
@@ -62,7 +62,8 @@ Leader::State Leader::run(TimePoint now, storage::WallClock clock) {
   engine.run_turn();
 
   turn_wanted_ = false;
-  if (!appender_.is_pending() && !head().resigned && (has_work_to_commit() || now >= commit_due_)) {
+  gathering_.count(now, std::exchange(term_.rounds_taken, 0));
+  if (!appender_.is_pending() && !head().resigned && now >= next_commit()) {
     begin_commit(now, clock);
   }
   if (is_tick) {
@@ -79,20 +80,24 @@ Leader::State Leader::run(TimePoint now, storage::WallClock clock) {
 }
 
 TimePoint Leader::next_deadline() const {
-  if (turn_wanted_ || (!appender_.is_pending() && has_work_to_commit())) {
+  if (turn_wanted_) {
     return TimePoint::min();
   }
   const TimePoint engine_due = term_.engine.next_deadline();
   return std::min(
-      {tick_due_, appender_.is_pending() ? appender_.next_deadline() : commit_due_,
+      {tick_due_, appender_.is_pending() ? appender_.next_deadline() : next_commit(),
        engine_due == storage::never ? engine_due : engine_due - settings_.clock_offset});
 }
 
 // Commits
 
-bool Leader::has_work_to_commit() const {
-  return !term_.journal.empty() || !term_.gathered.empty() || last_relay_ != head().last_relay ||
-         is_resigning_ || trimmer_.has_work();
+TimePoint Leader::next_commit() const {
+  if (is_resigning_ || !term_.has_room()) {
+    return TimePoint::min();
+  }
+  const bool has_work = !term_.journal.empty() || !term_.gathered.empty() ||
+                        last_relay_ != head().last_relay || trimmer_.has_work();
+  return has_work ? gathering_.end() : commit_began_ + idle_commit_interval;
 }
 
 void Leader::begin_commit(TimePoint now, storage::WallClock clock) {
@@ -126,10 +131,11 @@ void Leader::begin_commit(TimePoint now, storage::WallClock clock) {
   term_.committing.splice(term_.committing.end(), term_.gathered);
   std::string group = term_.journal.cut(next.sequence);
   appender_.begin(std::move(next), std::move(group), now);
-  commit_due_ = now + idle_commit_interval;
+  commit_began_ = now;
 }
 
-void Leader::end_commit() {
+void Leader::end_commit(TimePoint now) {
+  gathering_.begin(now, now - commit_began_, term_.committing.size());
   while (!term_.committing.empty()) {
     term_.committing.front().release();
   }

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "server/cluster/leader/downstream.hpp"
+#include "server/cluster/leader/gathering.hpp"
 #include "server/cluster/log/appender.hpp"
 #include "server/cluster/log/trimmer.hpp"
 
@@ -48,9 +49,9 @@ class Leader final : private Cluster {
   message::Beat beat(TimePoint now) const;
   const Downstream* successor() const;
 
-  bool has_work_to_commit() const;
+  TimePoint next_commit() const;
   void begin_commit(TimePoint now, storage::WallClock clock);
-  void end_commit();
+  void end_commit(TimePoint now);
 
   Appender& appender_;
   Settings settings_;
@@ -67,7 +68,8 @@ class Leader final : private Cluster {
   /// See `message::Beat::answered`. The second is what it will be after the pending commit.
   Sequence answered_ = 0;
   Sequence answered_next_ = 0;
-  TimePoint commit_due_;
+  TimePoint commit_began_;
+  Gathering gathering_;
   TimePoint tick_due_;
   /// A commit has just made room for commands that waited.
   bool turn_wanted_ = false;

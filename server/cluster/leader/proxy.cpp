@@ -26,6 +26,7 @@ void Proxy::take(const message::Round& round, std::string_view bytes) {
   wait_has_ended_ = false;
   Term& term = relay_.term();
   const Note* earlier = term.replica.notes.find(session_, round.number);
+  ++term.rounds_taken;
   if (earlier == nullptr) {
     note_ = {{.session = session_, .round = round.number}};
     if (term.has_room() && term.queued.empty()) {

@@ -108,6 +108,8 @@ struct Term {
   Proxies committing;
   /// The relay whose command is being run.
   const Downstream* serving = nullptr;
+  /// Since the leader last looked.
+  std::size_t rounds_taken = 0;
 };
 
 }  // namespace haricot::server::cluster

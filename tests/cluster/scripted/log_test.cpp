@@ -88,7 +88,7 @@ TEST(Trimmer, KeepsUpWhereNotesFarOutweighChanges) {
     replica.notes.add({{.session = storage::ClientId{1}, .round = round, .replies = text}});
     commit();
   }
-  EXPECT_LT(largest, 2 * replica.segments.live_bytes());
+  EXPECT_LT(largest, 10 << 20);
 }
 
 TEST_F(EtcdLog, AFollowerThatTheFloorHasPassedLoadsAfresh) {

@@ -46,6 +46,22 @@ TEST_F(Relaying, RoundsWaitInOrderWhileTooManyAnswersAreHeld) {
   }
 }
 
+TEST(Gathering, EndsWhenAllAreBackOrNoMoreCome) {
+  const storage::TimePoint start(1s);
+  server::cluster::Gathering gathering;
+  gathering.begin(start, 2ms, 3);
+  EXPECT_EQ(gathering.end(), start + 1ms);
+  gathering.count(start + 600us, 1);
+  EXPECT_EQ(gathering.end(), start + 1600us);
+  gathering.count(start + 1500us, 1);
+  EXPECT_EQ(gathering.end(), start + 2ms);
+  gathering.count(start + 1700us, 1);
+  EXPECT_LT(gathering.end(), start);
+
+  gathering.begin(start, 1s, 1);
+  EXPECT_EQ(gathering.end(), start + 2ms);
+}
+
 TEST_F(Relaying, StatsNameTheClientsNodeAndTheLeader) {
   EXPECT_EQ(on_follower().figures("stats", {"cluster-node", "cluster-leader"}),
             fmt::format(R"("{}" "{}")", cluster.follower().host, cluster.leader().host));
