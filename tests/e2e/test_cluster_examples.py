@@ -73,8 +73,10 @@ def test_the_script_of_dev_cluster_runs_six_processes_until_ctrl_c(tmp_path, cle
     host = f"127.79.{os.getpid() >> 8 & 255}.{os.getpid() & 255}"
     output = tmp_path / "output"
     with open(output, "wb") as file:
+        # Tests that run in the background inherit an ignored SIGINT, which no shell can trap.
         script = subprocess.Popen(
-            [EXAMPLES / "cluster.sh", tmp_path / "data", "-z", "10"], stdout=file, stderr=file,
+            ["env", "--default-signal=INT", EXAMPLES / "cluster.sh", tmp_path / "data", "-z", "10"],
+            stdout=file, stderr=file,
             env={**os.environ, "HARICOTD": SANITIZED, "ETCD": ETCD, "LOOPBACK": host})
     cleanup.callback(script.wait, PATIENCE)
     cleanup.callback(script.terminate)

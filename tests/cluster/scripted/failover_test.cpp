@@ -76,6 +76,17 @@ TEST_F(Failover, AHolderLosesNoJobToThePause) {
   EXPECT_EQ(worker("touch 1|delete 1"), "TOUCHED|DELETED");
 }
 
+TEST_F(Failover, ATtrBeginsAgainAndStillRunsOut) {
+  ScriptedClient& worker = on_follower();
+  ScriptedClient& other = on_follower(1);
+  ASSERT_EQ(worker("put 0 0 5 1|a|reserve"), "INSERTED 1|RESERVED 1 1|a");
+  cluster.run_for(4s);
+  cluster.leader().kill();
+  EXPECT_EQ(other("reserve-with-timeout 5"), "TIMED_OUT");
+  EXPECT_EQ(other("reserve-with-timeout 2"), "RESERVED 1 1|a");
+  EXPECT_EQ(worker("delete 1"), "NOT_FOUND");
+}
+
 TEST_F(Failover, JobsOfALostNodeComeBackUncounted) {
   ASSERT_EQ(on_leader()("put 0 0 600 1|a|reserve"), "INSERTED 1|RESERVED 1 1|a");
   ScriptedClient& other = on_follower();
