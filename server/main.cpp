@@ -107,6 +107,8 @@ ExitCode serve(const Options& options) {
           : Storage{std::make_unique<MemoryDurability>(options.segment_size),
                     "no binlog: jobs are in memory only, and are lost when the server stops"};
 
+  // Workers may have to drain what was replayed, with no put to claim it first.
+  regain_ballast();
   Allocator allocator(options.limits.max_memory);
   Engine engine(queue, *kept.durability, options.limits);
   std::unique_ptr<cluster::NodeService> node;

@@ -80,3 +80,18 @@ def test_a_daemon_full_of_jobs_can_be_drained(cramped, size):
             assert (worker.read_job(), worker.read_status()) == ((job, body), "DELETED")
     assert producer.put(body) == taken + 1
     cramped.wait_for_log("(?i)out of memory")
+
+
+def test_a_replayed_backlog_is_served_with_no_memory_left(start, binlog):
+    daemon = start("-b", binlog, "-F", program=RELEASE, wrapper=["env", "MALLOC_ARENA_MAX=1"])
+    count = 10_000
+    producer = daemon.connect()
+    producer.write(frame("put 0 0 600 1", b"x") * count)
+    assert [producer.read_status() for _ in range(count)][-1] == f"INSERTED {count}"
+
+    worker = daemon.crash_and_restart()
+    limit = address_space(daemon)
+    resource.prlimit(daemon.pid, resource.RLIMIT_AS, (limit, limit))
+    # Each job that is held takes memory.
+    worker.write(b"reserve\r\n" * count)
+    assert [worker.read_job().id for _ in range(count)] == list(range(1, count + 1))
