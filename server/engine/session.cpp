@@ -21,19 +21,13 @@ constexpr std::size_t largest_fail = protocol::max_line + protocol::max_error_si
 constexpr std::string_view request_refused = "out of memory: a request was refused";
 constexpr std::string_view connection_closed = "out of memory: a connection was closed";
 
-/// A node answers these itself, since they matter most when there is no leader.
-bool is_for_leader(Outcome outcome, protocol::Verb verb) {
-  using enum protocol::Verb;
-  return outcome == Outcome::command && verb != quit && verb != stats_cluster && verb != stats_etcd;
-}
-
 }  // namespace
 
 Session::Session(Engine& engine, Stream& stream)
     : engine_(engine), stream_(stream), caller_{engine.queue().connect(*this)} {
   if (Remote* remote = engine.remote()) {
     try {
-      remote_ = remote->open(*this, Remote::Kind::connection);
+      relaying_ = std::make_unique<Relaying>(*this, *remote);
     } catch (const std::bad_alloc&) {
       engine_.queue().disconnect(caller_.client);
       throw;
@@ -85,8 +79,8 @@ void Session::end_input() {
 }
 
 void Session::end_wait() {
-  if (remote_) {
-    return remote_->end_wait();
+  if (relaying_) {
+    return relaying_->remote().end_wait();
   }
   engine_.queue().stop_waiting(caller_.client);
   wait_ended(storage::WaitEnd::timed_out);
@@ -94,8 +88,8 @@ void Session::end_wait() {
 
 void Session::lost_replies_after(storage::TimePoint time) {
   caller_.client.unreached_after = time;
-  if (remote_) {
-    remote_->lost_replies_after(time);
+  if (relaying_) {
+    relaying_->remote().lost_replies_after(time);
   }
 }
 
@@ -104,11 +98,11 @@ void Session::wind_up() {
   engine_.queue().stop_waiting(caller_.client);
   caller_.sweep.reset();
   closing_ = true;
-  if (remote_) {
+  if (relaying_) {
     // As after a restart, the jobs that it holds count no attempt.
-    remote_->lost_replies_after(storage::TimePoint::min());
+    relaying_->remote().lost_replies_after(storage::TimePoint::min());
     if (is_waiting()) {
-      remote_.reset();
+      relaying_.reset();
     }
   }
 }
@@ -228,7 +222,7 @@ std::string_view Session::run(std::string_view input) {
     while (run_one(input) && ++commands < commands_per_turn && outbox_->size() < output_per_turn) {
     }
     if (has_unanswered()) {
-      remote_->send(!caller_.input_ended);
+      relaying_->remote().send(!caller_.input_ended);
     }
   } catch (const std::bad_alloc&) {
     engine_.context().warn(Warning::memory, connection_closed);
@@ -259,9 +253,12 @@ bool Session::run_one(std::string_view& input) {
     input = input_before;
     return false;
   };
+  if (relaying_ && Relaying::is_for_leader(outcome, command.verb)) {
+    return relay(command) || put_back();
+  }
   // Whatever this node answers by itself waits for the leader's answers to all before it.
-  if (remote_ && (is_for_leader(outcome, command.verb) || has_unanswered())) {
-    return (is_for_leader(outcome, command.verb) && relay(command)) || put_back();
+  if (has_unanswered()) {
+    return put_back();
   }
   if (outcome == Outcome::incomplete) {
     starved_ = true;
@@ -290,14 +287,14 @@ bool Session::run_one(std::string_view& input) {
 }
 
 bool Session::relay(const protocol::Command& command) {
-  if (!remote_->add(command)) {
+  if (!relaying_->remote().add(command)) {
     return false;
   }
   caller_.body = {};
   return true;
 }
 
-void Session::answered(std::string replies) {
+void Session::take_replies(std::string replies) {
   engine_.wake(*this);
   if (!outbox_) {
     outbox_ = engine_.outboxes().take();

@@ -6,6 +6,7 @@
 #include "server/engine/engine.hpp"
 #include "server/engine/inbox.hpp"
 #include "server/engine/lateness.hpp"
+#include "server/engine/relaying.hpp"
 
 namespace haricot::server {
 
@@ -25,7 +26,7 @@ class Stream {
 /// It runs commands only while it has no unsent replies, so a client that does not read is soon not
 /// read from. After any call that changes it, its owner calls `Engine::settle`. On a node of a
 /// cluster it parses commands all the same, but has the leader run them.
-class Session final : public Requester, private storage::Worker, private RemoteClient {
+class Session final : public Requester, private storage::Worker {
  public:
   Session(Engine& engine, Stream& stream);
   Session(const Session&) = delete;
@@ -49,7 +50,9 @@ class Session final : public Requester, private storage::Worker, private RemoteC
   void sent(std::size_t bytes);
 
   bool is_over() const { return closing_ && !outbox_ && !awaits_leader(); }
-  bool is_waiting() const { return remote_ ? remote_->is_waiting() : caller_.client.waiting(); }
+  bool is_waiting() const {
+    return relaying_ ? relaying_->remote().is_waiting() : caller_.client.waiting();
+  }
   /// Right after `receive`: whether those bytes get no reply until more have come.
   bool awaits_rest_of_request() const { return starved_ && can_run(); }
 
@@ -59,16 +62,18 @@ class Session final : public Requester, private storage::Worker, private RemoteC
   void note_held_up(storage::TimePoint since) override { lateness_.note_held_up(since); }
 
  private:
+  friend class Relaying;
+
   void reserved(const storage::Job& job) noexcept override;
   void wait_ended(storage::WaitEnd end) noexcept override;
   bool is_kept_waiting(storage::TimePoint deadline) override;
   std::string address() const override { return stream_.address(); }
 
-  void answered(std::string replies) override;
-  void cut_off() override;
+  void take_replies(std::string replies);
+  void cut_off();
   bool relay(const protocol::Command& command);
-  bool has_unanswered() const { return remote_ && remote_->has_requests(); }
-  bool awaits_leader() const { return remote_ && remote_->awaits_answer(); }
+  bool has_unanswered() const { return relaying_ && relaying_->remote().has_requests(); }
+  bool awaits_leader() const { return relaying_ && relaying_->remote().awaits_answer(); }
 
   bool can_run() const {
     return !closing_ && !outbox_ && !caller_.client.waiting() && !caller_.sweep && !awaits_leader();
@@ -96,7 +101,7 @@ class Session final : public Requester, private storage::Worker, private RemoteC
   Caller caller_;
   protocol::RequestReader reader_;
   /// Null on a server that stands alone.
-  std::unique_ptr<RemoteSession> remote_;
+  std::unique_ptr<Relaying> relaying_;
 
   /// Null while there is nothing to send.
   std::unique_ptr<Outbox> outbox_;

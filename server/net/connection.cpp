@@ -24,7 +24,8 @@ class PlainConnection final : public Connection {
   void read();
   void await(Socket::wait_type event);
 
-  PeerSocket socket_;
+  /// The flags below go in its padding. A byte more would put this in a larger size class.
+  [[no_unique_address]] PeerSocket socket_;
   /// For reading and for writing, by `Socket::wait_type`.
   std::array<bool, 2> awaited_{};
 };
