@@ -73,7 +73,8 @@ class Cluster {
 
 class Context {
  public:
-  Context(storage::Queue& queue, Limits limits) : queue_(queue), limits_(limits) {}
+  Context(storage::Queue& queue, Limits limits, Refusal lack_of_room = Refusal::disk_full)
+      : queue_(queue), limits_(limits), lack_of_room_(lack_of_room) {}
 
   storage::Queue& queue() const { return queue_; }
   const Limits& limits() const { return limits_; }
@@ -137,9 +138,7 @@ class Context {
   }
 
   /// Why the journal refuses new data.
-  Refusal lack_of_room() const {
-    return cluster_ != nullptr ? Refusal::cluster_max_bytes : Refusal::disk_full;
-  }
+  Refusal lack_of_room() const { return lack_of_room_; }
 
   void warn(Warning kind, std::string_view message);
   void set_draining(bool draining);
@@ -151,6 +150,7 @@ class Context {
   storage::Queue& queue_;
   storage::Marks marks_{queue_};
   Limits limits_;
+  Refusal lack_of_room_;
   Allocator* allocator_ = nullptr;
   Cluster* cluster_ = nullptr;
   ServerCounts counts_;

@@ -53,6 +53,8 @@ class Durability : public storage::Journal {
 
   /// Whether a put of this size would be refused. It changes nothing.
   virtual bool is_too_full_for(std::uint64_t body_size) const = 0;
+  /// The cause that such a refusal is put down to.
+  virtual Refusal lack_of_room() const { return Refusal::disk_full; }
   virtual StorageFigures figures() const = 0;
   /// See `ReportSource::file_of`.
   virtual std::uint32_t file_of(const storage::Job& job) const = 0;

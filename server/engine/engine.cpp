@@ -26,7 +26,7 @@ constexpr storage::Millis stalled_write{100};
 Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
     : queue_(queue),
       durability_(durability),
-      context_(queue, limits),
+      context_(queue, limits, durability.lack_of_room()),
       gate_(durability),
       started_(queue.now()) {
   queue.report_to(durability);
@@ -197,7 +197,7 @@ void Engine::schedule(Requester& requester) {
 void Engine::stall(Requester& requester) {
   requester.turn_hook_.unlink();
   stalled_.push_back(requester);
-  if (context_.cluster() == nullptr && !queue_.has_room(storage::Step::other) &&
+  if (context_.lack_of_room() == Refusal::disk_full && !queue_.has_room(storage::Step::other) &&
       durability_.is_too_full_for(0)) {
     context_.warn(Warning::disk, "the binlog's disk is full: commands are waiting for room");
   }

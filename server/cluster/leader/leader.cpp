@@ -115,8 +115,9 @@ void Leader::begin_commit(TimePoint now, storage::WallClock clock) {
     read = std::min(read, relay.applied());
   }
   if (is_resigning_) {
+    const Downstream* named = successor();
     next.resigned = true;
-    next.successor = successor() != nullptr ? successor()->record().id : RelayId{};
+    next.successor = named != nullptr ? named->record().id : RelayId{};
   }
 
   turn_wanted_ = !term_.has_room() || !term_.queued.empty();

@@ -22,6 +22,7 @@ class Journal final : public MemoryDurability {
   /// If memory runs out here, the process ends, and another node takes over.
   void append(Batch batch) noexcept override;
   bool is_too_full_for(std::uint64_t body_size) const override;
+  Refusal lack_of_room() const override { return Refusal::cluster_max_bytes; }
 
   /// For an answer that waits for the next group. It may go into that group as a note.
   void count_answer(std::size_t bytes) { answer_bytes_ += bytes; }

@@ -24,8 +24,6 @@ class Notes {
   /// Drops the notes that these relays have confirmed, and all notes of other relays.
   void keep_only_for(const std::vector<RelayRecord>& relays);
 
-  std::size_t size() const { return by_session_.size(); }
-
  private:
   struct Kept {
     Note note;
