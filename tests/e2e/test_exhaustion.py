@@ -84,7 +84,7 @@ def test_a_daemon_full_of_jobs_can_be_drained(cramped, size):
 
 def test_a_replayed_backlog_is_served_with_no_memory_left(start, binlog):
     daemon = start("-b", binlog, "-F", program=RELEASE, wrapper=["env", "MALLOC_ARENA_MAX=1"])
-    count = 10_000
+    count = 16_000
     producer = daemon.connect()
     producer.write(frame("put 0 0 600 1", b"x") * count)
     assert [producer.read_status() for _ in range(count)][-1] == f"INSERTED {count}"
@@ -92,6 +92,6 @@ def test_a_replayed_backlog_is_served_with_no_memory_left(start, binlog):
     worker = daemon.crash_and_restart()
     limit = address_space(daemon)
     resource.prlimit(daemon.pid, resource.RLIMIT_AS, (limit, limit))
-    # Each job that is held takes memory.
+    # Each job that is held takes memory, and so many take more than the heap has to spare.
     worker.write(b"reserve\r\n" * count)
     assert [worker.read_job().id for _ in range(count)] == list(range(1, count + 1))
