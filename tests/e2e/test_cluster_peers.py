@@ -44,9 +44,11 @@ def test_a_node_of_another_cluster_is_turned_away(start_cluster):
     leader.start()
     assert leader.connect().put(b"ours") == 1
 
-    client = theirs.add().connect()
-    assert client.reserve() == (1, b"theirs")
-    leader.wait_for_log("not a node of this cluster")
+    stranger = theirs.add()
+    assert stranger.connect().reserve() == (1, b"theirs")
+    leader.wait_for_log("closed a link from")
+    # Whichever checks the other's proof first hangs up, maybe before it has sent its own.
+    assert "not a node of this cluster" in leader.log + stranger.log
     assert [node["name"] for node in leader.view()["nodes"]] == [leader.name]
     assert leader.connect().reserve() == (1, b"ours")
 
