@@ -159,14 +159,14 @@ def test_foreign_and_newer_data_end_the_node_and_stay(etcd, start_cluster, key, 
 def test_an_etcd_that_is_restored_to_an_earlier_state_ends_the_nodes(own_etcd, start_cluster):
     etcd = own_etcd().start()
     member, = etcd.members
-    cluster = start_cluster(size=2, etcd=etcd)
-    client = cluster.followers()[0].connect()
+    cluster = start_cluster(size=1, etcd=etcd)
+    client = cluster.leader().connect()
     client.put(b"before the backup")
     member.freeze()
     backup = shutil.copytree(member.data, etcd.folder / "backup")
     member.thaw()
     client.put(b"after it")
-    wait_until(lambda: not any(node["lag"] for node in cluster.nodes[0].view()["nodes"]), "no lag")
+    cluster.add().wait_for_log("loaded 2 jobs")
 
     for node in cluster.nodes:
         node.freeze()
