@@ -8,6 +8,13 @@ folder=${1:?name a folder for the data and the logs}
 host=${LOOPBACK:-127.0.0.1}
 members=() nodes=() urls='' peers=''
 
+# Not `wait`, which can hang on a process that ended just as a signal interrupted the last `wait`.
+await_end() {
+  for pid; do
+    while kill -0 "$pid"; do sleep 0.05; done
+  done
+}
+
 stop() {
   trap '' INT TERM HUP
   set +e
@@ -16,11 +23,11 @@ stop() {
   if ((${#nodes[@]})); then
     kill -TERM "${nodes[@]}"
     kill -CONT "${nodes[@]}" "${members[@]}"
-    wait "${nodes[@]}"
+    await_end "${nodes[@]}"
   fi
   # etcd has synced all that it has acknowledged, and a gentle stop of every member is slow.
   kill -KILL "${members[@]}"
-  wait
+  await_end "${members[@]}"
   exit "$1"
 }
 
