@@ -4,6 +4,7 @@
 
 #include "client/text.hpp"
 #include "haricot/error.hpp"
+#include "protocol/words.hpp"
 
 namespace haricot::client {
 namespace {
@@ -26,8 +27,9 @@ Address Address::parse(std::string_view typed) {
   }
   const auto& [transport, host, port] = std::get<protocol::Address>(parsed);
   Address address{transport,
-                  transport == Transport::unix_socket ? std::string(host)
-                                                      : lowered(protocol::without_brackets(host)),
+                  transport == Transport::unix_socket
+                      ? std::string(host)
+                      : protocol::lowered(protocol::without_brackets(host)),
                   port};
   address.text = (transport == Transport::tls ? "tls:" : "") + address.name();
   return address;

@@ -26,12 +26,6 @@ std::string_view trimmed(std::string_view text) {
   return protocol::trim(text, protocol::blanks_and_line_ends);
 }
 
-std::string lowered(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), protocol::to_lower);
-  return lower;
-}
-
 std::optional<char32_t> take_character(std::string_view& text) {
   namespace utf = boost::locale::utf;
   const char* next = text.data();

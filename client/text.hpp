@@ -8,7 +8,6 @@
 namespace haricot::client {
 
 std::string_view trimmed(std::string_view text);
-std::string lowered(std::string_view text);
 
 /// Takes one UTF-8 character off the front of `text`. If the bytes there are not UTF-8, it takes
 /// one byte and returns nothing.

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace haricot::protocol {
@@ -16,6 +17,8 @@ inline constexpr std::size_t max_tube_name = 200;
 inline constexpr std::string_view white_space = " \t\n\v\f\r";
 /// What typed or pasted text may have around it.
 inline constexpr std::string_view blanks_and_line_ends = " \t\r\n";
+/// What some editors begin a file of UTF-8 with.
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 constexpr bool is_blank(char c) {
   return c == ' ' || c == '\t';
@@ -28,6 +31,16 @@ constexpr char to_lower(char c) {
 }
 constexpr bool is_letter(char c) {
   return to_lower(c) >= 'a' && to_lower(c) <= 'z';
+}
+
+inline std::string lowered(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), to_lower);
+  return lower;
+}
+
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
 /// Whether `typed` is the lower-case `word`, in any letter case.

@@ -40,14 +40,9 @@ std::string checked_name(const std::string& flag, const std::string& text) {
   return name;
 }
 
-std::string in_lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), protocol::to_lower);
-  return text;
-}
-
 /// The grammar of addresses has the queue's port for a default, or none.
 std::string with_port(std::string_view address, std::uint16_t port) {
-  const std::size_t host = in_lower_case(std::string(address)).starts_with("tls:") ? 4 : 0;
+  const std::size_t host = protocol::lowered(address).starts_with("tls:") ? 4 : 0;
   const bool has_port = address.find(':', host) != std::string_view::npos && address.back() != ']';
   return has_port ? std::string(address) : fmt::format("{}:{}", address, port);
 }
@@ -57,7 +52,7 @@ EtcdUrl etcd_url(const std::string& typed) {
     refuse_value("--etcd", "..." + typed.substr(at),
                  "a URL without a user. Use --etcd-user and --etcd-password-file");
   }
-  std::string rest = in_lower_case(typed.substr(0, typed.find_last_not_of('/') + 1));
+  std::string rest = protocol::lowered(typed.substr(0, typed.find_last_not_of('/') + 1));
   if (rest.starts_with("https://")) {
     rest.replace(0, std::strlen("https://"), "tls:");
   } else if (rest.starts_with("http://")) {
@@ -120,7 +115,7 @@ void add_etcd_urls(const std::string& text, std::vector<EtcdUrl>& urls) {
 }
 
 std::string cluster_name(const std::string& text) {
-  return in_lower_case(checked_name("--cluster", text));
+  return protocol::lowered(checked_name("--cluster", text));
 }
 
 std::string node_name(const std::string& text) {
@@ -137,7 +132,7 @@ ListenAddress peer_address(const std::string& text) {
 }
 
 std::string advertised_peer_address(const std::string& text) {
-  const std::string typed = with_port(in_lower_case(trimmed(text)), default_peer_port);
+  const std::string typed = with_port(protocol::lowered(trimmed(text)), default_peer_port);
   const auto parsed = protocol::parse_connect_address(typed);
   const auto* address = std::get_if<protocol::Address>(&parsed);
   if (address == nullptr || address->transport != protocol::Transport::tcp ||

@@ -25,11 +25,8 @@ std::string read_token(const std::string& path) {
   }
   content.resize(static_cast<std::size_t>(file.gcount()));
 
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  constexpr std::string_view blanks = " \t\r\n";
-  content.erase(0, content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-  content.erase(0, content.find_first_not_of(blanks));
-  content.erase(content.find_last_not_of(blanks) + 1);
+  content =
+      protocol::trim(protocol::without_byte_order_mark(content), protocol::blanks_and_line_ends);
   if (content.size() < min_token_size || content.size() > max_token_size ||
       !std::ranges::all_of(content, [](char c) { return c > ' ' && c <= '~'; })) {
     throw BadUsage(fmt::format(

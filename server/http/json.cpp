@@ -8,6 +8,7 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
+#include "protocol/words.hpp"
 #include "server/report/figures.hpp"
 #include "storage/overloaded.hpp"
 
@@ -256,10 +257,8 @@ Response Page::finish(const std::optional<std::string>& next) {
 }
 
 std::optional<Problem> read_settings(std::string_view text, std::vector<Parameter>& settings) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   boost::system::error_code failure;
-  const value document = boost::json::parse(text, failure);
+  const value document = boost::json::parse(protocol::without_byte_order_mark(text), failure);
   if (failure || !document.is_object()) {
     return Problem{fault::bad_request,
                    fmt::format(R"(the body must be a JSON object, such as {{"max_attempts":5}}{})",

@@ -2,6 +2,7 @@
 
 #include "client/arguments.hpp"
 #include "protocol/tube_settings.hpp"
+#include "protocol/words.hpp"
 
 namespace haricot::command {
 
@@ -32,7 +33,7 @@ std::vector<State> to_states(Text typed, bool with_reserved) {
 }
 
 std::string to_word(Text typed) {
-  return client::lowered(client::trimmed(typed));
+  return protocol::lowered(client::trimmed(typed));
 }
 
 std::string to_setting(std::string_view typed) {

@@ -13,6 +13,7 @@
 #include "client/command/operate/repair.hpp"
 #include "client/connection.hpp"
 #include "client/text.hpp"
+#include "protocol/words.hpp"
 
 namespace haricot::command {
 namespace {
@@ -159,7 +160,7 @@ void confirm(const Context& context, std::uint64_t count) {
   std::fputs(fmt::format("Delete {}? [y/N] ", what).c_str(), stderr);
   std::array<char, 80> typed{};
   const bool answered = std::fgets(typed.data(), typed.size(), stdin) != nullptr;
-  const std::string answer = client::lowered(client::trimmed(answered ? typed.data() : ""));
+  const std::string answer = protocol::lowered(client::trimmed(answered ? typed.data() : ""));
   if (answer != "y" && answer != "yes") {
     throw Failure(Exit::failure, "nothing was deleted");
   }

@@ -8,6 +8,7 @@
 #include "client/command/base/exit.hpp"
 #include "client/text.hpp"
 #include "protocol/tube_settings.hpp"
+#include "protocol/words.hpp"
 
 namespace haricot::command {
 namespace {
@@ -200,7 +201,7 @@ DumpedJob read_job(Fields& fields) {
 }
 
 DumpLine read_fields(Fields& fields) {
-  const std::string type = client::lowered(client::trimmed(fields.required_text("type")));
+  const std::string type = protocol::lowered(client::trimmed(fields.required_text("type")));
   if (type == "job") {
     return read_job(fields);
   }

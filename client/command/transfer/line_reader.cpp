@@ -7,11 +7,10 @@
 #include "client/command/base/exit.hpp"
 #include "client/command/base/output.hpp"
 #include "client/text.hpp"
+#include "protocol/words.hpp"
 
 namespace haricot::command {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 /// A bulk put sends a batch for each read, so this is as large as the library's window.
 constexpr std::size_t input_chunk_size = 256 << 10;
@@ -42,7 +41,7 @@ std::string read_input(std::size_t most) {
 std::optional<std::string_view> LineReader::next() {
   while (std::optional<std::string_view> line = take_line()) {
     // Not only on the first line, since files get joined with cat.
-    line->remove_prefix(line->starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+    line = protocol::without_byte_order_mark(*line);
     while (line->ends_with('\r')) {
       line->remove_suffix(1);
     }
@@ -59,7 +58,7 @@ std::optional<std::string_view> LineReader::take_line() {
   ++number_;
   std::size_t end = buffer_.find('\n', start_);
   while (end == std::string::npos && !ended_ &&
-         buffer_.size() - start_ <= max_line_ + byte_order_mark.size() + 1) {
+         buffer_.size() - start_ <= max_line_ + protocol::byte_order_mark.size() + 1) {
     before_read_();
     buffer_.erase(0, std::exchange(start_, 0));
     const std::size_t searched = buffer_.size();

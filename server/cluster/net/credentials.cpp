@@ -22,10 +22,8 @@ std::string read_password(const std::string& path) {
         fmt::format("--etcd-password-file: cannot read {}: {}", path, std::strerror(errno)));
   }
   content.resize(static_cast<std::size_t>(file.gcount()));
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  std::string_view password = content;
-  password.remove_prefix(password.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-  password = protocol::trim(password, "\r\n");
+  const std::string_view password =
+      protocol::trim(protocol::without_byte_order_mark(content), "\r\n");
   if (password.empty() || content.size() > max_password_file ||
       password.find_first_of(std::string_view("\0\n", 2)) != std::string_view::npos) {
     throw BadUsage(fmt::format(
