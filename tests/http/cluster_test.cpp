@@ -78,10 +78,11 @@ class OnANode : public Transcript {
   /// The leader begins the request that was sent last.
   ForwardedRequest& begin(std::unique_ptr<storage::Sweep> resumed = nullptr) {
     response.reset();
-    forwarded.emplace(engine, remote.sent, std::move(resumed), [this](std::string bytes) {
-      EXPECT_FALSE(response);
-      response = std::move(bytes);
-    });
+    forwarded =
+        ForwardedRequest::make(engine, remote.sent, std::move(resumed), [this](std::string bytes) {
+          EXPECT_FALSE(response);
+          response = std::move(bytes);
+        });
     forwarded->start();
     engine.settle();
     return *forwarded;
@@ -115,7 +116,7 @@ class OnANode : public Transcript {
   MemoryDurability nothing_kept;
   Engine front{empty_queue, nothing_kept, {}};
   Guard guard{Options()};
-  std::optional<ForwardedRequest> forwarded;
+  std::unique_ptr<ForwardedRequest> forwarded;
   std::optional<std::string> response;
 };
 

@@ -16,7 +16,7 @@ class HttpProxy final : public Proxy {
   void abandon_round() override { request_.reset(); }
   const storage::Sweep* sweep() const override { return request_ ? request_->sweep() : nullptr; }
 
-  std::optional<http::ForwardedRequest> request_;
+  std::unique_ptr<http::ForwardedRequest> request_;
 };
 
 }  // namespace haricot::server::cluster
