@@ -79,6 +79,20 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::stats_cluster, "stats-cluster", local, {}, "", "Show the cluster's leader and nodes"},
     {Verb::stats_etcd, "stats-etcd", local, {}, "", "Show the health of etcd's members"},
     {Verb::step_down, "step-down", changes, {}, "", "Have another node of the cluster lead"},
+    {Verb::pause_all, "pause-all", removes, {delay}, "<seconds>",
+     "Hand out no tube's jobs for a while; 0 ends that pause"},
+    {Verb::backup_begin, "backup-begin", reads, {}, "", "Begin a backup, and name it by an id"},
+    {Verb::backup_read, "backup-read", reads, {id, offset}, "<id> <offset>",
+     "Give the next piece of a backup"},
+    {Verb::backup_end, "backup-end", local, {id}, "<id>", "Forget a backup, whole or not"},
+    {Verb::restore_begin, "restore-begin", removes, {}, "",
+     "Begin to restore a backup, and name that by an id. It discards an unfinished restore"},
+    {Verb::restore_write, "restore-write", adds, {id, offset, bytes}, "<id> <offset> <bytes>",
+     "Take the next piece of a backup. It goes on the next line"},
+    {Verb::restore_end, "restore-end", adds, {id}, "<id>",
+     "Finish a restore, and serve its jobs"},
+    {Verb::restore_abandon, "restore-abandon", removes, {}, "",
+     "Discard an unfinished restore, and take puts again"},
 }};
 // clang-format on
 
@@ -132,6 +146,8 @@ bool take_field(const CommandRow& row, Field field, std::string_view& text, Comm
       return take_number(text, command.bytes) && command.bytes <= UINT32_MAX;
     case count:
       return take_number(text, command.count);
+    case offset:
+      return take_number(text, command.offset);
     case tube:
       command.tube = take_word(text);
       return is_tube_name(command.tube);

@@ -55,9 +55,17 @@ enum class Verb : std::uint8_t {
   stats_cluster,
   stats_etcd,
   step_down,
+  pause_all,
+  backup_begin,
+  backup_read,
+  backup_end,
+  restore_begin,
+  restore_write,
+  restore_end,
+  restore_abandon,
 };
 
-inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::step_down) + 1;
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::restore_abandon) + 1;
 
 constexpr bool is_classic(Verb verb) {
   return verb <= Verb::quit;
@@ -72,6 +80,7 @@ enum class Field : std::uint8_t {
   ttr,
   bytes,
   count,
+  offset,
   tube,
   choice,
   /// Any word, or none.
@@ -136,6 +145,7 @@ struct Command {
   std::uint32_t count = 0;
   std::uint64_t id = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t offset = 0;
   std::string_view tube;
   std::string_view topic;
   /// The request's first line, without its end.

@@ -13,6 +13,7 @@
 namespace haricot::protocol {
 
 enum class Status : std::uint8_t {
+  accepted,
   accepting,
   bad_format,
   buried,
@@ -20,6 +21,7 @@ enum class Status : std::uint8_t {
   deadline_soon,
   deleted,
   draining,
+  ended,
   exists,
   expected_crlf,
   flushed,
@@ -35,10 +37,13 @@ enum class Status : std::uint8_t {
   ok,
   out_of_memory,
   paused,
+  refused,
   released,
   reserved,
+  restored,
   retrying,
   returned,
+  started,
   stepped_down,
   timed_out,
   touched,
@@ -50,7 +55,7 @@ enum class Status : std::uint8_t {
 
 std::string_view status_word(Status status);
 
-/// A status word, up to two numbers or a tube's name or a mark, and CRLF. It allocates nothing.
+/// A status word, up to two numbers or one word, and CRLF. It allocates nothing.
 class StatusLine {
  public:
   template <class... Arguments>

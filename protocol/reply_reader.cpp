@@ -29,7 +29,9 @@ bool take_arguments(std::string_view& text, ReplyLine& reply) {
     case Status::exists:
     case Status::flushed:
     case Status::inserted:
+    case Status::restored:
     case Status::retrying:
+    case Status::started:
     case Status::watching:
       return take_number(text, reply.number);
     case Status::buried:
@@ -41,6 +43,9 @@ bool take_arguments(std::string_view& text, ReplyLine& reply) {
     case Status::marked:
       reply.word = take_word(text);
       return is_mark(reply.word);
+    case Status::refused:
+      reply.word = take_word(text);
+      return is_tube_name(reply.word);
     default:
       return true;
   }

@@ -22,7 +22,7 @@ struct ReplyLine {
   std::optional<std::uint64_t> number;
   /// The size of the block that follows the line, if one does.
   std::optional<std::uint64_t> bytes;
-  /// The tube of `USING`, or the mark of `MARKED`. It points into the line.
+  /// The tube of `USING`, the mark of `MARKED` or the cause of `REFUSED`. It points into the line.
   std::string_view word;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "protocol/backup_file.hpp"
 #include "protocol/words.hpp"
 
 namespace haricot::protocol {
@@ -92,7 +93,9 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
   if (command.verb == Verb::fail) {
     error_size = command.bytes;
   }
-  if (command.bytes - error_size > max_job_size) {
+  const std::size_t largest =
+      command.verb == Verb::restore_write ? max_restore_piece : max_job_size;
+  if (command.bytes - error_size > largest) {
     input.remove_prefix(line_size);
     skip_block(command.bytes);
     return Outcome::job_too_big;

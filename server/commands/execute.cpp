@@ -74,6 +74,7 @@ Result dispatch(const handlers::Request& request) {
     case Verb::stats_cluster: return in_cluster(request, result::ClusterStats{});
     case Verb::stats_etcd: return in_cluster(request, result::EtcdStats{});
     case Verb::step_down: return step_down(request);
+    default: break;
   }
   // clang-format on
   return Status::unknown_command;
