@@ -159,10 +159,22 @@ ExitCode perform(const Options& options) {
   return serve(options);
 }
 
+/// The options say how to log, and that holds also for a fault in them.
+std::optional<Options> read_options_and_set_up_logging(const std::vector<std::string>& arguments) {
+  std::optional<Options> options;
+  try {
+    options = read_options(arguments);
+  } catch (...) {
+    set_up_logging(log_format_despite_faults(arguments));
+    throw;
+  }
+  set_up_logging(options ? options->log_format : LogFormat::text);
+  return options;
+}
+
 ExitCode run(std::span<char*> arguments) {
   try {
-    set_up_logging();
-    const auto options = read_options({arguments.begin(), arguments.end()});
+    const auto options = read_options_and_set_up_logging({arguments.begin(), arguments.end()});
     return options ? perform(*options) : ExitCode::success;
   } catch (const BadUsage& error) {
     spdlog::critical("{}", error.what());

@@ -1,6 +1,6 @@
 add_library(haricot-config STATIC
   address.cpp cluster_flags.cpp config_entry.cpp config_file.cpp config_keys.cpp flag_values.cpp
-  legacy_config.cpp options.cpp)
+  flags.cpp legacy_config.cpp options.cpp variables.cpp)
 target_link_libraries(haricot-config
   PUBLIC haricot-commands haricot-process PRIVATE CLI11::CLI11 PkgConfig::TOML)
 haricot_optimise_for_size(haricot-config)

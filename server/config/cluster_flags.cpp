@@ -169,8 +169,8 @@ void check_cluster_options(const Options& options) {
   }
   if (options.binlog) {
     throw BadUsage(
-        "--binlog cannot go with --etcd, since a cluster keeps its jobs in etcd. Leave out -b, or "
-        "the key binlog of the config file");
+        "--binlog cannot go with --etcd, since a cluster keeps its jobs in etcd. Leave out -b or "
+        "the key binlog of the config file, or make HARICOTD_BINLOG empty");
   }
   check_etcd_access(cluster);
   if (!is_name(cluster.node)) {

@@ -6,13 +6,17 @@
 
 namespace haricot::server {
 
-std::string ConfigLine::message(std::string_view text) const {
-  std::string shown = fmt::format("{}, line {}: ", path, number);
+std::string with_controls_escaped(std::string_view text) {
+  std::string shown;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
     shown += byte < ' ' || byte == 0x7f ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
   }
   return shown;
+}
+
+std::string ConfigLine::message(std::string_view text) const {
+  return fmt::format("{}, line {}: {}", path, number, with_controls_escaped(text));
 }
 
 void ConfigLine::refuse(std::string_view cause) const {

@@ -37,6 +37,9 @@ struct ConfigEntry {
   bool is_toml = true;
 };
 
+/// For a message that quotes a value. A line end becomes `\x0a`.
+std::string with_controls_escaped(std::string_view text);
+
 /// Such as `["a", "b"]`.
 std::string as_toml_list(const std::vector<std::string>& texts);
 

@@ -1,7 +1,5 @@
 #include "server/config/config_keys.hpp"
 
-#include <set>
-
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
@@ -10,24 +8,6 @@
 
 namespace haricot::server {
 namespace {
-
-/// What a flag takes.
-enum class Takes : std::uint8_t { nothing, number, mode, text, list };
-
-Takes what_it_takes(const CLI::Option& flag) {
-  if (flag.get_expected_min() == 0) {
-    return Takes::nothing;
-  }
-  if (flag.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll) {
-    return Takes::list;
-  }
-  const std::string type = flag.get_type_name();
-  if (type == "OCTAL") {
-    return Takes::mode;
-  }
-  return std::set<std::string>{"N", "PORT", "SIZE", "TIME"}.contains(type) ? Takes::number
-                                                                           : Takes::text;
-}
 
 /// All that the file has said of one key.
 struct Key {
@@ -38,6 +18,13 @@ struct Key {
   bool repeated = false;
   bool needs_rewriting = false;
 };
+
+/// The flag's long name, which the file may spell with capitals and underscores.
+std::string name_of(const ConfigEntry& entry) {
+  std::string name = protocol::lowered(entry.key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
 
 /// The value as it would be typed after the flag.
 std::string as_argument(const ConfigValue& value, Takes takes) {
@@ -80,21 +67,17 @@ std::string warning_for(const Key& key) {
 /// The keys of one file, in the order of their first entries.
 class Keys {
  public:
-  explicit Keys(CLI::App& flags) : flags_(flags) {}
+  Keys(const CLI::App& flags, const SetKey& set) : flags_(flags), set_(set) {}
 
   void apply(const ConfigEntry& entry) {
-    std::string name = CLI::detail::to_lower(entry.key);
-    const bool has_capitals = name != entry.key;
-    std::ranges::replace(name, '_', '-');
+    const std::string name = name_of(entry);
+    const bool has_capitals = protocol::lowered(entry.key) != entry.key;
     try {
       Key& key = find_or_add(name, entry.line);
       key.needs_rewriting = key.needs_rewriting || key.repeated || has_capitals || !entry.is_toml;
       apply_values(key, entry.values);
     } catch (const CLI::ParseError& error) {
-      const std::string prefix = fmt::format("--{}: ", name);
-      std::string_view cause = error.what();
-      cause.remove_prefix(cause.starts_with(prefix) ? prefix.size() : 0);
-      entry.line.refuse(fmt::format("{}: {}", entry.key, cause));
+      entry.line.refuse(fmt::format("{}: {}", entry.key, cause_of(error, name)));
     }
   }
 
@@ -136,29 +119,22 @@ class Keys {
         key.needs_rewriting = true;
       }
       check_argument(argument, key.takes);
-      set_key(flags_, key.name, argument);
+      set_(key.name, argument);
       key.arguments.push_back(std::move(argument));
     }
   }
 
-  CLI::App& flags_;
+  const CLI::App& flags_;
+  const SetKey& set_;
   std::vector<Key> keys_;
 };
 
 }  // namespace
 
-void set_key(CLI::App& flags, const std::string& key, const std::string& value) {
-  const std::string flag = "--" + key;
-  if (flags.get_option(flag)->get_expected_min() > 0) {
-    flags.parse(std::vector{value, flag});
-  } else if (CLI::detail::to_flag_value(value) > 0) {
-    flags.parse(std::vector{flag});
-  }
-}
-
-std::vector<std::string> apply_config_file(const std::string& path, CLI::App& flags) {
+std::vector<std::string> apply_config_file(const std::string& path, const CLI::App& flags,
+                                           const SetKey& set) {
   const ConfigFile file = read_config_file(path);
-  Keys keys(flags);
+  Keys keys(flags, set);
   for (const ConfigEntry& entry : file.entries) {
     keys.apply(entry);
   }
@@ -168,6 +144,19 @@ std::vector<std::string> apply_config_file(const std::string& path, CLI::App& fl
     warnings.push_back(*file.not_toml);
   }
   return warnings;
+}
+
+std::optional<std::string> find_config_key(const std::string& path, const std::string& key) {
+  try {
+    for (const ConfigEntry& entry : read_config_file(path).entries) {
+      if (name_of(entry) == key && !entry.values.empty()) {
+        return entry.values.front().text;
+      }
+    }
+    return std::nullopt;
+  } catch (const BadUsage&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace haricot::server

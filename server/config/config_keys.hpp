@@ -1,19 +1,15 @@
 // Gives the keys of a config file to the flags of the same names.
 #pragma once
 
-#include <string>
-#include <vector>
-
-namespace CLI {
-class App;
-}
+#include "server/config/flags.hpp"
 
 namespace haricot::server {
 
-/// As if `--KEY VALUE` had been typed. The flag must exist. Throws `CLI::ParseError`.
-void set_key(CLI::App& flags, const std::string& key, const std::string& value);
-
 /// Returns a warning for each key that TOML would have otherwise. Throws `BadUsage`.
-std::vector<std::string> apply_config_file(const std::string& path, CLI::App& flags);
+std::vector<std::string> apply_config_file(const std::string& path, const CLI::App& flags,
+                                           const SetKey& set);
+
+/// The value of one key, unchecked. Empty if the file lacks it, or cannot be parsed.
+std::optional<std::string> find_config_key(const std::string& path, const std::string& key);
 
 }  // namespace haricot::server

@@ -110,6 +110,14 @@ ListenAddress listen_address(const std::string& flag, const std::string& text, S
   return *address;
 }
 
+LogFormat log_format(const std::string& text) {
+  const auto format = parse_log_format(text);
+  if (!format) {
+    refuse_value("--log-format", text, "text or json");
+  }
+  return *format;
+}
+
 TubeOption tube_option(const std::string& typed) {
   const std::string line = as_one_line(typed);
   std::string_view text = line;

@@ -24,6 +24,7 @@ std::chrono::milliseconds time_in_millis(const std::string& flag, const std::str
 std::chrono::seconds keepalive_time(const std::string& text);
 
 ListenAddress listen_address(const std::string& flag, const std::string& text, Service service);
+LogFormat log_format(const std::string& text);
 TubeOption tube_option(const std::string& typed);
 
 }  // namespace haricot::server

@@ -1,4 +1,4 @@
-// The command line of haricotd, and the config file that it may name.
+// What haricotd is told by its command line, its variables and its config file.
 #pragma once
 
 #include <map>
@@ -10,6 +10,7 @@
 #include "server/commands/limits.hpp"
 #include "server/config/address.hpp"
 #include "server/process/exit.hpp"
+#include "server/process/log_format.hpp"
 
 namespace haricot::server {
 
@@ -94,8 +95,8 @@ struct Options {
   std::optional<std::string> config;
   /// What was taken otherwise than it was given.
   std::vector<std::string> remarks;
-  /// By key, the values that the file and the command line gave. A key that another has overridden
-  /// is left out, and so is `tube`.
+  /// By key, the values that the file, a variable or the command line gave. A key that another has
+  /// overridden is left out, and so is `tube`.
   std::map<std::string, std::vector<std::string>> given;
 
   std::string address = "0.0.0.0";
@@ -113,6 +114,7 @@ struct Options {
   std::optional<std::string> user;
   Limits limits;
   bool verbose = false;
+  LogFormat log_format = LogFormat::text;
   std::vector<TubeOption> tubes;
 
   std::optional<std::string> binlog;
@@ -133,6 +135,9 @@ struct Options {
 /// `arguments` lacks the program's name. Empty if they ask for the help or the version, which has
 /// then been printed. Throws `BadUsage`.
 std::optional<Options> read_options(const std::vector<std::string>& arguments);
+
+/// The format in which to say why `read_options` has failed.
+LogFormat log_format_despite_faults(const std::vector<std::string>& arguments);
 
 /// The long flags, sorted and without dashes, whose meaning differs between these two results of
 /// `read_options`, and which a reload does not apply.

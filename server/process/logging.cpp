@@ -6,12 +6,11 @@
 #include <csignal>
 
 #include <spdlog/details/null_mutex.h>
-#include <spdlog/pattern_formatter.h>
+#include <spdlog/formatter.h>
 #include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
 
 #include "server/process/spool.hpp"
-#include "server/process/systemd.hpp"
 
 namespace haricot::server {
 namespace {
@@ -22,20 +21,6 @@ constexpr std::chrono::milliseconds head_start{10};
 
 /// Global because the logger is, and a signal handler takes no argument. Null until it is set up.
 Spool* log_lines = nullptr;
-
-/// The journal reads a line's priority from a leading `<N>`.
-class SyslogPriority final : public spdlog::custom_flag_formatter {
- public:
-  void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
-              spdlog::memory_buf_t& line) override {
-    constexpr std::string_view by_level = "776432";
-    line.push_back(by_level.at(static_cast<std::size_t>(message.level)));
-  }
-
-  std::unique_ptr<custom_flag_formatter> clone() const override {
-    return std::make_unique<SyslogPriority>();
-  }
-};
 
 class SpoolSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
  private:
@@ -55,13 +40,6 @@ class SpoolSink final : public spdlog::sinks::base_sink<spdlog::details::null_mu
   void flush_() override {}
 };
 
-std::unique_ptr<spdlog::formatter> make_formatter() {
-  auto formatter = std::make_unique<spdlog::pattern_formatter>();
-  formatter->add_flag<SyslogPriority>('*');
-  formatter->set_pattern(systemd::logs_to_journal() ? "<%*>%v" : "%Y-%m-%d %H:%M:%S.%e %l: %v");
-  return formatter;
-}
-
 /// Standard error is left in the mode that it came in, which other processes share.
 bool write_line(std::string_view line) {
   while (!line.empty()) {
@@ -77,12 +55,18 @@ bool write_line(std::string_view line) {
   return true;
 }
 
+/// For a line about the log itself, which cannot take the usual way.
+spdlog::memory_buf_t warning_line(spdlog::formatter& formatter, std::string_view text) {
+  spdlog::memory_buf_t line;
+  formatter.format({"", spdlog::level::warn, {text.data(), text.size()}}, line);
+  return line;
+}
+
 bool write_loss(spdlog::formatter& formatter, std::uint64_t count) {
   spdlog::memory_buf_t text;
   fmt::format_to(std::back_inserter(text),
                  "dropped {} log lines, which standard error did not take", count);
-  spdlog::memory_buf_t line;
-  formatter.format({"", spdlog::level::warn, {text.data(), text.size()}}, line);
+  const auto line = warning_line(formatter, {text.data(), text.size()});
   return write_line({line.data(), line.size()});
 }
 
@@ -94,16 +78,18 @@ void finish_and_abort(int signal) {
 
 }  // namespace
 
-void set_up_logging() {
-  const std::shared_ptr<spdlog::formatter> for_losses = make_formatter();
+void set_up_logging(LogFormat format) {
+  const std::shared_ptr<spdlog::formatter> for_losses = make_log_formatter(format);
   log_lines = &Spool::start(
       write_line, [for_losses](std::uint64_t count) { return write_loss(*for_losses, count); });
   spdlog::set_default_logger(
       std::make_shared<spdlog::logger>("haricotd", std::make_shared<SpoolSink>()));
-  spdlog::set_formatter(make_formatter());
+  spdlog::set_formatter(make_log_formatter(format));
   // spdlog's own handler would write to standard error, and wait for it.
-  spdlog::set_error_handler([](const std::string& /*cause*/) {
-    log_lines->add("haricotd: a log line could not be made\n");
+  const std::shared_ptr<spdlog::formatter> for_errors = make_log_formatter(format);
+  spdlog::default_logger()->set_error_handler([for_errors](const std::string& /*cause*/) {
+    const auto line = warning_line(*for_errors, "a log line could not be made");
+    log_lines->add({line.data(), line.size()});
   });
   std::signal(SIGABRT, finish_and_abort);
 }

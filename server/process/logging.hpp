@@ -4,9 +4,11 @@
 
 #include <cstdint>
 
+#include "server/process/log_format.hpp"
+
 namespace haricot::server {
 
-void set_up_logging();
+void set_up_logging(LogFormat format);
 
 /// Before an exit. It waits for the last lines, as long as standard error takes them.
 void finish_logging();

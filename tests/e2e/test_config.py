@@ -255,7 +255,8 @@ def keys_for_a_restart(daemon):
 
 def test_a_reload_names_any_key_that_needs_a_restart(start, config):
     samples = {"": "true", "N": "7", "PORT": "7", "SIZE": '"2M"', "TIME": '"7s"', "OCTAL": "600",
-               "CIDR": '"::1"', "WHERE": '"127.0.0.1:7"', "[tls:]HOST:PORT": '"127.0.0.1:7"'}
+               "CIDR": '"::1"', "WHERE": '"127.0.0.1:7"', "[tls:]HOST:PORT": '"127.0.0.1:7"',
+               "FORMAT": '"json"'}
     flags = dict(re.findall(r"^ +(?:-\w, ?)?--([\w-]+) ?(\S*)", run_to_exit("--help").stdout, re.M))
     keys = flags.keys() - {"help", "version", "config", "check-config", "check", "salvage", "tube"}
     assert {"verbose", "port", "tls-key", "http-read-only"} <= keys

@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import json
 import os
 import pty
 import re
@@ -91,6 +92,14 @@ def test_lines_that_nobody_reads_are_dropped_and_counted(spawn, tmp_path, stream
     assert sum(map(int, re.findall(r"warning: dropped (\d+) log lines", text))) == dropped
     assert all(re.match(r"20\d\d-", line) for line in text.splitlines()[:-1])
     assert logger.process.wait(PATIENCE) == 0
+
+
+def test_the_count_of_dropped_lines_is_json_like_the_others(spawn, tmp_path, stream):
+    ours, theirs = stream
+    Logger(spawn, tmp_path, theirs, "--log-format", "json").overflow()
+    text = read_until(ours, r"dropped \d+ log lines.*\n")
+    lines = [json.loads(line) for line in text.split("\n")[:-1]]
+    assert {line["level"] for line in lines if line["message"].startswith("dropped")} == {"warning"}
 
 
 def test_a_stop_does_not_wait_for_ever_for_a_reader(spawn, tmp_path, stream):
