@@ -1,7 +1,9 @@
 add_executable(haricot-bench
+  backup_workloads.cpp
   chart.cpp
   cluster.cpp
   cluster_workloads.cpp
+  command.cpp
   command_workloads.cpp
   connection.cpp
   growth.cpp

@@ -74,7 +74,7 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 
 auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
-                    command_workloads(), cluster_workloads()};
+                    command_workloads(),    backup_workloads(), cluster_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -144,6 +144,7 @@ int run(int argc, char** argv) {
     print_list("Stalls, at two sizes (--growth):", stall_workloads());
     print_list("The haricot command (rates by default, memory with --growth):",
                command_workloads());
+    print_list("Backups, at two sizes (--growth):", backup_workloads());
     print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
     return 0;
   }

@@ -19,6 +19,8 @@ struct Sample {
   double worst = unmeasured;
   double elapsed = unmeasured;
   double bytes_each = unmeasured;
+  // In resident bytes.
+  double server_growth = unmeasured;
   double wakeups_per_second = unmeasured;
   // The pauses of a cluster, and the time that a node takes to join it.
   double after_kill = unmeasured;

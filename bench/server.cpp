@@ -86,6 +86,18 @@ double Server::resident_bytes() const {
   return 1024 * proc_field(fmt::format("/proc/{}/smaps_rollup", process_->pid()), "Rss:");
 }
 
+double Server::peak_resident_bytes() const {
+  return 1024 * proc_field(fmt::format("/proc/{}/status", process_->pid()), "VmHWM:");
+}
+
+void Server::forget_peak() const {
+  constexpr char reset_peak = '5';
+  const std::string path = fmt::format("/proc/{}/clear_refs", process_->pid());
+  if (!(std::ofstream(path) << reset_peak << std::flush)) {
+    throw std::runtime_error("cannot write " + path);
+  }
+}
+
 double Server::context_switches() const {
   double switches = 0;
   for (const auto& thread : fs::directory_iterator(fmt::format("/proc/{}/task", process_->pid()))) {

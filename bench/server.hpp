@@ -54,6 +54,10 @@ class Server final : public Service {
   double resident_bytes() const;
   double context_switches() const;
 
+  // Since the start, or since `forget_peak`.
+  double peak_resident_bytes() const;
+  void forget_peak() const;
+
  private:
   void start(std::size_t jobs);
 

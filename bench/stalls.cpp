@@ -52,7 +52,6 @@ Sample stall_until(const Server& server, const std::function<bool()>& done) {
   return load.run_until(done);
 }
 
-// Fills the tube `backlog`, which no client of a Load watches.
 void put_backlog(const Server& server, std::size_t jobs, const std::function<int()>& delay) {
   const std::string body(usual_body_size, 'x');
   const auto request = [&](std::size_t /*job*/) {
@@ -61,10 +60,6 @@ void put_backlog(const Server& server, std::size_t jobs, const std::function<int
   Connection connection = server.connect();
   connection.call("use backlog").expect("USING backlog");
   connection.repeat(jobs, request, {"INSERTED"});
-}
-
-void put_ready_backlog(const Server& server, std::size_t jobs) {
-  put_backlog(server, jobs, [] { return 0; });
 }
 
 Sample undisturbed(const Trial& trial) {
@@ -283,9 +278,6 @@ Sample browsing(const Trial& trial) {
   return sample;
 }
 
-constexpr Figure stall{"another client's worst wait", &Sample::worst, Unit::time};
-constexpr Figure total_time{"total time", &Sample::elapsed, Unit::time};
-
 constexpr std::array stall_table{
     growth("stall-none", "{} jobs left alone (the machine's noise)", stall, undisturbed, 100'000),
     growth("stall-expiry", "{} delays ending in one second", stall, expiry, 100'000),
@@ -301,6 +293,10 @@ constexpr std::array stall_table{
 };
 
 }  // namespace
+
+void put_ready_backlog(const Server& server, std::size_t jobs) {
+  put_backlog(server, jobs, [] { return 0; });
+}
 
 std::span<const Workload> stall_workloads() {
   return stall_table;

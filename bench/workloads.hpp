@@ -38,6 +38,8 @@ struct Figure {
 inline constexpr Figure throughput{"jobs/s", &Sample::jobs_per_second, Unit::count, true};
 inline constexpr Figure cpu_per_job{"server CPU per job", &Sample::cpu_per_job, Unit::time};
 inline constexpr Figure worst_round_trip{"worst round trip", &Sample::worst, Unit::time};
+inline constexpr Figure stall{"another client's worst wait", &Sample::worst, Unit::time};
+inline constexpr Figure total_time{"total time", &Sample::elapsed, Unit::time};
 
 enum class Contrast {
   // beanstalkd, then Haricot.
@@ -89,9 +91,12 @@ std::span<const Workload> comparison_workloads();
 std::span<const Workload> growth_workloads();
 std::span<const Workload> stall_workloads();
 std::span<const Workload> command_workloads();
+std::span<const Workload> backup_workloads();
 std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
 void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes);
+// Fills the tube `backlog`, which no client of a Load watches.
+void put_ready_backlog(const Server& server, std::size_t jobs);
 
 }  // namespace haricot::bench
