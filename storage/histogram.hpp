@@ -32,6 +32,12 @@ class Histogram {
   std::uint64_t in_bucket(std::size_t index) const { return counts_[index]; }
   double total_seconds() const { return nanoseconds_ / 1e9; }
 
+  /// To go on from another process's counts. One past the last bucket goes in the last.
+  void add_to_bucket(std::size_t index, std::uint64_t count) {
+    counts_[std::min(index, counts_.size() - 1)] += count;
+  }
+  void add_to_total(double seconds) { nanoseconds_ += seconds * 1e9; }
+
  private:
   /// By a duration's width in bits: the bucket of the shortest duration of that width.
   static constexpr auto first_bucket = [] {

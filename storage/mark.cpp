@@ -40,7 +40,7 @@ bool Mark::was_last_moved_before(const Job& job) const {
   return status.at - (follows_delay ? status.delay : Millis(0)) <= time;
 }
 
-Marks::Marks(const Queue& queue) : queue_(queue) {
+Marks::Marks(Queue& queue) : queue_(queue) {
   std::random_device random;
   origin_ = fmt::format("{:08x}{:08x}", random(), random());
 }
@@ -53,6 +53,12 @@ void Marks::inherit(std::string origin) {
 Mark Marks::adopt(Mark mark) const {
   mark.is_inherited = mark.time < since_;
   return mark;
+}
+
+std::string Marks::issue() const {
+  std::string word = word_for(Mark::of(queue_));
+  queue_.set_time(queue_.now() + Duration(1));
+  return word;
 }
 
 std::string Marks::word_for(const Mark& mark) const {

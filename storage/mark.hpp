@@ -15,8 +15,8 @@ struct Mark {
   TimePoint time;
   /// Every delay that was due before this had ended. Timers may run late, so `time` cannot tell.
   TimePoint next_timer;
-  /// It was made by an earlier leader of the cluster. Only buried jobs have the same stamps in
-  /// every copy of a queue, so times must tell for the rest.
+  /// It was made by an earlier leader of the cluster, or before a handover. Only buried jobs have
+  /// the same stamps in every copy of a queue, so times must tell for the rest.
   bool is_inherited = false;
 
   static Mark of(const Queue& queue);
@@ -40,18 +40,19 @@ struct Mark {
 
 /// Gives clients marks as words, and reads those back. Stamps and times mean nothing to another
 /// queue, nor to this one's successor after a restart, so it reads only the words that it gave.
-/// A cluster's leaders share one clock, and do read each other's.
+/// A cluster's leaders share one clock, and do read each other's. So do both ends of a handover.
 class Marks {
  public:
-  explicit Marks(const Queue& queue);
+  explicit Marks(Queue& queue);
 
   /// For a queue that has just taken over. All that pass the same origin read each other's words.
   void inherit(std::string origin);
+  const std::string& origin() const { return origin_; }
   /// For a mark that comes from the log.
   Mark adopt(Mark mark) const;
 
-  /// The present moment.
-  std::string issue() const { return word_for(Mark::of(queue_)); }
+  /// The present moment. It moves the queue's clock on, so that all that follows is later.
+  std::string issue() const;
 
   /// Nothing for a word that comes from elsewhere, or was cut or mistyped.
   std::optional<Mark> read(std::string_view word) const;
@@ -59,7 +60,7 @@ class Marks {
  private:
   std::string word_for(const Mark& mark) const;
 
-  const Queue& queue_;
+  Queue& queue_;
   /// Random. It goes into each word's checksum.
   std::string origin_;
   /// Earlier marks are inherited.

@@ -73,6 +73,7 @@ void Queue::impose(std::string_view name, TubeSettings settings) {
   if (settings != tube->settings) {
     unstored_.emplace(name);
     state_.tubes.set(*tube, std::move(settings), tube->pause);
+    followers_.tell({TubeChanged::of(*tube)});
   }
 }
 

@@ -10,8 +10,8 @@
 #include <random>
 #include <set>
 
+#include "storage/followers.hpp"
 #include "storage/histogram.hpp"
-#include "storage/journal.hpp"
 #include "storage/state.hpp"
 
 namespace haricot::storage {
@@ -33,7 +33,7 @@ struct PutResult {
   JobId id{};
 };
 
-/// Events since the start. They are this process's own: a copy does not count them.
+/// Events since the start. A copy does not count them.
 struct QueueTotals {
   std::uint64_t puts = 0;
   std::uint64_t deletes = 0;
@@ -56,7 +56,9 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
 
   /// Changes are reported from here on.
-  void report_to(Journal& journal) { journal_ = &journal; }
+  void report_to(Journal& journal) { followers_.set_journal(journal); }
+  void stop_reporting() { report_to(no_journal_); }
+  void add_follower(Follower& follower) { followers_.add(follower); }
   bool has_room(Step step) const { return journal_->has_room(step); }
   /// Notes where the journal now keeps a job, after it has moved the job or read it back.
   static void relocate(Job& job, Location location) { Jobs::set_location(job, location); }
@@ -75,6 +77,17 @@ class Queue {
   /// reserved jobs become ready, with that attempt taken off. The journal, if there is one yet, is
   /// told of this without being asked for room.
   void take_over(TimePoint now, TtrAfterTakeOver ttr = TtrAfterTakeOver::whole);
+
+  /// For a client that resumes: its watches in their order, of which there is at least one.
+  void watch_only(Client& client, std::span<const std::string_view> tubes);
+  /// The same for its wait. Those who have waited longest must come first.
+  void resume_wait(Client& client, TimePoint until);
+
+  /// For `inherit`, in this order and after the clients have resumed. The tubes then have the same
+  /// order and counters in both queues.
+  std::vector<TubeCounts> tube_counts() const;
+  void inherit(const TubeCounts& counts);
+  void inherit(const QueueTotals& totals) { totals_ = totals; }
 
   // Time
 
@@ -197,6 +210,7 @@ class Queue {
   State state_;
   Journal no_journal_;
   Journal* journal_ = &no_journal_;
+  Followers followers_{journal_};
   TimePoint now_;
   std::minstd_rand random_;
   QueueTotals totals_;

@@ -57,6 +57,14 @@ TubeTotals RecentTubes::earlier_totals(const Tube& tube) const {
   return kept != by_name_.end() ? kept->second->totals : tube.inherited;
 }
 
+std::vector<TubeCounts> RecentTubes::counts() const {
+  std::vector<TubeCounts> all;
+  for (const Entry& entry : by_age_) {
+    all.push_back({.name = entry.stand_in.name, .totals = entry.totals, .is_recent = true});
+  }
+  return all;
+}
+
 const Tube* RecentTubes::find(std::string_view name) const {
   if (const Tube* tube = live_.find(name)) {
     return tube;

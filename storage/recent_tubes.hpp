@@ -9,7 +9,7 @@
 #include <list>
 #include <map>
 
-#include "storage/tube.hpp"
+#include "storage/tube_counts.hpp"
 
 namespace haricot::storage {
 
@@ -28,6 +28,8 @@ class RecentTubes {
 
   /// What tubes of this name had counted before this one was made.
   TubeTotals earlier_totals(const Tube& tube) const;
+  /// All that it keeps. The one that was dropped longest ago comes first.
+  std::vector<TubeCounts> counts() const;
 
   // These two see the tubes that exist, and an empty stand-in for each other one that is kept.
 

@@ -54,6 +54,21 @@ void Tubes::end_pause(Tube& tube) {
   drop_if_idle(tube);
 }
 
+void Tubes::inherit(const TubeCounts& counts) {
+  if (Tube* tube = counts.is_recent ? nullptr : find(counts.name)) {
+    tube->totals = counts.totals;
+    tube->inherited = counts.earlier;
+    order_.remove(*tube);
+    order_.add(*tube);
+    return;
+  }
+  Tube gone;
+  gone.name = counts.name;
+  gone.totals = counts.totals;
+  gone.inherited = counts.earlier;
+  dropped_.keep(gone);
+}
+
 void Tubes::schedule(Tube& tube) {
   const TimePoint delay_end = tube.delayed.empty() ? never : tube.delayed.top().at();
   timers_.set(tube, std::min(delay_end, tube.pause.active() ? tube.pause.until : never));

@@ -35,6 +35,8 @@ class Tubes {
   /// Replaces what is stored of the tube. It allocates nothing.
   void set(Tube& tube, TubeSettings settings, Pause pause);
   void end_pause(Tube& tube);
+  /// A tube that exists goes to the end of the order.
+  void inherit(const TubeCounts& counts);
 
   /// To be called when the tube's first delayed job may be another.
   void schedule(Tube& tube);

@@ -61,26 +61,12 @@ void SessionProxy::restore(const message::Open& image) {
   engine().queue().use(caller_.client,
                        image.used.empty() ? storage::default_tube_name : image.used);
   if (!image.watched.empty()) {
-    restore_watches(image.watched);
+    engine().queue().watch_only(caller_.client, image.watched);
   } else if (caller_.client.watches) {
-    restore_watches({&storage::default_tube_name, 1});
+    engine().queue().watch_only(caller_.client, {&storage::default_tube_name, 1});
   }
   set_roles(image.is_producer, image.is_worker);
   answer_has_left();
-}
-
-// A client always watches some tube, and lists its tubes in the order of watching.
-void SessionProxy::restore_watches(std::span<const std::string_view> tubes) {
-  storage::Queue& queue = engine().queue();
-  queue.watch(caller_.client, tubes.front());
-  for (const storage::Tube* tube : caller_.client.watches->tubes()) {
-    if (tube->name != tubes.front()) {
-      queue.ignore(caller_.client, tube->name);
-    }
-  }
-  for (const std::string_view tube : tubes) {
-    queue.watch(caller_.client, tube);
-  }
 }
 
 void SessionProxy::set_roles(bool is_producer, bool is_worker) {

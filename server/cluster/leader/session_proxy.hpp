@@ -39,7 +39,6 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
   void note_outcome(const protocol::Command& command, const Result& result, bool has_changed);
   void reply(const Result& result);
   void take_replies();
-  void restore_watches(std::span<const std::string_view> tubes);
   void set_roles(bool is_producer, bool is_worker);
 
   Caller caller_;

@@ -1,0 +1,52 @@
+// A live queue as a stream of frames: a snapshot, mixed with the changes that the queue makes
+// meanwhile. Once the snapshot is over, a copy that has applied all frames so far equals the queue.
+#pragma once
+
+#include "binlog/feed/frames.hpp"
+#include "binlog/format/encoder.hpp"
+#include "storage/snapshot.hpp"
+
+namespace haricot::binlog {
+
+/// It follows the queue for as long as it exists.
+class Feed final : private storage::Follower {
+ public:
+  /// Called ahead of a job's frame, with its journal's note on it. It may add frames of its own.
+  using BeforeJob = std::function<void(const storage::JobImage&, storage::Location)>;
+
+  /// Times go through `clock`. With more than `max_lag` bytes in `frames`, it is overrun.
+  Feed(storage::Queue& queue, FrameQueue& frames, storage::WallClock clock, std::uint64_t max_lag,
+       BeforeJob before_job = nullptr);
+
+  /// Goes on with the snapshot until `frames` has `size` bytes, or for about a millisecond. True
+  /// once it is over.
+  bool fill(std::uint64_t size);
+
+  /// Its reader has been too slow, or memory has run out. It has cleared `frames`, and stopped.
+  bool is_overrun() const { return is_overrun_; }
+  /// By the snapshot.
+  std::uint64_t jobs_given() const { return jobs_given_; }
+
+ private:
+  void follow(const storage::Journal::Entry& entry) noexcept override;
+  void add(const storage::Change& change, storage::Location location);
+  void add_from_snapshot(const storage::Change& change);
+  void give_up() noexcept;
+
+  const storage::Queue& queue_;
+  FrameQueue& frames_;
+  storage::WallClock clock_;
+  std::uint64_t max_lag_;
+  BeforeJob before_job_;
+
+  Encoder encoder_;
+  storage::Snapshot snapshot_;
+  std::uint64_t jobs_given_ = 0;
+  bool snapshot_is_over_ = false;
+  bool is_overrun_ = false;
+};
+
+/// For a change that was decoded from a frame, and the body that came ahead of that frame, if any.
+void attach_body(storage::Change& change, const storage::SharedBody& body);
+
+}  // namespace haricot::binlog
