@@ -97,7 +97,7 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
       command.verb == Verb::restore_write ? max_restore_piece : max_job_size;
   if (command.bytes - error_size > largest) {
     input.remove_prefix(line_size);
-    skip_block(command.bytes);
+    skip_block(command.bytes - std::exchange(dropped_, 0));
     return Outcome::job_too_big;
   }
 

@@ -32,6 +32,25 @@ enum class Outcome : std::uint8_t {
 /// reader first.
 class RequestReader {
  public:
+  /// The values are part of a handover.
+  enum class Skip : std::uint8_t { nothing, line, line_and_block, block };
+
+  /// All that another reader needs to go on with the same input, with any lifted body put back.
+  struct Progress {
+    Skip skipping = Skip::nothing;
+    std::uint64_t to_skip = 0;
+    std::uint32_t dropped = 0;
+    bool bare_lf = false;
+  };
+
+  RequestReader() = default;
+  explicit RequestReader(const Progress& progress)
+      : to_skip_(progress.to_skip),
+        dropped_(progress.dropped),
+        skipping_(progress.skipping),
+        bare_lf_(progress.bare_lf) {}
+  Progress progress() const { return {skipping_, to_skip_, dropped_, bare_lf_}; }
+
   /// Takes at most one request off `input`. `command` must be fresh; its verb is also set for
   /// `expected_crlf` and `job_too_big`. An incomplete read may trim both ends of `input`.
   Outcome read(std::string_view& input, std::size_t max_job_size, Command& command);
@@ -54,8 +73,6 @@ class RequestReader {
   void abandon(std::size_t held, std::size_t body_missing = 0);
 
  private:
-  enum class Skip : std::uint8_t { nothing, line, line_and_block, block };
-
   /// False if `input` ran out first.
   bool skip(std::string_view& input);
   Outcome refuse_long_line(std::string_view& input);

@@ -67,6 +67,9 @@ void Node::run_turn(TimePoint now, storage::WallClock clock) {
 }
 
 TimePoint Node::next_deadline() const {
+  if (standing_ == Standing::standby) {
+    return std::max(now_, std::min(etcd_.next_deadline(), reader_->next_deadline()));
+  }
   TimePoint due = std::min(etcd_.next_deadline(), relay_.next_deadline());
   if (leader_) {
     due = std::min(due, leader_has_news_ ? now_ : leader_->next_deadline());
@@ -120,7 +123,7 @@ void Node::follow(TimePoint now, storage::WallClock clock) {
 }
 
 TimePoint Node::takeover_due() const {
-  if (!reader_->is_current() || stop_began_) {
+  if (!reader_->is_current() || stop_began_ || standing_ != Standing::full) {
     return storage::never;
   }
   const std::optional<StoredHead>& head = reader_->head();
@@ -179,7 +182,8 @@ void Node::lead(TimePoint now, storage::WallClock clock) {
   while (std::unique_ptr<Link> link = network_.accept()) {
     leader_->admit(std::move(link), now);
   }
-  if (relay_.has_left() || (stop_began_ && now >= *stop_began_ + wait_for_own_clients)) {
+  if (relay_.has_left() || (stop_began_ && now >= *stop_began_ + wait_for_own_clients) ||
+      (standing_ == Standing::follower && operator_commands_.all_answered())) {
     leader_->resign();
   }
   leader_has_news_ = false;
@@ -201,6 +205,18 @@ void Node::begin_stop() {
   relay_has_news_ = true;
 }
 
+void Node::set_standing(Standing standing) {
+  standing_ = standing;
+  relay_has_news_ = true;
+}
+
+std::optional<Sequence> Node::loading_progress() const {
+  if (!reader_ || reader_->is_current()) {
+    return std::nullopt;
+  }
+  return replica_ ? replica_->applied() : 0;
+}
+
 // Relaying
 
 const Head* Node::head() const {
@@ -220,6 +236,9 @@ std::unique_ptr<Link> Node::dial(const Head& head) {
 }
 
 void Node::run_relay(TimePoint now) {
+  if (standing_ == Standing::standby) {
+    return;
+  }
   relay_has_news_ = false;
   const bool had_left = relay_.has_left();
   relay_.run(now, head());

@@ -46,6 +46,21 @@ class Node final : private Cluster {
   void begin_stop();
   bool has_stopped() const { return relay_.has_left() && !appender_; }
 
+  /// The last two are for a handover: the old process, and the new one while it loads.
+  enum class Standing : std::uint8_t {
+    full,
+    /// It steps down, and does not stand.
+    follower,
+    /// It keeps a copy of the queue, and that is all.
+    standby,
+  };
+  void set_standing(Standing standing);
+  /// Whether it neither leads nor stands, and has run the operator's commands.
+  bool can_hand_over() const { return !appender_ && operator_commands_.all_answered(); }
+  /// How far its copy has got, or nothing once that is up to date.
+  std::optional<Sequence> loading_progress() const;
+  Relay& relay() { return relay_; }
+
   ClusterStatus status() const override;
 
  private:
@@ -97,6 +112,7 @@ class Node final : private Cluster {
   Relay relay_;
   OperatorCommands operator_commands_{relay_};
   std::optional<TimePoint> stop_began_;
+  Standing standing_ = Standing::full;
 };
 
 }  // namespace haricot::server::cluster

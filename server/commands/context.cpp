@@ -10,6 +10,14 @@ void Context::succeed(const Context& front, Cluster& cluster, std::string marks_
   marks_.inherit(std::move(marks_origin));
 }
 
+void Context::inherit(ServerCounts counts, std::string marks_origin) {
+  counts.connections = counts_.connections;
+  counts.producers = counts_.producers;
+  counts.workers = counts_.workers;
+  counts_ = counts;
+  marks_.inherit(std::move(marks_origin));
+}
+
 void Context::count_refused_elsewhere(std::uint64_t connections, std::uint64_t puts) {
   counts_.refused_connections += connections;
   counts_.refused_puts += puts;

@@ -38,6 +38,9 @@ struct ServerCounts {
   /// With `OUT_OF_MEMORY`, whatever the cause.
   std::uint64_t refused_puts = 0;
   std::uint64_t refused_tubes = 0;
+  std::uint64_t handovers = 0;
+  /// Those that were refused, too.
+  std::uint64_t failed_handovers = 0;
 };
 
 /// Each kind is throttled by itself.
@@ -86,6 +89,8 @@ class Context {
   /// For the context of a node that has just taken the lead. It shares the memory of the node's
   /// `front`, and reads the marks that earlier leaders gave with this origin.
   void succeed(const Context& front, Cluster& cluster, std::string marks_origin);
+  /// After a handover. The counts of open connections stay as they are.
+  void inherit(ServerCounts counts, std::string marks_origin);
   /// A leader runs each node's commands under that node's limits.
   void set_limits(const Limits& limits) { limits_ = limits; }
 
@@ -95,6 +100,7 @@ class Context {
   void count_refused_connection() { ++counts_.refused_connections; }
   void count_refused_put() { ++counts_.refused_puts; }
   void count_refused_tube() { ++counts_.refused_tubes; }
+  void count_failed_handover() { ++counts_.failed_handovers; }
   void count_refused_elsewhere(std::uint64_t connections, std::uint64_t puts);
 
   void connection_opened();

@@ -160,6 +160,14 @@ void Engine::stop() {
   release_replies();
 }
 
+// As at a start, storage does not hear of the jobs that are freed. It may have no room for that.
+void Engine::take_over(storage::TimePoint now, storage::TimePoint started) {
+  started_ = started;
+  queue_.stop_reporting();
+  queue_.take_over(now, storage::TtrAfterTakeOver::what_was_left);
+  queue_.report_to(durability_);
+}
+
 Result Engine::execute(const protocol::Command& command, Requester& requester, Caller& caller) {
   Result result = server::execute(command, context_, caller);
   arrange_turn(result, requester, caller);

@@ -13,7 +13,7 @@ namespace haricot::server {
 
 class Engine final : public ReportSource {
  public:
-  /// The queue must be live. From here on it reports to `durability`.
+  /// The queue must be live, unless `take_over` follows. From here on it reports to `durability`.
   Engine(storage::Queue& queue, Durability& durability, Limits limits);
 
   // For the reactor
@@ -42,6 +42,10 @@ class Engine final : public ReportSource {
   /// Commits all, and frees the replies that waited. No job changes after this, so sessions must
   /// have been wound up, and no task may be out.
   void stop();
+
+  /// For a queue that was copied from another process, which had `started` then. The sessions that
+  /// have resumed keep their jobs, with the time that was left.
+  void take_over(storage::TimePoint now, storage::TimePoint started);
 
   // For requesters
 

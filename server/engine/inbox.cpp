@@ -59,4 +59,13 @@ std::string_view Inbox::fill_body(const storage::SharedBody& body, std::string_v
   return more.substr(copied);
 }
 
+std::string Inbox::with_body(const protocol::RequestReader& reader,
+                             const storage::SharedBody& body) const {
+  std::string input(bytes());
+  if (reader.body_is_lifted() && !empty()) {
+    input.insert(reader.body_start(), body.view().substr(0, body.size - body_missing_));
+  }
+  return input;
+}
+
 }  // namespace haricot::server

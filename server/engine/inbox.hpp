@@ -31,6 +31,9 @@ class Inbox {
   std::size_t body_missing() const { return body_missing_; }
   /// Returns the bytes that are not part of the body.
   std::string_view fill_body(const storage::SharedBody& body, std::string_view more);
+  /// A copy of the input, with what has come of a lifted body back in its place.
+  std::string with_body(const protocol::RequestReader& reader,
+                        const storage::SharedBody& body) const;
 
  private:
   std::vector<char> bytes_;

@@ -13,6 +13,9 @@ class Lateness {
   /// Storage holds up the client's reply or its command.
   void note_held_up(storage::TimePoint now) { held_up_since_ = std::min(held_up_since_, now); }
   bool is_held_up_since(storage::TimePoint time) const { return held_up_since_ <= time; }
+  std::optional<storage::TimePoint> held_up_since() const {
+    return held_up_since_ != storage::never ? std::optional(held_up_since_) : std::nullopt;
+  }
 
   /// It does so no longer. Gives the start of a wait that must not count toward TTRs.
   std::optional<storage::TimePoint> end_wait(storage::TimePoint now) {

@@ -108,6 +108,20 @@ void Outbox::consume(std::size_t bytes) {
   }
 }
 
+std::string Outbox::copy_all() {
+  while (has_more()) {
+    add_more();
+  }
+  std::vector<std::string_view> pieces(2 * inserts_.size() + 1);
+  pieces.resize(peek(pieces));
+  std::string all;
+  all.reserve(size());
+  for (const std::string_view piece : pieces) {
+    all += piece;
+  }
+  return all;
+}
+
 std::unique_ptr<Outbox> OutboxPool::take() {
   if (idle_.empty()) {
     return std::make_unique<Outbox>();

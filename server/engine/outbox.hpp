@@ -46,6 +46,8 @@ class Outbox {
   /// Fills `pieces` with what is next to send, and returns how many it used.
   std::size_t peek(std::span<std::string_view> pieces) const;
   void consume(std::size_t bytes);
+  /// Adds all the rest of a list, and gives a copy of all that is unsent.
+  std::string copy_all();
 
   bool worth_keeping() const { return text_.capacity() <= 128 * 1024; }
 

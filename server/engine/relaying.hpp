@@ -12,6 +12,7 @@ class Session;
 class Relaying final : private RemoteClient {
  public:
   Relaying(Session& session, Remote& remote);
+  Relaying(Session& session, Remote& remote, std::string_view image);
 
   /// A node answers the others itself, since they matter most when there is no leader.
   static bool is_for_leader(protocol::Outcome outcome, protocol::Verb verb);

@@ -46,6 +46,10 @@ class RemoteSession {
   virtual void end_wait() = 0;
   /// See `Session::lost_replies_after`.
   virtual void lost_replies_after(storage::TimePoint time) = 0;
+
+  /// For a handover: when it last sent a round, and bytes for `Remote::resume`.
+  virtual storage::TimePoint awaits_since() const = 0;
+  virtual std::string image() const = 0;
 };
 
 class Remote {
@@ -54,6 +58,8 @@ class Remote {
   enum class Kind : std::uint8_t { connection, request };
 
   virtual std::unique_ptr<RemoteSession> open(RemoteClient& client, Kind kind) = 0;
+  /// For a connection from another process. Those that have waited longest must come first.
+  virtual std::unique_ptr<RemoteSession> resume(RemoteClient& client, std::string_view image) = 0;
 
  protected:
   ~Remote() = default;

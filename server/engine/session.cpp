@@ -87,9 +87,9 @@ void Session::end_wait() {
 }
 
 void Session::lost_replies_after(storage::TimePoint time) {
-  caller_.client.unreached_after = time;
+  caller_.client.unreached_after = std::min(caller_.client.unreached_after, time);
   if (relaying_) {
-    relaying_->remote().lost_replies_after(time);
+    relaying_->remote().lost_replies_after(caller_.client.unreached_after);
   }
 }
 
@@ -98,12 +98,10 @@ void Session::wind_up() {
   engine_.queue().stop_waiting(caller_.client);
   caller_.sweep.reset();
   closing_ = true;
-  if (relaying_) {
-    // As after a restart, the jobs that it holds count no attempt.
-    relaying_->remote().lost_replies_after(storage::TimePoint::min());
-    if (is_waiting()) {
-      relaying_.reset();
-    }
+  // As after a restart, the jobs that it holds count no attempt.
+  lost_replies_after(storage::TimePoint::min());
+  if (relaying_ && is_waiting()) {
+    relaying_.reset();
   }
 }
 

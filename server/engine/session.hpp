@@ -10,6 +10,8 @@
 
 namespace haricot::server {
 
+struct SessionImage;
+
 /// What carries a session's bytes.
 class Stream {
  public:
@@ -29,6 +31,9 @@ class Stream {
 class Session final : public Requester, private storage::Worker {
  public:
   Session(Engine& engine, Stream& stream);
+  /// Goes on from another process's session, before `Engine::take_over`. It does nothing until the
+  /// next turn. If this throws, the engine must not be used again.
+  Session(Engine& engine, Stream& stream, SessionImage image);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -44,6 +49,11 @@ class Session final : public Requester, private storage::Worker {
   void lost_replies_after(storage::TimePoint time);
   /// Runs no more commands, and is over once its replies are sent.
   void wind_up();
+  /// Whether that would cut no request short.
+  bool is_between_requests() const { return !caller_.sweep && (inbox_.empty() || is_waiting()); }
+
+  /// The session can go on all the same.
+  SessionImage image();
 
   /// Fills `pieces` with what may be sent now, and returns how many it used.
   std::size_t output(std::span<std::string_view> pieces) const;
@@ -69,6 +79,7 @@ class Session final : public Requester, private storage::Worker {
   bool is_kept_waiting(storage::TimePoint deadline) override;
   std::string address() const override { return stream_.address(); }
 
+  void resume_in_queue(const SessionImage& image);
   void take_replies(std::string replies);
   void cut_off();
   bool relay(const protocol::Command& command);

@@ -130,6 +130,11 @@ Value of_binlog(Server s) {
 }
 
 template <auto member>
+Value once_counted(Server s) {
+  return s.counts.*member > 0 ? Value(s.counts.*member) : Unused();
+}
+
+template <auto member>
 Value of_cluster(Server s) {
   const Cluster* cluster = s.context.cluster();
   return cluster != nullptr ? Value(Text{cluster->status().*member}) : Unused();
@@ -176,6 +181,7 @@ Table<ServerFacts> classic_server_rows() {
 
 Table<ServerFacts> own_server_rows() {
   constexpr std::string_view refusals = "haricot_refusals_total";
+  constexpr std::string_view handovers = "haricot_handovers_total";
   return {
       {"current-bytes", "bytes", {"haricot_body_bytes", "Size of all jobs' bodies"},
        [](Server s) { return s.queue.census().bytes; }},
@@ -197,9 +203,15 @@ Table<ServerFacts> own_server_rows() {
        [](Server) { return dropped_log_lines() > 0 ? Value(dropped_log_lines()) : Unused(); }},
       {"cluster-node", "", {}, of_cluster<&ClusterStatus::node>},
       {"cluster-leader", "", {}, of_cluster<&ClusterStatus::leader>},
+      {"total-handovers", "", {}, once_counted<&ServerCounts::handovers>},
+      {"total-failed-handovers", "", {}, once_counted<&ServerCounts::failed_handovers>},
       // A counter that began at 1 would show no increase.
       {"", "", {"haricot_dropped_log_lines_total", "Log lines that standard error did not take"},
        [](Server) { return dropped_log_lines(); }},
+      {"", "", {handovers, "Handovers to a new process", R"(result="done")"},
+       [](Server s) { return s.counts.handovers; }},
+      {"", "", {handovers, "", R"(result="failed")"},
+       [](Server s) { return s.counts.failed_handovers; }},
 
       {"", "version", {}, [](Server) { return Text{HARICOT_VERSION}; }},
       {"", "time", {}, [](Server s) { return Date{s.source.clock().to_wall(s.queue.now())}; }},

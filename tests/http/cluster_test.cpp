@@ -20,6 +20,9 @@ class FakeRemote final : public Remote {
     client = &opener;
     return std::make_unique<Line>(*this);
   }
+  std::unique_ptr<RemoteSession> resume(RemoteClient& opener, std::string_view /*image*/) override {
+    return open(opener, Kind::connection);
+  }
 
   /// Null unless a session is open.
   RemoteClient* client = nullptr;
@@ -40,6 +43,8 @@ class FakeRemote final : public Remote {
     bool is_waiting() const override { return false; }
     void end_wait() override {}
     void lost_replies_after(storage::TimePoint /*time*/) override {}
+    storage::TimePoint awaits_since() const override { return {}; }
+    std::string image() const override { return {}; }
 
    private:
     FakeRemote& remote_;

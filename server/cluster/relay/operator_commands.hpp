@@ -16,6 +16,7 @@ class OperatorCommands final : private RemoteClient {
   void add(std::string line) { lines_.push_back(std::move(line)); }
   bool has_work() const { return session_ ? !session_->awaits_answer() : !lines_.empty(); }
   void run();
+  bool all_answered() const { return lines_.empty(); }
   void drop_all();
 
  private:

@@ -25,6 +25,24 @@ std::unique_ptr<RemoteSession> Relay::open(RemoteClient& client, Kind kind) {
   return session;
 }
 
+std::unique_ptr<RemoteSession> Relay::resume(RemoteClient& client, std::string_view image) {
+  const RelayedSessionImage decoded = codec::decode<RelayedSessionImage>(image).value();
+  auto session = std::make_unique<RelayedSession>(*this, client, decoded);
+  sessions_.emplace(decoded.number, session.get());
+  if (decoded.awaits_since) {
+    await_answer(*session);
+  }
+  return session;
+}
+
+void Relay::inherit(const RelayImage& image) {
+  id_ = image.id;
+  sessions_opened_ = image.sessions_opened;
+  reported_ = front_.counts();
+  // Or a reserve that has waited for long would be given up before the first link is there.
+  served_at_ = now();
+}
+
 void Relay::await_answer(RelayedSession& session) {
   awaited_.push_back(session);
   if (!session.unwritten_hook.is_linked()) {
@@ -95,7 +113,7 @@ void Relay::receive() {
 void Relay::take(const PeerStream::Frame& frame) {
   if (frame.kind == message::Kind::welcome) {
     if (const auto welcome = stream_->decode<message::Welcome>(frame)) {
-      resume(welcome->relay);
+      take_welcome(welcome->relay);
     }
   } else if (frame.kind == message::Kind::answer) {
     if (auto answer = stream_->decode<Answer>(frame)) {
@@ -111,7 +129,7 @@ void Relay::take(const PeerStream::Frame& frame) {
   }
 }
 
-void Relay::resume(RelayId id) {
+void Relay::take_welcome(RelayId id) {
   if (id_ != RelayId{} && id != id_) {
     close_dropped_sessions();
   }

@@ -18,6 +18,11 @@ class Relay final : public Remote {
   Relay(Context& front, Duration timeout, Dial dial, Random random);
 
   std::unique_ptr<RemoteSession> open(RemoteClient& client, Kind kind) override;
+  std::unique_ptr<RemoteSession> resume(RemoteClient& client, std::string_view image) override;
+
+  RelayImage image() const { return {id_, sessions_opened_}; }
+  /// Before it first runs, and after the front has its counts.
+  void inherit(const RelayImage& image);
 
   /// Sends and receives. `head` is the latest that is known, or null.
   void run(TimePoint now, const Head* head);
@@ -51,7 +56,7 @@ class Relay final : public Remote {
  private:
   void receive();
   void take(const PeerStream::Frame& frame);
-  void resume(RelayId id);
+  void take_welcome(RelayId id);
   void lose_link(const std::string& cause);
   void time_out_rounds();
   void write();

@@ -18,6 +18,32 @@ RelayedSession::RelayedSession(Relay& relay, std::uint64_t number, RemoteClient&
                                Remote::Kind kind)
     : relay_(relay), number_(number), client_(client), kind_(kind) {}
 
+RelayedSession::RelayedSession(Relay& relay, RemoteClient& client, const RelayedSessionImage& image)
+    : relay_(relay),
+      number_(image.number),
+      client_(client),
+      kind_(Remote::Kind::connection),
+      used_(image.used),
+      is_producer_(image.is_producer),
+      is_worker_(image.is_worker),
+      encoded_(image.encoded),
+      requests_(image.requests),
+      round_(image.round),
+      may_wait_(image.may_wait),
+      awaits_since_(image.awaits_since.value_or(TimePoint())),
+      round_was_sent_(image.round_was_sent) {
+  for (const std::string_view tube : image.watched) {
+    watched_.emplace(tube, ++watches_made_);
+  }
+  relay_.context().resize_buffer(0, encoded_.size());
+}
+
+std::string RelayedSession::image() const {
+  return codec::encode(RelayedSessionImage{
+      number_, used_, opening({}).watched, is_producer_, is_worker_, encoded_, requests_, round_,
+      may_wait_, round_was_sent_, awaits_answer() ? std::optional(awaits_since_) : std::nullopt});
+}
+
 RelayedSession::~RelayedSession() {
   relay_.forget(number_, is_open_, round_is_written_, unreached_after_);
   drop_requests(requests_.size());
@@ -52,7 +78,7 @@ void RelayedSession::add_encoded(const message::Round& part, bool is_reserve) {
 
 void RelayedSession::drop_requests(std::size_t count) {
   std::size_t size = 0;
-  for (const Pending& request : std::span(requests_).first(count)) {
+  for (const UnansweredRequest& request : std::span(requests_).first(count)) {
     size += request.size;
   }
   relay_.context().resize_buffer(size, 0);
@@ -84,7 +110,7 @@ void RelayedSession::begin_again() {
 void RelayedSession::write(PeerStream& stream, TimePoint now) {
   if (!std::exchange(is_open_, true) && kind_ == Remote::Kind::connection) {
     const std::string address = client_.address();
-    stream.send(message::Kind::open, image(address));
+    stream.send(message::Kind::open, opening(address));
   }
   if (awaits_answer() && !std::exchange(round_is_written_, true)) {
     round_was_sent_ = true;
@@ -95,7 +121,7 @@ void RelayedSession::write(PeerStream& stream, TimePoint now) {
   }
 }
 
-message::Open RelayedSession::image(std::string_view address) const {
+message::Open RelayedSession::opening(std::string_view address) const {
   message::Open open{.session = relay_.id_of(number_),
                      .address = address,
                      .used = used_,

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "server/cluster/relay/images.hpp"
 #include "server/cluster/relay/peer_stream.hpp"
 #include "server/engine/remote.hpp"
 
@@ -14,6 +15,7 @@ class Relay;
 class RelayedSession final : public RemoteSession {
  public:
   RelayedSession(Relay& relay, std::uint64_t number, RemoteClient& client, Remote::Kind kind);
+  RelayedSession(Relay& relay, RemoteClient& client, const RelayedSessionImage& image);
   RelayedSession(const RelayedSession&) = delete;
   RelayedSession& operator=(const RelayedSession&) = delete;
   ~RelayedSession() override;
@@ -26,6 +28,8 @@ class RelayedSession final : public RemoteSession {
   bool is_waiting() const override { return awaits_answer() && requests_.front().is_reserve; }
   void end_wait() override;
   void lost_replies_after(TimePoint time) override { unreached_after_ = time; }
+  TimePoint awaits_since() const override { return awaits_since_; }
+  std::string image() const override;
 
   // For the relay
 
@@ -40,22 +44,16 @@ class RelayedSession final : public RemoteSession {
   /// Whether it can go on after the leader has dropped it: it has never held a job, and no request
   /// of it may have taken effect.
   bool can_begin_afresh() const { return !is_worker_ && !round_was_sent_; }
-  TimePoint awaits_since() const { return awaits_since_; }
 
   /// In the relay's lists of sessions that have something to write, and that await an answer.
   storage::ListHook unwritten_hook;
   storage::ListHook awaited_hook;
 
  private:
-  struct Pending {
-    std::size_t size;
-    bool is_reserve;
-  };
-
   void add_encoded(const message::Round& part, bool is_reserve);
   void drop_requests(std::size_t count);
   void choose(TubeChoice choice);
-  message::Open image(std::string_view address) const;
+  message::Open opening(std::string_view address) const;
 
   Relay& relay_;
   std::uint64_t number_;
@@ -72,7 +70,7 @@ class RelayedSession final : public RemoteSession {
 
   /// The requests as the fields of a `Round`, one after the other.
   std::string encoded_;
-  std::vector<Pending> requests_;
+  std::vector<UnansweredRequest> requests_;
   std::uint64_t round_ = 0;
   bool may_wait_ = false;
   TimePoint awaits_since_;
