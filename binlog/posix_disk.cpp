@@ -21,6 +21,7 @@ class PosixFile final : public File {
       fail((flags & O_CREAT) != 0 ? "create" : "open", path_);
     }
   }
+  PosixFile(int descriptor, std::string path) : path_(std::move(path)), descriptor_(descriptor) {}
   PosixFile(const PosixFile&) = delete;
   PosixFile& operator=(const PosixFile&) = delete;
   ~PosixFile() override { ::close(descriptor_); }
@@ -108,7 +109,7 @@ PosixDisk::PosixDisk(std::filesystem::path folder) : folder_(std::move(folder)) 
 void PosixDisk::lock() {
   auto file = std::make_unique<PosixFile>(path("lock"), O_WRONLY | O_CREAT);
   struct flock range = whole_file();
-  if (::fcntl(file->descriptor(), F_SETLK, &range) != 0) {
+  if (::fcntl(file->descriptor(), F_OFD_SETLK, &range) != 0) {
     if (errno != EAGAIN && errno != EACCES) {
       fail("lock", path("lock"));
     }
@@ -118,6 +119,14 @@ void PosixDisk::lock() {
         path("lock")));
   }
   lock_ = std::move(file);
+}
+
+int PosixDisk::lock_descriptor() const {
+  return static_cast<const PosixFile&>(*lock_).descriptor();
+}
+
+void PosixDisk::inherit_lock(int descriptor) {
+  lock_ = std::make_unique<PosixFile>(descriptor, path("lock"));
 }
 
 bool PosixDisk::in_use() const {

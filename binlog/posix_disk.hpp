@@ -12,8 +12,13 @@ class PosixDisk final : public Disk {
   /// The folder must exist.
   explicit PosixDisk(std::filesystem::path folder);
 
-  /// Takes the `fcntl` lock that beanstalkd takes, for the life of this object.
+  /// Takes an `fcntl` lock that conflicts with beanstalkd's, for the life of this object. It
+  /// belongs to the open file and not to the process, so it lasts while any process has its
+  /// descriptor.
   void lock();
+  int lock_descriptor() const;
+  /// Owns the descriptor of a lock that another process has taken.
+  void inherit_lock(int descriptor);
 
   /// Whether another process holds the lock. It creates nothing.
   bool in_use() const;

@@ -92,6 +92,15 @@ CheckpointFile CheckpointFile::open(Disk& disk) {
   return opened;
 }
 
+CheckpointFile CheckpointFile::inherit(Disk& disk, std::uint32_t free_slot) {
+  CheckpointFile opened(disk.open(checkpoint_name, Disk::Mode::write));
+  const Slot newest = read_newest(*opened.file_, disk.path(checkpoint_name)).value();
+  opened.checkpoint_ = newest.checkpoint;
+  opened.generation_ = newest.generation;
+  opened.free_slot_ = free_slot;
+  return opened;
+}
+
 void CheckpointFile::write(const Checkpoint& checkpoint) {
   checkpoint_ = checkpoint;
   write_slot(*file_, {checkpoint, ++generation_, free_slot_});

@@ -45,8 +45,12 @@ class CheckpointFile {
 
   /// Opens a file that `read_checkpoint` could read, and makes durable what it read.
   static CheckpointFile open(Disk& disk);
+  /// Opens the file that another process has been writing, and changes nothing.
+  static CheckpointFile inherit(Disk& disk, std::uint32_t free_slot);
 
   const Checkpoint& checkpoint() const { return checkpoint_; }
+  /// The one that writes go to.
+  std::uint32_t free_slot() const { return static_cast<std::uint32_t>(free_slot_); }
 
   /// It may be lost, so all that it says must be true already.
   void write(const Checkpoint& checkpoint);

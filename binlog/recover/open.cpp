@@ -27,12 +27,6 @@ LogSettings fit_to_disk(Disk& disk, LogSettings settings, const LogFiles& files)
   return settings;
 }
 
-std::unique_ptr<Log> start(Disk& disk, storage::Queue& queue, const OpenOptions& options,
-                           LogFiles files) {
-  const LogSettings settings = fit_to_disk(disk, options.settings, files);
-  return std::make_unique<Log>(disk, queue, settings, options.clock, std::move(files));
-}
-
 void make_room(Disk& disk, Log& log, const Log::Entry& entry) {
   while (true) {
     const Sequence before = log.appended();
@@ -97,7 +91,7 @@ Opened open_existing(Disk& disk, const Checkpoint& checkpoint, storage::Queue& q
   if (checkpoint.version < format_version) {
     opened.upgraded_from = checkpoint.version;
   }
-  opened.log = start(disk, queue, options, std::move(recovered.files));
+  opened.log = start_log(disk, queue, options, std::move(recovered.files));
   if (checkpoint.stage == Checkpoint::Stage::archiving) {
     archive(disk);
     opened.log->enter_stage(Checkpoint::Stage::live);
@@ -183,12 +177,19 @@ Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
   return opened;
 }
 
+std::unique_ptr<Log> start_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                               LogFiles files) {
+  const LogSettings settings = fit_to_disk(disk, options.settings, files);
+  return std::make_unique<Log>(disk, queue, settings, options.clock, std::move(files));
+}
+
 std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
                                 Checkpoint::Stage stage) {
   const Checkpoint checkpoint{
       .salt = options.salt, .highest_id = queue.highest_id(), .stage = stage};
-  auto log = start(disk, queue, options,
-                   {CheckpointFile::create(disk, checkpoint), LiveIndex(checkpoint.first_segment)});
+  auto log =
+      start_log(disk, queue, options,
+                {CheckpointFile::create(disk, checkpoint), LiveIndex(checkpoint.first_segment)});
   std::size_t stored = 0;
   const auto store = [&](const storage::Change& change) {
     Log::Entry entry{change};

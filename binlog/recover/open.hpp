@@ -35,6 +35,10 @@ Opened open_log(Disk& disk, storage::Queue& queue, const OpenOptions& options);
 void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimePoint now,
                         storage::WallClock clock);
 
+/// Goes on from these files, with segments that suit the disk.
+std::unique_ptr<Log> start_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
+                               LogFiles files);
+
 /// Starts a log, in `stage`, that holds all that `queue` does. There must be no segments yet.
 std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
                                 Checkpoint::Stage stage);

@@ -26,6 +26,8 @@ class Appender {
 
   /// Hands all that has been gathered to the kernel.
   void flush();
+  /// Numbers its batches on from those of another process.
+  void count_on_from(Sequence written) { appended_ = written_ = written; }
 
   Sequence appended() const { return appended_; }
   Sequence written() const { return written_; }

@@ -129,6 +129,9 @@ std::uint64_t Compactor::copy(const storage::Change& whole, storage::Job* job) {
   const std::uint64_t size = appender_.append({&entry, 1});
   if (entry.location) {
     storage::Queue::relocate(*job, *entry.location);
+    if (on_move) {
+      on_move(*job);
+    }
   }
   ++records_moved_;
   return size;

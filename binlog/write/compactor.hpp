@@ -2,6 +2,8 @@
 // Going oldest first means that a removal's record outlives every copy of its job.
 #pragma once
 
+#include <functional>
+
 #include "binlog/write/body_writer.hpp"
 
 namespace haricot::binlog {
@@ -24,6 +26,10 @@ class Compactor {
   void run_slice();
 
   std::uint64_t records_moved() const { return records_moved_; }
+  void count_on_from(std::uint64_t records_moved) { records_moved_ = records_moved; }
+
+  /// If set, it hears of each job that has been written again. It must not throw.
+  std::function<void(const storage::Job&)> on_move;
 
  private:
   bool oldest_can_go() const { return writer_.first() < writer_.end().segment; }

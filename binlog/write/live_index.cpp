@@ -104,7 +104,7 @@ LiveIndex::Segment& LiveIndex::add_record(std::uint32_t segment, std::uint64_t s
   if (segment - first_ >= segments_.size()) {
     segments_.resize(segment - first_ + 1);
   }
-  Segment& entry = segments_.back();
+  Segment& entry = segments_[segment - first_];
   entry.written += size;
   entry.live += size;
   live_bytes_ += size;

@@ -10,6 +10,7 @@
 #include <map>
 #include <string>
 
+#include "binlog/write/log_image.hpp"
 #include "binlog/write/stored_bodies.hpp"
 #include "storage/queue.hpp"
 
@@ -63,6 +64,12 @@ class LiveIndex {
 
   /// One step of the search for a job that is live in the oldest segment. Null means not yet.
   storage::Job* seek_job_in_oldest(const storage::Queue& queue);
+
+  /// For a handover. Another index that has counted each job at its placement is equal to this one
+  /// once it has inherited the image.
+  Placement placement_of(const storage::SharedBody* body, storage::Location location) const;
+  IndexImage image() const;
+  void inherit(const IndexImage& image);
 
  private:
   struct IdRange {

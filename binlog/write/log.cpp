@@ -9,12 +9,41 @@ Log::Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage:
       settings_(settings),
       live_(std::move(files.live)),
       writer_(disk, files.checkpoint_file.checkpoint().salt,
-              files.checkpoint_file.checkpoint().synced, files.segments),
-      appender_(writer_, live_, clock, files.checkpoint_file.checkpoint().highest_id),
+              files.progress ? files.progress->end : files.checkpoint_file.checkpoint().synced,
+              files.segments),
+      appender_(writer_, live_, clock,
+                files.progress ? files.progress->highest_id
+                               : files.checkpoint_file.checkpoint().highest_id),
       space_(writer_, live_, settings_, files.retired, disk.available()),
       syncer_(std::move(files.checkpoint_file), writer_, appender_, settings_),
       bodies_(settings_, live_, appender_, space_, syncer_),
-      compactor_(queue, writer_, live_, appender_, space_, bodies_) {}
+      compactor_(queue, writer_, live_, appender_, space_, bodies_) {
+  if (const std::optional<LogProgress>& progress = files.progress) {
+    for (std::uint32_t i = 0; i < progress->unsynced_segments; ++i) {
+      writer_.add_unsynced(checkpoint().synced.segment + i);
+    }
+    appender_.count_on_from(progress->appended);
+    syncer_.count_on_from(progress->synced, progress->sync_required);
+    compactor_.count_on_from(progress->records_moved);
+  }
+}
+
+LogImage Log::image() {
+  storage::invariant(!task_out_, "a log is handed over while a task is out");
+  flush();
+  LogImage image{
+      .salt = checkpoint().salt,
+      .index = live_.image(),
+      .progress = {end(), appender_.highest_id(), appended(), synced(), sync_required(),
+                   static_cast<std::uint32_t>(writer_.backlog()), compactor_.records_moved()},
+      .segment_sizes = {writer_.sizes().begin(), writer_.sizes().end()},
+      .free_slot = syncer_.file().free_slot()};
+  for (const SegmentFile& segment : space_.retired()) {
+    image.retired_numbers.push_back(segment.number);
+    image.retired_sizes.push_back(segment.size);
+  }
+  return image;
+}
 
 storage::Admission Log::admit(const Entry& entry) {
   const auto* added = std::get_if<storage::JobAdded>(&entry.change);

@@ -15,6 +15,8 @@ struct LogFiles {
   std::vector<SegmentFile> segments;
   /// Compacted, but not yet removed.
   std::vector<SegmentFile> retired;
+  /// Only in a handover. Otherwise the log ends where the checkpoint says.
+  std::optional<LogProgress> progress;
 };
 
 struct LogFigures {
@@ -70,6 +72,18 @@ class Log final : public storage::Journal {
 
   /// When `flush`, `compact` or `next_task` next has work, if no batch comes and no task finishes.
   storage::TimePoint next_deadline() const;
+
+  // For a handover; see `Succession`
+
+  Placement placement_of(const storage::SharedBody* body, storage::Location location) const {
+    return live_.placement_of(body, location);
+  }
+  /// See `Compactor::on_move`.
+  void tell_moves_to(std::function<void(const storage::Job&)> listener) {
+    compactor_.on_move = std::move(listener);
+  }
+  /// It flushes, but waits for no sync. No task may be out. The log can go on all the same.
+  LogImage image();
 
   // These do their tasks on the calling thread, for a start or a stop. No task may be out.
 

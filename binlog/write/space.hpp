@@ -50,6 +50,7 @@ class Space {
   /// Takes the oldest segment out of the log. Nothing may be live in it.
   void retire_oldest() { retired_.push_back(writer_.drop_first()); }
   bool has_retired() const { return !retired_.empty(); }
+  const std::deque<SegmentFile>& retired() const { return retired_; }
   std::uint64_t file_bytes() const;
 
   /// Segments below `first_needed` may go: no checkpoint that could come back asks for them.

@@ -34,6 +34,9 @@ class StoredBodies {
   };
 
   BodyNumber unused_number() const { return BodyNumber{highest_number_ + 1}; }
+  void skip_numbers_below(BodyNumber unused) {
+    highest_number_ = static_cast<std::uint64_t>(unused) - 1;
+  }
 
   /// Neither the number nor the block may be known.
   Body& add(BodyNumber number, const storage::SharedBody& block);
@@ -46,6 +49,7 @@ class StoredBodies {
     return block != nullptr && !by_block_.empty() ? find_block(*block) : nullptr;
   }
   const Part* oldest_part() const { return parts_.empty() ? nullptr : &parts_.front(); }
+  const std::list<Part>& parts() const { return parts_; }
 
   /// Its body must have none at that offset.
   void add_part(const Part& part);

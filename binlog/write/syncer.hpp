@@ -31,6 +31,11 @@ class Syncer {
 
   SyncTask begin();
   void finish(const SyncTask& task);
+  /// Owes the syncs that another process has left undone.
+  void count_on_from(Sequence synced, Sequence required) {
+    begun_ = synced_ = synced;
+    required_ = required;
+  }
 
   /// While a task is out, it belongs to that task.
   CheckpointFile& file() { return file_; }

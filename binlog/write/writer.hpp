@@ -33,6 +33,10 @@ class Writer {
 
   /// The files to sync so that all that has been flushed is durable.
   std::vector<std::shared_ptr<File>> take_unsynced();
+  /// For a finished segment that another process has written.
+  void add_unsynced(std::uint32_t number) {
+    finished_.push_back(disk_.open(segment_name(number), Disk::Mode::write));
+  }
 
   Position end() const { return end_; }
   /// Finished segments that nobody has taken to sync.
@@ -46,6 +50,7 @@ class Writer {
 
   std::uint32_t first() const { return first_; }
   std::size_t count() const { return sizes_.size(); }
+  const std::deque<std::uint32_t>& sizes() const { return sizes_; }
   std::uint32_t next_number() const { return first_ + static_cast<std::uint32_t>(count()); }
   std::uint32_t largest_size() const { return largest_size_; }
   std::uint64_t file_bytes() const { return file_bytes_; }

@@ -14,6 +14,8 @@ class BinlogDurability final : public Durability, private BlockingTask {
       : disk_(std::move(disk)), log_(std::move(log)) {}
 
   const binlog::Log& log() const { return *log_; }
+  binlog::Log& log() { return *log_; }
+  storage::Histogram& sync_times() { return sync_times_; }
 
   bool has_room(storage::Step step) const override { return log_->has_room(step); }
   storage::Admission admit(const Entry& entry) override { return log_->admit(entry); }

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include "binlog/posix_disk.hpp"
-#include "server/binlog/durability.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
 
@@ -37,6 +36,16 @@ std::string promise_of(const binlog::LogSettings& settings) {
   return settings.always_sync()
              ? "synced"
              : fmt::format("written, and synced within {} ms", settings.sync_interval->count());
+}
+
+Storage storage_of(std::unique_ptr<binlog::Log> log, std::unique_ptr<binlog::PosixDisk> disk) {
+  Storage kept{.description = fmt::format("binlog in {}: an acknowledged job is {}",
+                                          disk->path("."), promise_of(log->settings())),
+               .lock = disk->lock_descriptor()};
+  auto durability = std::make_unique<BinlogDurability>(std::move(log), std::move(disk));
+  kept.binlog = durability.get();
+  kept.durability = std::move(durability);
+  return kept;
 }
 
 }  // namespace
@@ -74,14 +83,27 @@ Storage open_binlog(const std::string& folder, storage::Queue& queue, const Opti
     spdlog::warn("the binlog's disk is small, so new segments get {} bytes, not {}",
                  settings.segment_size, options.segment_size);
   }
-  std::string description =
-      fmt::format("binlog in {}: an acknowledged job is {}; {} jobs recovered", folder,
-                  promise_of(settings), queue.census().jobs);
+  Storage kept = storage_of(std::move(opened.log), std::move(disk));
+  kept.description += fmt::format("; {} jobs recovered", queue.census().jobs);
   if (opened.upgraded_from) {
-    description += fmt::format("; moved from log format {} to {}, which older releases cannot read",
-                               *opened.upgraded_from, binlog::format_version);
+    kept.description +=
+        fmt::format("; moved from log format {} to {}, which older releases cannot read",
+                    *opened.upgraded_from, binlog::format_version);
   }
-  return {std::make_unique<BinlogDurability>(std::move(opened.log), std::move(disk)), description};
+  return kept;
+}
+
+Storage inherit_binlog(binlog::Succession& succession, const binlog::LogImage& image, int lock,
+                       const Options& options) {
+  auto disk = std::make_unique<binlog::PosixDisk>(options.binlog.value());
+  disk->inherit_lock(lock);
+  auto log = succession.finish(*disk, image, open_options(options, monotonic_now()));
+  return storage_of(std::move(log), std::move(disk));
+}
+
+Storage keep_in_memory(const Options& options) {
+  return {std::make_unique<MemoryDurability>(options.segment_size),
+          "no binlog: jobs are in memory only, and are lost when the server stops"};
 }
 
 }  // namespace haricot::server

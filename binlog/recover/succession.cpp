@@ -1,0 +1,52 @@
+#include "binlog/recover/succession.hpp"
+
+#include <fmt/format.h>
+
+namespace haricot::binlog {
+
+std::optional<storage::Location> Succession::count(const storage::Change& change,
+                                                   Placement placement) {
+  const storage::Job* job = queue_.find_job(subject_of(change));
+  const auto* added = std::get_if<storage::JobAdded>(&change);
+  if (added != nullptr && placement.body != BodyNumber{} &&
+      live_.bodies().find(placement.body) == nullptr) {
+    live_.bodies().add(placement.body, *added->job.shared_body);
+  }
+  // The records that are about no job come with the index's image.
+  return added != nullptr || job != nullptr ? live_.count(change, job, placement.segment)
+                                            : std::nullopt;
+}
+
+void Succession::apply(const storage::Change& change, Placement placement) {
+  const std::optional<storage::Location> location = count(change, placement);
+  if (storage::Job* job = queue_.apply(change); job != nullptr && location) {
+    storage::Queue::relocate(*job, *location);
+  }
+}
+
+void Succession::move(storage::JobId id, Placement placement) {
+  if (storage::Job* job = queue_.find_job(id)) {
+    storage::Queue::relocate(*job, count(storage::JobAdded{job->image()}, placement).value());
+  }
+}
+
+std::unique_ptr<Log> Succession::finish(Disk& disk, const LogImage& image,
+                                        const OpenOptions& options) {
+  live_.inherit(image.index);
+  LogFiles files{.checkpoint_file = CheckpointFile::inherit(disk, image.free_slot),
+                 .live = std::move(live_),
+                 .progress = image.progress};
+  if (files.checkpoint_file.checkpoint().salt != image.salt) {
+    throw Refusal(fmt::format("{} is not the folder that is in use", disk.path(".")));
+  }
+  std::uint32_t number = image.index.first_segment;
+  for (const std::uint32_t size : image.segment_sizes) {
+    files.segments.push_back({number++, size});
+  }
+  for (std::size_t i = 0; i < image.retired_numbers.size(); ++i) {
+    files.retired.push_back({image.retired_numbers[i], image.retired_sizes.at(i)});
+  }
+  return start_log(disk, queue_, options, std::move(files));
+}
+
+}  // namespace haricot::binlog

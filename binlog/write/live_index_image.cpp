@@ -1,0 +1,55 @@
+// The part of `LiveIndex` that is for a handover.
+#include "binlog/write/live_index.hpp"
+
+namespace haricot::binlog {
+
+Placement LiveIndex::placement_of(const storage::SharedBody* body,
+                                  storage::Location location) const {
+  return {segment_of(location), is_in_parts(body) ? bodies_.find(body)->number : BodyNumber{}};
+}
+
+IndexImage LiveIndex::image() const {
+  IndexImage image{.first_segment = first_, .unused_body = bodies_.unused_number()};
+  for (const Segment& segment : segments_) {
+    image.written.push_back(segment.written);
+  }
+  for (const StoredTube& tube : tubes_) {
+    image.tubes.push_back({tube.name, tube.segment, tube.size});
+  }
+  // A body that has no job yet is written afresh by the next process.
+  for (const StoredBodies::Part& part : bodies_.parts()) {
+    if (part.body->job != storage::JobId{}) {
+      image.parts.push_back(
+          {part.body->number, part.offset, part.size, part.segment, part.record_size});
+    }
+  }
+  return image;
+}
+
+void LiveIndex::inherit(const IndexImage& image) {
+  while (first_ < image.first_segment) {
+    storage::invariant(oldest_is_empty(), "a job was handed over in a segment that is gone");
+    drop_oldest();
+  }
+  for (const IndexImage::Tube& tube : image.tubes) {
+    add_record(tube.segment, tube.size, tube.size);
+    tubes_.push_back({tube.name, tube.segment, tube.size});
+    tubes_by_name_.emplace(tubes_.back().name, std::prev(tubes_.end()));
+  }
+  for (const IndexImage::Part& part : image.parts) {
+    StoredBodies::Body* body = bodies_.find(part.body);
+    storage::invariant(body != nullptr, "a part was handed over without its body");
+    add_record(part.segment, part.record_size, part.record_size);
+    bodies_.add_part({body, part.offset, part.size, part.segment, part.record_size});
+  }
+  bodies_.skip_numbers_below(image.unused_body);
+
+  segments_.resize(image.written.size());
+  growth_ = 0;
+  for (std::size_t i = 0; i < segments_.size(); ++i) {
+    segments_[i].written = image.written[i];
+    growth_ += segments_[i].growth();
+  }
+}
+
+}  // namespace haricot::binlog
