@@ -4,11 +4,11 @@
 #include <openssl/sha.h>
 
 #include <cstring>
-#include <fstream>
 
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
+#include "server/process/key_files.hpp"
 
 namespace haricot::server::http {
 namespace {
@@ -17,16 +17,12 @@ constexpr std::size_t min_token_size = 16;
 constexpr std::size_t max_token_size = 1024;
 
 std::string read_token(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string content(4 * max_token_size, '\0');
-  file.read(content.data(), std::ssize(content));
-  if (!file.is_open() || file.bad()) {
+  const std::optional<std::string> file = key_files::read(path);
+  if (!file) {
     throw BadUsage(fmt::format("cannot read --http-token-file {}: {}", path, std::strerror(errno)));
   }
-  content.resize(static_cast<std::size_t>(file.gcount()));
-
-  content =
-      protocol::trim(protocol::without_byte_order_mark(content), protocol::blanks_and_line_ends);
+  std::string content(
+      protocol::trim(protocol::without_byte_order_mark(*file), protocol::blanks_and_line_ends));
   if (content.size() < min_token_size || content.size() > max_token_size ||
       !std::ranges::all_of(content, [](char c) { return c > ' ' && c <= '~'; })) {
     throw BadUsage(fmt::format(

@@ -1,11 +1,10 @@
 #include "server/net/tls.hpp"
 
-#include <fstream>
-
 #include <boost/asio/ssl/error.hpp>
 #include <fmt/format.h>
 
 #include "server/net/tls_channel.hpp"
+#include "server/process/key_files.hpp"
 
 namespace haricot::server {
 namespace {
@@ -32,11 +31,12 @@ void load(std::string_view flag, const std::string& path, std::string_view expec
   if (path.empty()) {
     throw BadUsage(fmt::format("TLS needs {}: {}", flag, expected));
   }
-  if (!std::ifstream(path)) {
+  const std::optional<std::string> content = key_files::read(path);
+  if (!content) {
     throw BadUsage(fmt::format("{}: cannot read {}: {}", flag, path, std::strerror(errno)));
   }
   try {
-    use();
+    use(asio::buffer(*content));
   } catch (const boost::system::system_error& error) {
     throw BadUsage(
         fmt::format("{}: {} is not {}: {}", flag, path, expected, error.code().message()));
@@ -47,22 +47,32 @@ void load(std::string_view flag, const std::string& path, std::string_view expec
 void load_identity(ssl::context& context, const std::string& flags, const std::string& cert,
                    const std::string& key) {
   load(flags + "-cert", cert, "a certificate chain in PEM",
-       [&] { context.use_certificate_chain_file(cert); });
-  load(flags + "-key", key, "the certificate's key, in PEM and without a passphrase", [&] {
-    context.use_private_key_file(key, ssl::context::pem);
-    if (SSL_CTX_check_private_key(context.native_handle()) != 1) {
-      throw boost::system::system_error(static_cast<int>(ERR_get_error()),
-                                        asio::error::get_ssl_category());
-    }
-  });
+       [&](asio::const_buffer pem) { context.use_certificate_chain(pem); });
+  load(flags + "-key", key, "the certificate's key, in PEM and without a passphrase",
+       [&](asio::const_buffer pem) {
+         context.use_private_key(pem, ssl::context::pem);
+         if (SSL_CTX_check_private_key(context.native_handle()) != 1) {
+           throw boost::system::system_error(static_cast<int>(ERR_get_error()),
+                                             asio::error::get_ssl_category());
+         }
+       });
 }
 
 void load_authorities(ssl::context& context, std::string_view flag, const std::string& path) {
-  load(flag, path, "a list of certificates in PEM", [&] { context.load_verify_file(path); });
+  load(flag, path, "a list of certificates in PEM",
+       [&](asio::const_buffer pem) { context.add_certificate_authority(pem); });
   // Else an intermediate authority would count only beside its root, which lets in all that the
   // root has signed.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()),
                               X509_V_FLAG_PARTIAL_CHAIN);
+}
+
+/// A browser then offers only the certificates that would do.
+void name_authorities_to_clients(SSL_CTX* context) {
+  const auto* authorities = X509_STORE_get0_objects(SSL_CTX_get_cert_store(context));
+  for (int i = 0; i < sk_X509_OBJECT_num(authorities); ++i) {
+    SSL_CTX_add_client_CA(context, X509_OBJECT_get0_X509(sk_X509_OBJECT_value(authorities, i)));
+  }
 }
 
 void expect_host(SSL* session, const std::string& host) {
@@ -93,8 +103,7 @@ Tls::Tls(const TlsFiles& files) : context_(make_context(TLS_server_method())) {
   load_identity(*context_, "--tls", files.cert, files.key);
   if (!files.client_ca.empty()) {
     load_authorities(*context_, "--tls-client-ca", files.client_ca);
-    SSL_CTX_set_client_CA_list(context_->native_handle(),
-                               SSL_load_client_CA_file(files.client_ca.c_str()));
+    name_authorities_to_clients(context_->native_handle());
     context_->set_verify_mode(ssl::verify_peer | ssl::verify_fail_if_no_peer_cert);
   }
 }

@@ -1,11 +1,11 @@
 #include "server/cluster/net/credentials.hpp"
 
 #include <cstring>
-#include <fstream>
 
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
+#include "server/process/key_files.hpp"
 
 namespace haricot::server::cluster {
 namespace {
@@ -14,17 +14,14 @@ constexpr std::size_t max_password_file = 1024;
 
 /// Spaces may be part of a password, so only a byte order mark and line ends are dropped.
 std::string read_password(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string content(max_password_file + 1, '\0');
-  file.read(content.data(), std::ssize(content));
-  if (!file.is_open() || file.bad()) {
+  const std::optional<std::string> content = key_files::read(path);
+  if (!content) {
     throw BadUsage(
         fmt::format("--etcd-password-file: cannot read {}: {}", path, std::strerror(errno)));
   }
-  content.resize(static_cast<std::size_t>(file.gcount()));
   const std::string_view password =
-      protocol::trim(protocol::without_byte_order_mark(content), "\r\n");
-  if (password.empty() || content.size() > max_password_file ||
+      protocol::trim(protocol::without_byte_order_mark(*content), "\r\n");
+  if (password.empty() || content->size() > max_password_file ||
       password.find_first_of(std::string_view("\0\n", 2)) != std::string_view::npos) {
     throw BadUsage(fmt::format(
         "--etcd-password-file: {} must hold one line of up to {} bytes, and not as UTF-16", path,
