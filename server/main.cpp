@@ -7,6 +7,8 @@
 #include "server/binlog/tools.hpp"
 #include "server/cluster/net/service.hpp"
 #include "server/config/cluster_flags.hpp"
+#include "server/handover/predecessor.hpp"
+#include "server/handover/successor.hpp"
 #include "server/http/wire/server.hpp"
 #include "server/net/reactor.hpp"
 #include "server/process/logging.hpp"
@@ -16,6 +18,8 @@
 
 namespace haricot::server {
 namespace {
+
+using handover::Successor;
 
 std::optional<Tls> load_tls(const TlsFiles& files, bool needed) {
   if (!needed && files.cert.empty() && files.key.empty() && files.client_ca.empty()) {
@@ -82,15 +86,47 @@ ExitCode check_config(const Options& options) {
   return ExitCode::success;
 }
 
-ExitCode serve(const Options& options) {
+Storage open_storage(storage::Queue& queue, const Options& options, Successor* successor) {
+  if (successor != nullptr) {
+    return successor->inherit_storage(queue, options);
+  }
+  return options.binlog ? open_binlog(*options.binlog, queue, options) : keep_in_memory(options);
+}
+
+/// Returns after a clean stop.
+void run_server(const handover::Parts& parts, std::string description, Successor* successor) {
+  if (successor != nullptr) {
+    description += "; " + successor->take_over(parts);
+  }
+  handover::Predecessor predecessor(parts);
+  Reactor& reactor = parts.reactor;
+  reactor.apply_tube_options(parts.options);
+  warn_if_open_to_all(parts.listener, parts.options);
+  spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, parts.listener.addresses(),
+               description);
+  reactor.start();
+  if (successor != nullptr) {
+    successor->after_predecessor(parts.io, [&] { reactor.announce(); });
+  } else {
+    reactor.announce();
+  }
+  parts.io.run();
+}
+
+/// `successor` is null unless another process is handing over to this one.
+ExitCode serve(const Options& options, Successor* successor) {
   check_cluster_options(options);
   // Only this thread touches sockets and timers. The helper thread just posts to it.
   asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);
-  asio::signal_set signals(io, SIGTERM, SIGINT, SIGUSR1);
-  signals.add(SIGHUP);
+  asio::signal_set signals(io);
+  for (const int signal : control_signals) {
+    signals.add(signal);
+  }
+  const auto inherited =
+      successor != nullptr ? std::optional(successor->accept(options)) : std::nullopt;
   const http::Guard guard = load_guard(options);
   // Bound before the replay, so that clients wait through it rather than being refused.
-  Listener listener(io, options);
+  Listener listener = inherited ? Listener(io, options, *inherited) : Listener(io, options);
   std::optional<Tls> tls = load_tls(options.tls, listener.needs_tls());
   for (const Listener::Bound& bound : listener.endpoints(Service::http)) {
     refuse_if_open_to_all(bound.endpoint, guard);
@@ -101,11 +137,7 @@ ExitCode serve(const Options& options) {
   }
 
   storage::Queue queue(monotonic_now(), std::random_device()());
-  const Storage kept =
-      options.binlog
-          ? open_binlog(*options.binlog, queue, options)
-          : Storage{std::make_unique<MemoryDurability>(options.segment_size),
-                    "no binlog: jobs are in memory only, and are lost when the server stops"};
+  const Storage kept = open_storage(queue, options, successor);
 
   // Workers may have to drain what was replayed, with no put to claim it first.
   regain_ballast();
@@ -118,12 +150,9 @@ ExitCode serve(const Options& options) {
   }
   Reactor reactor(io, listener, signals, engine, allocator, options, std::move(tls));
   reactor.cluster = node.get();
-  reactor.apply_tube_options(options);
   http::Server http_server(reactor, guard);
-  warn_if_open_to_all(listener, options);
-  spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, listener.addresses(),
-               node ? node->description() : kept.description);
-  reactor.run();
+  run_server({io, options, listener, kept, reactor, node ? &node->node() : nullptr},
+             node ? node->description() : kept.description, successor);
   return ExitCode::success;
 }
 
@@ -140,7 +169,7 @@ std::string_view remedy(const std::system_error& error) {
          "again";
 }
 
-ExitCode perform(const Options& options) {
+ExitCode perform(const Options& options, Successor* successor) {
   spdlog::set_level(options.verbose ? spdlog::level::debug : spdlog::level::info);
   for (const std::string& remark : options.remarks) {
     spdlog::warn(remark);
@@ -156,7 +185,7 @@ ExitCode perform(const Options& options) {
   if (!options.salvage.empty()) {
     return salvage_log(options.salvage[0], options.salvage[1], options);
   }
-  return serve(options);
+  return serve(options, successor);
 }
 
 /// The options say how to log, and that holds also for a fault in them.
@@ -173,26 +202,31 @@ std::optional<Options> read_options_and_set_up_logging(const std::vector<std::st
 }
 
 ExitCode run(std::span<char*> arguments) {
+  std::unique_ptr<Successor> successor;
+  const auto fail = [&](ExitCode code, std::string_view reason) {
+    // In a handover the old process gives the reason, and the server goes on.
+    if (!successor || !successor->refuse(reason)) {
+      spdlog::critical("{}", reason);
+    }
+    return code;
+  };
   try {
+    successor = Successor::if_called_for();
     const auto options = read_options_and_set_up_logging({arguments.begin(), arguments.end()});
-    return options ? perform(*options) : ExitCode::success;
+    return options ? perform(*options, successor.get()) : ExitCode::success;
   } catch (const BadUsage& error) {
-    spdlog::critical("{}", error.what());
-    return ExitCode::bad_usage;
+    return fail(ExitCode::bad_usage, error.what());
   } catch (const binlog::Refusal& refusal) {
-    spdlog::critical("{}", refusal.what());
-    return ExitCode::bad_log;
+    return fail(ExitCode::bad_log, refusal.what());
   } catch (const cluster::Unusable& refusal) {
-    spdlog::critical("{}", refusal.what());
-    return ExitCode::bad_log;
+    return fail(ExitCode::bad_log, refusal.what());
   } catch (const std::system_error& error) {
-    spdlog::critical("{}. {}", error.what(), remedy(error));
+    return fail(ExitCode::failure, fmt::format("{}. {}", error.what(), remedy(error)));
   } catch (const std::bad_alloc&) {
-    spdlog::critical("out of memory");
+    return fail(ExitCode::failure, "out of memory");
   } catch (const std::exception& error) {
-    spdlog::critical("{}", error.what());
+    return fail(ExitCode::failure, error.what());
   }
-  return ExitCode::failure;
 }
 
 }  // namespace

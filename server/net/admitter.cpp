@@ -45,6 +45,10 @@ void Admitter::admit(Socket socket, const Endpoint& peer, ListenerKind kind) {
   reactor_.end_event();
 }
 
+PeerSocket Admitter::adopt(Socket socket, bool is_tcp) {
+  return {std::move(socket), is_tcp ? &keepalive_ : nullptr};
+}
+
 bool Admitter::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) {
   const auto has_peer = [&](const Network& network) { return network.contains(*peer.data()); };
   const std::vector<Network>& allow = options_.allow;

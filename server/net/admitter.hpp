@@ -17,6 +17,9 @@ class Admitter {
            const std::optional<Tls>& tls);
 
   void admit(Socket socket, const Endpoint& peer, ListenerKind kind);
+  /// For a connection that another process has let in.
+  PeerSocket adopt(Socket socket, bool is_tcp);
+  bool has_handshakes() const { return handshakes_ > 0; }
 
  private:
   /// False if it is refused.

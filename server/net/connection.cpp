@@ -3,6 +3,7 @@
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <spdlog/spdlog.h>
 
+#include "server/engine/session_image.hpp"
 #include "server/net/reactor.hpp"
 
 namespace haricot::server {
@@ -13,9 +14,12 @@ class PlainConnection final : public Connection {
  public:
   PlainConnection(Reactor& reactor, PeerSocket socket)
       : Connection(reactor), socket_(std::move(socket)) {}
+  PlainConnection(Reactor& reactor, PeerSocket socket, SessionImage image)
+      : Connection(reactor, std::move(image)), socket_(std::move(socket)) {}
 
  private:
   bool send() override;
+  bool is_plain() const override { return true; }
   void await_input() override { await(Socket::wait_read); }
   void close_socket() override { socket_.close_gently(); }
   PeerSocket& socket() override { return socket_; }
@@ -175,6 +179,18 @@ class TlsConnection final : public Connection {
 
 Connection::Connection(Reactor& reactor) : reactor_(reactor) {
   session_.emplace(reactor.engine(), static_cast<Stream&>(*this));
+}
+
+Connection::Connection(Reactor& reactor, SessionImage image) : reactor_(reactor) {
+  session_.emplace(reactor.engine(), static_cast<Stream&>(*this), std::move(image));
+}
+
+Connection& Connection::adopt(Reactor& reactor, PeerSocket socket, SessionImage image) {
+  boost::intrusive_ptr<Connection> connection(
+      new PlainConnection(reactor, std::move(socket), std::move(image)));
+  // What the other process has written may still be on its way.
+  connection->socket().note_write();
+  return *connection.detach();
 }
 
 Connection& Connection::open(Reactor& reactor, PeerSocket socket) {

@@ -20,23 +20,30 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   static Connection& open(Reactor& reactor, PeerSocket socket);
   /// The handshake is done.
   static Connection& open(Reactor& reactor, std::shared_ptr<Channel> channel);
+  /// From another process. It neither reads nor writes before the next turn.
+  static Connection& adopt(Reactor& reactor, PeerSocket socket, SessionImage image);
 
   virtual ~Connection() = default;
 
   void wind_up() { session_->wind_up(); }
   void close();
 
+  Session& session() { return *session_; }
+  /// The state of TLS cannot be handed over.
+  virtual bool is_plain() const { return false; }
+  virtual PeerSocket& socket() = 0;
+
   storage::ListHook hook;
 
  protected:
   explicit Connection(Reactor& reactor);
+  Connection(Reactor& reactor, SessionImage image);
 
   /// Sends what the session has. False if the socket has failed.
   virtual bool send() = 0;
   /// Arranges for the next input to reach the session.
   virtual void await_input() = 0;
   virtual void close_socket() = 0;
-  virtual PeerSocket& socket() = 0;
   virtual const PeerSocket& socket() const = 0;
 
   void receive(std::string_view bytes);

@@ -83,7 +83,7 @@ Listener::Listener(asio::io_context& io, const Options& options)
     if (socket.name == "http") {
       kind = options.http ? options.http->kind : ListenerKind{Service::http};
     }
-    adopt(socket.descriptor, kind);
+    adopt({socket.descriptor, kind, true});
   }
   std::vector<ListenAddress> addresses = options.listen;
   if (options.http) {
@@ -108,14 +108,39 @@ Listener::Listener(asio::io_context& io, const Options& options)
   }
 }
 
+Listener::Listener(asio::io_context& io, const Options& options, const std::vector<Handle>& handles)
+    : io_(io), keepalive_(options.keepalive) {
+  for (const Handle& handle : handles) {
+    adopt(handle);
+  }
+}
+
 Listener::~Listener() {
   close();
 }
 
-void Listener::adopt(int descriptor, ListenerKind kind) {
-  Acceptor acceptor(io_.get_executor(), AnyProtocol(AF_UNSPEC, 0), descriptor);
+void Listener::adopt(const Handle& handle) {
+  Acceptor acceptor(io_.get_executor(), AnyProtocol(AF_UNSPEC, 0), handle.descriptor);
   acceptor.non_blocking(true);
-  ports_.push_back({std::move(acceptor), Timer(io_.get_executor()), kind, true});
+  ports_.push_back(
+      {std::move(acceptor), Timer(io_.get_executor()), handle.kind, handle.is_from_systemd});
+}
+
+std::vector<Listener::Handle> Listener::handles() {
+  std::vector<Handle> all;
+  for (Port& port : ports_) {
+    all.push_back({port.acceptor.native_handle(), port.kind, port.inherited});
+  }
+  return all;
+}
+
+void Listener::take_over(std::vector<std::string> unix_paths) {
+  unix_paths_ = std::move(unix_paths);
+  for (Port& port : ports_) {
+    if (!port.inherited && port.acceptor.local_endpoint().protocol().family() != AF_UNIX) {
+      tune_tcp(port.acceptor.native_handle(), keepalive_);
+    }
+  }
 }
 
 ErrorCode Listener::bind(const Endpoint& endpoint, ListenerKind kind) {
@@ -233,6 +258,15 @@ void Listener::close() {
   }
 }
 
+void Listener::hold_channels(bool hold) {
+  holds_channels_ = hold;
+  for (Port& port : ports_) {
+    if (!hold && std::exchange(port.is_held, false)) {
+      await_clients(port);
+    }
+  }
+}
+
 void Listener::await_clients(Port& port) {
   if (port.acceptor.is_open()) {
     port.acceptor.async_wait(Acceptor::wait_read,
@@ -241,6 +275,10 @@ void Listener::await_clients(Port& port) {
 }
 
 void Listener::accept_some(Port& port) {
+  if (holds_channels_ && port.kind != ListenerKind() && port.kind.service != Service::peer) {
+    port.is_held = true;
+    return;
+  }
   for (int i = 0; i < accepts_per_turn && port.acceptor.is_open(); ++i) {
     Socket socket(io_.get_executor());
     Endpoint peer;

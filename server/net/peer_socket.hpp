@@ -26,6 +26,14 @@ class PeerSocket : public Socket {
     Socket::async_write_some(buffers, std::forward<Handler>(handler));
   }
 
+  /// It is checked on until its output has been acknowledged.
+  void note_write() {
+    if (keepalive_ != nullptr && !keepalive_hook_.is_linked()) {
+      ask_for_checks();
+    }
+  }
+  bool is_tcp() const { return keepalive_ != nullptr; }
+
   /// For input that no reply will follow until more has come. The kernel would hold its ACK back
   /// for 40 ms in the hope of a reply, while Nagle's algorithm holds the rest back for that ACK.
   void acknowledge_now();
@@ -37,11 +45,6 @@ class PeerSocket : public Socket {
  private:
   friend class Keepalive;
 
-  void note_write() {
-    if (keepalive_ != nullptr && !keepalive_hook_.is_linked()) {
-      ask_for_checks();
-    }
-  }
   void ask_for_checks();
 
   Keepalive* keepalive_;

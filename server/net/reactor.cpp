@@ -44,24 +44,26 @@ Reactor::~Reactor() {
   }
 }
 
-void Reactor::run() {
+void Reactor::start() {
   listener_.start({std::bind_front(&Admitter::admit, &admitter_), [this](const ErrorCode& error) {
                      begin_event();
                      engine_.context().warn(Warning::descriptors,
                                             "cannot accept connections: " + error.message());
                      end_event();
                    }});
-  await_signal();
   if (cluster != nullptr) {
     cluster->start([this] { post_turn(); });
   }
   engine_.store_imposed_settings();
   run_turn();
+}
+
+void Reactor::announce() {
+  await_signal();
   systemd::report_ready("listening on " + listener_.addresses());
   if (const auto interval = systemd::watchdog_interval()) {
     feed_watchdog(*interval);
   }
-  io_.run();
 }
 
 void Reactor::serve(PeerSocket socket, Service service) {
@@ -180,6 +182,8 @@ void Reactor::start_task(BlockingTask& task) {
       task_out_ = false;
       if (phase_ == Phase::awaiting_task) {
         finish_stop();
+      } else if (after_task_) {
+        std::exchange(after_task_, nullptr)();
       }
       run_turn();
     });
@@ -188,19 +192,30 @@ void Reactor::start_task(BlockingTask& task) {
 
 void Reactor::await_signal() {
   signals_.async_wait([this](const ErrorCode& error, int signal) {
-    if (error) {
-      return;
+    if (!error) {
+      act_on(signal);
+      await_signal();
     }
-    if (signal == SIGUSR1 && cluster != nullptr) {
-      cluster->submit("drain on");
-      post_turn();
-    } else if (signal == SIGUSR1) {
-      engine_.context().set_draining(true);
-    } else if (phase_ == Phase::serving) {
-      signal == SIGHUP ? reload() : begin_stop();
-    }
-    await_signal();
   });
+}
+
+void Reactor::act_on(int signal) {
+  if (signal == SIGUSR1 && cluster != nullptr) {
+    cluster->submit("drain on");
+    post_turn();
+  } else if (signal == SIGUSR1) {
+    engine_.context().set_draining(true);
+  } else if (!serving()) {
+    return;
+  } else if (signal == SIGUSR2) {
+    handover->begin();
+  } else if (signal == SIGHUP) {
+    reload();
+    handover->note_reload();
+  } else {
+    handover->abandon();
+    begin_stop();
+  }
 }
 
 void Reactor::feed_watchdog(storage::Duration interval) {

@@ -9,48 +9,16 @@
 #include "server/net/admitter.hpp"
 #include "server/net/connection.hpp"
 #include "server/net/listener.hpp"
-#include "server/net/tls.hpp"
+#include "server/net/services.hpp"
 #include "server/process/allocator.hpp"
 
 namespace haricot::server {
 
-/// Whatever serves the connections to HTTP listeners.
-class HttpService {
- public:
-  virtual void accept(std::shared_ptr<Channel> channel) = 0;
-  /// A stop has begun. Each connection is to close once it has sent what it owes.
-  virtual void wind_up() = 0;
-  virtual bool has_connections() const = 0;
-
- protected:
-  ~HttpService() = default;
-};
-
-/// Whatever makes this server a node of a cluster.
-class ClusterService {
- public:
-  /// `ask_for_turn` may then be called whenever something has arrived.
-  virtual void start(std::function<void()> ask_for_turn) = 0;
-  /// A connection to the peer port. `tls` is null if that is plain.
-  virtual void accept(Socket socket, const Endpoint& from, const Tls* tls) = 0;
-  virtual void run_turn(storage::TimePoint now, storage::WallClock clock) = 0;
-  virtual storage::TimePoint next_deadline() const = 0;
-  /// Has the leader run a command for the operator.
-  virtual void submit(std::string line) = 0;
-  /// Reads its certificates and password again. If it throws `BadUsage`, the old ones stay.
-  virtual void reload() = 0;
-  /// After the connections have been wound up. It needs turns until it `has_stopped`.
-  virtual void begin_stop() = 0;
-  virtual bool has_stopped() const = 0;
-
- protected:
-  ~ClusterService() = default;
-};
-
 class Reactor {
  public:
-  /// `signals` has SIGTERM, SIGINT, SIGHUP and SIGUSR1. `tls` must be there if
-  /// the listener needs it.
+  using Connections = storage::List<Connection, &Connection::hook>;
+
+  /// `signals` has the `control_signals`. `tls` must be there if the listener needs it.
   Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
           Allocator& allocator, const Options& options, std::optional<Tls> tls);
   Reactor(const Reactor&) = delete;
@@ -60,18 +28,24 @@ class Reactor {
   HttpService* http = nullptr;
   /// Null on a server that stands alone. It must outlast the reactor, which ends the sessions.
   ClusterService* cluster = nullptr;
+  HandoverService* handover = nullptr;
 
   /// Gives the tubes the settings of `--tube`.
   void apply_tube_options(const Options& options);
 
-  /// Returns after a clean stop. If the disk fails it throws, and no held reply leaves.
-  void run();
+  /// The `io_context` then runs until a clean stop. If the disk fails that throws, and no held
+  /// reply leaves.
+  void start();
+  /// From here on it reports to systemd, and acts on signals.
+  void announce();
 
   // For connections
 
   Engine& engine() const { return engine_; }
   /// False once a stop has begun. No job may change after that.
   bool serving() const { return phase_ == Phase::serving; }
+  /// Whether an HTTP connection may stay open after its response.
+  bool keeps_channels() const { return serving() && !closes_channels_; }
   /// Shared by all reads.
   asio::mutable_buffer scratch() const { return {scratch_.get(), scratch_size}; }
   /// Every callback that reaches the engine runs between these two.
@@ -86,6 +60,21 @@ class Reactor {
   void serve(PeerSocket socket, Service service);
   void serve(std::shared_ptr<Channel> channel, Service service);
 
+  // For a handover
+
+  /// Until `reopen_channels`, no TLS or HTTP client is accepted.
+  void hold_channels();
+  /// Closes those that are between requests, or if `by_force` all. True once none is left.
+  bool close_channels(bool by_force);
+  void reopen_channels();
+  /// Calls `action` as soon as no blocking task is out, which may be at once. Null takes that back.
+  void between_tasks(std::function<void()> action);
+  /// Adds to what `systemctl status` shows.
+  void report_status(std::string_view remark);
+
+  Connections& connections() { return connections_; }
+  void adopt(int descriptor, bool is_tcp, SessionImage image);
+
  private:
   static constexpr std::size_t scratch_size = 256 * 1024;
 
@@ -95,6 +84,7 @@ class Reactor {
   void run_turn();
   void start_task(BlockingTask& task);
   void await_signal();
+  void act_on(int signal);
   void feed_watchdog(storage::Duration interval);
   void reload();
   void begin_stop();
@@ -111,9 +101,10 @@ class Reactor {
   Admitter admitter_;
   Hangups hangups_;
   std::size_t closing_channels_ = 0;
+  bool closes_channels_ = false;
 
   std::unique_ptr<char[]> scratch_;
-  storage::List<Connection, &Connection::hook> connections_;
+  Connections connections_;
 
   Timer watchdog_;
   Timer grace_;
@@ -125,6 +116,7 @@ class Reactor {
   Phase phase_ = Phase::serving;
 
   bool task_out_ = false;
+  std::function<void()> after_task_;
   /// Last, so that it is joined before anything that a task uses goes.
   std::optional<asio::thread_pool> helper_;
 };

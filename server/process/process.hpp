@@ -1,11 +1,16 @@
 // What haricotd asks of its process: clocks, limits and a user.
 #pragma once
 
+#include <array>
+#include <csignal>
 #include <string>
 
 #include "storage/time.hpp"
 
 namespace haricot::server {
+
+/// Those that the server acts on.
+inline constexpr std::array control_signals = {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2};
 
 inline storage::TimePoint monotonic_now() {
   return std::chrono::steady_clock::now();

@@ -75,6 +75,14 @@ void report_stopping() {
   notify("STOPPING=1\n" + status_line("stopping"));
 }
 
+void report_status(const std::string& status) {
+  notify(status_line(status));
+}
+
+void report_main_process(int pid) {
+  notify(fmt::format("MAINPID={}", pid));
+}
+
 void finish_reports() {
   if (reports != nullptr) {
     reports->drain();

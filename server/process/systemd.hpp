@@ -22,6 +22,9 @@ void report_ready(const std::string& status);
 /// To be followed by `report_ready`.
 void report_reloading();
 void report_stopping();
+void report_status(const std::string& status);
+/// The last report of this process. Only the main process is heard.
+void report_main_process(int pid);
 /// Reports are sent in the background. This waits for them, as long as systemd takes them.
 void finish_reports();
 

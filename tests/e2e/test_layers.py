@@ -18,7 +18,8 @@ LINKS["Haricot::client"] = ["haricot-client"]
 LINKS["haricot-client"].append("haricot-protocol")
 
 ONLY_IN = {
-    "boost/asio": {"server", "server/net", "server/http/wire", "server/cluster/net"},
+    "boost/asio": {"server", "server/net", "server/http/wire", "server/cluster/net",
+                   "server/handover"},
     "nghttp2": {"server/cluster/net"},
     "boost/beast": {"server/http/wire"},
     "CLI": {"server/config", "client/command/cli"},

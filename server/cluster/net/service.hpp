@@ -16,6 +16,7 @@ class NodeService final : public ClusterService {
 
   /// For the start line.
   std::string description() const;
+  Node& node() { return node_; }
 
   void start(std::function<void()> ask_for_turn) override;
   void accept(Socket socket, const Endpoint& from, const Tls* tls) override;

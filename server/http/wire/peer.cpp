@@ -83,6 +83,11 @@ void Peer::lose_slot() {
   or_close([&] { enter(phase_, std::min(timer_.expiry(), slotless_until_)); });
 }
 
+bool Peer::is_between_requests() const {
+  ErrorCode none_if_it_failed;
+  return is_idle() && has_responded_ && channel_->socket().available(none_if_it_failed) == 0;
+}
+
 void Peer::wind_up() {
   or_close([&] {
     if (is_idle()) {
@@ -235,7 +240,7 @@ void Peer::deliver(std::optional<Answer> answer) {
   }
   or_close([&] {
     respond(json::response_for(std::move(*answer)),
-            round_->parser.wants_keep_alive() && has_slot() && server_.reactor().serving());
+            round_->parser.wants_keep_alive() && has_slot() && server_.reactor().keeps_channels());
   });
 }
 
@@ -250,6 +255,7 @@ void Peer::refuse_as_busy() {
 }
 
 void Peer::respond(Response response, bool keep_alive) {
+  has_responded_ = true;
   RequestParser& parser = round_->parser;
   parser.end_upload();
   round_->writer.emplace(std::move(response), parser.version(), keep_alive,

@@ -23,6 +23,9 @@ class Peer : public std::enable_shared_from_this<Peer> {
   void lose_slot();
 
   bool is_idle() const { return phase_ == Phase::idle || phase_ == Phase::lingering; }
+  /// It has had a response, and no more of a request has come. A client that has only just
+  /// connected would not try again.
+  bool is_between_requests() const;
   /// Its answer is not ready, and its client has closed. It is not closed for that alone, because a
   /// client that has only shut down its sending side looks the same.
   bool is_abandoned() const { return phase_ == Phase::working && input_ended_; }
@@ -79,6 +82,7 @@ class Peer : public std::enable_shared_from_this<Peer> {
   /// How long it is heard while it has no slot.
   storage::TimePoint slotless_until_ = storage::never;
   bool had_slot_ = false;
+  bool has_responded_ = false;
 
   std::array<char, 16 * 1024> received_;
   /// What the parser has yet to take.

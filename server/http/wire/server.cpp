@@ -15,6 +15,10 @@ Server::Server(Reactor& reactor, const Guard& guard) : reactor_(reactor), guard_
 // NOLINTNEXTLINE(bugprone-exception-escape): cancelling a timer cannot fail.
 Server::~Server() {
   reactor_.http = nullptr;
+  close_all();
+}
+
+void Server::close_all() {
   while (has_connections()) {
     (seated_.empty() ? slotless_ : seated_).front().close();
   }
@@ -64,6 +68,16 @@ void Server::wind_up() {
   for (Peers* peers : {&seated_, &slotless_}) {
     for (auto next = peers->begin(); next != peers->end();) {
       (next++)->wind_up();
+    }
+  }
+}
+
+void Server::close_idle() {
+  for (Peers* peers : {&seated_, &slotless_}) {
+    for (auto next = peers->begin(); next != peers->end();) {
+      if (Peer& peer = *next++; peer.is_between_requests()) {
+        peer.close();
+      }
     }
   }
 }

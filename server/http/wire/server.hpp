@@ -33,6 +33,8 @@ class Server final : private HttpService {
 
   void accept(std::shared_ptr<Channel> channel) override;
   void wind_up() override;
+  void close_idle() override;
+  void close_all() override;
   bool has_connections() const override { return !seated_.empty() || !slotless_.empty(); }
 
   bool free_a_slot();

@@ -83,6 +83,10 @@ class Daemon:
         self._connections.append(Connection(address or self.address, **keywords))
         return self._connections[-1]
 
+    def become(self, process):
+        """After a handover, when the old process has been waited for."""
+        self._process = process
+
     def signal(self, number):
         os.kill(self.pid, number)
 
@@ -103,6 +107,11 @@ class Daemon:
     def kill(self):
         self._process.kill()
         assert self.wait_for_exit() == -signal.SIGKILL, self.log
+
+    def end(self):
+        """kill -9, if it is still there."""
+        if self._process:
+            self.kill()
 
     def crash_and_restart(self):
         """kill -9, then a start with `self.flags`. Returns a connection to the new process."""

@@ -6,7 +6,6 @@
 declare(strict_types=1);
 
 use Illuminate\Container\Container;
-use Illuminate\Contracts\Debug\ExceptionHandler;
 use Illuminate\Contracts\Events\Dispatcher as DispatcherContract;
 use Illuminate\Events\Dispatcher;
 use Illuminate\Queue\Capsule\Manager;
@@ -43,29 +42,9 @@ $events = new Dispatcher($container);
 $events->listen(JobFailed::class, fn ($event) => $seen['failed'][] = $event->exception->getMessage());
 $container->instance(DispatcherContract::class, $events);
 
-$exceptions = new class ($seen) implements ExceptionHandler {
-    public function __construct(private ArrayObject $seen)
-    {
-    }
-
-    public function report(Throwable $e): void
-    {
-        $this->seen['exceptions'][] = $e->getMessage();
-    }
-
-    public function shouldReport(Throwable $e): bool
-    {
-        return true;
-    }
-
-    public function render($request, Throwable $e): void
-    {
-    }
-
-    public function renderForConsole($output, Throwable $e): void
-    {
-    }
-};
+$exceptions = (require __DIR__ . '/laravel_exceptions.php')(
+    fn (Throwable $e) => $seen['exceptions'][] = $e->getMessage()
+);
 
 $manager = new Manager($container);
 $manager->addConnection(

@@ -1,0 +1,85 @@
+#include "server/handover/state/queue_sender.hpp"
+
+#include "server/handover/state/counters.hpp"
+
+namespace haricot::server::handover {
+namespace {
+
+/// About what the socket takes at once.
+constexpr std::uint64_t snapshot_ahead = 256 * 1024;
+
+/// Some seconds of changes, at the highest rates.
+constexpr std::uint64_t longest_lag = 256U << 20;
+
+}  // namespace
+
+StreamStart QueueSender::start_of(const Engine& engine, BinlogDurability* binlog) {
+  return {engine.clock().offset, binlog != nullptr ? binlog->figures().oldest_segment : 0};
+}
+
+QueueSender::QueueSender(Engine& engine, BinlogDurability* binlog, const StreamStart& start,
+                         binlog::FrameQueue& frames)
+    : engine_(engine),
+      binlog_(binlog),
+      frames_(frames),
+      feed_(engine.queue(), frames, {start.clock_offset}, longest_lag,
+            std::bind_front(&QueueSender::note_placement, this)) {
+  if (binlog_ != nullptr) {
+    binlog_->log().tell_moves_to(std::bind_front(&QueueSender::note_move, this));
+  }
+}
+
+QueueSender::~QueueSender() {
+  if (binlog_ != nullptr) {
+    binlog_->log().tell_moves_to(nullptr);
+  }
+}
+
+void QueueSender::note_placement(const storage::JobImage& job, storage::Location location) {
+  if (binlog_ == nullptr) {
+    return;
+  }
+  const binlog::Placement placement = binlog_->log().placement_of(job.shared_body, location);
+  if (std::exchange(last_placement_, placement) != placement) {
+    add_message(frames_, kind::placement, JobPlacement{placement});
+  }
+}
+
+void QueueSender::note_move(const storage::Job& job) noexcept {
+  try {
+    const binlog::Placement to = binlog_->log().placement_of(job.shared_body(), job.location());
+    add_message(frames_, kind::move, JobPlacement{to, job.id()});
+  } catch (const std::exception&) {
+    lost_a_move_ = true;
+  }
+}
+
+bool QueueSender::run() {
+  if (feed_.fill(snapshot_ahead) && !std::exchange(has_caught_up_, true)) {
+    frames_.add(kind::caught_up);
+  }
+  if (feed_.is_overrun() || lost_a_move_) {
+    throw Failure("the new process did not keep up with the clients, or memory ran out");
+  }
+  return has_caught_up_;
+}
+
+void QueueSender::add(const ConnectionImage& connection) {
+  add_message(frames_, kind::connection, connection);
+}
+
+void QueueSender::finish(std::string relay) {
+  for (storage::TubeCounts& counts : engine_.queue().tube_counts()) {
+    add_message(frames_, kind::tube, TubeCountsImage{std::move(counts)});
+  }
+  Ending ending{.started = engine_.started(),
+                .marks_origin = engine_.context().marks().origin(),
+                .counters = counters_of(engine_.context(), binlog_),
+                .relay = std::move(relay)};
+  if (binlog_ != nullptr) {
+    ending.log = binlog_->log().image();
+  }
+  add_message(frames_, kind::ending, ending);
+}
+
+}  // namespace haricot::server::handover
