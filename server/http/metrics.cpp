@@ -81,7 +81,7 @@ class Exposition {
 /// failover.
 bool is_of_process(std::string_view metric) {
   return metric.starts_with("process_") || metric == "haricot_build_info" ||
-         metric == "haricot_dropped_log_lines_total";
+         metric == "haricot_dropped_log_lines_total" || metric == "haricot_handovers_total";
 }
 
 /// For the metrics whose name is `wanted`.

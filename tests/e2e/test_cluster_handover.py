@@ -6,6 +6,7 @@ from harness.bulk import expect_all
 from harness.handover import Program, hand_over, try_handover
 from harness.php import SCRIPTS, php_command
 from harness.waiting import PATIENCE
+from harness.web import Web
 
 
 def test_a_leader_steps_down_and_the_clients_of_each_node_keep_what_they_have(cluster):
@@ -26,6 +27,7 @@ def test_a_leader_steps_down_and_the_clients_of_each_node_keep_what_they_have(cl
         assert holder.stats_job(held)["reserves"] == 1
         holder.expect(f"delete {held}", "DELETED")
         assert cluster.leader() is not node
+        assert b'haricot_handovers_total{result="done"} 1\n' in Web(node).get("/metrics").body
     assert "stepped down" in first.log
 
 

@@ -1,7 +1,6 @@
 """SIGUSR2 hands everything to a new process, and clients notice nothing."""
 
 import itertools
-import os
 import re
 import signal
 import socket
@@ -15,6 +14,7 @@ from harness.connection import frame
 from harness.daemon import refused_start, run_to_exit
 from harness.handover import Program, hand_over
 from harness.php import SCRIPTS, php_command
+from harness.programs import RELEASE
 from harness.waiting import PATIENCE, wait_until
 from harness.web import HTTP, Web, read_response
 
@@ -49,7 +49,8 @@ def test_clients_keep_their_tubes_their_jobs_and_their_place_in_line(start, flag
     assert waiters[0].document("list-tubes-watched") == ["z", "mail"]
     producer.expect(f"delete {held}", "NOT_FOUND")
     stats = holder.stats_job(held)
-    assert (stats["state"], stats["reserves"]) == ("reserved", 1) and 900 < stats["time-left"] < 1000
+    assert (stats["state"], stats["reserves"]) == ("reserved", 1)
+    assert 900 < stats["time-left"] < 1000
     holder.expect(f"delete {held}", "DELETED")
     assert daemon.connect().is_served() and daemon.connect(str(path)).is_served()
     daemon.stop()
@@ -120,7 +121,7 @@ def test_jobs_settings_counters_marks_and_drain_mode_carry_over(start, flags):
     client.expect("drain on", "DRAINING")
 
     def picture():
-        changing = ("age", "time-left", "pause-time-left", "since-failure")
+        changing = ("age", "time-left", "time-left-ms", "pause-time-left", "next-job-wait")
         metrics = Web(daemon).get("/metrics").body.decode()
         return (client.document("list-tubes"),
                 [without(client.stats_tube(tube), *changing) for tube in ("set", "z", "a")],
@@ -259,7 +260,7 @@ def test_a_reload_while_the_new_process_loads_is_not_lost(start, tmp_path):
 
 
 def test_laravel_notices_none_of_fifty_handovers(start, binlog, spawn, tmp_path):
-    daemon = start("-b", binlog, "-s", 65536)
+    daemon = start("-b", binlog, "-s", 65536, program=RELEASE)
     client = daemon.connect()
     logs = [tmp_path / name for name in ("pushed", "ran-mail", "ran-both")]
     producer, *workers = (
@@ -267,10 +268,10 @@ def test_laravel_notices_none_of_fifty_handovers(start, binlog, spawn, tmp_path)
               stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         for log, queues in zip(logs, ([], ["mail"], ["video,mail"])))
     client.wait_for("stats", "current-workers", 2)
-    deleted = 0
-    for _ in range(int(os.environ.get("HARICOT_HANDOVERS", 50))):
+    for _ in range(50):
         hand_over(daemon)
-        deleted = wait_until(lambda: (now := client.stats()["cmd-delete"]) > deleted and now, "work")
+        deleted = client.stats()["cmd-delete"]
+        wait_until(lambda: client.stats()["cmd-delete"] > deleted + 5, "more work")
 
     assert producer.communicate(timeout=PATIENCE)[0] == b""
     pushed = logs[0].read_text().splitlines()

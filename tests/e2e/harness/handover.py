@@ -1,4 +1,4 @@
-"""Handovers: asking for one, following the daemon into its new process, and changing its program."""
+"""Handovers: asking for one, following the daemon to its new process, and changing its program."""
 
 import contextlib
 import ctypes
