@@ -7,6 +7,7 @@ add_executable(haricot-bench
   command_workloads.cpp
   connection.cpp
   growth.cpp
+  handover_workloads.cpp
   load.cpp
   main.cpp
   process.cpp

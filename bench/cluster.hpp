@@ -21,6 +21,7 @@ class Cluster final : public Service {
   Connection connect_to(std::size_t node) const { return Connection(nodes_.at(node).port); }
   // Of all six processes.
   Seconds cpu_time() const override;
+  Process& process_of(std::size_t node) { return *nodes_.at(node).process; }
 
   // Waits until etcd is healthy, one node leads, and the others follow it with no lag.
   void await_whole();

@@ -74,7 +74,8 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 
 auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
-                    command_workloads(),    backup_workloads(), cluster_workloads()};
+                    command_workloads(),    backup_workloads(), cluster_workloads(),
+                    handover_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -146,6 +147,7 @@ int run(int argc, char** argv) {
                command_workloads());
     print_list("Backups, at two sizes (--growth):", backup_workloads());
     print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
+    print_list("Handovers (by default; the leader's also with --cluster):", handover_workloads());
     return 0;
   }
   const std::vector<const Workload*> workloads = choose_workloads(options);

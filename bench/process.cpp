@@ -66,7 +66,11 @@ Process::Process(std::vector<std::string> words, const std::filesystem::path& lo
   const Descriptor output(checked(
       ::open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), "cannot make a log"));
 
-  pid_ = ::fork();
+  // So a server's successor becomes this program's child, and can be waited for.
+  checked(::prctl(PR_SET_CHILD_SUBREAPER, 1), "prctl");
+  pid_ = group_ = ::fork();
+  // Both sides do this, since either may run first.
+  ::setpgid(pid_, pid_);
   if (pid_ == 0) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::dup2(output.get(), STDOUT_FILENO);
@@ -81,9 +85,11 @@ Process::Process(std::vector<std::string> words, const std::filesystem::path& lo
 }
 
 Process::~Process() {
-  if (pid_ > 0) {
-    ::kill(pid_, SIGKILL);
-    ::waitpid(pid_, nullptr, 0);
+  // Once none of the group is left, its number may be another's.
+  if (::waitpid(-group_, nullptr, WNOHANG) >= 0) {
+    ::kill(-group_, SIGKILL);
+  }
+  while (::waitpid(-group_, nullptr, 0) > 0) {
   }
 }
 
@@ -129,6 +135,18 @@ void Process::await_signal() {
     pid_ = 0;
   }
   checked(result, "waitpid");
+}
+
+bool Process::has_handed_over() {
+  int status = 0;
+  if (checked(::waitpid(pid_, &status, WNOHANG), "waitpid") == 0) {
+    return false;
+  }
+  pid_ = 0;
+  if (status != 0) {
+    throw std::runtime_error("the server died in its handover");
+  }
+  return true;
 }
 
 }  // namespace haricot::bench

@@ -1,5 +1,5 @@
 // A child process with its output in a file, and the folder that it works in. When these objects
-// go, the process is killed and the folder removed.
+// go, the process and any that it has started are killed, and the folder is removed.
 #pragma once
 
 #include <sys/types.h>
@@ -48,9 +48,13 @@ class Process {
   void signal(int number) const;
   // Waits until a SIGKILL or a SIGSTOP has taken effect.
   void await_signal();
+  // Whether it has exited, which it must do with status 0. Nothing more can be asked of it then.
+  bool has_handed_over();
 
  private:
   pid_t pid_ = 0;
+  // It outlasts a handover.
+  pid_t group_ = 0;
 };
 
 }  // namespace haricot::bench

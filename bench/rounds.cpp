@@ -45,6 +45,7 @@ void alternate(const Plan& plan, Result& result) {
       [[fallthrough]];
     case Contrast::servers:
       baseline.trial.program = plan.beanstalkd;
+      baseline.trial.is_beanstalkd = true;
       break;
     case Contrast::generator:
       baseline.trial.command.clear();

@@ -43,6 +43,7 @@ class Server final : public Service {
          const std::vector<std::string>& flags = {});
 
   Port port() const { return port_; }
+  Process& process() { return *process_; }
   Connection connect() const override { return Connection(port_); }
 
   // Sends SIGKILL and starts the server again on the same binlog. Returns the time from that start

@@ -22,6 +22,7 @@ struct Trial {
   std::string command;
   // The etcd program. Empty unless this side is a cluster.
   std::string etcd;
+  bool is_beanstalkd = false;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
 };
@@ -92,6 +93,7 @@ std::span<const Workload> growth_workloads();
 std::span<const Workload> stall_workloads();
 std::span<const Workload> command_workloads();
 std::span<const Workload> backup_workloads();
+std::span<const Workload> handover_workloads();
 std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
