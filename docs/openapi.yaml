@@ -60,6 +60,22 @@ paths:
           description: The figures
           content: {application/json: {schema: {$ref: "#/components/schemas/Server"}}}
         default: *error
+  /api/v1/server/pause:
+    post:
+      summary: Give workers no tube's jobs, for a time or until resumed
+      parameters: &pause
+        - name: seconds
+          in: query
+          description: Above 0. It is rounded up to whole seconds
+          schema: &seconds
+            type: [number, string]
+            minimum: 0
+            description: Seconds, or a time with a unit such as 500ms, 10s, 5m, 2h or 7d
+      responses: &done
+        "204": {description: Done}
+        default: *error
+  /api/v1/server/resume:
+    post: {summary: End the pause of all tubes, responses: *done}
   /api/v1/tubes:
     get:
       summary: List tubes
@@ -108,17 +124,8 @@ paths:
     parameters: *tube
     post:
       summary: Give workers none of the tube's jobs, for a time or until it is resumed
-      parameters:
-        - name: seconds
-          in: query
-          description: Above 0. It is rounded up to whole seconds
-          schema: &seconds
-            type: [number, string]
-            minimum: 0
-            description: Seconds, or a time with a unit such as 500ms, 10s, 5m, 2h or 7d
-      responses: &done
-        "204": {description: Done}
-        default: *error
+      parameters: *pause
+      responses: *done
   /api/v1/tubes/{tube}/resume:
     parameters: *tube
     post: {summary: End a pause, responses: *done}
@@ -220,6 +227,35 @@ paths:
         - {name: state, in: query, description: Only in this state, schema: *waiting}
         - *mark
       responses: *done
+  /api/v1/backups:
+    post:
+      summary: Begin a backup
+      responses: &started
+        "201":
+          description: Its id, which is below 2^53
+          content: {application/json: {schema: {type: object, properties: {id: *count}}}}
+        default: *error
+  /api/v1/backups/{id}:
+    parameters: *id
+    get:
+      summary: Download a backup's next piece, which is empty after the end of the file
+      parameters: &offset
+        - {name: offset, in: query, required: true, description: The bytes before it, schema: *count}
+      responses: *download
+    delete: {summary: Forget a backup, responses: *done}
+  /api/v1/restores:
+    post: {summary: "Begin a restore, and discard an unfinished one", responses: *started}
+    delete: {summary: Abandon an unfinished restore, responses: *done}
+  /api/v1/restores/{id}:
+    parameters: *id
+    post:
+      summary: Upload a backup's next piece, of up to 256 KiB
+      parameters: *offset
+      requestBody: {content: *bytes}
+      responses: *done
+  /api/v1/restores/{id}/end:
+    parameters: *id
+    post: {summary: "Finish a restore, and serve its jobs", responses: *counted}
   /api/v1/cluster:
     get:
       summary: Read the cluster's state as this node sees it, also without a leader
@@ -248,7 +284,8 @@ components:
           enum: [bad_request, unauthorized, unknown_host, foreign_origin, read_only, not_found,
                  method_not_allowed, timeout, wrong_state, unknown_mark, over_limit, body_too_large,
                  headers_too_large, internal_error, draining, out_of_memory, disk_full,
-                 too_many_connections, stopping, no_leader, no_successor]
+                 too_many_connections, stopping, no_leader, no_successor, bad_backup,
+                 backup_refused]
         message: &text {type: string}
     Routes:
       type: object
@@ -281,6 +318,8 @@ components:
         time: &date {type: string, format: date-time}
         uptime_ms: *count
         read_only: {type: boolean}
+        restoring: {type: boolean, description: Whether a restore is unfinished}
+        pause_left_ms: *count_or_null
         refusing_puts: {anyOf: [{$ref: "#/components/schemas/Problem"}, {type: "null"}]}
         jobs: {$ref: "#/components/schemas/Census"}
         bytes: *count

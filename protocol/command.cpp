@@ -79,7 +79,7 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::stats_cluster, "stats-cluster", local, {}, "", "Show the cluster's leader and nodes"},
     {Verb::stats_etcd, "stats-etcd", local, {}, "", "Show the health of etcd's members"},
     {Verb::step_down, "step-down", changes, {}, "", "Have another node of the cluster lead"},
-    {Verb::pause_all, "pause-all", removes, {delay}, "<seconds>",
+    {Verb::pause_all, "pause-all", adds, {delay}, "<seconds>",
      "Hand out no tube's jobs for a while; 0 ends that pause"},
     {Verb::backup_begin, "backup-begin", reads, {}, "", "Begin a backup, and name it by an id"},
     {Verb::backup_read, "backup-read", reads, {id, offset}, "<id> <offset>",

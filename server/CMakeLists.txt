@@ -13,11 +13,11 @@ function(haricot_optimise_for_size target)
 endfunction()
 
 # Each folder needs only those before it.
-foreach(folder codec process commands config report engine binlog net http cluster handover)
+foreach(folder codec process commands config report engine backup binlog net http cluster handover)
   add_subdirectory(${folder})
 endforeach()
 
 add_executable(haricotd main.cpp)
 target_link_libraries(haricotd
-  PRIVATE haricot-cluster-net haricot-handover haricot-http-wire spdlog::spdlog)
+  PRIVATE haricot-backup haricot-cluster-net haricot-handover haricot-http-wire spdlog::spdlog)
 install(TARGETS haricotd)

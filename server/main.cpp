@@ -3,6 +3,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <spdlog/spdlog.h>
 
+#include "server/backup/service.hpp"
 #include "server/binlog/startup.hpp"
 #include "server/binlog/tools.hpp"
 #include "server/cluster/net/service.hpp"
@@ -143,6 +144,7 @@ ExitCode serve(const Options& options, Successor* successor) {
   regain_ballast();
   Allocator allocator(options.limits.max_memory);
   Engine engine(queue, *kept.durability, options.limits);
+  BackupService backups(engine);
   std::unique_ptr<cluster::NodeService> node;
   if (options.cluster.enabled()) {
     node = std::make_unique<cluster::NodeService>(io, engine, options.cluster, listener,

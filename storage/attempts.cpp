@@ -73,8 +73,14 @@ JobStatus after_return(const Job& job, TimePoint now) {
 }
 
 JobStatus after_take_over(const Job& job, TimePoint now) {
-  JobStatus status = after_return(job, now);
-  status.at = std::min(status.usual_at(job.created()), now);
+  return after_take_over(job.status(), job.created(), now);
+}
+
+JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now) {
+  status.state = JobState::ready;
+  status.holder = {};
+  status.counters.attempts -= status.counters.attempts > 0 ? 1 : 0;
+  status.at = std::min(status.usual_at(created), now);
   return status;
 }
 

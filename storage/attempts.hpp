@@ -20,6 +20,7 @@ JobStatus after_burial(const Job& job, Priority priority, TimePoint now);
 JobStatus after_return(const Job& job, TimePoint now);
 /// As if the attempt had not begun, for a job whose worker was lost with another process.
 JobStatus after_take_over(const Job& job, TimePoint now);
+JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now);
 /// A buried job starts its attempts afresh.
 JobStatus after_kick(const Job& job, TimePoint now);
 

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "storage/job_image.hpp"
-#include "storage/tube_image.hpp"
+#include "storage/suspension.hpp"
 
 namespace haricot::storage {
 
@@ -90,13 +90,17 @@ struct DrainChanged {
   bool draining = false;
 };
 
+struct SuspensionChanged {
+  Suspension suspension;
+};
+
 /// No id up to this one may be issued again. A snapshot needs it, since those jobs may be gone.
 struct IdsIssued {
   JobId highest{};
 };
 
 using Change = std::variant<JobAdded, JobReserved, JobTouched, DelayEnded, JobChanged, ErrorChanged,
-                            JobRemoved, TubeChanged, DrainChanged, IdsIssued>;
+                            JobRemoved, TubeChanged, DrainChanged, IdsIssued, SuspensionChanged>;
 
 /// The job that a change is about, or 0 if it is about none.
 inline JobId subject_of(const Change& change) {

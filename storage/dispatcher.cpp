@@ -27,6 +27,13 @@ void Dispatcher::offer(Tube& tube) {
   }
 }
 
+// A tube at which the client is parked already has nothing to give, or is on offer.
+void Dispatcher::offer_tubes_of(Client& client) {
+  while (!client.watches->all_parked()) {
+    offer(client.watches->park_one(waiters_.next_ticket()));
+  }
+}
+
 void Dispatcher::withdraw(Tube& tube) {
   ready_.remove(tube);
   if (tube.offer_position != not_in_heap) {

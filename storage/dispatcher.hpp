@@ -26,6 +26,8 @@ class Dispatcher {
 
   /// The best job that the client's tubes have to give, or null.
   Job* best_job(Client& client) { return ready_.best_job(*client.watches, waiters_.next_ticket()); }
+  /// For a client that is about to wait although its tubes may have jobs to give.
+  void offer_tubes_of(Client& client);
   Waiters& waiters() { return waiters_; }
   const Waiters& waiters() const { return waiters_; }
 

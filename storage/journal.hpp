@@ -41,9 +41,9 @@ class Journal {
 
   virtual bool has_room(Step /*step*/) const { return true; }
 
-  /// Asks for room for a change that brings new data: a job, an error text or a tube's settings.
-  /// A journal may store a large `shared_body` a slice at a time, and say `later` until it is done.
-  /// The same block must then come with each try.
+  /// Asks for room for a change that brings new data: a job, an error text, a tube's settings or a
+  /// suspension. A journal may store a large `shared_body` a slice at a time, and say `later` until
+  /// it is done. The same block must then come with each try.
   virtual Admission admit(const Entry& /*entry*/) { return Admission::granted; }
 
   /// It must not throw `std::bad_alloc`, which callers take to mean that nothing happened.

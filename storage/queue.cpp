@@ -9,22 +9,7 @@ namespace {
 constexpr Duration shortest_put_off = Millis(1);
 constexpr Duration longest_put_off = Millis(100);
 
-Verdict verdict_of(Admission admission) {
-  if (admission == Admission::granted) {
-    return Verdict::done;
-  }
-  return admission == Admission::later ? Verdict::later : Verdict::no_room;
-}
-
 }  // namespace
-
-void Queue::record(const auto& change, Job* job) {
-  Journal::Entry entry{change, job};
-  journal_->append({&entry, 1});
-  if (entry.location) {
-    relocate(*job, *entry.location);
-  }
-}
 
 std::set<ClientId> Queue::absent_holders() {
   std::set<ClientId> holders;
@@ -88,8 +73,7 @@ Verdict Queue::store_imposed(std::size_t steps) {
 
 Verdict Queue::pause(std::string_view name, Seconds length) {
   const Tubes::Lease tube = state_.tubes.lease(name);
-  const Verdict verdict =
-      store(*tube, tube->settings, length > Seconds(0) ? Pause{length, now_ + length} : Pause());
+  const Verdict verdict = store(*tube, tube->settings, Pause::from(now_, length));
   tube->totals.pauses += verdict == Verdict::done ? 1 : 0;
   return verdict;
 }
@@ -112,6 +96,20 @@ void Queue::set_draining(bool draining) {
     record(DrainChanged{draining}, nullptr);
     state_.draining = draining;
   }
+}
+
+Verdict Queue::suspend(Suspension suspension) {
+  if (suspension == state_.suspension) {
+    return Verdict::done;
+  }
+  const SuspensionChanged change{suspension};
+  const Verdict verdict = verdict_of(journal_->admit({change}));
+  if (verdict == Verdict::done) {
+    record(change, nullptr);
+    state_.suspension = suspension;
+    dispatch();
+  }
+  return verdict;
 }
 
 // Adding and removing jobs
@@ -149,17 +147,23 @@ PutResult Queue::put(Tube& tube, const JobImage& given) {
   }
   status.failure = image.error.empty() ? status.failure : Failure::failed;
   status.failed_at = status.failure != Failure::none ? now_ : TimePoint();
-  if (const Verdict verdict = verdict_of(journal_->admit(entry)); verdict != Verdict::done) {
+  if (const Verdict verdict = add(entry, tube); verdict != Verdict::done) {
     return {verdict};
   }
-
-  Job& job = state_.add(image, tube);
-  journal_->append({&entry, 1});
-  relocate(job, entry.location.value_or(Location()));
   ++totals_.puts;
   ++tube.totals.puts;
   dispatch();
   return {Verdict::done, image.id};
+}
+
+Verdict Queue::add(Journal::Entry& entry, Tube& tube) {
+  const Verdict verdict = verdict_of(journal_->admit(entry));
+  if (verdict == Verdict::done) {
+    Job& job = state_.add(std::get<JobAdded>(entry.change).job, tube);
+    journal_->append({&entry, 1});
+    relocate(job, entry.location.value_or(Location()));
+  }
+  return verdict;
 }
 
 void Queue::remove(Job& job) {
@@ -180,7 +184,7 @@ void Queue::remove(Job& job, JobRemoved::Reason reason) {
 
 const Job* Queue::reserve(Client& client) {
   begin_watching(client);
-  Job* job = state_.dispatcher.best_job(client);
+  Job* job = suspension().active() ? nullptr : state_.dispatcher.best_job(client);
   if (job != nullptr) {
     reserve(client, *job);
   }
@@ -305,6 +309,13 @@ void Queue::count_run_time(const Job& job) {
 
 // Waiters and timers
 
+void Queue::wait(Client& client, TimePoint until) {
+  if (suspension().active()) {
+    state_.dispatcher.offer_tubes_of(client);
+  }
+  state_.clients.wait(client, until);
+}
+
 void Queue::dispatch() {
   while (can_dispatch()) {
     const auto match = state_.dispatcher.next_match();
@@ -328,6 +339,9 @@ void Queue::end_wait(Client& client, WaitEnd end) {
 
 void Queue::advance(TimePoint now, std::size_t steps) {
   set_time(now);
+  if (end_of_pause() <= now_) {
+    suspend({.restore = suspension().restore});
+  }
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
   for (; steps > 0; --steps) {
@@ -350,8 +364,8 @@ TimePoint Queue::next_deadline() const {
   if (can_dispatch()) {
     return now_;
   }
-  const TimePoint due =
-      std::min(state_.tubes.timers().next_due(), state_.clients.timers().next_due());
+  const TimePoint due = std::min(
+      {state_.tubes.timers().next_due(), state_.clients.timers().next_due(), end_of_pause()});
   return due != never && has_room(Step::removal) ? due : never;
 }
 

@@ -28,6 +28,13 @@ enum class Verdict : std::uint8_t {
   over_limit,
 };
 
+inline Verdict verdict_of(Admission admission) {
+  if (admission == Admission::granted) {
+    return Verdict::done;
+  }
+  return admission == Admission::later ? Verdict::later : Verdict::no_room;
+}
+
 struct PutResult {
   Verdict verdict;
   JobId id{};
@@ -127,6 +134,14 @@ class Queue {
   Verdict pause(std::string_view name, Seconds length);
   /// The queue only keeps this flag. It is for the caller of `put` to heed.
   void set_draining(bool draining);
+  /// While it is active, `reserve` finds no job and waiters get none. Like a tube's settings,
+  /// more of it can be refused, and less only put off.
+  Verdict suspend(Suspension suspension);
+
+  /// For a restore: makes a change that another queue has made, through this one's journal. Ids,
+  /// times and counters stay as they are, but a reservation leaves its job ready. No limit of a
+  /// tube applies. Drain mode and suspension are ignored.
+  Verdict adopt(const Change& change);
 
   // Jobs
 
@@ -140,7 +155,7 @@ class Queue {
   void reserve(Client& client, Job& job);
   bool deadline_is_soon(const Client& client) const;
   /// After a `reserve` that found nothing. The worker hears of the end.
-  void wait(Client& client, TimePoint until) { state_.clients.wait(client, until); }
+  void wait(Client& client, TimePoint until);
   void stop_waiting(Client& client) { state_.clients.stop_waiting(client); }
 
   /// Takes the time from `since` until now off what the client's jobs have run.
@@ -179,6 +194,7 @@ class Queue {
   std::uint64_t last_stamp() const { return state_.jobs.last_stamp(); }
   std::size_t waiting_count() const { return state_.dispatcher.waiters().size(); }
   bool draining() const { return state_.draining; }
+  const Suspension& suspension() const { return state_.suspension; }
   const QueueTotals& totals() const { return totals_; }
   /// About how much memory the jobs, tubes and watches take.
   std::uint64_t footprint() const {
@@ -187,12 +203,25 @@ class Queue {
 
  private:
   PutResult put(Tube& tube, const JobImage& given);
+  /// For a `JobAdded` whose id is free.
+  Verdict add(Journal::Entry& entry, Tube& tube);
   Verdict store(Tube& tube, const TubeSettings& settings, Pause pause);
   void set_deadline(Job& job, TimePoint until);
   void remove(Job& job, JobRemoved::Reason reason);
 
+  Verdict adopt_job(JobImage image, Job* replaced);
+  Verdict adopt_tube(const TubeChanged& change);
+  Verdict adopt_change_to(Job& job, const Change& change);
+  Verdict adopt_error(Job& job, const ErrorChanged& change);
+
   /// Sends a batch of one change.
-  void record(const auto& change, Job* job);
+  void record(const auto& change, Job* job) {
+    Journal::Entry entry{change, job};
+    journal_->append({&entry, 1});
+    if (entry.location) {
+      relocate(*job, *entry.location);
+    }
+  }
   /// Gives the job a status other than reserved, and in the same batch perhaps a new error text.
   /// The job must have been prepared for both; a reserved one is prepared for a status.
   void settle(Job& job, JobStatus status, std::optional<std::string> error = std::nullopt);
@@ -200,7 +229,10 @@ class Queue {
   void count_run_time(const Job& job);
 
   bool can_dispatch() const {
-    return state_.dispatcher.has_offers() && has_room(Step::reservation);
+    return state_.dispatcher.has_offers() && !suspension().active() && has_room(Step::reservation);
+  }
+  TimePoint end_of_pause() const {
+    return suspension().pause.active() ? suspension().pause.until : never;
   }
   void dispatch();
   void end_wait(Client& client, WaitEnd end);

@@ -6,6 +6,9 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
   if (phase_ == Phase::start) {
     sink(IdsIssued{last_id_});
     sink(DrainChanged{queue.draining()});
+    if (queue.suspension().active()) {
+      sink(SuspensionChanged{queue.suspension()});
+    }
     phase_ = Phase::tubes;
   }
   if (phase_ == Phase::tubes) {

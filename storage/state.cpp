@@ -52,6 +52,7 @@ Job* State::apply(const Change& change) {
                    tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
                  },
                  [&](const DrainChanged& drain) { draining = drain.draining; },
+                 [&](const SuspensionChanged& changed) { suspension = changed.suspension; },
                  [](const IdsIssued& /*noted above*/) {},
              },
              change);

@@ -30,6 +30,7 @@ class State {
   Clients clients{tubes, dispatcher};
   Jobs jobs;
   bool draining = false;
+  Suspension suspension;
 
  private:
   void enter(Job& job);

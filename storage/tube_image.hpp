@@ -16,6 +16,10 @@ struct Pause {
   Seconds length{0};
   TimePoint until;
 
+  static Pause from(TimePoint now, Seconds length) {
+    return length > Seconds(0) ? Pause{length, now + length} : Pause();
+  }
+
   bool active() const { return length != Seconds(0); }
   bool operator==(const Pause&) const = default;
 };

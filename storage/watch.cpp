@@ -88,8 +88,10 @@ Found<Job> Watches::seek_job(Ticket ticket) {
   return std::nullopt;
 }
 
-void Watches::park_one(Ticket ticket) {
-  park(unchecked_.empty() ? *ranked_.begin() : unchecked_.front(), ticket);
+Tube& Watches::park_one(Ticket ticket) {
+  Watch& watch = unchecked_.empty() ? *ranked_.begin() : unchecked_.front();
+  park(watch, ticket);
+  return *watch.tube;
 }
 
 void Watches::take_out(Watch& watch) {

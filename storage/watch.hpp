@@ -113,8 +113,8 @@ class Watches {
   Found<Job> seek_job(Ticket ticket);
 
   bool all_parked() const { return unchecked_.empty() && ranked_.empty(); }
-  /// For a client that waits under this ticket, and has a watch that is not parked.
-  void park_one(Ticket ticket);
+  /// For a client that waits under this ticket, and has a watch that is not parked. Gives its tube.
+  Tube& park_one(Ticket ticket);
 
  private:
   friend class Watchers;

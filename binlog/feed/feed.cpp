@@ -41,7 +41,7 @@ void Feed::add_from_snapshot(const storage::Change& change) {
 }
 
 void Feed::follow(const storage::Journal::Entry& entry) noexcept {
-  if (frames_.size() > max_lag_) {
+  if (frames_.size() > max_lag_ + largest_body_) {
     return give_up();
   }
   try {
@@ -59,6 +59,7 @@ void Feed::add(const storage::Change& change, storage::Location location) {
   }
   if (added != nullptr && added->job.shared_body != nullptr) {
     frames_.add(*added->job.shared_body);
+    largest_body_ = std::max(largest_body_, added->job.body.size());
     storage::JobImage rest = added->job;
     rest.body = {};
     encoder_.add(storage::JobAdded{rest}, clock_);

@@ -14,7 +14,8 @@ class Feed final : private storage::Follower {
   /// Called ahead of a job's frame, with its journal's note on it. It may add frames of its own.
   using BeforeJob = std::function<void(const storage::JobImage&, storage::Location)>;
 
-  /// Times go through `clock`. With more than `max_lag` bytes in `frames`, it is overrun.
+  /// Times go through `clock`. With more than `max_lag` bytes in `frames`, it is overrun. The
+  /// largest body so far is allowed on top, or one large job would be enough for that.
   Feed(storage::Queue& queue, FrameQueue& frames, storage::WallClock clock, std::uint64_t max_lag,
        BeforeJob before_job = nullptr);
 
@@ -37,6 +38,7 @@ class Feed final : private storage::Follower {
   FrameQueue& frames_;
   storage::WallClock clock_;
   std::uint64_t max_lag_;
+  std::size_t largest_body_ = 0;
   BeforeJob before_job_;
 
   Encoder encoder_;

@@ -17,7 +17,7 @@ bool begins_record(std::uint64_t key) {
 }
 
 bool is_known_record(std::uint64_t key) {
-  return key >= record::job && key <= record::body_part;
+  return key >= record::job && key <= record::suspension;
 }
 
 /// Reads one record. Most fields are a job's, so it reads them straight into a `JobAdded`, and
@@ -73,6 +73,7 @@ class RecordReader {
       case field::body_size: body_.size = size(); break;
       case field::part_offset: part_offset_ = size(); break;
       case field::part: part_ = in_.bytes(); break;
+      case field::restore_stage: return read_known(restore_, storage::RestoreStage::tubes);
       default: return read_setting_or_skip(key);
     }
     // clang-format on
@@ -129,6 +130,8 @@ class RecordReader {
         return storage::DelayEnded{id};
       case record::drain:
         return storage::DrainChanged{draining_};
+      case record::suspension:
+        return storage::SuspensionChanged{{pause_, restore_}};
       default:
         return storage::IdsIssued{id};
     }
@@ -216,6 +219,7 @@ class RecordReader {
   std::uint32_t part_offset_ = 0;
   std::string_view part_;
   Reason reason_ = Reason::done;
+  storage::RestoreStage restore_ = storage::RestoreStage::none;
   bool draining_ = false;
   bool has_at_ = false;
 };

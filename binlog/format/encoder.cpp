@@ -79,16 +79,23 @@ class RecordWriter {
   void operator()(const storage::TubeChanged& tube) {
     begin(record::tube, JobId{});
     tube_name(tube.name);
-    if (tube.pause.active()) {
-      varint(field::pause, static_cast<std::uint64_t>(tube.pause.length.count()));
-      time(field::pause_end, tube.pause.until);
-    }
+    pause(tube.pause);
     protocol::for_each_setting(settings(), *tube.settings);
   }
 
   void operator()(const storage::DrainChanged& drain) {
     begin(record::drain, JobId{});
     varint(field::draining, drain.draining ? 1 : 0);
+  }
+
+  /// A release that does not know the record must not serve part of a restore. A pause is not
+  /// reason enough to keep it from opening the log, as it must when an upgrade is rolled back.
+  void operator()(const storage::SuspensionChanged& changed) {
+    const storage::Suspension& suspension = changed.suspension;
+    out_.varint(record::suspension | (suspension.restoring() ? essential : 0));
+    out_.varint(0);
+    pause(suspension.pause);
+    varint(field::restore_stage, static_cast<std::uint64_t>(suspension.restore));
   }
 
   void operator()(const storage::IdsIssued& issued) { begin(record::ids_issued, issued.highest); }
@@ -170,6 +177,13 @@ class RecordWriter {
       out_.varint(key);
       out_.varint(value.size());
       out_.raw(value);
+    }
+  }
+
+  void pause(const storage::Pause& given) {
+    if (given.active()) {
+      varint(field::pause, static_cast<std::uint64_t>(given.length.count()));
+      time(field::pause_end, given.until);
     }
   }
 

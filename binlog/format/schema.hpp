@@ -20,6 +20,7 @@ inline constexpr auto delay_end = key_of(8, Wire::record);
 inline constexpr auto drain = key_of(9, Wire::record);
 inline constexpr auto ids_issued = key_of(10, Wire::record);
 inline constexpr auto body_part = key_of(11, Wire::record);
+inline constexpr auto suspension = key_of(12, Wire::record);
 }  // namespace record
 
 /// Numbers below 16 have keys of one byte, so the commonest fields have those.
@@ -52,6 +53,7 @@ inline constexpr auto body_number = key_of(25, Wire::varint);
 inline constexpr auto body_size = key_of(26, Wire::varint);
 inline constexpr auto part_offset = key_of(27, Wire::varint);
 inline constexpr auto part = key_of(28, Wire::bytes);
+inline constexpr auto restore_stage = key_of(29, Wire::varint);
 
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;

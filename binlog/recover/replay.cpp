@@ -17,6 +17,11 @@ void catch_up(storage::JobStatus& status, TimePoint now) {
   status.failed_at = std::min(status.failed_at, now);
 }
 
+void catch_up(storage::Pause& pause, TimePoint now) {
+  pause.until = std::min(pause.until, now + pause.length);
+  pause = pause.until > now ? pause : storage::Pause();
+}
+
 /// Format 1 stored no counts with a reservation. A job that is reserved already was freed by a
 /// restart in between, which took that attempt off.
 void count_on(storage::JobReserved& reservation, const storage::Job& job) {
@@ -33,8 +38,9 @@ void catch_up(storage::Change& change, TimePoint now) {
   } else if (auto* changed = std::get_if<storage::JobChanged>(&change)) {
     catch_up(changed->status, now);
   } else if (auto* tube = std::get_if<storage::TubeChanged>(&change)) {
-    tube->pause.until = std::min(tube->pause.until, now + tube->pause.length);
-    tube->pause = tube->pause.until > now ? tube->pause : storage::Pause();
+    catch_up(tube->pause, now);
+  } else if (auto* all = std::get_if<storage::SuspensionChanged>(&change)) {
+    catch_up(all->suspension.pause, now);
   }
 }
 

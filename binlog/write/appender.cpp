@@ -24,8 +24,8 @@ std::system_error cannot_record() {
 }  // namespace
 
 bool Appender::must_store(const storage::Change& change) const {
-  if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {
-    return !tube->plain() || live_.size_of_tube(tube->name) > 0;
+  if (const auto tube = LiveIndex::tube_record_of(change)) {
+    return !tube->is_plain || live_.size_of_tube(tube->name) > 0;
   }
   if (const auto* issued = std::get_if<storage::IdsIssued>(&change)) {
     return issued->highest > highest_id_;

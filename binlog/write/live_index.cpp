@@ -26,6 +26,16 @@ std::uint32_t status_size_in(Location location) {
 
 }  // namespace
 
+std::optional<LiveIndex::TubeRecord> LiveIndex::tube_record_of(const storage::Change& change) {
+  if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {
+    return TubeRecord{tube->name, tube->plain()};
+  }
+  if (const auto* all = std::get_if<storage::SuspensionChanged>(&change)) {
+    return TubeRecord{suspension_name, !all->suspension.active()};
+  }
+  return std::nullopt;
+}
+
 std::optional<Location> LiveIndex::count(const storage::Change& change, const Job* job,
                                          std::uint32_t segment) {
   if (const auto* added = std::get_if<storage::JobAdded>(&change)) {
@@ -34,8 +44,8 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
     }
     return add_job(added->job, segment);
   }
-  if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {
-    change_tube(*tube, segment);
+  if (const auto tube = tube_record_of(change)) {
+    change_tube({std::string(tube->name), segment, tube->is_plain ? 0 : stored_size(change)});
   }
   if (job == nullptr) {
     return std::nullopt;
@@ -170,17 +180,15 @@ void LiveIndex::change_error(const Job& job, std::string_view error) {
   note_largest(home_of(job), after + max_status_size);
 }
 
-void LiveIndex::change_tube(const storage::TubeChanged& tube, std::uint32_t segment) {
-  // The name may be the very one that is about to be erased.
-  StoredTube stored{std::string(tube.name), segment, stored_size(tube)};
+void LiveIndex::change_tube(StoredTube stored) {
   if (const auto found = tubes_by_name_.find(stored.name); found != tubes_by_name_.end()) {
     const auto old = found->second;
     resize(segments_[old->segment - first_], old->size, 0);
     tubes_by_name_.erase(found);
     tubes_.erase(old);
   }
-  if (!tube.plain()) {
-    add_record(segment, stored.size, stored.size);
+  if (stored.size > 0) {
+    add_record(stored.segment, stored.size, stored.size);
     tubes_.push_back(std::move(stored));
     tubes_by_name_.emplace(tubes_.back().name, std::prev(tubes_.end()));
   }

@@ -20,6 +20,16 @@ class LiveIndex {
  public:
   /// A location holds only this many segments apart, so a log never has more at once.
   static constexpr std::uint32_t max_segments = 1U << 24;
+  /// The queue's suspension is kept track of like a tube, under this name, which no tube has.
+  static constexpr std::string_view suspension_name{};
+
+  struct TubeRecord {
+    std::string_view name;
+    /// It leaves nothing to store.
+    bool is_plain;
+  };
+  /// Nothing unless the change is to a tube, or to the suspension.
+  static std::optional<TubeRecord> tube_record_of(const storage::Change& change);
 
   explicit LiveIndex(std::uint32_t first_segment) : first_(first_segment) {}
 
@@ -100,7 +110,8 @@ class LiveIndex {
   void drop_part(const StoredBodies::Part& part);
   storage::Location change_status(const storage::Job& job, const storage::JobStatus& status);
   void change_error(const storage::Job& job, std::string_view error);
-  void change_tube(const storage::TubeChanged& tube, std::uint32_t segment);
+  /// Its size is 0 if nothing of it is live any more.
+  void change_tube(StoredTube stored);
 
   Segment& add_record(std::uint32_t segment, std::uint64_t size, std::uint64_t largest);
   void resize(Segment& segment, std::uint64_t from, std::uint64_t to);

@@ -66,12 +66,12 @@ std::uint64_t Space::growth_room() const {
     return claim(before, before.free_needed(size_at_most(added->job), slack_for_jobs(before)), now);
   }
   const std::uint64_t size = stored_size(entry.change);
-  if (const auto* tube = std::get_if<storage::TubeChanged>(&entry.change)) {
+  if (const auto tube = LiveIndex::tube_record_of(entry.change)) {
     const std::uint64_t old_size = live_.size_of_tube(tube->name);
-    if (tube->plain() && old_size == 0) {
+    if (tube->is_plain && old_size == 0) {
       return Admission::granted;
     }
-    if (tube->plain() || size <= old_size) {
+    if (tube->is_plain || size <= old_size) {
       return has_room(storage::Step::removal) ? Admission::granted : Admission::later;
     }
     return claim(before, before.free_needed(size, slack_for_settings(before)), now);

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "protocol/command.hpp"
+#include "server/commands/backups.hpp"
 #include "server/commands/cluster_status.hpp"
 #include "server/commands/limits.hpp"
 #include "server/commands/throttle.hpp"
@@ -86,6 +87,9 @@ class Context {
   /// Null on a server that stands alone.
   Cluster* cluster() const { return cluster_; }
   void join(Cluster* cluster) { cluster_ = cluster; }
+  /// Null if nothing serves them.
+  Backups* backups() const { return backups_; }
+  void serve_backups_by(Backups* backups) { backups_ = backups; }
   /// For the context of a node that has just taken the lead. It shares the memory of the node's
   /// `front`, and reads the marks that earlier leaders gave with this origin.
   void succeed(const Context& front, Cluster& cluster, std::string marks_origin);
@@ -143,6 +147,11 @@ class Context {
     return admit_to_memory(size) != storage::Admission::refused;
   }
 
+  /// Whether naming this tube would make one too many.
+  bool exceeds_max_tubes(std::string_view name) const {
+    return queue_.tubes().size() >= limits_.max_tubes && queue_.find_tube(name) == nullptr;
+  }
+
   /// Why the journal refuses new data.
   Refusal lack_of_room() const { return lack_of_room_; }
 
@@ -159,6 +168,7 @@ class Context {
   Refusal lack_of_room_;
   Allocator* allocator_ = nullptr;
   Cluster* cluster_ = nullptr;
+  Backups* backups_ = nullptr;
   ServerCounts counts_;
   std::uint64_t buffered_bytes_ = 0;
   std::array<Throttle, static_cast<std::size_t>(Warning::descriptors) + 1> throttles_;

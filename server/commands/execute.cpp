@@ -74,7 +74,14 @@ Result dispatch(const handlers::Request& request) {
     case Verb::stats_cluster: return in_cluster(request, result::ClusterStats{});
     case Verb::stats_etcd: return in_cluster(request, result::EtcdStats{});
     case Verb::step_down: return step_down(request);
-    default: break;
+    case Verb::pause_all: return pause_all(request);
+    case Verb::backup_begin:
+    case Verb::backup_read:
+    case Verb::backup_end:
+    case Verb::restore_begin:
+    case Verb::restore_write:
+    case Verb::restore_end:
+    case Verb::restore_abandon: return back_up_or_restore(request);
   }
   // clang-format on
   return Status::unknown_command;
@@ -99,7 +106,8 @@ Result execute(const protocol::Command& command, Context& context, Caller& calle
     caller.body = {};
     context.count_command(command.verb);
   }
-  if (std::holds_alternative<Refusal>(result) && !is(result, Refusal::draining) &&
+  if (const auto* refusal = std::get_if<Refusal>(&result);
+      refusal != nullptr && !is_draining(*refusal) &&
       (command.verb == Verb::put || command.verb == Verb::put_with)) {
     context.count_refused_put();
   }
@@ -123,6 +131,7 @@ Result continue_sweep(Context& context, Caller& caller) {
 Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
   switch (cause) {
     case Refusal::draining:
+    case Refusal::restoring:
       break;
     case Refusal::max_memory:
       context.warn(Warning::memory, at_max_memory);

@@ -20,11 +20,6 @@ struct Request {
   storage::Job* job() const { return queue.find_job(storage::JobId{command.id}); }
   const storage::Tube* tube() const { return queue.find_tube(command.tube); }
 
-  /// Whether naming this tube would make one too many.
-  bool exceeds_max_tubes(std::string_view name) const {
-    return queue.tubes().size() >= context.limits().max_tubes && queue.find_tube(name) == nullptr;
-  }
-
   /// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
   Result not_done(storage::Verdict verdict, Refusal limit, std::string_view name) const {
     if (verdict == storage::Verdict::later) {
@@ -67,8 +62,10 @@ Result kick(const Request& request);
 Result kick_job(const Request& request);
 Result sweep_tube(const Request& request, storage::Sweep::Action action);
 Result pause_tube(const Request& request);
+Result pause_all(const Request& request);
 Result configure_tube(const Request& request);
 Result drain(const Request& request);
 Result step_down(const Request& request);
+Result back_up_or_restore(const Request& request);
 
 }  // namespace haricot::server::handlers

@@ -5,6 +5,10 @@
 
 namespace haricot::server {
 
+/// A node copies a body a few times without a pause. With a larger one it could be silent for so
+/// long that the others take it for lost.
+inline constexpr std::uint64_t max_job_size_in_cluster = 128 << 20;
+
 struct Limits {
   std::uint64_t max_job_size = 65535;
   /// Compared with `Engine::memory_used`.

@@ -1,4 +1,5 @@
-// What operators do: kick and flush jobs, pause and configure tubes, and drain the server.
+// What operators do: kick and flush jobs, pause and configure tubes, drain the server, and back it
+// up.
 #include "server/commands/handlers.hpp"
 
 namespace haricot::server::handlers {
@@ -79,7 +80,7 @@ Result pause_tube(const Request& request) {
   if (request.tube() == nullptr && !request.command.may_make_tube) {
     return Status::not_found;
   }
-  if (request.exceeds_max_tubes(request.command.tube)) {
+  if (request.context.exceeds_max_tubes(request.command.tube)) {
     return refuse(request.context, Refusal::max_tubes, request.command.tube);
   }
   const storage::Seconds length(request.command.delay);
@@ -93,9 +94,16 @@ Result pause_tube(const Request& request) {
   return stored(request, request.queue.pause(request.command.tube, length), Status::paused);
 }
 
+Result pause_all(const Request& request) {
+  storage::Queue& queue = request.queue;
+  const storage::Seconds length(request.command.delay);
+  const storage::Pause pause = storage::Pause::from(queue.now(), length);
+  return stored(request, queue.suspend({pause, queue.suspension().restore}), Status::paused);
+}
+
 Result configure_tube(const Request& request) {
   const std::string_view name = request.command.tube;
-  if (request.exceeds_max_tubes(name)) {
+  if (request.context.exceeds_max_tubes(name)) {
     return refuse(request.context, Refusal::max_tubes, name);
   }
   const storage::Tube* tube = request.tube();
@@ -118,6 +126,11 @@ Result step_down(const Request& request) {
     return Status::not_clustered;
   }
   return cluster->step_down() ? Status::stepped_down : Status::no_successor;
+}
+
+Result back_up_or_restore(const Request& request) {
+  Backups* backups = request.context.backups();
+  return backups != nullptr ? backups->run(request.command) : Status::unknown_command;
 }
 
 }  // namespace haricot::server::handlers

@@ -17,6 +17,10 @@ Result insert(const Request& request, storage::JobImage image) {
   Context& context = request.context;
   context.note_producer(request.caller);
   const std::string_view tube = image.tube.empty() ? request.client.used->name : image.tube;
+  // Not even a key counts, since its job may yet be discarded.
+  if (request.queue.suspension().restoring()) {
+    return Refusal::restoring;
+  }
   // A producer that repeats a put must learn that it went in, even where a new one would not.
   if (const auto* twin = image.key.empty() ? nullptr : request.queue.find_keyed(tube, image.key)) {
     return result::Number{Status::exists, number(twin->id())};
@@ -33,7 +37,7 @@ Result insert(const Request& request, storage::JobImage image) {
     context.warn(Warning::memory, "out of memory: puts are refused until jobs have been deleted");
     return Refusal::out_of_memory;
   }
-  if (!image.tube.empty() && request.exceeds_max_tubes(tube)) {
+  if (!image.tube.empty() && request.context.exceeds_max_tubes(tube)) {
     return refuse(context, Refusal::max_tubes, tube);
   }
   if (image.body.size() >= storage::Job::shared_body_size) {
@@ -77,7 +81,7 @@ Result put_with(const Request& request) {
 }
 
 Result use(const Request& request) {
-  if (request.exceeds_max_tubes(request.command.tube)) {
+  if (request.context.exceeds_max_tubes(request.command.tube)) {
     return refuse(request.context, Refusal::max_tubes, request.command.tube);
   }
   request.queue.use(request.client, request.command.tube);

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "protocol/backup_fault.hpp"
 #include "protocol/command.hpp"
 #include "protocol/reply.hpp"
 #include "storage/listing.hpp"
@@ -21,6 +22,7 @@ enum class Refusal : std::uint8_t {
   max_jobs,
   max_configured_tubes,
   cluster_max_bytes,
+  restoring,
 };
 
 /// Why there is no answer, or none yet.
@@ -29,6 +31,8 @@ enum class Pending : std::uint8_t {
   no_room_yet,
   /// The same, but in a moment, when free memory has gone back to the system.
   no_memory_yet,
+  /// It has done a turn's share of its work. Run the command again in the next turn.
+  unfinished,
   /// The queue will tell the caller's `Worker` how the wait ends.
   waiting,
   /// `Caller::sweep` is under way.
@@ -89,14 +93,18 @@ struct Help {
   /// Null for the list of all commands.
   const protocol::CommandRow* row;
 };
+struct BackupPiece {
+  std::string_view bytes;
+};
 
 }  // namespace result
 
-using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
-                            result::Body, result::Delivery, result::ErrorText, result::ServerStats,
-                            result::TubeStats, result::JobStats, result::JobList, result::TubeList,
-                            result::WatchList, result::Help, result::NewMark, result::ClusterStats,
-                            result::EtcdStats, Refusal, Pending>;
+using Result =
+    std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube, result::Body,
+                 result::Delivery, result::ErrorText, result::ServerStats, result::TubeStats,
+                 result::JobStats, result::JobList, result::TubeList, result::WatchList,
+                 result::Help, result::NewMark, result::ClusterStats, result::EtcdStats,
+                 result::BackupPiece, protocol::BackupFault, Refusal, Pending>;
 
 static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 
@@ -107,9 +115,15 @@ bool is(const Result& result, Enum value) {
   return held != nullptr && *held == value;
 }
 
-/// Whether nothing happened, and the engine will give the caller a turn to run the command again.
+/// Whether the engine will give the caller a turn to run the command again.
 inline bool must_retry(const Result& result) {
-  return is(result, Pending::no_room_yet) || is(result, Pending::no_memory_yet);
+  return is(result, Pending::no_room_yet) || is(result, Pending::no_memory_yet) ||
+         is(result, Pending::unfinished);
+}
+
+/// Whether the protocol's word for it is `DRAINING`.
+inline bool is_draining(Refusal refusal) {
+  return refusal == Refusal::draining || refusal == Refusal::restoring;
 }
 
 inline Result result_of(storage::WaitEnd end) {
@@ -120,10 +134,12 @@ inline Result result_of(storage::WaitEnd end) {
                                             : protocol::Status::deadline_soon;
 }
 
-/// Whether the next command must wait. A sweep or a listing is a turn's share of work by itself.
+/// Whether the next command must wait. A sweep, a listing or a piece of a backup is a turn's share
+/// of work by itself.
 inline bool ends_turn(const Result& result) {
   return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
-         std::holds_alternative<result::JobList>(result);
+         std::holds_alternative<result::JobList>(result) ||
+         std::holds_alternative<result::BackupPiece>(result);
 }
 
 }  // namespace haricot::server

@@ -56,7 +56,7 @@ Result on_held_job(const Request& request, Status success, auto act) {
 }  // namespace
 
 Result watch(const Request& request) {
-  if (request.exceeds_max_tubes(request.command.tube)) {
+  if (request.context.exceeds_max_tubes(request.command.tube)) {
     return refuse(request.context, Refusal::max_tubes, request.command.tube);
   }
   if (!has_memory_to_watch(request)) {
@@ -88,7 +88,7 @@ Result reserve_with_timeout(const Request& request) {
 
 Result reserve_job(const Request& request) {
   Job* job = request.job();
-  if (job == nullptr || job->holder() != nullptr) {
+  if (job == nullptr || job->holder() != nullptr || request.queue.suspension().restoring()) {
     return Status::not_found;
   }
   request.context.note_worker(request.caller);

@@ -14,9 +14,6 @@ namespace haricot::server {
 namespace {
 
 constexpr std::uint16_t default_etcd_port = 2379;
-/// A node copies a body a few times without a pause. With a larger one it could be silent for so
-/// long that the others take it for lost.
-constexpr std::uint64_t max_job_size_in_cluster = 128 << 20;
 constexpr std::size_t max_name_size = 200;
 constexpr std::string_view name_grammar =
     "a name of up to 200 letters, digits and -._ that begins with a letter or a digit";

@@ -78,6 +78,9 @@ BlockingTask* Engine::run_turn() {
   // First, or clients that fill every new segment at once would starve compaction.
   durability_.maintain();
   queue_.advance(queue_.now(), steps_per_turn);
+  if (Backups* backups = context_.backups()) {
+    backups->expire();
+  }
 
   const bool settings_remain = queue_.has_unstored_settings() &&
                                store_some_settings() == storage::Verdict::done &&
@@ -186,6 +189,8 @@ void Engine::arrange_turn(const Result& result, Requester& requester, const Call
   } else if (is(result, Pending::no_memory_yet)) {
     stall(requester);
     retry_due_ = queue_.now() + retry_for_memory;
+  } else if (is(result, Pending::unfinished)) {
+    schedule(requester);
   } else if (is(result, Pending::sweeping)) {
     caller.sweep->has_room(queue_) ? schedule(requester) : stall(requester);
   }
@@ -215,6 +220,9 @@ void Engine::stall(Requester& requester) {
 std::optional<Refusal> Engine::obstacle_to_puts() const {
   // A refused put takes no room, so a little is always left. Room for a usual job is what counts.
   const std::size_t size = std::min(context_.limits().max_job_size, Limits().max_job_size);
+  if (queue_.suspension().restoring()) {
+    return Refusal::restoring;
+  }
   if (queue_.draining()) {
     return Refusal::draining;
   }

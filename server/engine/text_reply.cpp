@@ -39,9 +39,11 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::Help help) {
         outbox.add_ok(help.row != nullptr ? command_help(*help.row) : general_help());
       },
+      [&](result::BackupPiece piece) { outbox.add_ok(piece.bytes); },
+      [&](protocol::BackupFault fault) { outbox.add(Status::refused, word_of(fault)); },
       // Classic clients know no other words for a refusal. The server's log has the cause.
       [&](Refusal refusal) {
-        outbox.add(refusal == Refusal::draining ? Status::draining : Status::out_of_memory);
+        outbox.add(is_draining(refusal) ? Status::draining : Status::out_of_memory);
       },
       [](Pending /*pending*/) {},
   };

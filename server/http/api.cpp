@@ -111,6 +111,26 @@ Plan pause_for(const Call& call, std::uint32_t seconds) {
                   render};
 }
 
+Plan pause_all_for(const Call& /*call*/, std::uint32_t seconds) {
+  const auto render = [](const Result& result) {
+    return is(result, Status::paused) ? Rendered(Response{204}) : std::nullopt;
+  };
+  return Mutation{{.verb = Verb::pause_all, .delay = seconds}, render};
+}
+
+Plan with_length_of_pause(const Call& call, Plan (*pause)(const Call&, std::uint32_t seconds)) {
+  const auto text = call.request.parameter("seconds");
+  const storage::Millis time =
+      text ? protocol::parse_seconds(*text).value_or(storage::Millis(0)) : protocol::longest_wait;
+  if (time == storage::Millis(0)) {
+    return bad_value("seconds", text.value_or(""),
+                     "a time such as 90, 10s or 5m, above 0 and up to 4294967295 seconds");
+  }
+  // A pause is kept in whole seconds.
+  const storage::Seconds whole = std::chrono::ceil<storage::Seconds>(time);
+  return pause(call, static_cast<std::uint32_t>(whole.count()));
+}
+
 Plan sweep(const Call& call, Verb verb) {
   Command command{.verb = verb};
   if (auto problem = read_selection(call, command)) {
@@ -207,6 +227,14 @@ Plan read_server(const Call& call) {
   return json::server(call.engine, call.guard.read_only());
 }
 
+Plan pause_all(const Call& call) {
+  return with_length_of_pause(call, pause_all_for);
+}
+
+Plan resume_all(const Call& call) {
+  return pause_all_for(call, 0);
+}
+
 // Tubes
 
 Plan list_tubes(const Call& call) {
@@ -265,16 +293,7 @@ Plan configure_tube(const Call& call) {
 }
 
 Plan pause_tube(const Call& call) {
-  const auto text = call.request.parameter("seconds");
-  const storage::Millis time =
-      text ? protocol::parse_seconds(*text).value_or(storage::Millis(0)) : protocol::longest_wait;
-  if (time == storage::Millis(0)) {
-    return bad_value("seconds", text.value_or(""),
-                     "a time such as 90, 10s or 5m, above 0 and up to 4294967295 seconds");
-  }
-  // A pause is kept in whole seconds.
-  const storage::Seconds whole = std::chrono::ceil<storage::Seconds>(time);
-  return pause_for(call, static_cast<std::uint32_t>(whole.count()));
+  return with_length_of_pause(call, pause_for);
 }
 
 Plan resume_tube(const Call& call) {

@@ -11,6 +11,8 @@ namespace api {
 
 Plan list_routes(const Call& call);
 Plan read_server(const Call& call);
+Plan pause_all(const Call& call);
+Plan resume_all(const Call& call);
 
 Plan list_tubes(const Call& call);
 Plan read_tube(const Call& call);
@@ -27,6 +29,14 @@ Plan read_body(const Call& call);
 Plan read_error(const Call& call);
 Plan retry_job(const Call& call);
 Plan delete_job(const Call& call);
+
+Plan begin_backup(const Call& call);
+Plan read_backup(const Call& call);
+Plan end_backup(const Call& call);
+Plan begin_restore(const Call& call);
+Plan write_restore(const Call& call);
+Plan end_restore(const Call& call);
+Plan abandon_restore(const Call& call);
 
 Plan read_cluster(const Call& call);
 Plan step_down(const Call& call);

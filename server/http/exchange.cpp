@@ -6,6 +6,9 @@ Problem problem_of(Refusal refusal) {
   switch (refusal) {
     case Refusal::draining:
       return {fault::draining, "the server is draining, and takes no new jobs"};
+    case Refusal::restoring:
+      return {fault::draining,
+              "a restore is unfinished. No job is delivered until it is whole or abandoned"};
     case Refusal::disk_full:
       return {fault::disk_full, "the binlog's disk is full. Delete jobs or free some space"};
     case Refusal::cluster_max_bytes:

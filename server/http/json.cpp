@@ -212,6 +212,7 @@ Response server(const Engine& engine, bool read_only) {
   const std::optional<Refusal> obstacle = engine.obstacle_to_puts();
   object fields = describe(server_figures(), ServerFacts(engine));
   fields["read_only"] = read_only;
+  fields["restoring"] = engine.queue().suspension().restoring();
   fields["refusing_puts"] = obstacle ? describe(problem_of(*obstacle)) : value();
   return respond(fields);
 }
@@ -233,6 +234,12 @@ Response put(storage::JobId id, bool created) {
   fields["id"] = number(id);
   fields["created"] = created;
   return respond(fields, created ? 201 : 200);
+}
+
+Response started(std::uint64_t id) {
+  object fields;
+  fields["id"] = id;
+  return respond(fields, 201);
 }
 
 Response count(std::uint64_t jobs) {

@@ -16,6 +16,8 @@ Response settings(const storage::TubeSettings& settings);
 Response job(const Engine& engine, const storage::Job& job);
 Response put(storage::JobId id, bool created);
 Response count(std::uint64_t jobs);
+/// For a backup or a restore.
+Response started(std::uint64_t id);
 
 /// A list that is written over several turns.
 class Page {

@@ -90,6 +90,7 @@ struct Fault {
 
 namespace fault {
 inline constexpr Fault bad_request{400, "bad_request"};
+inline constexpr Fault bad_backup{400, "bad_backup"};
 inline constexpr Fault unauthorized{401, "unauthorized"};
 inline constexpr Fault unknown_host{403, "unknown_host"};
 inline constexpr Fault foreign_origin{403, "foreign_origin"};
@@ -101,6 +102,7 @@ inline constexpr Fault wrong_state{409, "wrong_state"};
 inline constexpr Fault unknown_mark{409, "unknown_mark"};
 inline constexpr Fault over_limit{409, "over_limit"};
 inline constexpr Fault no_successor{409, "no_successor"};
+inline constexpr Fault backup_refused{409, "backup_refused"};
 inline constexpr Fault body_too_large{413, "body_too_large"};
 inline constexpr Fault headers_too_large{431, "headers_too_large"};
 inline constexpr Fault internal_error{500, "internal_error"};

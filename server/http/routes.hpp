@@ -20,7 +20,7 @@ struct Call {
 };
 
 /// What a request's body may be.
-enum class Payload : std::uint8_t { none, json, job };
+enum class Payload : std::uint8_t { none, json, job, piece };
 
 /// Who answers it in a cluster: the node that was asked, or the leader.
 enum class Place : std::uint8_t { node, leader };

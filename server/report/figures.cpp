@@ -43,6 +43,14 @@ Duration time_left(storage::TimePoint deadline, storage::TimePoint now) {
   return deadline - now - Duration(1);
 }
 
+Value length_of(const storage::Pause& pause) {
+  return pause.active() ? Value(Duration(pause.length)) : Unused();
+}
+
+Value rest_of(const storage::Pause& pause, storage::TimePoint now) {
+  return pause.active() ? Value(time_left(pause.until, now)) : Unused();
+}
+
 const std::string& instance_id() {
   static const std::string id = [] {
     std::random_device random;
@@ -205,6 +213,15 @@ Table<ServerFacts> own_server_rows() {
       {"cluster-leader", "", {}, of_cluster<&ClusterStatus::leader>},
       {"total-handovers", "", {}, once_counted<&ServerCounts::handovers>},
       {"total-failed-handovers", "", {}, once_counted<&ServerCounts::failed_handovers>},
+      {"restoring", "", {},
+       [](Server s) { return s.queue.suspension().restoring() ? Value(bare("true")) : Unused(); }},
+      {"pause-all", "", {}, [](Server s) { return length_of(s.queue.suspension().pause); }},
+      {"pause-all-time-left", "pause_left_ms", {},
+       [](Server s) { return rest_of(s.queue.suspension().pause, s.queue.now()); }},
+      {"", "", {"haricot_restoring", "1 while a restore is unfinished"},
+       [](Server s) { return count(s.queue.suspension().restoring() ? 1 : 0); }},
+      {"", "", {"haricot_paused", "1 while all tubes are paused"},
+       [](Server s) { return count(s.queue.suspension().pause.active() ? 1 : 0); }},
       // A counter that began at 1 would show no increase.
       {"", "", {"haricot_dropped_log_lines_total", "Log lines that standard error did not take"},
        [](Server) { return dropped_log_lines(); }},
@@ -308,6 +325,8 @@ Table<TubeFacts> own_tube_rows() {
       {"total-exhausted", "totals.exhausted",
        {"haricot_tube_exhausted_total", "Jobs buried by a failed last attempt"},
        [](Tube t) { return t.earlier.exhausted + t.tube.totals.exhausted; }},
+      {"pause-all", "", {}, [](Tube t) { return length_of(t.pause_of_all); }},
+      {"pause-all-time-left", "", {}, [](Tube t) { return rest_of(t.pause_of_all, t.now); }},
       {"", "", {"haricot_tube_paused", "1 while the tube is paused"},
        [](Tube t) { return count(t.tube.pause.active() ? 1 : 0); }},
   };

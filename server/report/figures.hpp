@@ -82,11 +82,13 @@ struct ServerFacts {
 struct TubeFacts {
   /// For JSON and the metrics, whose counters go on from those of earlier tubes of that name.
   static TubeFacts with_history(const storage::Queue& queue, const storage::Tube& tube) {
-    return {tube, queue.now(), queue.tubes().with_recent().earlier_totals(tube)};
+    return {tube, queue.now(), queue.suspension().pause,
+            queue.tubes().with_recent().earlier_totals(tube)};
   }
 
   const storage::Tube& tube;
   storage::TimePoint now;
+  storage::Pause pause_of_all;
   storage::TubeTotals earlier{};
 };
 

@@ -85,7 +85,8 @@ std::string etcd_stats(const ClusterStatus& cluster) {
 }
 
 std::string tube_stats(const ReportSource& source, const storage::Tube& tube) {
-  return yaml_of(tube_figures(), TubeFacts{tube, source.queue().now()});
+  return yaml_of(tube_figures(),
+                 TubeFacts{tube, source.queue().now(), source.queue().suspension().pause});
 }
 
 std::string job_stats(const ReportSource& source, const storage::Job& job) {

@@ -2,9 +2,9 @@
 // that no answer leaves before it is safe.
 #pragma once
 
+#include "server/backup/service.hpp"
 #include "server/cluster/log/journal.hpp"
 #include "server/cluster/relay/messages.hpp"
-#include "server/engine/engine.hpp"
 
 namespace haricot::server::cluster {
 
@@ -99,6 +99,7 @@ struct Term {
   Replica& replica;
   Journal journal;
   Engine engine;
+  BackupService backups{engine};
 
   /// Those whose round waits for room in the next group, in the order that they came.
   Proxies queued;

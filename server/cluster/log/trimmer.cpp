@@ -34,6 +34,10 @@ void Trimmer::copy(Sequence first) {
       if (replica_.queue.draining()) {
         store(storage::DrainChanged{true}, nullptr);
       }
+      if (const storage::Suspension& suspension = replica_.queue.suspension();
+          suspension.active()) {
+        store(storage::SuspensionChanged{suspension}, nullptr);
+      }
       emptied_in_.push_back(first);
       emptied_bytes_ += segment.bytes;
       position_ = 0;

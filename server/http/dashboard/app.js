@@ -8,7 +8,7 @@ import { byId, h, render } from "./dom.js";
 import { duration } from "./format.js";
 import { jobPage } from "./job_page.js";
 import { overviewPage } from "./overview_page.js";
-import { badge, empty } from "./parts.js";
+import { badge, empty, paused } from "./parts.js";
 import { tubePage } from "./tube_page.js";
 
 const POLL_MS = 2000;
@@ -164,7 +164,11 @@ async function showQueue(cluster) {
   }
   await page.update(server, new URLSearchParams(query));
   const refusal = server.refusing_puts;
-  showNotice(refusal ? `Puts are refused: ${refusal.message}.` : "", "warning");
+  const notices = [
+    refusal && `Puts are refused: ${refusal.message}.`,
+    server.pause_left_ms !== null && `All tubes are ${paused(server.pause_left_ms)}.`,
+  ];
+  showNotice(notices.filter(Boolean).join(" "), "warning");
 }
 
 async function update() {

@@ -30,11 +30,16 @@ export function lacksWorker(tube) {
   return tube.jobs.ready > 0 && tube.watchers === 0;
 }
 
+/** @param {number} left of the pause, in milliseconds */
+export function paused(left) {
+  return left > FOREVER_MS ? "paused" : `paused for ${duration(left)}`;
+}
+
 /** @param {Tube} tube */
 export function tubeBadges(tube) {
   const left = tube.pause_left_ms;
   return [
-    left !== null && badge(left > FOREVER_MS ? "Paused" : `Paused for ${duration(left)}`, ""),
+    left !== null && badge(capitalized(paused(left)), ""),
     lacksWorker(tube) && badge("No worker", "warning"),
   ];
 }

@@ -13,6 +13,7 @@ interface Server {
   uptime_ms: number;
   read_only: boolean;
   refusing_puts: { code: string; message: string } | null;
+  pause_left_ms: number | null;
   jobs: Census;
   bytes: number;
   tubes: number;

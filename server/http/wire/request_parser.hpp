@@ -2,6 +2,7 @@
 // peer.cpp includes this.
 #pragma once
 
+#include "protocol/backup_file.hpp"
 #include "server/http/wire/request_head.hpp"
 
 namespace haricot::server::http {
@@ -124,6 +125,9 @@ class RequestParser {
   std::size_t max_body_size() const {
     if (route_->payload == Payload::job) {
       return call_.engine.context().limits().max_job_size;
+    }
+    if (route_->payload == Payload::piece) {
+      return protocol::max_restore_piece;
     }
     return route_->payload == Payload::json ? max_json_size : 0;
   }

@@ -1,0 +1,95 @@
+// The part of `Queue` that takes in another queue's changes while it is live, for a restore.
+#include "storage/attempts.hpp"
+#include "storage/overloaded.hpp"
+#include "storage/queue.hpp"
+
+namespace haricot::storage {
+namespace {
+
+/// The worker that holds a job in a backup is no client of this queue.
+JobStatus without_holder(JobStatus status, TimePoint created, TimePoint now) {
+  status.holder = {};
+  return status.state == JobState::reserved ? attempts::after_take_over(status, created, now)
+                                            : status;
+}
+
+}  // namespace
+
+Verdict Queue::adopt(const Change& change) {
+  invariant(suspension().restoring(), "changes are adopted outside a restore");
+  // What brings new data asks for its room below, so that a full disk refuses it.
+  const bool is_new_status =
+      std::holds_alternative<JobChanged>(change) || std::holds_alternative<JobReserved>(change);
+  if (!has_room(is_new_status ? Step::other : Step::removal)) {
+    return Verdict::later;
+  }
+  Job* job = find_job(subject_of(change));
+  if (const auto* added = std::get_if<JobAdded>(&change)) {
+    return adopt_job(added->job, job);
+  }
+  if (const auto* tube = std::get_if<TubeChanged>(&change)) {
+    return adopt_tube(*tube);
+  }
+  if (job != nullptr) {
+    return adopt_change_to(*job, change);
+  }
+  if (const IdsIssued issued{highest_id_in(change)}; issued.highest > highest_id()) {
+    record(issued, nullptr);
+    state_.jobs.note_id(issued.highest);
+  }
+  return Verdict::done;
+}
+
+Verdict Queue::adopt_job(JobImage image, Job* replaced) {
+  if (replaced != nullptr) {
+    flush(*replaced);
+  }
+  image.status = without_holder(image.status, image.created, now_);
+  const Tubes::Lease tube = state_.tubes.lease(image.tube);
+  Journal::Entry entry{JobAdded{image}};
+  return add(entry, *tube);
+}
+
+Verdict Queue::adopt_tube(const TubeChanged& change) {
+  const Tubes::Lease tube = state_.tubes.lease(change.name);
+  if (tube->settings.empty() && !change.settings->empty() &&
+      tubes().configured() >= max_configured_tubes) {
+    return Verdict::over_limit;
+  }
+  return store(*tube, *change.settings, change.pause);
+}
+
+// No job is reserved here, so a touch means nothing. Delays end by this queue's own timers.
+Verdict Queue::adopt_change_to(Job& job, const Change& change) {
+  const auto set_status = [&](const JobStatus& given) {
+    const JobStatus status = without_holder(given, job.created(), now_);
+    state_.jobs.prepare_for_status(job);
+    record(JobChanged{job.id(), status}, &job);
+    state_.move(job, status, nullptr);
+    return Verdict::done;
+  };
+  const Overloaded take{
+      [&](const JobReserved& reserved) { return set_status(reserved.applied_to(job.status())); },
+      [&](const JobChanged& changed) { return set_status(changed.status); },
+      [&](const ErrorChanged& changed) { return adopt_error(job, changed); },
+      [&](const JobRemoved& /*removed*/) {
+        flush(job);
+        return Verdict::done;
+      },
+      [](const auto& /*other*/) { return Verdict::done; },
+  };
+  return std::visit(take, change);
+}
+
+Verdict Queue::adopt_error(Job& job, const ErrorChanged& change) {
+  const Verdict verdict = verdict_of(admit_error(job, change.error));
+  if (verdict == Verdict::done) {
+    std::string text(change.error);
+    state_.jobs.prepare_for_error(job);
+    record(change, &job);
+    state_.jobs.set_error(job, std::move(text));
+  }
+  return verdict;
+}
+
+}  // namespace haricot::storage

@@ -1,0 +1,98 @@
+// Taking a backup: its pieces, its limits, and readers that fall behind.
+#include "tests/backup/whole_server.hpp"
+
+namespace haricot::test {
+namespace {
+
+class Backups : public testing::Test {
+ protected:
+  WholeServer server{{.limits = {.max_job_size = 16 << 20, .max_memory = 32 << 20}}};
+  WireClient& client = server.admin;
+  std::string file;
+};
+
+TEST_F(Backups, OnlyTheLastPieceCanBeReadAgain) {
+  fill(client, 40, 20'000);
+  const std::string id = client.begin("backup-begin");
+  client.read(id, file);
+  const std::size_t second = file.size();
+  client.read(id, file);
+  client(fmt::format("backup-read {} {}", id, second));
+  EXPECT_TRUE(client.block == file.substr(second));
+  EXPECT_EQ(client(fmt::format("backup-read {} 0", id)), "REFUSED wrong-offset");
+  EXPECT_EQ(client(fmt::format("backup-read {} {}", id, file.size() + 1)), "REFUSED wrong-offset");
+  EXPECT_EQ(server.connect().read_rest(id, file), "OK 0");
+  EXPECT_EQ(client.read(id, file), "OK 0");
+  EXPECT_EQ(client("backup-end " + id), "ENDED");
+  EXPECT_EQ(client.read(id, file), "REFUSED unknown-id");
+  EXPECT_EQ(WholeServer().admin.restore(file), "RESTORED 40");
+}
+
+TEST_F(Backups, FourMayBeUnderWayAndThoseThatAreOverDoNotCount) {
+  for (int whole = 0; whole < 20; ++whole) {
+    client.backup();
+  }
+  const std::string first = client.begin("backup-begin");
+  for (int more = 0; more < 3; ++more) {
+    client.begin("backup-begin");
+  }
+  EXPECT_EQ(client("backup-begin"), "REFUSED too-many-backups");
+  EXPECT_EQ(client("backup-end " + first), "ENDED");
+  client.begin("backup-begin");
+}
+
+TEST_F(Backups, AReaderThatHasGoneIsGivenUpAfterAMinute) {
+  const std::string gone = client.begin("backup-begin");
+  const std::string kept = client.begin("backup-begin");
+  server.pass(59s);
+  client.read(kept, file);
+  server.pass(2s);
+  EXPECT_EQ(client.read_rest(kept, file), "OK 0");
+  EXPECT_EQ(client(fmt::format("backup-read {} 0", gone)), "REFUSED too-slow");
+}
+
+TEST_F(Backups, AReaderThatFallsBehindFailsOnlyItsOwnBackup) {
+  fill(client, 150, 20'000);
+  const std::string slow = client.begin("backup-begin");
+  const std::string quick = client.begin("backup-begin");
+  // Twice as much changes between two pieces as each has of the snapshot.
+  int pieces = 0;
+  for (; client.read(quick, file) != "OK 0"; ++pieces) {
+    ASSERT_LT(pieces, 100);
+    fill(client, 5, 100'000, "tube=churn");
+    ASSERT_EQ(client("flush-tube churn all"), "FLUSHED 5");
+  }
+  EXPECT_GT(pieces, 10);
+  EXPECT_EQ(client(fmt::format("backup-read {} 0", slow)), "REFUSED too-slow");
+  EXPECT_EQ(WholeServer().admin.restore(file), "RESTORED 150");
+}
+
+TEST_F(Backups, ABodyLargerThanTheLagGoesInPiecesWhileTheQueueChanges) {
+  fill(client, 1, 6 << 20);
+  const std::string id = client.begin("backup-begin");
+  for (int pieces = 0; client.read(id, file) != "OK 0"; ++pieces) {
+    ASSERT_LT(pieces, 100);
+    ASSERT_LE(client.block.size(), 1025U * 1024);
+    client.put("x");
+  }
+  WholeServer target({.limits = {.max_job_size = 10}});
+  EXPECT_THAT(target.admin.restore(file), testing::StartsWith("RESTORED"));
+  EXPECT_EQ(target.picture().at("job 1"), server.picture().at("job 1"));
+}
+
+TEST_F(Backups, ManyTubesWithNothingToStoreDoNotLookLikeTheEnd) {
+  for (int tube = 0; tube < 9000; ++tube) {
+    client.send(fmt::format("watch t{}", tube));
+  }
+  EXPECT_EQ(WholeServer().admin.restore(server.connect().backup()), "RESTORED 0");
+}
+
+TEST_F(Backups, ARestoreAndABackupExcludeEachOther) {
+  const std::string id = client.begin("backup-begin");
+  client.begin("restore-begin");
+  EXPECT_EQ(client.read(id, file), "REFUSED restoring");
+  EXPECT_EQ(client("backup-begin"), "REFUSED restoring");
+}
+
+}  // namespace
+}  // namespace haricot::test
