@@ -1,6 +1,4 @@
 // `Client`'s calls about a cluster.
-#include <fmt/format.h>
-
 #include "client/connection.hpp"
 #include "client/probe.hpp"
 
@@ -9,9 +7,7 @@ namespace {
 
 [[noreturn]] void reject_as_too_old(client::Connection& connection) {
   connection.require_haricot("a cluster");
-  throw Error(
-      Error::Kind::unsupported,
-      fmt::format("a cluster needs a newer Haricot than the one at {}", connection.nodes().text()));
+  throw connection.too_old_for("a cluster");
 }
 
 /// Nothing from a server that stands alone.

@@ -96,8 +96,7 @@ Mark Client::mark() {
   connection_->require_haricot("a mark");
   const Reply reply = connection_->ask("mark", {Status::marked, Status::unknown_command});
   if (reply.status == Status::unknown_command) {
-    throw Error(Error::Kind::unsupported,
-                fmt::format("a mark needs a newer Haricot than the one at {}", address()));
+    throw connection_->too_old_for("a mark");
   }
   return {std::string(reply.data)};
 }
@@ -117,6 +116,16 @@ bool Client::pause_tube(std::string_view tube, std::chrono::seconds time) {
   return change(*connection_,
                 fmt::format("pause-tube {} {}", checked_tube(tube), whole_seconds(time)),
                 Status::paused);
+}
+
+void Client::pause_all(std::chrono::seconds time) {
+  constexpr std::string_view feature = "pausing all tubes";
+  std::string line = fmt::format("pause-all {}", whole_seconds(time));
+  connection_->require_haricot(feature);
+  if (connection_->change(std::move(line), {Status::paused, Status::unknown_command}).status !=
+      Status::paused) {
+    throw connection_->too_old_for(feature);
+  }
 }
 
 void Client::configure_tube(std::string_view tube, const TubeSettings& settings,

@@ -146,6 +146,11 @@ void Connection::require_haricot(std::string_view feature) {
   }
 }
 
+Error Connection::too_old_for(std::string_view feature) const {
+  return {Kind::unsupported,
+          fmt::format("{} needs a newer Haricot than the one at {}", feature, nodes_->text())};
+}
+
 std::uint64_t Connection::max_job_size() {
   open();
   return max_job_size_;

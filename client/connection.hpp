@@ -52,6 +52,9 @@ class Connection {
   void require_haricot(std::string_view feature);
   std::uint64_t max_job_size();
 
+  /// For a Haricot that does not know the feature's command.
+  Error too_old_for(std::string_view feature) const;
+
   /// The `id` in a cluster's `stats`, which all its nodes give. Empty for a server that stands
   /// alone, and before the first connection.
   const std::string& cluster_id() const { return cluster_id_; }

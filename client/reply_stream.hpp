@@ -14,7 +14,7 @@ using protocol::Status;
 struct Reply {
   Status status = Status::ok;
   std::optional<std::uint64_t> number;
-  /// The block, the tube of `USING` or the mark of `MARKED`.
+  /// The block, the tube of `USING`, the mark of `MARKED` or the cause of `REFUSED`.
   std::string_view data;
 
   Job job() const { return {JobId{number.value_or(0)}, std::string(data)}; }

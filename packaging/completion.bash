@@ -82,6 +82,7 @@ _haricot() {
     :*) _haricot_offer "$(grep '^[a-z]' <<<"$terms")" ;;
     drain:0) _haricot_offer 'on off' ;;
     cluster:0) _haricot_offer step-down ;;
+    backup:0 | restore:0) _filedir ;;
     drain:* | cluster:* | show:* | delete:* | load:*) ;;
     work:* | dump:* | *:0) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")" ;;
   esac

@@ -120,6 +120,9 @@ class Client {
                                              std::chrono::milliseconds older_than = {});
   /// A time of 0 ends a pause.
   bool pause_tube(std::string_view tube, std::chrono::seconds time);
+  /// † Pauses every tube, also those that are made later. A time of 0 ends this pause, and leaves
+  /// those of single tubes.
+  void pause_all(std::chrono::seconds time = until_resumed);
   /// † Sets what `settings` has, clears what `unset` names, and leaves the rest.
   void configure_tube(std::string_view tube, const TubeSettings& settings,
                       const std::vector<Setting>& unset = {});
@@ -127,6 +130,18 @@ class Client {
   void drain(bool on);
   /// Closes the connection. A later call opens another.
   void quit();
+
+  // Backups
+
+  /// † Passes on a backup of the queue as it is when that ends. Unless the call returns, what
+  /// `write` was given is no whole backup.
+  BackupSummary backup(const BackupSink& write, const BackupProgress& progress = {});
+  /// † Fills a server that has no jobs, discarding an unfinished restore. The first 256 KiB are
+  /// verified before the server is touched, and `progress` is first called once it has been. An
+  /// error after that leaves the restore unfinished.
+  BackupSummary restore(const BackupSource& read, const BackupProgress& progress = {});
+  /// † Discards an unfinished restore, so that the server takes puts again. False if there is none.
+  bool abandon_restore();
 
   // Clusters
 
@@ -143,5 +158,8 @@ class Client {
 
   std::unique_ptr<client::Connection> connection_;
 };
+
+/// Reads a backup to its end, with no server. It throws a `bad_backup` unless that is whole.
+BackupSummary check_backup(const BackupSource& read, const BackupProgress& progress = {});
 
 }  // namespace haricot

@@ -21,12 +21,18 @@ class Error : public std::runtime_error {
     connection_lost,
     /// The reply is none that the command can get. The command may have run.
     bad_reply,
-    /// The server is out of memory or disk, or at a limit. Nothing changed.
+    /// The server is out of memory or disk, or at a limit, or refuses a backup or a restore.
+    /// Nothing changed, except that a restore may be left unfinished.
     refused,
     /// The call needs Haricot, or a newer one. The command did not run.
     unsupported,
     /// The mark is from before a restart, or from another server. Nothing changed.
     unknown_mark,
+    /// The bytes are no backup, or one that is damaged, cut short or from a newer release.
+    bad_backup,
+    /// The server restarted, handed over or lost the lead during a backup or a restore, or another
+    /// restore has begun. Run it again from its start.
+    interrupted,
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

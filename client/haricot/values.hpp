@@ -3,7 +3,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -144,5 +146,37 @@ struct JobPage {
   /// Where the next page starts. Empty after the last.
   std::string next{};
 };
+
+/// The longest pause, of 136 years.
+inline constexpr std::chrono::seconds until_resumed{UINT32_MAX};
+
+/// The queue as a backup has it.
+struct BackupSummary {
+  using Time = std::chrono::sys_time<std::chrono::milliseconds>;
+
+  /// The backup's end, by the server's clock.
+  Time taken_at{};
+  std::uint64_t ready = 0;
+  std::uint64_t delayed = 0;
+  /// A restore makes these ready.
+  std::uint64_t reserved = 0;
+  std::uint64_t buried = 0;
+  /// Of all that had been issued.
+  JobId highest_id{};
+  /// Of the backup, in bytes.
+  std::uint64_t size = 0;
+
+  std::uint64_t jobs() const { return ready + delayed + reserved + buried; }
+};
+
+// These three must not use the client that calls them. What they throw ends that call, and is
+// passed on.
+
+/// Takes a backup's next bytes.
+using BackupSink = std::function<void(std::string_view bytes)>;
+/// Puts a backup's next bytes at the front of `buffer`, and returns their count, or 0 at the end.
+using BackupSource = std::function<std::size_t(std::span<char> buffer)>;
+/// Is told how many bytes have passed, and a guess at their total that is never less.
+using BackupProgress = std::function<void(std::uint64_t done, std::uint64_t expected)>;
 
 }  // namespace haricot

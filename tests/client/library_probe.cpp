@@ -181,6 +181,69 @@ TEST(Haricot, SaysThatItIsInNoCluster) {
   EXPECT_EQ(client.step_down(), StepDownResult::not_clustered);
 }
 
+std::string backup_of(Client& client) {
+  std::string bytes;
+  client.backup([&](std::string_view piece) { bytes += piece; });
+  return bytes;
+}
+
+/// Gives a few bytes at a time, as a pipe may.
+BackupSource source_of(std::string_view bytes) {
+  return [bytes](std::span<char> buffer) mutable {
+    const std::size_t size = bytes.copy(buffer.data(), std::min<std::size_t>(buffer.size(), 1000));
+    bytes.remove_prefix(size);
+    return size;
+  };
+}
+
+/// Enough for a backup of several pieces.
+void put_large_jobs(Client& client) {
+  client.put_all(std::vector<NewJob>(20, {.body = std::string(50'000, 'x')}));
+}
+
+TEST(Haricot, BacksUpAndRestores) {
+  Client client = connect();
+  const JobId id = client.put({.body = "first", .buried = true}).id;
+  put_large_jobs(client);
+  const std::string backup = backup_of(client);
+  const BackupSummary summary = check_backup(source_of(backup));
+  EXPECT_EQ(std::tuple(summary.ready, summary.buried, summary.highest_id, summary.size),
+            std::tuple(20U, 1U, JobId{21}, backup.size()));
+  EXPECT_EQ(error_of([&] { client.restore(source_of(backup)); }), Error::Kind::refused);
+
+  client.flush_tube("default", std::nullopt);
+  const std::string cut = backup.substr(0, backup.size() - 1);
+  EXPECT_EQ(error_of([&] { client.restore(source_of(cut)); }), Error::Kind::bad_backup);
+  EXPECT_EQ(client.put({}).outcome, Put::draining);
+  EXPECT_TRUE(client.abandon_restore());
+  EXPECT_FALSE(client.abandon_restore());
+
+  std::pair<std::uint64_t, std::uint64_t> last;
+  client.restore(source_of(backup), [&](auto done, auto expected) { last = {done, expected}; });
+  EXPECT_EQ(last, std::pair(summary.size, summary.size));
+  EXPECT_EQ(body_of(client.peek(id)), "first");
+}
+
+TEST(Haricot, EndsABackupWhoseSinkThrows) {
+  Client client = connect();
+  put_large_jobs(client);
+  // The server has places for four.
+  for (int round = 0; round < 5; ++round) {
+    EXPECT_THROW(client.backup([](std::string_view) { throw std::length_error("full"); }),
+                 std::length_error);
+  }
+  EXPECT_EQ(check_backup(source_of(backup_of(client))).jobs(), 20U);
+}
+
+TEST(Haricot, PausesAllTubes) {
+  Client client = connect();
+  client.pause_all();
+  client.put({});
+  EXPECT_FALSE(client.reserve(0s));
+  client.pause_all(0s);
+  EXPECT_TRUE(client.reserve(0s));
+}
+
 // The first of these two nodes hangs up instead of sending a reply that has this in it.
 constexpr const char* fatal = "fatal";
 

@@ -39,6 +39,11 @@ Field field_of(const std::string& key, const std::string& text) {
   return field;
 }
 
+/// The server rounds the time left down, and gives a length of 0 where there is no pause.
+std::uint64_t time_left(const Stats& stats, const std::string& pause) {
+  return std::min(figure(stats, pause + "-time-left") + 1, figure(stats, pause));
+}
+
 }  // namespace
 
 void Context::for_each_server(const std::function<void(Client&)>& action) {
@@ -124,6 +129,7 @@ Failure explain(const Error& error) {
   }
   switch (error.kind()) {
     case Error::Kind::bad_argument:
+    case Error::Kind::bad_backup:
       return {Exit::usage, message};
     case Error::Kind::unreachable:
       return {Exit::server, message + ". Check that it runs, and --server or HARICOT_SERVER"};
@@ -144,6 +150,29 @@ Failure no_such_tube(const Client& server, std::string_view tube) {
                                      tube, server.address())};
 }
 
+std::vector<std::string> holdups(Client& server) {
+  const Stats stats = server.stats();
+  std::vector<std::string> notes;
+  if (stats.text("restoring") == "true") {
+    notes.push_back(server.address() +
+                    " has an unfinished restore: it takes no jobs and hands out none. If that no "
+                    "longer runs, run it again or `haricot restore --abandon`");
+  }
+  if (stats.text("draining") == "true") {
+    notes.push_back(server.address() + " is draining: it takes no new jobs");
+  }
+  if (const std::uint64_t left = pause_of_all_left(stats)) {
+    notes.push_back(fmt::format("all tubes of {} are paused {}", server.address(),
+                                length_of_pause(figure(stats, "pause-all"), left)));
+  }
+  return notes;
+}
+
+std::string length_of_pause(std::uint64_t seconds, std::uint64_t left) {
+  return std::chrono::seconds(seconds) == until_resumed ? "until `haricot resume --all`"
+                                                        : "for " + format_duration(left);
+}
+
 Record record_of(const Client& server, const Stats& stats) {
   Record record{{"server", server.address()}};
   for (const auto& entry : stats.entries) {
@@ -161,8 +190,11 @@ std::uint64_t count_in(const Stats& tube, State state) {
 }
 
 std::uint64_t pause_left(const Stats& tube) {
-  // The server rounds the time left down, and gives a `pause` of 0 for a tube that is not paused.
-  return std::min(figure(tube, "pause-time-left") + 1, figure(tube, "pause"));
+  return time_left(tube, "pause");
+}
+
+std::uint64_t pause_of_all_left(const Stats& stats) {
+  return time_left(stats, "pause-all");
 }
 
 JobId id_of(const Stats& job) {

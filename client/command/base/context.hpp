@@ -60,6 +60,12 @@ Failure explain(const Error& error);
 
 Failure no_such_tube(const Client& server, std::string_view tube);
 
+/// What keeps the server as a whole from taking or handing out jobs, in a sentence each.
+std::vector<std::string> holdups(Client& server);
+
+/// "for 5m", or "until ..." for a pause of all tubes that was given no time.
+std::string length_of_pause(std::uint64_t seconds, std::uint64_t left);
+
 /// A server's figures, after its address, with numbers as numbers and `_` for `-` in keys.
 Record record_of(const Client& server, const Stats& stats);
 
@@ -68,6 +74,8 @@ std::uint64_t figure(const Stats& stats, std::string_view key);
 std::uint64_t count_in(const Stats& tube, State state);
 /// In seconds, rounded up, so that a paused tube never gives 0.
 std::uint64_t pause_left(const Stats& tube);
+/// The same for the pause of all tubes, from a server's figures or a tube's.
+std::uint64_t pause_of_all_left(const Stats& stats);
 JobId id_of(const Stats& job);
 
 }  // namespace haricot::command

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <system_error>
 
 namespace haricot::command {
@@ -34,10 +35,10 @@ class Failure : public std::runtime_error {
 
 /// Passes on the result of a system call, unless it is an error.
 template <class Result>
-Result or_fail(Result result, const char* action) {
+Result or_fail(Result result, std::string_view action) {
   if (result < 0) {
     const std::string cause = std::generic_category().message(errno);
-    throw Failure(Exit::failure, std::string("cannot ") + action + ": " + cause);
+    throw Failure(Exit::failure, "cannot " + std::string(action) + ": " + cause);
   }
   return result;
 }

@@ -40,6 +40,9 @@ struct Invocation {
 
   WorkOptions work;
 
+  /// A backup, or `-`.
+  std::string file;
+
   TubeSettings settings;
   std::vector<Setting> unset;
   Millis pause{0};

@@ -61,9 +61,13 @@ void flush_output() {
 }
 
 void say(std::string_view message) {
+  print_to_stderr(fmt::format("haricot: {}\n", client::printable(message)));
+}
+
+void print_to_stderr(std::string_view text) {
   erase_progress();
   std::fflush(stdout);
-  std::fputs(fmt::format("haricot: {}\n", client::printable(message)).c_str(), stderr);
+  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 std::string styled(std::string_view text, Style style) {
@@ -77,6 +81,16 @@ std::string styled(std::string_view text, Style style) {
 
 std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string format_size(std::uint64_t bytes) {
+  constexpr auto units = std::to_array({"B", "KiB", "MiB", "GiB", "TiB"});
+  auto size = static_cast<double>(bytes);
+  std::size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < units.size(); ++unit) {
+    size /= 1024;
+  }
+  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units.at(unit));
 }
 
 Table::Table(std::vector<Column> columns, bool hide_first)
@@ -126,10 +140,14 @@ Progress::~Progress() {
 }
 
 void Progress::advance(std::uint64_t steps) {
-  static const bool wanted = is_capable_terminal(STDERR_FILENO);
   count_ += steps;
+  show(fmt::format_int(count_).c_str());
+}
+
+void Progress::show(std::string_view amount) {
+  static const bool wanted = is_capable_terminal(STDERR_FILENO);
   if (wanted && client::Clock::now() >= next_) {
-    std::fputs(fmt::format("\r{} {}\x1b[K", count_, label_).c_str(), stderr);
+    std::fputs(fmt::format("\r{} {}\x1b[K", amount, label_).c_str(), stderr);
     progress_is_showing = true;
     next_ = client::after(redraw_interval);
   }

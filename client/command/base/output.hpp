@@ -19,6 +19,8 @@ void flush_output();
 
 /// One line on stderr, after the program's name, with control characters escaped.
 void say(std::string_view message);
+/// For a result, when stdout carries something else.
+void print_to_stderr(std::string_view text);
 
 enum class Style : std::uint8_t { plain, bold, red, green, yellow };
 
@@ -27,6 +29,8 @@ std::string styled(std::string_view text, Style style);
 
 /// "1 job", "2 failed jobs".
 std::string count_of(std::uint64_t count, std::string_view noun);
+/// "512 B", "1.5 MiB".
+std::string format_size(std::uint64_t bytes);
 
 /// Aligned columns. A long table streams, with the widths of the rows seen so far.
 class Table {
@@ -67,6 +71,8 @@ class Progress {
   ~Progress();
 
   void advance(std::uint64_t steps = 1);
+  /// Shows this in place of the count.
+  void show(std::string_view amount);
 
  private:
   /// Work that ends sooner shows no count, so that a quick command does not flicker.

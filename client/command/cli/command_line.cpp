@@ -148,6 +148,42 @@ void declare_repairs(Grammar& grammar) {
   grammar.flag("-y,--yes", grammar.given.yes, "Do not ask; needed without a terminal");
 }
 
+void finish_pause(Grammar& grammar, const std::vector<std::string>& words) {
+  Invocation& given = grammar.given;
+  if (!given.all && words.size() == 2) {
+    grammar.add_tube(words.front());
+  } else if (!given.all || words.size() > 1) {
+    throw Failure(Exit::usage, "write `haricot pause TUBE TIME` or `haricot pause --all [TIME]`");
+  }
+  try {
+    given.pause = words.empty() ? until_resumed : to_time(words.back());
+  } catch (const Failure& failure) {
+    throw Failure(Exit::usage, fmt::format("TIME: {}", failure.what()));
+  }
+}
+
+void declare_pauses(Grammar& grammar) {
+  // With --all, which may come last, the first argument is the time.
+  const auto words = std::make_shared<std::vector<std::string>>();
+  const auto add_word = [words](Text text) { words->push_back(text); };
+  grammar.command("pause", pause, "Hand out none of a tube's jobs for a while, or none at all",
+                  "  haricot pause emails 10m\n  haricot pause --all\n  haricot pause --all 15m",
+                  [&grammar, words] { finish_pause(grammar, *words); });
+  grammar.value("TUBE", "", "The tube; with --all, none", add_word);
+  grammar.value("TIME", "", "For how long; with --all, by default until resumed", add_word);
+  grammar.flag("--all", grammar.given.all, "Every tube of every server, later tubes too");
+
+  grammar.command("resume", pause, "End a tube's pause, or the pause of all tubes",
+                  "  haricot resume emails\n  haricot resume --all", [&] {
+                    if (grammar.given.all != grammar.given.tubes.empty()) {
+                      throw Failure(Exit::usage,
+                                    "write `haricot resume TUBE` or `haricot resume --all`");
+                    }
+                  });
+  grammar.tube("The tube");
+  grammar.flag("--all", grammar.given.all, "End `pause --all`; tubes keep pauses of their own");
+}
+
 void declare_controls(Grammar& grammar) {
   const auto settings = std::make_shared<std::string>();
   const auto add_setting = [settings](Text text) { *settings += ' ' + to_setting(text); };
@@ -173,13 +209,7 @@ void declare_controls(Grammar& grammar) {
         ->group("");
   });
 
-  grammar.command("pause", pause, "Hand out none of a tube's jobs for a while",
-                  "  haricot pause emails 10m");
-  grammar.tube("The tube")->required();
-  grammar.time("TIME", grammar.given.pause, "For how long")->required();
-
-  grammar.command("resume", pause, "End a tube's pause", "  haricot resume emails");
-  grammar.tube("The tube")->required();
+  declare_pauses(grammar);
 
   grammar.command("drain", drain, "Refuse new jobs, or take them again", "  haricot drain on");
   grammar
@@ -204,6 +234,49 @@ void declare_moving(Grammar& grammar) {
                   "  haricot -s old:11300 dump | haricot -s a:11300 -s b:11300 load");
 }
 
+void finish_file(Grammar& grammar, std::string_view command) {
+  std::string& file = grammar.given.file;
+  if (file.empty() && grammar.literal.size() == 1) {
+    file = std::exchange(grammar.literal, {}).front();
+  }
+  if (file.empty()) {
+    throw Failure(Exit::usage, fmt::format("FILE is required; see `haricot {} --help`", command));
+  }
+}
+
+void finish_restore(Grammar& grammar, bool check, bool abandon) {
+  if (!abandon) {
+    finish_file(grammar, "restore");
+    grammar.given.run = check ? check_restore : restore;
+  } else if (check || !grammar.given.file.empty()) {
+    throw Failure(Exit::usage, "--abandon takes no FILE or --check");
+  } else {
+    grammar.given.run = abandon_restore;
+  }
+}
+
+void declare_backups(Grammar& grammar) {
+  const auto set_file = [&](Text text) { grammar.given.file = text; };
+  grammar.command("backup", backup, "Save the whole queue, with its ids, while it serves",
+                  "  haricot backup queue.backup\n  haricot backup - | gzip > queue.backup.gz",
+                  [&] { finish_file(grammar, "backup"); });
+  grammar.value("FILE", "", "Replaced only by a whole backup; - is stdout", set_file);
+
+  struct Flags {
+    bool check = false;
+    bool abandon = false;
+  };
+  const auto flags = std::make_shared<Flags>();
+  grammar.command("restore", restore, "Fill a server that has no jobs from a backup",
+                  "  haricot restore queue.backup\n"
+                  "  haricot restore --check queue.backup\n"
+                  "  haricot -s old:11300 backup - | haricot -s q1+q2+q3 restore -",
+                  [&grammar, flags] { finish_restore(grammar, flags->check, flags->abandon); });
+  grammar.value("FILE", "", "The backup; - is stdin", set_file);
+  grammar.flag("--check", flags->check, "Only verify the file, with no server");
+  grammar.flag("--abandon", flags->abandon, "Discard an unfinished restore, and take puts again");
+}
+
 void declare_cluster(Grammar& grammar) {
   grammar.command(
       "cluster", cluster, "Show a cluster's nodes and its etcd, or move the lead",
@@ -226,6 +299,7 @@ std::variant<Invocation, Exit> parse_command_line(std::span<const char* const> w
   declare_repairs(grammar);
   declare_controls(grammar);
   declare_moving(grammar);
+  declare_backups(grammar);
   declare_cluster(grammar);
   return std::move(grammar).parse(words);
 }

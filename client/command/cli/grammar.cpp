@@ -11,6 +11,7 @@ constexpr const char* general_help = R"(Examples:
   haricot work emails -- ./send.sh
   haricot failed
   haricot retry --all
+  haricot backup queue.backup
   haricot -s q1:11300+q2:11300+q3:11300 cluster
   haricot -s old:11300 dump | haricot -s new:11300 load
 
@@ -38,7 +39,7 @@ Grammar::Grammar() {
 }
 
 std::variant<Invocation, Exit> Grammar::parse(std::span<const char* const> words) && {
-  // What follows `--` is a program for `work` or a body for `put`, and never an option.
+  // What follows `--` is a program for `work`, a body for `put` or a file, and never an option.
   const auto dashes = std::ranges::find(words, std::string_view("--"));
   if (dashes != words.end()) {
     literal.assign(dashes + 1, words.end());

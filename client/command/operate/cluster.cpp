@@ -15,16 +15,6 @@ namespace {
 /// A step-down takes well under a second.
 constexpr std::chrono::milliseconds leader_poll_interval{50};
 
-std::string format_size(std::uint64_t bytes) {
-  constexpr auto units = std::to_array({"B", "KiB", "MiB", "GiB", "TiB"});
-  auto size = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; size >= 1024 && unit + 1 < units.size(); ++unit) {
-    size /= 1024;
-  }
-  return fmt::format("{:.{}f} {}", size, unit == 0 ? 0 : 1, units.at(unit));
-}
-
 Failure not_clustered(const Client& server) {
   return {
       Exit::failure,

@@ -24,8 +24,10 @@ void flush(Context& context);
 
 // control.cpp
 void configure(Context& context);
-void pause(Context& context);
 void drain(Context& context);
+
+// pause.cpp
+void pause(Context& context);
 
 // cluster.cpp
 void cluster(Context& context);

@@ -1,7 +1,6 @@
-// `haricot configure`, `pause`, `resume` and `drain`.
+// `haricot configure` and `haricot drain`.
 #include <fmt/format.h>
 
-#include "client/arguments.hpp"
 #include "client/command/base/context.hpp"
 #include "client/command/operate/commands.hpp"
 #include "client/command/operate/missing_tubes.hpp"
@@ -31,18 +30,6 @@ void configure(Context& context) {
     text += fmt::format(" {}={}", name, value);
   });
   context.report(record_of(server, settings), text);
-}
-
-void pause(Context& context) {
-  const std::string& tube = context.given.tubes.front();
-  Client& server = context.servers.for_tube(tube);
-  const std::uint64_t seconds = client::whole_seconds(context.given.pause);
-  if (!server.pause_tube(tube, std::chrono::seconds(seconds))) {
-    throw no_such_tube(server, tube);
-  }
-  context.report({{"server", server.address()}, {"tube", tube}, {"pause", seconds}},
-                 seconds > 0 ? fmt::format("Paused {} for {}.", tube, format_duration(seconds))
-                             : fmt::format("Resumed {}.", tube));
 }
 
 void drain(Context& context) {

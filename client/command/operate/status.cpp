@@ -22,7 +22,8 @@ struct TubeStatus {
         workers(tube == "default" ? figure(stats, "current-waiting") + reserved
                                   : figure(stats, "current-watching")),
         wait(stats.number("next-job-wait")),
-        pause(pause_left(stats)) {}
+        pause(pause_left(stats)),
+        pause_all(pause_of_all_left(stats)) {}
 
   bool has_jobs() const { return ready + delayed + reserved + failed > 0; }
 
@@ -36,18 +37,30 @@ struct TubeStatus {
   /// How long the next job has waited. beanstalkd does not report it.
   std::optional<std::uint64_t> wait;
   std::uint64_t pause;
+  std::uint64_t pause_all;
 };
 
 Record to_record(const TubeStatus& row) {
-  return {{"server", row.server->address()},
-          {"tube", row.tube},
-          {"ready", row.ready},
-          {"delayed", row.delayed},
-          {"reserved", row.reserved},
-          {"failed", row.failed},
-          {"workers", row.workers},
-          row.wait ? Field{"wait", *row.wait} : Field{"wait", {}},
-          {"pause", row.pause}};
+  Record record{{"server", row.server->address()},
+                {"tube", row.tube},
+                {"ready", row.ready},
+                {"delayed", row.delayed},
+                {"reserved", row.reserved},
+                {"failed", row.failed},
+                {"workers", row.workers},
+                row.wait ? Field{"wait", *row.wait} : Field{"wait", {}},
+                {"pause", row.pause}};
+  if (row.pause_all > 0) {
+    record.push_back({"pause_all", row.pause_all});
+  }
+  return record;
+}
+
+Table::Cell pause_cell(const TubeStatus& row) {
+  if (row.pause_all > row.pause) {
+    return {"all", Style::yellow};
+  }
+  return row.pause > 0 ? Table::Cell{format_duration(row.pause), Style::yellow} : Table::Cell{};
 }
 
 std::vector<Table::Cell> to_cells(const TubeStatus& row) {
@@ -61,8 +74,7 @@ std::vector<Table::Cell> to_cells(const TubeStatus& row) {
       {to_string(row.failed), row.failed > 0 ? Style::red : Style::plain},
       {to_string(row.workers), row.ready > 0 && row.workers == 0 ? Style::yellow : Style::plain},
       {row.wait && row.ready > 0 ? format_duration(*row.wait) : ""},
-      {row.pause > 0 ? format_duration(row.pause) : "",
-       row.pause > 0 ? Style::yellow : Style::plain}};
+      pause_cell(row)};
 }
 
 /// All that one refresh shows. Notes and failures are kept to be printed after the table, because
@@ -93,8 +105,8 @@ void survey_server(Context& context, Client& server, Survey& survey) {
       survey.rows.push_back(std::move(row));
     }
   }
-  if (!tubes.empty() && server.stats().text("draining") == "true") {
-    survey.notes.push_back(server.address() + " is draining: it takes no new jobs");
+  if (!tubes.empty()) {
+    std::ranges::move(holdups(server), std::back_inserter(survey.notes));
   }
 }
 

@@ -26,6 +26,15 @@ std::string name_lines(const std::vector<std::uint64_t>& lines) {
   return text;
 }
 
+/// It only chooses the words of a refusal, which a lost connection must not replace.
+bool is_restoring(Client& server) {
+  try {
+    return server.stats().text("restoring") == "true";
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Failure refusal(Client& server, const PutResult& result) {
@@ -36,7 +45,10 @@ Failure refusal(Client& server, const PutResult& result) {
               fmt::format("the body is over the {} bytes that {} takes; its -z sets that",
                           client::Connection::of(server).max_job_size(), name)};
     case Outcome::draining:
-      return {Exit::failure, name + " is draining, and takes no jobs until `haricot drain off`"};
+      return {Exit::failure,
+              name + (is_restoring(server)
+                          ? " has an unfinished restore, and takes no jobs until that is whole"
+                          : " is draining, and takes no jobs until `haricot drain off`")};
     case Outcome::no_room:
       return {Exit::failure, name +
                                  " has no room: it is at a limit such as the tube's max-jobs, or "

@@ -16,6 +16,8 @@ constexpr std::size_t max_remembered_tubes = 10'000;
 /// beanstalkd cannot put a job as buried, so the job is put, reserved and buried. This delay keeps
 /// workers from taking it in between.
 constexpr std::chrono::hours time_to_bury{24};
+/// See docs/backup-format.md.
+constexpr std::string_view first_line_of_backup = "\x89HARICOT";
 
 class Loader {
  public:
@@ -25,6 +27,9 @@ class Loader {
     bool read_all = false;
     try {
       bulk_.run([this](std::string_view text) {
+        if (text == first_line_of_backup) {
+          throw Failure(Exit::usage, "this is a backup, and no dump; give it to `haricot restore`");
+        }
         DumpLine line = read_dump_line(json_.read(text));
         if (!is_open_ && !std::holds_alternative<DumpStart>(line)) {
           throw Failure(Exit::usage, R"(a dump starts with {"type":"dump","version":1})");
