@@ -66,7 +66,7 @@ std::string true_or_false(const Variable& variable) {
 }
 
 std::optional<Variable> read_variable(const CLI::Option& flag) {
-  const std::string key = flag.get_single_name();
+  const std::string& key = flag.get_single_name();
   Variable variable{key, what_it_takes(flag), entries_of(key)};
   if (variable.values.empty() && std::ranges::count(access_keys, key) > 0 &&
       std::getenv(variable_name(key).c_str()) != nullptr) {

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness.daemon import run_to_exit
-from harness.programs import SANITIZED
+from harness.programs import RELEASE, SANITIZED
 from harness.waiting import PATIENCE
 
 BAD_USAGE = 2
@@ -19,8 +19,8 @@ def named(settings):
     return {f"HARICOTD_{key.upper()}": str(value) for key, value in settings.items()}
 
 
-def check(variables, *flags):
-    return subprocess.run([SANITIZED, "--check-config", *flags], env=os.environ | variables,
+def check(variables, *flags, program=SANITIZED):
+    return subprocess.run([program, "--check-config", *flags], env=os.environ | variables,
                           capture_output=True, text=True, timeout=PATIENCE)
 
 
@@ -48,7 +48,7 @@ def test_every_key_has_a_variable():
     assert {"verbose", "tube", "etcd-password-file"} <= keys
     for key in keys:
         name = "HARICOTD_" + key.upper().replace("-", "_")
-        result = check({name: "?\n?"})
+        result = check({name: "?\n?"}, program=RELEASE)
         assert result.returncode == BAD_USAGE and f"critical: {name}: " in result.stderr
 
 
