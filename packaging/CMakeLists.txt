@@ -18,6 +18,7 @@ foreach(program haricot haricotd)
   install(FILES completion.bash RENAME ${program}
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endforeach()
+install(PROGRAMS systemd/haricot-handover.sh RENAME haricot-handover TYPE SBIN)
 install(FILES systemd/haricot.socket DESTINATION lib/systemd/system)
 install(FILES systemd/sysusers.conf RENAME haricot.conf DESTINATION lib/sysusers.d)
 install(FILES systemd/worker.env DESTINATION ${CMAKE_INSTALL_DATADIR}/haricot)

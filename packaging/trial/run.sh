@@ -32,12 +32,7 @@ derive() {
 }
 
 make_roots() {
-  if [[ ! -d $work/base ]]; then
-    rm -rf "$work/base.new"
-    debootstrap --variant=minbase "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" \
-      "$work/base.new" >/dev/null
-    mv "$work/base.new" "$work/base"
-  fi
+  "$here/base.sh" "$work/base"
   # The package and what it declares, and nothing else. This also proves that it installs there.
   [[ -d $work/bare ]] && ! cmp -s "$deb" "$work/bare/haricot.deb" && rm -rf "$work/bare"
   derive bare base /haricot.deb
@@ -62,6 +57,23 @@ install_from_clone() {
   rm -rf "$work/clone"
 }
 
+# The package of release 0.1.0, whose server is killed by SIGUSR2. Its speed does not matter here.
+build_first_release() {
+  local top commit
+  compgen -G "$work/released/*.deb" >/dev/null && return
+  top=$(git -C "$here" rev-parse --show-toplevel)
+  commit=$(sed -n 's/^commit = "\(.*\)"$/\1/p' "$top/tests/check/releases/0.1.0.toml")
+  rm -rf "$work/clone"
+  git -C "$top" archive --prefix=clone/ "$commit" | tar --extract --directory "$work"
+  (
+    cd "$work/clone"
+    cmake --preset release -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0
+    cmake --build --preset release
+    packaging/deb/build.sh build "$work/released"
+  ) >/dev/null
+  rm -rf "$work/clone"
+}
+
 # Usage: contain ROOT NSPAWN_ARGUMENT...
 contain() {
   # shellcheck disable=SC2016 # The inner shell expands these.
@@ -74,16 +86,18 @@ contain() {
     systemd-nspawn --quiet --directory="$work/mount/root" --machine=haricot-trial --register=no \
     --keep-unit --private-network --link-journal=no --console=pipe \
     --bind-ro="$deb:/haricot.deb" --bind-ro="$here:/trial" --bind="$work/results:/results" \
-    --bind-ro="$here/../../tests/e2e/php:/php" --bind-ro="$work/from-source:/from-source" "${@:2}"
+    --bind-ro="$here/../../tests/e2e/php:/php" --bind-ro="$work/from-source:/from-source" \
+    --bind-ro="$work/released:/released" "${@:2}"
 }
 
 make_roots
-mkdir -p "$work/mount" "$work/results" "$work/from-source"
+mkdir -p "$work/mount" "$work/results" "$work/from-source" "$work/released"
 passed=0 failed=0
 for scenario in "${scenarios[@]}"; do
   result=$work/results/$scenario
   rm -f "$result.log" "$result.passed"
   if [[ $scenario == from_source ]]; then install_from_clone; fi
+  if [[ $scenario == upgrade_from_first_release ]]; then build_first_release; fi
   if [[ $scenario == bare_root ]]; then
     contain bare /trial/scenarios.sh "$scenario"
   else

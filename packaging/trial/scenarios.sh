@@ -47,6 +47,59 @@ expect_jobs() {
   cmp /tmp/put.json /tmp/got.json
 }
 
+# Installs the same programs as the next version, and prints what dpkg has said.
+upgrade() {
+  if [[ ! -e /tmp/next.deb ]]; then
+    dpkg-deb --raw-extract /haricot.deb /tmp/next
+    sed -i 's/^Version: .*/&+next/' /tmp/next/DEBIAN/control
+    dpkg-deb -Znone --build /tmp/next
+  fi
+  dpkg --install /tmp/next.deb 2>&1
+}
+runs_installed_program() { equal "$(readlink "/proc/$(property MainPID)/exe")" /usr/bin/haricotd; }
+
+# Usage: ask REQUEST REPLY. The client is this shell, on descriptor 3.
+ask() {
+  local reply
+  printf '%b\r\n' "$1" >&3
+  read -r -t 10 -u 3 reply
+  has "$reply" "$2"
+}
+hold_a_job() {
+  local id
+  id=$(haricot put held --ttr 10m hello)
+  exec 3<>/dev/tcp/127.0.0.1/11300
+  ask 'use mine' USING
+  ask "reserve-job $id" RESERVED
+  read -r -t 10 -u 3
+  held=$id
+}
+# Only its holder can touch a job.
+still_holds_the_job() {
+  ask "touch $held" TOUCHED
+  ask list-tube-used 'USING mine'
+}
+
+# Usage: hands_over COMMAND... The service must not have stopped, nor the client lost anything.
+hands_over() {
+  local pid run said
+  pid=$(property MainPID) run=$(property InvocationID)
+  said=$("$@")
+  has "$said" "from process $pid to process $(property MainPID)."
+  property_is InvocationID "$run"
+  property_is ActiveState active
+  runs_installed_program
+  still_holds_the_job
+  eventually test ! -e "/proc/$pid"
+}
+
+# Usage: exits_with STATUS COMMAND...
+exits_with() {
+  local status=0
+  "${@:2}" || status=$?
+  equal $status "$1"
+}
+
 new_certificate() {
   openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost \
     -addext subjectAltName=DNS:localhost \
@@ -230,6 +283,9 @@ scenario_http() {
   add_socket http 11381
   refuses accepts 11380
   equal "$(fetch 11381 /readyz)" ok
+  hold_a_job
+  hands_over haricot-handover
+  equal "$(fetch 11381 /readyz)" ok
   expect_jobs
 }
 
@@ -260,7 +316,11 @@ scenario_socket() {
   systemctl stop haricot.socket haricot
   systemctl start haricot.socket
   serving --server unix:/run/haricot.sock
-  install_haricot
+  hold_a_job
+  hands_over upgrade
+  serving --server unix:/run/haricot.sock
+  # The socket unit still has the port.
+  systemctl stop haricot
   serving --server unix:/run/haricot.sock
   dpkg --remove haricot
   property_is ActiveState inactive haricot.socket
@@ -296,10 +356,7 @@ scenario_upgrade_and_removal() {
   echo 'max-job-size = 12345' >>$config
   local pid
   pid=$(property MainPID)
-  dpkg-deb --raw-extract /haricot.deb /tmp/next
-  sed -i 's/^Version: .*/&+next/' /tmp/next/DEBIAN/control
-  dpkg-deb -Znone --build /tmp/next
-  dpkg --install /tmp/next.deb
+  upgrade
   refuses property_is MainPID "$pid"
   has "$(haricot --json stats)" '"max_job_size":12345'
 
@@ -311,6 +368,97 @@ scenario_upgrade_and_removal() {
   dpkg --purge haricot
   equal "$(find /etc -name '*haricot*')" ''
   install_haricot
+  expect_jobs
+}
+
+scenario_handover() {
+  install_haricot
+  put_jobs
+  hold_a_job
+  hands_over upgrade
+  echo 'max-job-size = 12345' >>$config
+  hands_over haricot-handover
+  has "$(haricot --json stats)" '"max_job_size":12345'
+  has "$(haricot --json stats)" '"total_handovers":2'
+  equal "$(property StatusText)" 'listening on 127.0.0.1:11300'
+  grep -Px 'Seccomp:\t2' "/proc/$(property MainPID)/status"
+  refuses logged 'reception only permitted' --unit=haricot
+  equal "$(cat "/proc/$(property MainPID)/oom_score_adj")" "$(cat /proc/self/oom_score_adj)"
+
+  # The new process feeds the watchdog, and takes a reload.
+  sleep 35
+  restarted 0
+  still_holds_the_job
+  echo 'tube = ["emails max-attempts=7"]' >>$config
+  systemctl reload haricot
+  eventually bash -c 'haricot --json configure emails | grep -q max_attempts.:7'
+
+  # systemd notices its death, and its standstill.
+  kill -9 "$(property MainPID)"
+  eventually restarted 1
+  haricot-handover
+  kill -STOP "$(property MainPID)"
+  eventually restarted 2
+  logged 'Watchdog timeout' --unit=haricot
+  expect_jobs
+}
+
+# systemd takes the new process for its own child if the old one has exited by the time it looks.
+hands_over_to_a_stranger() {
+  haricot-handover && journalctl --sync && logged 'not our child' --unit=haricot
+}
+
+scenario_stop_after_handover() {
+  install_haricot
+  head -c 60000 /dev/zero | haricot put large
+  hold_a_job
+  eventually hands_over_to_a_stranger
+  # Replies that nobody reads make the stop take its time.
+  printf 'peek 1\r\n%.0s' {1..1000} >&3
+  systemctl stop haricot
+  refuses logged SIGKILL --unit=haricot
+  property_is ExecMainCode 1 # It has exited by itself.
+  property_is ExecMainStatus 0
+  property_is Result success
+  exits_with 3 haricot-handover
+}
+
+scenario_handover_refused() {
+  install_haricot
+  hold_a_job
+  local pid said
+  pid=$(property MainPID)
+  sed -i '/^listen/s/11300/11301/' $config
+  said=$(upgrade)
+  has "${said#*no handover}" listen
+  has "$said" 'Nothing was restarted'
+  # The same reason again is a result too.
+  exits_with 1 timeout 20 haricot-handover
+  sed -i '/^listen/s/11301/11300/' $config
+
+  echo 'colour = "green"' >>$config
+  has "$(haricot-handover 2>&1)" colour
+  sed -i /colour/d $config
+
+  printf '#!/bin/sh\nexit 101\n' | install /dev/stdin /usr/sbin/policy-rc.d
+  has "$(upgrade)" 'policy-rc.d leaves'
+  property_is MainPID "$pid"
+  refuses runs_installed_program
+  still_holds_the_job
+  hands_over haricot-handover
+}
+
+scenario_upgrade_from_first_release() {
+  dpkg --install /released/haricot_*.deb
+  put_jobs
+  local said
+  said=$(upgrade)
+  has "$said" 'Restarting haricot.service this once'
+  refuses logged USR2 --unit=haricot
+  restarted 0
+  runs_installed_program
+  hold_a_job
+  hands_over upgrade
   expect_jobs
 }
 
@@ -326,7 +474,9 @@ scenario_switch_with_binlog() {
 
   # Neither package's upgrade may undo the switch.
   put_jobs
-  dpkg --install /beanstalkd.deb /haricot.deb
+  hold_a_job
+  hands_over dpkg --install /beanstalkd.deb /haricot.deb
+  ask "delete $held" DELETED
   property_is ActiveState inactive beanstalkd
   has "$(haricot --json stats)" '"current_jobs_ready":1000'
 
@@ -374,6 +524,8 @@ scenario_switch_on_rpm() {
     'BINLOG_DIR=-b /var/lib/beanstalkd' 'BINLOG_FSYNC_PERIOD=-f 0' 'BINLOG_SIZE=-s 1048576'
   has "$(haricot --json stats)" '"max_job_size":70000'
   has "$(haricot --json stats)" '"binlog_max_size":1048576'
+  hold_a_job
+  hands_over upgrade
   expect_jobs
 }
 

@@ -157,6 +157,14 @@ def test_the_servers_manual_has_every_flag(prefix):
     assert listed_flags(manual(prefix / "share/man/man8/haricotd.8")) == long_flags(RELEASE)
 
 
+def test_the_handover_command_is_installed_with_its_manual(prefix):
+    result = subprocess.run([prefix / "sbin/haricot-handover", "--help"], capture_output=True,
+                            text=True, timeout=PATIENCE)
+    assert result.returncode == 2
+    assert result.stderr.removeprefix("Usage: ") in manual(
+        prefix / "share/man/man8/haricot-handover.8")
+
+
 def test_the_commands_manual_has_every_subcommand_with_its_flags(prefix):
     haricot = prefix / "bin/haricot"
     shared, *sections = re.split(r"^   haricot (?=\w)", manual(prefix / "share/man/man1/haricot.1"),
