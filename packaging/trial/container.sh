@@ -58,7 +58,8 @@ start() {
   podman rm --force --ignore queue
   podman run --detach --name queue --pull never --read-only --read-only-tmpfs=false \
     --cap-drop all --security-opt no-new-privileges --network none --memory 256m \
-    --ulimit nofile=1024 --ulimit nproc=1024 --log-driver k8s-file --volume jobs:/var/lib/haricot "$@"
+    --ulimit nofile=1024 --ulimit nproc=1024 --log-driver k8s-file \
+    --volume jobs:/var/lib/haricot "$@"
 }
 inside() { podman exec queue "$@"; }
 healthy() { podman healthcheck run queue; }

@@ -160,6 +160,7 @@ scenario_from_source() {
   steps 'From source' | grep -v ^cmake | bash -ex
   has "$(property ExecStart)" /usr/local/etc/haricot/haricot.toml
   put_jobs
+  haricot-handover
   kill -9 "$(property MainPID)"
   eventually restarted 1
   expect_jobs

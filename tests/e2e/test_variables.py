@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from harness.daemon import run_to_exit
+from harness.handover import hand_over
 from harness.programs import RELEASE, SANITIZED
 from harness.waiting import PATIENCE
 
@@ -173,3 +174,12 @@ def test_a_reload_reads_the_file_below_the_variables(start_with, config):
     daemon.wait_for_log("need a restart: max-job-size\n")
     tube = daemon.connect().stats_tube("a")
     assert (tube["max-jobs"], tube["jitter"]) == (2, 1)
+
+
+def test_a_handover_keeps_the_variables_above_the_file_that_it_reads_afresh(start_with, config):
+    daemon = start_with(named(ANY_PORT | {"config": config(""), "max_tubes": 20}))
+    client = daemon.connect()
+    config("max-tubes = 30\nmax-job-size = 5")
+    hand_over(daemon)
+    stats = client.stats()
+    assert (stats["max-tubes"], stats["max-job-size"]) == (20, 5)
