@@ -71,7 +71,8 @@ std::string Marks::word_for(const Mark& mark) const {
 std::optional<Mark> Marks::read(std::string_view word) const {
   std::string_view rest = word;
   const Mark mark{JobId{take_hex(rest)}, take_hex(rest), take_time(rest), take_time(rest)};
-  return word == word_for(mark) ? std::optional(adopt(mark)) : std::nullopt;
+  return word == word_for(mark) && mark.time >= revoked_before_ ? std::optional(adopt(mark))
+                                                                : std::nullopt;
 }
 
 }  // namespace haricot::storage

@@ -51,6 +51,10 @@ class Marks {
   /// For a mark that comes from the log.
   Mark adopt(Mark mark) const;
 
+  /// No mark that has been given so far is read any more. For a restore, whose jobs would pass for
+  /// having been there at such a mark.
+  void revoke() { revoked_before_ = queue_.now(); }
+
   /// The present moment. It moves the queue's clock on, so that all that follows is later.
   std::string issue() const;
 
@@ -63,6 +67,7 @@ class Marks {
   Queue& queue_;
   /// Random. It goes into each word's checksum.
   std::string origin_;
+  TimePoint revoked_before_ = TimePoint::min();
   /// Earlier marks are inherited.
   TimePoint since_ = TimePoint::min();
 };

@@ -21,6 +21,10 @@ class Snapshot {
 
   /// Looks at about `steps` tubes or jobs, tubes first. True when all has been given.
   bool run(const Queue& queue, std::size_t steps, const Sink& sink);
+  /// Whether a job with this id, if there is one then, will be in a later slice.
+  bool has_yet_to_reach(JobId id) const {
+    return id != JobId{} && id >= next_id_ && id <= last_id_;
+  }
 
  private:
   enum class Phase : std::uint8_t { start, tubes, jobs };

@@ -41,6 +41,10 @@ void Feed::add_from_snapshot(const storage::Change& change) {
 }
 
 void Feed::follow(const storage::Journal::Entry& entry) noexcept {
+  // The snapshot will give that job as it then is. One that a restore adds must not come twice.
+  if (!snapshot_is_over_ && snapshot_.has_yet_to_reach(subject_of(entry.change))) {
+    return;
+  }
   if (frames_.size() > max_lag_ + largest_body_) {
     return give_up();
   }

@@ -40,6 +40,7 @@ Restore::Restore(std::uint64_t id, Engine& engine)
 
 /// Runs a call's work, and sees to what follows from a fault.
 Result Restore::guarded(auto work) {
+  context_.revoke_marks();
   Result result = BackupFault::max_memory;
   try {
     result = work();

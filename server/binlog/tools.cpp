@@ -29,6 +29,9 @@ void print_jobs(const storage::Queue& queue) {
     }
   }
   fmt::print("{} jobs in all; those that were reserved count as ready\n", queue.census().jobs);
+  if (queue.suspension().restoring()) {
+    fmt::print("they are part of an unfinished restore, and will not be delivered\n");
+  }
 }
 
 void print_findings(const binlog::Disk& disk, const binlog::Inspection& found) {

@@ -84,6 +84,7 @@ class Context {
   const Limits& limits() const { return limits_; }
   const ServerCounts& counts() const { return counts_; }
   const storage::Marks& marks() const { return marks_; }
+  void revoke_marks() { marks_.revoke(); }
   /// Null on a server that stands alone.
   Cluster* cluster() const { return cluster_; }
   void join(Cluster* cluster) { cluster_ = cluster; }

@@ -34,8 +34,8 @@ Problem no_job(const Call& call) {
 
 Problem unknown_mark() {
   return {fault::unknown_mark,
-          "the mark is from before a restart, or from another server. Nothing was changed: look at "
-          "the jobs again"};
+          "the mark is from before a restart or a restore, or from another server. Nothing was "
+          "changed: look at the jobs again"};
 }
 
 /// The API also knows the tubes that have lately vanished, as empty ones.

@@ -1,4 +1,6 @@
 // Restoring: what a server does until the restore is whole, and all that can cut one short.
+#include <cstring>
+
 #include "tests/backup/whole_server.hpp"
 
 namespace haricot::test {
@@ -99,6 +101,29 @@ TEST_F(Restores, ASecondRestoreEndsTheFirstAndDiscardsItsPartInSlices) {
   EXPECT_THAT(other.reply(), testing::StartsWith("STARTED"));
   EXPECT_EQ(client().write(id, first), "REFUSED unknown-id");
   EXPECT_EQ(other.restore(backup_of(2, 1)), "RESTORED 2");
+}
+
+TEST_F(Restores, AMarkFromBeforeItsEndIsUnknown) {
+  const std::string file = backup_of(60, 10'000);
+  const auto take_mark = [&] { return client()("mark").substr(std::strlen("MARKED ")); };
+  const std::string id = restore_half(file);
+  const std::string early = take_mark();
+  client().write(id, file);
+  client()("restore-end " + id);
+  EXPECT_EQ(client()("flush-tube default ready mark=" + early), "UNKNOWN_MARK");
+  EXPECT_EQ(client()("flush-tube default ready mark=" + take_mark()), "FLUSHED 60");
+}
+
+TEST_F(Restores, AFeedThatBeganMeanwhileGivesEachJobOnce) {
+  const std::string file = backup_of(60, 10'000);
+  const std::string id = restore_half(file);
+  binlog::FrameQueue frames;
+  std::uint64_t given = 0;
+  binlog::Feed feed(queue(), frames, {}, 1 << 20,
+                    [&](const storage::JobImage&, storage::Location) { ++given; });
+  client().write(id, file);
+  EXPECT_TRUE(feed.fill(1 << 20));
+  EXPECT_EQ(given, 60U);
 }
 
 TEST_F(Restores, APieceIsAppliedInSlices) {

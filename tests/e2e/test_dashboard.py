@@ -156,6 +156,14 @@ def a_vanished_tube_keeps_its_page(browser, web):
     assert browser.find('//div[dt="Deletes"]/dd').text == "1"
 
 
+def a_pause_of_all_and_a_restore_show(browser, web):
+    web.post("server/pause")
+    web.post("restores")
+    browser.driver.get(web.url)
+    browser.wait_for("a restore is unfinished")
+    browser.wait_for("All tubes are paused.")
+
+
 def test_the_dashboard(start_web, cleanup, tmp_path):
     web, browser = start_web(), Browser()
     cleanup.callback(browser.driver.quit)
@@ -167,6 +175,8 @@ def test_the_dashboard(start_web, cleanup, tmp_path):
 
     web.daemon.stop()
     browser.wait_for("The server does not answer")
+
+    a_pause_of_all_and_a_restore_show(browser, start_web())
 
     (tmp_path / "token").write_text("0123456789abcdef")
     guarded = start_web("--http-token-file", tmp_path / "token", "--http-read-only")
