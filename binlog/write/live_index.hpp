@@ -43,6 +43,7 @@ class LiveIndex {
   /// For one that no job has, or will have.
   void drop_body(StoredBodies::Body& body);
   StoredBodies& bodies() { return bodies_; }
+  const StoredBodies& bodies() const { return bodies_; }
 
   /// Whether a job's record names this block in place of holding it.
   bool is_in_parts(const storage::SharedBody* block) const;

@@ -23,7 +23,7 @@ Log::Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage:
       writer_.add_unsynced(checkpoint().synced.segment + i);
     }
     appender_.count_on_from(progress->appended);
-    syncer_.count_on_from(progress->synced, progress->sync_required);
+    syncer_.count_on_from(progress->synced, progress->sync_required, queue.now());
     compactor_.count_on_from(progress->records_moved);
   }
 }

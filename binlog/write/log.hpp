@@ -60,6 +60,7 @@ class Log final : public storage::Journal {
 
   const LogSettings& settings() const { return settings_; }
   LogFigures figures() const;
+  const LiveIndex& index() const { return live_; }
   std::uint32_t segment_of(const storage::Job& job) const {
     return live_.segment_of(job.location());
   }

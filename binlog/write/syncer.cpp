@@ -34,6 +34,19 @@ void Syncer::finish(const SyncTask& task) {
   synced_ = begun_;
 }
 
+// That process's clock was running for what it has left, so the sync cannot wait for a new one. And
+// it may have had another interval than this one.
+void Syncer::count_on_from(Sequence synced, Sequence required, storage::TimePoint now) {
+  begun_ = synced_ = synced;
+  required_ = required;
+  if (appender_.appended() > synced) {
+    deadline_ = now;
+  }
+  if (required == 0) {
+    require_sync();
+  }
+}
+
 void Syncer::store_stage(Checkpoint::Stage stage, std::uint32_t fingerprint) {
   checkpoint_.stage = stage;
   checkpoint_.fingerprint = fingerprint;

@@ -31,11 +31,8 @@ class Syncer {
 
   SyncTask begin();
   void finish(const SyncTask& task);
-  /// Owes the syncs that another process has left undone.
-  void count_on_from(Sequence synced, Sequence required) {
-    begun_ = synced_ = synced;
-    required_ = required;
-  }
+  /// Owes the syncs that another process has left undone. The appender must have its count.
+  void count_on_from(Sequence synced, Sequence required, storage::TimePoint now);
 
   /// While a task is out, it belongs to that task.
   CheckpointFile& file() { return file_; }
