@@ -54,6 +54,8 @@ class Session final : public Requester, private storage::Worker {
 
   /// The session can go on all the same.
   SessionImage image();
+  /// About how many bytes of requests and replies that would have.
+  std::size_t buffered() const { return buffered_; }
 
   /// Fills `pieces` with what may be sent now, and returns how many it used.
   std::size_t output(std::span<std::string_view> pieces) const;

@@ -1,6 +1,6 @@
 add_subdirectory(state)
 
 add_library(haricot-handover STATIC
-  attempt.cpp child.cpp conditions.cpp conduit.cpp held_signals.cpp predecessor.cpp successor.cpp)
+  attempt.cpp child.cpp conduit.cpp held_signals.cpp predecessor.cpp successor.cpp)
 target_link_libraries(haricot-handover
   PUBLIC haricot-cluster haricot-handover-state haricot-net PRIVATE spdlog::spdlog)

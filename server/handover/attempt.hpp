@@ -37,6 +37,7 @@ class Attempt {
   enum class Phase : std::uint8_t {
     offered,
     loading,
+    awaiting_small_buffers,
     closing_channels,
     stepping_down,
     ready_to_pause,
@@ -47,6 +48,10 @@ class Attempt {
   void offer();
   void enter(Phase phase);
   void hear();
+  void hold_clients_back(QueueSender& sender);
+  /// Of half-sent requests and unsent replies, on the connections that will be handed over.
+  std::uint64_t buffered_bytes() const;
+  void await_small_buffers();
   void prepare_to_pause();
   void check_time() const;
   void send_connections();
@@ -55,6 +60,9 @@ class Attempt {
   Conduit conduit_;
   StreamStart stream_;
   std::optional<QueueSender> sender_;
+  /// At most so many of the unsent bytes are changes. They are what is added between two runs.
+  std::uint64_t lag_ = 0;
+  std::uint64_t unsent_after_run_ = 0;
 
   Phase phase_ = Phase::offered;
   storage::TimePoint phase_began_;

@@ -83,7 +83,7 @@ bool Conduit::send_descriptors(std::span<const int> descriptors, storage::Millis
     send();
     if (outgoing_.empty() && try_to_send(batch, carrier.front())) {
       descriptors = descriptors.subspan(batch.size());
-    } else if (!await(POLLOUT, patience)) {
+    } else if (!await_room(patience)) {
       return false;
     }
   }
@@ -145,6 +145,10 @@ bool Conduit::read() {
 
 bool Conduit::wait(storage::Millis patience) const {
   return !unread_.empty() || await(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT, patience);
+}
+
+bool Conduit::await_room(storage::Millis patience) const {
+  return await(POLLOUT, patience);
 }
 
 // A signal ends the wait early, and the caller just tries again.

@@ -8,8 +8,8 @@
 
 namespace haricot::server::handover {
 
-/// Only `wait` and `send_descriptors` block. If the other process has gone, what is sent is
-/// dropped, so that its last words can still be read.
+/// Only `wait`, `await_room` and `send_descriptors` block. If the other process has gone, what is
+/// sent is dropped, so that its last words can still be read.
 class Conduit {
  public:
   /// It owns the descriptor.
@@ -42,6 +42,7 @@ class Conduit {
 
   /// Until there is something to receive, or room for what is outgoing. False after `patience`.
   bool wait(storage::Millis patience) const;
+  bool await_room(storage::Millis patience) const;
 
  private:
   bool try_to_send(std::span<const int> descriptors, std::string_view bytes);

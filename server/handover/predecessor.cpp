@@ -4,8 +4,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "server/handover/conditions.hpp"
 #include "server/handover/held_signals.hpp"
+#include "server/handover/state/conditions.hpp"
 #include "server/process/logging.hpp"
 #include "server/process/systemd.hpp"
 

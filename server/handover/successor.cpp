@@ -8,8 +8,8 @@
 #include <spdlog/spdlog.h>
 
 #include "server/handover/child.hpp"
-#include "server/handover/conditions.hpp"
 #include "server/handover/held_signals.hpp"
+#include "server/handover/state/conditions.hpp"
 #include "server/process/key_files.hpp"
 #include "server/process/logging.hpp"
 

@@ -5,9 +5,6 @@
 namespace haricot::server::handover {
 namespace {
 
-/// About what the socket takes at once.
-constexpr std::uint64_t snapshot_ahead = 256 * 1024;
-
 /// Some seconds of changes, at the highest rates.
 constexpr std::uint64_t longest_lag = 256U << 20;
 
@@ -54,8 +51,8 @@ void QueueSender::note_move(const storage::Job& job) noexcept {
   }
 }
 
-bool QueueSender::run() {
-  if (feed_.fill(snapshot_ahead) && !std::exchange(has_caught_up_, true)) {
+bool QueueSender::run(std::uint64_t ahead) {
+  if (feed_.fill(ahead) && !std::exchange(has_caught_up_, true)) {
     frames_.add(kind::caught_up);
   }
   if (feed_.is_overrun() || lost_a_move_) {

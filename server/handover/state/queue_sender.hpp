@@ -11,6 +11,9 @@ namespace haricot::server::handover {
 
 class QueueSender {
  public:
+  /// About what the socket takes at once.
+  static constexpr std::uint64_t usual_ahead = 256 * 1024;
+
   /// It may be taken some time before the sender is made. `binlog` is null without one.
   static StreamStart start_of(const Engine& engine, BinlogDurability* binlog);
 
@@ -20,9 +23,9 @@ class QueueSender {
   QueueSender& operator=(const QueueSender&) = delete;
   ~QueueSender();
 
-  /// Adds a slice of the snapshot, unless enough is waiting to be sent. True once all of it has
-  /// been added. Throws `Failure` if the frames have piled up.
-  bool run();
+  /// Adds a slice of the snapshot, unless `ahead` bytes are waiting to be sent. True once all of it
+  /// has been added. Throws `Failure` if the frames have piled up.
+  bool run(std::uint64_t ahead = usual_ahead);
 
   /// In the pause, while no task is out: first each connection, and then the rest. The engine can
   /// go on all the same.

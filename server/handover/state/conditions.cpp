@@ -1,4 +1,4 @@
-#include "server/handover/conditions.hpp"
+#include "server/handover/state/conditions.hpp"
 
 #include <unistd.h>
 
