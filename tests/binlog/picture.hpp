@@ -19,6 +19,8 @@ class Portrait {
   /// As it should be after a start at this wall time. Empty if there should be nothing.
   std::string at(std::int64_t wall) const { return wall < deadline_ ? before_ : after_; }
 
+  bool operator==(const Portrait&) const = default;
+
  private:
   std::int64_t deadline_ = 0;
   std::string before_;

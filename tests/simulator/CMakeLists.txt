@@ -1,5 +1,6 @@
-add_executable(haricot-simulator actor.cpp history.cpp main.cpp simulation.cpp)
-target_link_libraries(haricot-simulator PRIVATE haricot-server-binlog haricot-test-disk spdlog::spdlog)
+add_executable(haricot-simulator actor.cpp handover.cpp history.cpp main.cpp simulation.cpp)
+target_link_libraries(haricot-simulator
+  PRIVATE haricot-handover-state haricot-test-disk spdlog::spdlog)
 
 foreach(first 0 100 200)
   add_test(NAME Simulator.HundredSeedsFrom${first} COMMAND haricot-simulator ${first} 100)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
+#include "server/engine/session_image.hpp"
 
 namespace haricot::test {
 namespace {
@@ -21,7 +22,10 @@ bool is_deletion(const Change& change) {
 }  // namespace
 
 Actor::Actor(server::Engine& engine, Stage& stage)
-    : queue_(engine.queue()), stage_(stage), dice_(stage.dice), session_(engine, *this) {
+    : queue_(&engine.queue()),
+      stage_(stage),
+      dice_(stage.dice),
+      session_(std::make_unique<server::Session>(engine, static_cast<Stream&>(*this))) {
   ask("watch a");
   ask("watch b");
 }
@@ -47,6 +51,25 @@ void Actor::send_random_commands() {
   send();
 }
 
+void Actor::catch_up() {
+  if (has_unread_) {
+    resume();
+  }
+  if (!requests_.empty()) {
+    send();
+  }
+}
+
+std::unique_ptr<server::Session> Actor::resumed(server::Engine& engine,
+                                                server::SessionImage image) {
+  return std::make_unique<server::Session>(engine, static_cast<Stream&>(*this), std::move(image));
+}
+
+void Actor::move_to(storage::Queue& queue, std::unique_ptr<server::Session> session) {
+  queue_ = &queue;
+  session_ = std::move(session);
+}
+
 void Actor::finish_off(JobId id) {
   ask_to_reserve(fmt::format("reserve-job {}", number(id)));
   ask_to_delete(id);
@@ -57,6 +80,20 @@ void Actor::put(std::size_t size) {
   ask(fmt::format("put-with {} tube=last\r\n{}", size, std::string(size, 'x')),
       [](std::string_view word, auto) { require(word == "INSERTED", "puts did not resume"); });
   send();
+}
+
+void Actor::lay_in_stock() {
+  for (int count = 0; count < 600; ++count) {
+    ask("put-with 0 tube=stock state=buried\r\n");
+  }
+  send();
+}
+
+void Actor::sweep_stock() {
+  if (unanswered_.empty()) {
+    ask(dice_.pick({"kick-tube stock buried", "flush-tube stock all"}));
+    send();
+  }
 }
 
 void Actor::ask_to_put(std::size_t size) {
@@ -135,7 +172,7 @@ void Actor::ask_about_any_job() {
   } else if (roll == 2) {
     ask(fmt::format("kick-job {}", number(id)), on_count(id, "KICKED", &Counters::kicks));
   } else {
-    const bool was_put = id <= queue_.highest_id();
+    const bool was_put = id <= queue_->highest_id();
     ask(fmt::format("peek {}", number(id)), [this, id, was_put](std::string_view word, auto) {
       if (word == "FOUND" || was_put) {
         stage_.history.acknowledge(name_of(id), word == "FOUND" ? is_put : is_deletion);
@@ -156,7 +193,7 @@ void Actor::ask_about_tube() {
     };
   };
   const std::uint32_t unique = ++stage_.serial;
-  const std::uint64_t roll = dice_.below(7);
+  const std::uint64_t roll = dice_.below(8);
   if (roll < 2) {
     ask(fmt::format("configure-tube {} max-jobs={}{}", tube, 100'000 + unique, any_rule()),
         on_label("CONFIGURED", fmt::format("max-jobs={};", 100'000 + unique)));
@@ -170,6 +207,8 @@ void Actor::ask_about_tube() {
     ask(fmt::format("pause-tube {} {}", tube, seconds),
         seconds > 0 ? on_label("PAUSED", fmt::format("pause={};", seconds)) : Reaction());
   } else if (roll == 4) {
+    ask(fmt::format("pause-all {}", dice_.pick({0, 0, 1})));
+  } else if (roll == 5) {
     ask(fmt::format("flush-tube {} {}", tube, dice_.pick({"all", "buried", "ready older-than=1"})));
   } else {
     ask(fmt::format("kick-tube {} {}", tube, dice_.pick({"buried", "delayed limit=3"})));
@@ -178,7 +217,7 @@ void Actor::ask_about_tube() {
 
 Actor::Reaction Actor::on_count(JobId id, std::string_view success,
                                 std::uint32_t Counters::* counter) {
-  const storage::Job* job = queue_.find_job(id);
+  const storage::Job* job = queue_->find_job(id);
   const std::uint32_t before = job != nullptr ? job->counters().*counter : 0;
   return [this, id, success, counter, before](std::string_view word, auto) {
     if (word == success) {
@@ -189,8 +228,8 @@ Actor::Reaction Actor::on_count(JobId id, std::string_view success,
 }
 
 JobId Actor::any_id() {
-  const JobId id{dice_.below(number(queue_.highest_id()) + 2)};
-  const storage::Job* job = queue_.find_job_from(id);
+  const JobId id{dice_.below(number(queue_->highest_id()) + 2)};
+  const storage::Job* job = queue_->find_job_from(id);
   return job != nullptr && !dice_.one_in(4) ? job->id() : id;
 }
 
@@ -209,14 +248,20 @@ void Actor::ask(const std::string& request, Reaction reaction) {
 }
 
 void Actor::send() {
-  session_.receive(std::exchange(requests_, ""));
+  const bool keeps_some = stage_.is_slow && dice_.one_in(3);
+  const std::size_t size = keeps_some ? 1 + dice_.below(requests_.size()) : requests_.size();
+  const std::string bytes = requests_.substr(0, size);
+  requests_.erase(0, size);
+  session_->receive(bytes);
 }
 
 void Actor::resume() {
   std::array<std::string_view, 1> piece;
-  while (session_.output(piece) > 0) {
-    replies_ += piece[0];
-    session_.sent(piece[0].size());
+  for (has_unread_ = false; !has_unread_ && session_->output(piece) > 0;) {
+    has_unread_ = stage_.is_slow && dice_.one_in(3);
+    const std::size_t size = has_unread_ ? dice_.below(piece[0].size()) : piece[0].size();
+    replies_ += piece[0].substr(0, size);
+    session_->sent(size);
   }
   while (take_reply()) {
   }
@@ -231,7 +276,11 @@ bool Actor::take_reply() {
   const std::string word(protocol::take_word(line));
   const auto first = protocol::parse_number<std::uint64_t>(protocol::take_word(line));
   const auto body_size = protocol::parse_number<std::size_t>(protocol::take_word(line));
-  replies_.erase(0, line_end + 2 + (body_size ? *body_size + 2 : 0));
+  const std::size_t size = line_end + 2 + (body_size ? *body_size + 2 : 0);
+  if (replies_.size() < size) {
+    return false;
+  }
+  replies_.erase(0, size);
   require(!unanswered_.empty() && word != "BAD_FORMAT", "an unexpected " + word);
   const Reaction reaction = std::move(unanswered_.front());
   unanswered_.pop_front();

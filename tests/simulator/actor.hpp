@@ -16,6 +16,8 @@ struct Stage {
   std::size_t largest_body = 0;
   /// Out of 100 commands.
   std::size_t put_share = 0;
+  /// Actors may keep back the end of what they send, and leave replies unread.
+  bool is_slow = false;
   /// Makes bodies, texts and settings unique.
   std::uint32_t serial = 0;
   std::uint64_t acknowledged_puts = 0;
@@ -31,11 +33,25 @@ class Actor final : private server::Stream {
   /// Reserves and deletes this job.
   void finish_off(storage::JobId id);
   void put(std::size_t size);
+  /// Puts more jobs than a sweep takes in one turn.
+  void lay_in_stock();
+  /// Kicks or flushes those, unless it is still waiting for replies.
+  void sweep_stock();
 
-  /// It has had all its replies, or waits in a reserve.
+  /// Reads and sends what it has been too slow for.
+  void catch_up();
+
+  /// It has had all its replies, or waits in a reserve, or has only itself to blame.
   bool is_served() const {
-    return unanswered_.empty() || !requests_.empty() || session_.is_waiting();
+    return unanswered_.empty() || !requests_.empty() || session_->is_waiting() || has_unread_;
   }
+
+  // For a handover
+
+  server::Session& session() { return *session_; }
+  /// A session for this actor in another process. It must get no turn before `move_to`.
+  std::unique_ptr<server::Session> resumed(server::Engine& engine, server::SessionImage image);
+  void move_to(storage::Queue& queue, std::unique_ptr<server::Session> session);
 
  private:
   /// Hears a reply's status word, and its first number.
@@ -61,14 +77,15 @@ class Actor final : private server::Stream {
   std::string any_tube();
   std::string any_rule();
 
-  storage::Queue& queue_;
+  storage::Queue* queue_;
   Stage& stage_;
   Dice& dice_;
-  server::Session session_;
+  std::unique_ptr<server::Session> session_;
 
   std::string requests_;
   std::deque<Reaction> unanswered_;
   std::string replies_;
+  bool has_unread_ = false;
   std::vector<storage::JobId> held_;
 };
 

@@ -13,8 +13,6 @@ void require(bool holds, const std::string& what) {
 }
 
 void History::begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock) {
-  queue_ = &queue;
-  log_ = &log;
   clock_ = clock;
   start_ = portraits_of(queue, clock);
   highest_at_start_ = queue.highest_id();
@@ -24,6 +22,12 @@ void History::begin(storage::Queue& queue, storage::Journal& log, storage::WallC
   const auto apply = [&](const storage::Change& change) { copy_->apply(change); };
   for (storage::Snapshot snapshot(queue); !snapshot.run(queue, SIZE_MAX, apply);) {
   }
+  follow(queue, log);
+}
+
+void History::follow(storage::Queue& queue, storage::Journal& log) {
+  queue_ = &queue;
+  log_ = &log;
   queue.report_to(*this);
 }
 

@@ -33,6 +33,8 @@ class History final : public storage::Journal {
 
   /// Starts afresh from what a start has brought back.
   void begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock);
+  /// Goes on with another process's queue, after a handover.
+  void follow(storage::Queue& queue, storage::Journal& log);
 
   /// A reply has shown the first change to `name` that `shows` accepts. If there is none, it was
   /// before the last start.

@@ -25,6 +25,12 @@ int main(int argc, char** argv) {
         "power cuts, {} disk errors), {} torn tails, {} records moved, {} upgrades from format 1\n",
         *count, seen.acknowledged_puts, seen.refused_puts, seen.crashes, seen.crashes_in_recovery,
         seen.power_cuts, seen.disk_errors, seen.torn_tails, seen.records_moved, seen.upgrades);
+    fmt::print(
+        "Also {} handovers and {} given up in the pause, with {} held replies, {} unread requests, "
+        "{} waiting workers, {} sweeps, {} syncs owed, {} logs with bodies in parts, {} full "
+        "logs\n",
+        seen.handovers, seen.handovers_given_up, seen.held_replies, seen.unread_requests,
+        seen.waiting_workers, seen.sweeps, seen.syncs_owed, seen.bodies_in_parts, seen.full_logs);
   } catch (const std::exception& failure) {
     std::printf("seed %llu failed: %s\n", static_cast<unsigned long long>(seed), failure.what());
     return 1;

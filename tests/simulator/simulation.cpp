@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "binlog/recover/open.hpp"
-#include "server/binlog/durability.hpp"
 #include "tests/binlog/format_1_log.hpp"
-#include "tests/simulator/actor.hpp"
+#include "tests/simulator/handover.hpp"
 
 namespace haricot::test {
 namespace {
@@ -27,20 +26,6 @@ class Format1Durability final : public server::MemoryDurability {
 
  private:
   Format1Log& log_;
-};
-
-/// All that dies with the process.
-struct Process {
-  explicit Process(TimePoint now, std::uint32_t seed) : queue(now, seed) {}
-
-  storage::Queue queue;
-  std::unique_ptr<server::Durability> durability;
-  /// Null in a life in format 1.
-  const binlog::Log* log = nullptr;
-  std::unique_ptr<server::Engine> engine;
-  std::array<std::unique_ptr<Actor>, 4> actors;
-  server::BlockingTask* task = nullptr;
-  bool task_has_run = false;
 };
 
 class Simulation {
@@ -102,14 +87,17 @@ class Simulation {
     }
   }
 
+  binlog::LogSettings any_settings() {
+    return {dice_.pick({4096U, 4096U, 8192U, largest_segment}),
+            dice_.pick<std::optional<Millis>>({Millis(0), Millis(0), Millis(50), std::nullopt})};
+  }
+
   void recover() {
     // The monotonic clock starts anywhere; the wall clock has run on.
     const std::int64_t wall = clock_.to_wall(now_) + dice_.pick({0, 1, 1'500'000'000});
     now_ = TimePoint(Seconds(dice_.below(5000)));
     clock_.offset = storage::Duration(wall) - now_.time_since_epoch();
-    const binlog::LogSettings settings{
-        dice_.pick({4096U, 4096U, 8192U, largest_segment}),
-        dice_.pick<std::optional<Millis>>({Millis(0), Millis(0), Millis(50), std::nullopt})};
+    const binlog::LogSettings settings = any_settings();
 
     process_ = std::make_unique<Process>(now_, static_cast<std::uint32_t>(dice_.below(1000)));
     binlog::Opened opened = binlog::open_log(
@@ -121,17 +109,13 @@ class Simulation {
     require(!opened.torn_tail || !all_synced_, "a log that was all synced has a torn tail");
     all_synced_ = true;
     coverage_.upgrades += opened.upgraded_from ? 1 : 0;
-    process_->log = opened.log.get();
     stage_.history.check(process_->queue, clock_);
-    serve(std::make_unique<server::BinlogDurability>(std::move(opened.log)));
+    serve(std::move(opened.log));
   }
 
-  void serve(std::unique_ptr<server::Durability> durability) {
-    Process& process = *process_;
-    process.durability = std::move(durability);
-    process.engine =
-        std::make_unique<server::Engine>(process.queue, *process.durability, server::Limits());
-    stage_.history.begin(process.queue, *process.durability, clock_);
+  void serve(auto storage) {
+    process_->start_engine(std::move(storage));
+    stage_.history.begin(process_->queue, *process_->durability, clock_);
   }
 
   /// Leaves the files of an older release that was killed, lost power or ran out of disk.
@@ -163,13 +147,23 @@ class Simulation {
 
   void live() {
     stage_.put_share = dice_.pick<std::size_t>({5, 25, 60});
+    const bool hands_over = dice_.one_in(2);
+    if (hands_over && dice_.one_in(8)) {
+      all_synced_ = false;
+      event([&] { connected(process_->actors[0]).lay_in_stock(); });
+      come_to_rest();
+    }
     if (dice_.one_in(2)) {
       plan_fault(dice_.pick<std::size_t>({30, 300}));
     }
     for (std::uint64_t steps = dice_.one_in(6) ? 0 : dice_.below(400); steps > 0; --steps) {
       all_synced_ = false;
       step();
+      if (hands_over && step_handover() && dice_.one_in(6)) {
+        steps = 1 + dice_.below(8);
+      }
     }
+    end_handover();
     stage_.history.check_changes();
     if (dice_.one_in(8)) {
       finish_task();
@@ -197,6 +191,45 @@ class Simulation {
       disk_.set_capacity(dice_.one_in(3) ? free_disk_
                                          : disk_.used() + dice_.pick({0U, 0U, 5000U, 40000U}));
     }
+  }
+
+  /// True if that has brought a new process.
+  bool step_handover() {
+    if (!handover_ && dice_.one_in(10)) {
+      handover_.emplace(*process_, dice_);
+      stage_.is_slow = dice_.one_in(2);
+    }
+    if (!handover_ || !handover_->advance() || !dice_.one_in(3)) {
+      return false;
+    }
+    for (const auto& actor : process_->actors) {
+      if (actor && process_->queue.find_tube("stock") != nullptr) {
+        event([&] { actor->sweep_stock(); });
+      }
+    }
+    finish_task();
+    const binlog::LogSettings settings =
+        dice_.one_in(4) ? any_settings() : process_->log->settings();
+    handover_->pause(disk_, {settings, clock_}, now_, coverage_);
+    const bool succeeds = !dice_.one_in(5);
+    ++(succeeds ? coverage_.handovers : coverage_.handovers_given_up);
+    if (succeeds) {
+      std::unique_ptr<Process> successor = handover_->go();
+      handover_.reset();
+      process_ = std::move(successor);
+      stage_.history.follow(process_->queue, *process_->durability);
+    }
+    end_handover();
+    turn();
+    for (const auto& actor : process_->actors) {
+      event([&] { actor ? actor->catch_up() : void(); });
+    }
+    return succeeds;
+  }
+
+  void end_handover() {
+    handover_.reset();
+    stage_.is_slow = false;
   }
 
   Actor& connected(std::unique_ptr<Actor>& actor) {
@@ -275,11 +308,12 @@ class Simulation {
 
   void crash(bool mid_call) {
     ++coverage_.crashes;
+    end_handover();
     std::uint32_t synced_segment = 0;
     if (process_->engine) {
       synced_segment = process_->log->checkpoint().synced.segment;
       coverage_.records_moved += process_->log->figures().records_moved;
-      const std::optional<Millis> interval = process_->log->settings().sync_interval;
+      const std::optional<Millis> interval = process_->promised_interval();
       safe_until_ = interval ? now_ - *interval : TimePoint::min();
     }
     process_.reset();
@@ -357,6 +391,7 @@ class Simulation {
   bool all_synced_ = false;
   std::string torn_copy_;
   std::unique_ptr<Process> process_;
+  std::optional<Handover> handover_;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
 // One seeded life of a server: the real queue, sessions, commit gate and binlog over a simulated
-// disk, with random clients, crashes and sync modes.
+// disk, with random clients, crashes, handovers and sync modes.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,17 @@ struct Coverage {
   std::uint64_t records_moved = 0;
   /// Starts that moved a log from format 1.
   std::uint64_t upgrades = 0;
+
+  std::uint64_t handovers = 0;
+  std::uint64_t handovers_given_up = 0;
+  /// What their pauses have met.
+  std::uint64_t held_replies = 0;
+  std::uint64_t unread_requests = 0;
+  std::uint64_t waiting_workers = 0;
+  std::uint64_t sweeps = 0;
+  std::uint64_t syncs_owed = 0;
+  std::uint64_t bodies_in_parts = 0;
+  std::uint64_t full_logs = 0;
 };
 
 /// Throws if a promise is broken. The same seed gives the same run.

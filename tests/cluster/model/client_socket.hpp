@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/engine/session.hpp"
+#include "server/engine/session_image.hpp"
 #include "tests/cluster/model/simulated_link.hpp"
 
 namespace haricot::test {
@@ -12,6 +13,14 @@ class ClientSocket final : private server::Stream {
       : link_(std::move(link)) {
     session_.emplace(engine, static_cast<Stream&>(*this));
   }
+
+  /// Takes the link of another process's socket.
+  ClientSocket(server::Engine& engine, ClientSocket& earlier, server::SessionImage image)
+      : link_(std::move(earlier.link_)), input_ended_(image.input_ended) {
+    session_.emplace(engine, static_cast<Stream&>(*this), std::move(image));
+  }
+
+  server::SessionImage image() { return session_->image(); }
 
   bool is_closed() const { return !session_; }
   bool has_input() const {

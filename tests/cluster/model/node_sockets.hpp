@@ -7,8 +7,9 @@ namespace haricot::test {
 
 class NodeSockets final : public etcd::Members, public server::cluster::Network {
  public:
-  NodeSockets(SimulatedCluster& cluster, const SimulatedNode& node)
-      : cluster_(cluster), node_(node) {}
+  NodeSockets(SimulatedCluster& cluster, const SimulatedNode& node,
+              std::shared_ptr<SocketOwner> process)
+      : owner(std::move(process)), cluster_(cluster), node_(node) {}
 
   std::size_t size() const override { return SimulatedEtcd::size; }
   std::string name(std::size_t member) const override {
@@ -29,7 +30,7 @@ class NodeSockets final : public etcd::Members, public server::cluster::Network 
                                 [&peer] { return peer.peer_port(); }});
   }
 
-  std::shared_ptr<SocketOwner> owner = std::make_shared<SocketOwner>();
+  std::shared_ptr<SocketOwner> owner;
   Port peer_port{owner};
   Port client_port{owner};
 

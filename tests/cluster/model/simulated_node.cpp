@@ -1,15 +1,14 @@
 #include "tests/cluster/model/simulated_node.hpp"
 
-#include <list>
-
-#include "tests/cluster/model/client_socket.hpp"
 #include "tests/cluster/model/log_diversion.hpp"
-#include "tests/cluster/model/node_sockets.hpp"
+#include "tests/cluster/model/node_handover.hpp"
 
 namespace haricot::test {
 namespace {
 
 constexpr Time longest_stop = 5s;
+constexpr Time longest_handover = 10s;
+constexpr Time longest_handover_pause = 50ms;
 constexpr Time longest_turn = 100us;
 /// About a second of turns, each due at once, with nothing arriving.
 constexpr std::size_t busy_loop_turns = 20'000;
@@ -21,31 +20,6 @@ LogDiversion log_to(SimulatedNode& node, Timeline& timeline) {
 }
 
 }  // namespace
-
-/// All that dies with the process.
-struct SimulatedNode::Process {
-  Process(SimulatedCluster& cluster, const SimulatedNode& self)
-      : started(cluster.timeline.now()),
-        origin(between(cluster.timeline.dice, 1s, 100h)),
-        drift(self.drift),
-        sockets(cluster, self),
-        queue(origin),
-        front(queue, durability, self.limits) {}
-
-  Time started;
-  storage::TimePoint origin;
-  std::int64_t drift;
-  NodeSockets sockets;
-  storage::Queue queue;
-  server::MemoryDurability durability;
-  server::Engine front;
-  std::optional<server::cluster::Node> node;
-  std::list<ClientSocket> clients;
-  /// When it exits at the latest, once it has been asked to stop.
-  std::optional<Time> stop_by;
-  bool is_stopping = false;
-  std::size_t busy_turns = 0;
-};
 
 SimulatedNode::SimulatedNode(SimulatedCluster& cluster, std::size_t number)
     : index(number),
@@ -65,7 +39,7 @@ void SimulatedNode::start() {
   kill();
   const auto diversion = log_to(*this, timeline_);
   failure.reset();
-  process_ = std::make_unique<Process>(cluster_, *this);
+  process_ = std::make_unique<NodeProcess>(cluster_, *this);
   process_->sockets.owner->wake = [this] { wake(); };
   process_->node.emplace(settings, process_->front, process_->sockets, process_->sockets);
   wake();
@@ -75,6 +49,7 @@ void SimulatedNode::kill() {
   if (process_) {
     const LogDiversion unlogged(nullptr);
     process_->sockets.owner->killed = true;
+    handover_.reset();
     process_.reset();
   }
   frozen_ = false;
@@ -82,6 +57,7 @@ void SimulatedNode::kill() {
 
 void SimulatedNode::stop() {
   if (process_ && !process_->stop_by) {
+    handover_.reset();
     process_->stop_by = timeline_.now() + longest_stop;
     wake();
   }
@@ -94,6 +70,17 @@ void SimulatedNode::freeze() {
 void SimulatedNode::thaw() {
   frozen_ = false;
   wake();
+}
+
+void SimulatedNode::hand_over(bool fails) {
+  if (process_ && !process_->stop_by && !handover_) {
+    auto successor = std::make_unique<NodeProcess>(cluster_, *this, *process_);
+    successor->node.emplace(settings, successor->front, successor->sockets, successor->sockets);
+    handover_ = std::make_unique<NodeHandover>(process_, std::move(successor));
+    handover_fails_ = fails;
+    give_up_at_ = timeline_.now() + longest_handover;
+    wake();
+  }
 }
 
 bool SimulatedNode::leads() const {
@@ -154,8 +141,11 @@ void SimulatedNode::take_turn() {
   if (!process_ || frozen_) {
     return;
   }
+  if (timeline_.now() < paused_until_) {
+    return wake_at(paused_until_);
+  }
   const auto diversion = log_to(*this, timeline_);
-  Process& process = *process_;
+  NodeProcess& process = *process_;
   const storage::TimePoint now = monotonic_now();
   const storage::WallClock clock{wall_clock_at_start + timeline_.now() + skew -
                                  now.time_since_epoch()};
@@ -183,11 +173,33 @@ void SimulatedNode::take_turn() {
   }
   process.front.settle();
   process.clients.remove_if(std::mem_fn(&ClientSocket::is_closed));
+  if (handover_) {
+    go_on_handing_over(now, clock);
+  }
   plan_next_turn();
 }
 
+void SimulatedNode::go_on_handing_over(storage::TimePoint now, storage::WallClock clock) {
+  const bool may_pause = handover_->run_turn(now, clock);
+  if (!may_pause && timeline_.now() < give_up_at_) {
+    const Time left = std::clamp<Time>(std::max(handover_->next_deadline(), now) - now, 1us, 1ms);
+    return wake_at(timeline_.now() + left);
+  }
+  if (may_pause) {
+    paused_until_ = timeline_.now() + between(timeline_.dice, 100us, longest_handover_pause);
+  }
+  const bool succeeds = may_pause && !handover_fails_;
+  if (succeeds) {
+    handover_->pause(now);
+    ++handovers;
+  }
+  timeline_.trace(host, succeeds ? "hands over" : "gives its handover up");
+  handover_.reset();
+  wake();
+}
+
 void SimulatedNode::plan_next_turn() {
-  Process& process = *process_;
+  NodeProcess& process = *process_;
   if (process.stop_by) {
     if (process.node->has_stopped() || timeline_.now() >= *process.stop_by) {
       timeline_.trace(host, process.node->has_stopped() ? "exits" : "gives up and exits");

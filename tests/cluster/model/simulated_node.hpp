@@ -7,7 +7,9 @@
 
 namespace haricot::test {
 
+class NodeHandover;
 class SimulatedCluster;
+struct NodeProcess;
 
 class SimulatedNode {
  public:
@@ -21,9 +23,12 @@ class SimulatedNode {
   void stop();
   void freeze();
   void thaw();
+  /// As by SIGUSR2. If it `fails`, the new process dies in the pause.
+  void hand_over(bool fails = false);
 
   bool is_running() const { return process_ != nullptr; }
   bool is_frozen() const { return frozen_; }
+  bool is_handing_over() const { return handover_ != nullptr; }
   /// Whether it runs, and takes itself for the leader.
   bool leads() const;
   // These three are for a node that is running.
@@ -51,21 +56,26 @@ class SimulatedNode {
   Time skew{0};
 
   std::vector<std::string> log;
+  /// Those that have succeeded, over all its lives.
+  std::size_t handovers = 0;
   /// The text of the `Unusable` that ended its last life, if one did.
   std::optional<std::string> failure;
 
  private:
-  struct Process;
-
   storage::TimePoint monotonic_now() const;
   void wake();
   void wake_at(Time time);
   void take_turn();
+  void go_on_handing_over(storage::TimePoint now, storage::WallClock clock);
   void plan_next_turn();
 
   SimulatedCluster& cluster_;
   Timeline& timeline_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<NodeProcess> process_;
+  std::unique_ptr<NodeHandover> handover_;
+  bool handover_fails_ = false;
+  Time give_up_at_{0};
+  Time paused_until_{0};
   bool frozen_ = false;
   Time next_turn_ = forever;
 };

@@ -6,6 +6,7 @@ namespace {
 using Health = SimulatedEtcd::Health;
 
 constexpr Time pause_after_step_down = 300ms;
+constexpr Time pause_in_handover = 400ms;
 constexpr Time longest_recovery = 20s;
 
 }  // namespace
@@ -23,7 +24,7 @@ Fault Faults::run(void (Faults::*strike)()) {
 }
 
 void Faults::strike_anyhow() {
-  const std::uint64_t roll = dice_.below(100);
+  const std::uint64_t roll = dice_.below(120);
   if (roll < 18) {
     lose_node(victim());
   } else if (roll < 36) {
@@ -38,8 +39,10 @@ void Faults::strike_anyhow() {
     lose_majority();
   } else if (roll < 83) {
     kill_all();
-  } else {
+  } else if (roll < 100) {
     storm();
+  } else {
+    hand_over(victim());
   }
 }
 
@@ -127,6 +130,20 @@ void Faults::step_down() {
   length_ = 0s;
 }
 
+// No client may be closed or lose a job, so this node does not count as lost.
+void Faults::hand_over(SimulatedNode& node) {
+  const bool fails = dice_.one_in(5);
+  name(fmt::format("{} {}", fails ? "try to hand over" : "hand over", node.host));
+  fault_.pause_allowed = pause_in_handover;
+  const std::size_t expected = node.handovers + (fails ? 0 : 1);
+  node.hand_over(fails);
+  cluster_.run_until([&] { return !node.is_handing_over(); });
+  if (node.handovers != expected) {
+    throw Violation(node.host + " could not hand over in a cluster that is well");
+  }
+  length_ = 2 * pause_in_handover;
+}
+
 void Faults::lose_majority() {
   const Time timeout = cluster_.node(0).settings.timeout;
   fault_.leaves_majority = false;
@@ -172,7 +189,7 @@ void Faults::storm() {
 
 void Faults::strike_in_storm() {
   SimulatedNode& node = victim();
-  switch (dice_.below(10)) {
+  switch (dice_.below(12)) {
     case 0:
     case 1:
       return lose_node(node);
@@ -191,6 +208,10 @@ void Faults::strike_in_storm() {
       name(fmt::format("step the clock of {}", node.host));
       node.skew = between(dice_, -2s, 2s);
       return;
+    case 7:
+    case 8:
+      name(fmt::format("hand over {}", node.host));
+      return node.hand_over(dice_.one_in(5));
     default:
       name("undo all");
       return undo();
@@ -216,7 +237,8 @@ void Faults::heal() {
   cluster_.timeline.trace("fault", "healed");
   for (int settled = 0; settled < 10; cluster_.run_for(50ms)) {
     undo();
-    settled = cluster_.etcd.leader() && cluster_.is_settled() ? settled + 1 : 0;
+    const bool hands_over = std::ranges::any_of(cluster_.nodes, &SimulatedNode::is_handing_over);
+    settled = cluster_.etcd.leader() && cluster_.is_settled() && !hands_over ? settled + 1 : 0;
     if (cluster_.now() > fault_.healed + longest_recovery) {
       throw std::runtime_error(fmt::format("the cluster does not settle after '{}'", fault_.name));
     }

@@ -26,6 +26,7 @@ class Faults {
   void lose_machine(SimulatedNode& node);
   void cut_links(SimulatedNode& node);
   void step_down();
+  void hand_over(SimulatedNode& node);
   void lose_majority();
   void kill_all();
   /// Faults upon faults, with etcd and the network at their worst. Only safety is promised.

@@ -24,9 +24,10 @@ int main(int argc, char** argv) {
     }
     fmt::print(
         "{} seeds passed: {} replies, {} requests in doubt, {} faults, {} changes of leader, {} "
-        "long sweeps, {} trimmed logs; the longest pause was {:.2f} s\n",
+        "handovers, {} long sweeps, {} trimmed logs; the longest pause was {:.2f} s\n",
         *count, seen.replies, seen.requests_in_doubt, seen.faults, seen.changes_of_leader,
-        seen.long_sweeps, seen.trimmed_logs, haricot::test::seconds(seen.longest_pause));
+        seen.handovers, seen.long_sweeps, seen.trimmed_logs,
+        haricot::test::seconds(seen.longest_pause));
     return 0;
   } catch (const haricot::test::Violation& violation) {
     std::printf("seed %" PRIu64 " breaks the promise: %s\n", seed, violation.what());

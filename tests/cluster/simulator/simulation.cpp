@@ -109,6 +109,9 @@ class ClusterSimulation {
     }
     coverage_.faults += history_.faults.size();
     coverage_.changes_of_leader += cluster_.leader().status().term - 1;
+    for (const SimulatedNode& node : cluster_.nodes) {
+      coverage_.handovers += node.handovers;
+    }
     const std::vector<Time> pauses = measure_pauses(history_);
     for (std::size_t index = 0; index < pauses.size(); ++index) {
       if (const Fault& fault = history_.faults[index]; fault.leaves_majority && !fault.lost.all()) {

@@ -11,6 +11,7 @@ struct ClusterCoverage {
   std::uint64_t requests_in_doubt = 0;
   std::uint64_t faults = 0;
   std::uint64_t changes_of_leader = 0;
+  std::uint64_t handovers = 0;
   std::uint64_t long_sweeps = 0;
   /// Runs in which the log's first entry was deleted.
   std::uint64_t trimmed_logs = 0;
