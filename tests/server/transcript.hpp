@@ -10,6 +10,7 @@
 #include <gtest/gtest.h>
 
 #include "server/engine/session.hpp"
+#include "server/engine/session_image.hpp"
 #include "tests/server/scripted_durability.hpp"
 
 namespace haricot::server {
@@ -50,6 +51,11 @@ class Peer final : private Stream {
  public:
   explicit Peer(Engine& engine) : engine_(engine) {
     session_.emplace(engine, static_cast<Stream&>(*this));
+  }
+
+  /// After a handover.
+  Peer(Engine& engine, SessionImage image) : engine_(engine) {
+    session_.emplace(engine, static_cast<Stream&>(*this), std::move(image));
   }
 
   /// Sends, lets the server do all that it can, and gives the replies.
