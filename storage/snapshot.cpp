@@ -24,11 +24,16 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
   }
   for (; steps > 0; --steps) {
     const Job* job = queue.find_job_from(next_id_);
-    if (job == nullptr || job->id() > last_id_) {
+    if (job != nullptr && job->id() <= last_id_) {
+      next_id_ = next(job->id());
+      sink(JobAdded{job->image()});
+    } else if (extra_passes_ > 0 && last_id_ < queue.highest_id()) {
+      --extra_passes_;
+      last_id_ = queue.highest_id();
+      sink(IdsIssued{last_id_});
+    } else {
       return true;
     }
-    next_id_ = next(job->id());
-    sink(JobAdded{job->image()});
   }
   return false;
 }

@@ -17,13 +17,15 @@ class Snapshot {
   /// A change is good only during the call, which must not change the queue's jobs or tubes.
   using Sink = std::function<void(const Change&)>;
 
-  explicit Snapshot(const Queue& queue) : last_id_(queue.highest_id()) {}
+  /// Each extra pass goes over the jobs that were put during the one before.
+  explicit Snapshot(const Queue& queue, int extra_passes = 0)
+      : last_id_(queue.highest_id()), extra_passes_(extra_passes) {}
 
   /// Looks at about `steps` tubes or jobs, tubes first. True when all has been given.
   bool run(const Queue& queue, std::size_t steps, const Sink& sink);
   /// Whether a job with this id, if there is one then, will be in a later slice.
   bool has_yet_to_reach(JobId id) const {
-    return id != JobId{} && id >= next_id_ && id <= last_id_;
+    return id != JobId{} && id >= next_id_ && (id <= last_id_ || extra_passes_ > 0);
   }
 
  private:
@@ -32,8 +34,10 @@ class Snapshot {
   Phase phase_ = Phase::start;
   std::string last_tube_;
   JobId next_id_{};
-  /// Later jobs come as the queue's own changes. So producers cannot keep a snapshot from ending.
+  /// In the last pass, later jobs come as the queue's own changes. So producers cannot keep a
+  /// snapshot from ending.
   JobId last_id_;
+  int extra_passes_;
 };
 
 }  // namespace haricot::storage

@@ -9,13 +9,13 @@ constexpr int steps_per_fill = 4096;
 }  // namespace
 
 Feed::Feed(storage::Queue& queue, FrameQueue& frames, storage::WallClock clock,
-           std::uint64_t max_lag, BeforeJob before_job)
+           std::uint64_t max_lag, BeforeJob before_job, int extra_passes)
     : queue_(queue),
       frames_(frames),
       clock_(clock),
       max_lag_(max_lag),
       before_job_(std::move(before_job)),
-      snapshot_(queue) {
+      snapshot_(queue, extra_passes) {
   queue.add_follower(*this);
 }
 

@@ -15,9 +15,10 @@ class Feed final : private storage::Follower {
   using BeforeJob = std::function<void(const storage::JobImage&, storage::Location)>;
 
   /// Times go through `clock`. With more than `max_lag` bytes in `frames`, it is overrun. The
-  /// largest body so far is allowed on top, or one large job would be enough for that.
+  /// largest body so far is allowed on top, or one large job would be enough for that. With
+  /// `extra_passes` of the snapshot, most jobs that come and go meanwhile never get into `frames`.
   Feed(storage::Queue& queue, FrameQueue& frames, storage::WallClock clock, std::uint64_t max_lag,
-       BeforeJob before_job = nullptr);
+       BeforeJob before_job = nullptr, int extra_passes = 0);
 
   /// Goes on with the snapshot until `frames` has `size` bytes, or for about a millisecond. True
   /// once it is over.

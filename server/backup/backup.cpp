@@ -12,6 +12,10 @@ using protocol::max_backup_block;
 /// piece, so that a reader keeps up with many busy clients. All of it takes about 3 ms to make.
 constexpr std::uint64_t blocks_per_piece = 4;
 
+/// New jobs wait for their reader only during the last pass. Where workers keep up, each pass is
+/// far shorter than the one before, so a few are enough.
+constexpr int extra_passes = 3;
+
 /// What a job that has only been put takes in the file beside its body, with a short tube name.
 constexpr std::uint64_t usual_job_overhead = 32;
 
@@ -23,7 +27,7 @@ Backup::Backup(std::uint64_t id, storage::Queue& queue, storage::WallClock clock
       queue_(queue),
       clock_(clock),
       last_read_(queue.now()),
-      feed_(std::in_place, queue, frames_, clock, max_lag) {
+      feed_(std::in_place, queue, frames_, clock, max_lag, nullptr, extra_passes) {
   const storage::Census& census = queue.census();
   writer_.add(
       protocol::BackupHeader{id, unix_millis(), census.bytes + census.jobs * usual_job_overhead},

@@ -52,19 +52,45 @@ TEST_F(Backups, AReaderThatHasGoneIsGivenUpAfterAMinute) {
 }
 
 TEST_F(Backups, AReaderThatFallsBehindFailsOnlyItsOwnBackup) {
-  fill(client, 150, 20'000);
+  fill(client, 100, 20'000);
   const std::string slow = client.begin("backup-begin");
   const std::string quick = client.begin("backup-begin");
-  // Twice as much changes between two pieces as each has of the snapshot.
-  int pieces = 0;
-  for (; client.read(quick, file) != "OK 0"; ++pieces) {
-    ASSERT_LT(pieces, 100);
-    fill(client, 5, 100'000, "tube=churn");
-    ASSERT_EQ(client("flush-tube churn all"), "FLUSHED 5");
+  std::string start;
+  for (int piece = 0; piece < 2; ++piece) {
+    client.read(slow, start);
   }
-  EXPECT_GT(pieces, 10);
-  EXPECT_EQ(client(fmt::format("backup-read {} 0", slow)), "REFUSED too-slow");
-  EXPECT_EQ(WholeServer().admin.restore(file), "RESTORED 150");
+  // Twice as much changes between two pieces as each has of the snapshot.
+  for (int pieces = 0; client.read(quick, file) != "OK 0"; ++pieces) {
+    ASSERT_LT(pieces, 100);
+    for (char letter = 'A'; letter < 'A' + 32; ++letter) {
+      client("reserve-job 1");
+      ASSERT_EQ(client("fail 1 16000", std::string(16'000, letter)), "BURIED");
+    }
+  }
+  EXPECT_EQ(client.read(slow, start), "REFUSED too-slow");
+  EXPECT_EQ(WholeServer().admin.restore(file), "RESTORED 100");
+}
+
+TEST_F(Backups, JobsThatComeAndGoBetweenPiecesAreLeftOutButKeepTheirIds) {
+  fill(client, 30, 20'000);
+  const std::string id = client.begin("backup-begin");
+  for (int piece = 0; piece < 4; ++piece) {
+    fill(client, 3, 1 << 20, "tube=churn");
+    client("flush-tube churn all");
+    client.read(id, file);
+  }
+  EXPECT_LT(file.size(), 1U << 20);
+  WholeServer target;
+  EXPECT_EQ(target.admin.restore(file), "RESTORED 30");
+  EXPECT_EQ(target.queue.highest_id(), server.queue.highest_id());
+}
+
+TEST_F(Backups, ItEndsThoughProducersAddMoreThanEachPieceHasOfTheSnapshot) {
+  const std::string id = client.begin("backup-begin");
+  for (int pieces = 0; client.read(id, file) != "OK 0"; ++pieces) {
+    ASSERT_LT(pieces, 30);
+    fill(client, 15, 20'000);
+  }
 }
 
 TEST_F(Backups, ABodyLargerThanTheLagGoesInPiecesWhileTheQueueChanges) {

@@ -12,7 +12,7 @@ import threading
 import pytest
 
 from harness.backups import PIECE, meddling, put_backlog
-from harness.bulk import assert_holds, delete_all
+from harness.bulk import assert_holds, delete_all, expect_all
 from harness.command import address_of
 from harness.handover import hand_over
 from harness.history import History
@@ -139,8 +139,8 @@ def test_a_slow_reader_fails_the_backup_and_not_the_server(command, start):
     jobs = put_backlog(client)
     backup = haricot.start("backup", "-", stdout=subprocess.PIPE)
     part = backup.process.stdout.read(1)
-    for _ in range(3):
-        delete_all(client, put_backlog(client))
+    expect_all(client, [f"configure-tube {'t' * 200} max-jobs={n}" for n in range(12000)],
+               "CONFIGURED")
     part += backup.process.stdout.read()
     assert backup.wait_for_exit() == 1 and "read more slowly than the queue changed" in backup.log
     assert "cut short" in haricot.error(2, "restore", "--check", "-", input=part)
