@@ -519,6 +519,29 @@ scenario_switch_without_binlog() {
   expect_jobs
 }
 
+scenario_nightly_backup() {
+  local folder=/var/lib/haricot-backup
+  manual=/usr/share/doc/haricot/backups.md
+  install_haricot
+  put_jobs
+  follow 'Every night'
+  has "$(property NextElapseUSecRealtime haricot-backup.timer)" 03:00:00
+  mv $folder/*.backup queue.backup
+
+  # A failure deletes nothing, and is tried again.
+  touch -d '15 days ago' $folder/old.backup
+  systemctl stop haricot
+  systemctl start --no-block haricot-backup
+  eventually property_is SubState auto-restart haricot-backup.service
+  test -e $folder/old.backup
+  follow Restoring 1
+  follow Restoring 2
+  # The next try comes after a minute, which is as long as one of these waits.
+  eventually test ! -e $folder/old.backup || eventually test ! -e $folder/old.backup
+  has "$(haricot restore --check $folder/*.backup)" '1000 jobs'
+  expect_jobs
+}
+
 scenario_switch_on_rpm() {
   beanstalkd_with_jobs '-b /var/lib/beanstalkd'
   switch_on_rpm 'ADDR=-l 127.0.0.1' 'PORT=-p 11300' 'USER=-u beanstalkd' 'MAX_JOB_SIZE=-z 70000' \

@@ -9,7 +9,7 @@ from harness.backups import PIECE, contents, put_backlog
 from harness.bulk import assert_holds, bury_all, delete_all, job_count
 from harness.command import address_of
 from harness.handover import hand_over
-from harness.programs import ROOT
+from harness.programs import COMMAND, ROOT
 from harness.small_disk import SmallDisk
 from harness.stand_ins import StandIn, relay
 from harness.waiting import wait_until
@@ -138,6 +138,15 @@ def test_a_flawed_file_is_named_before_the_server_is_touched(haricot, client, sa
     assert "cmd-restore-begin" not in client.stats()
 
 
+def test_a_file_on_stdin_is_verified_first_too(command, daemon, client, saved, tmp_path):
+    (tmp_path / "cut").write_bytes(saved[0].read_bytes()[:-1])
+    shell, restore = command(daemon, program="sh"), ["-c", '"$0" restore - <"$1"', COMMAND]
+    assert "stdin: the backup is cut short" in shell.error(2, *restore, "cut")
+    assert "cmd-restore-begin" not in client.stats()
+    shell(*restore, saved[0])
+    assert_holds(client, saved[1])
+
+
 def test_the_wrong_kind_of_file_gets_the_right_command(haricot, client, saved, tmp_path):
     whole = saved[0].read_bytes()
     assert "give it to `haricot load`" in haricot.error(2, "restore", DUMP)
@@ -156,7 +165,8 @@ def begin_restore(haricot, client, file):
     restore = haricot.start("restore", "-")
     restore.feed(file.read_bytes()[:3 * PIECE])
     wait_until(lambda: client.stats().get("cmd-restore-write") == 3, "three pieces")
-    assert job_count(client) > 0
+    # Unlike `stats`, this waits until they are committed.
+    wait_until(lambda: client.ask("peek 1") != "NOT_FOUND", "the first job")
     return restore
 
 
@@ -184,12 +194,17 @@ def test_it_stays_unfinished_through_a_crash_until_it_is_run_again(command, star
     assert client.reserve().id == 1
 
 
-def test_it_stays_unfinished_through_a_handover(haricot, daemon, client, saved):
+@pytest.mark.parametrize("event", ["handed over", "lost the lead"])
+def test_it_stays_unfinished_when_another_process_takes_over(command, start, start_cluster, saved,
+                                                             event):
     file, jobs = saved
+    cluster = start_cluster(size=2) if event == "lost the lead" else None
+    server = cluster.followers()[0] if cluster else start()
+    haricot, client = command(server), server.connect()
     restore = begin_restore(haricot, client, file)
-    hand_over(daemon)
+    cluster.leader().kill() if cluster else hand_over(server)
     restore.feed(file.read_bytes()[3 * PIECE:4 * PIECE])
-    assert restore.wait_for_exit() == 3 and "handed over" in restore.log
+    assert restore.wait_for_exit() == 3 and event in restore.log
     assert_unfinished(haricot, client)
     haricot("restore", file)
     assert_holds(client, jobs)
@@ -239,7 +254,8 @@ def test_a_server_with_a_full_disk_says_so(command, start, saved, tmp_path, clea
     said = haricot.error(1, "restore", file)
     assert "disk is full" in said and "run the restore again" in said
     disk.give_space_back()
-    haricot("restore", file)
+    # The server tries a full disk only twice a second.
+    wait_until(lambda: haricot.start("restore", file).wait_for_exit() == 0, "room on the disk")
     assert_holds(daemon.connect(), jobs)
 
 

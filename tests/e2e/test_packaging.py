@@ -209,6 +209,12 @@ def test_completion_offers_what_a_flag_takes(prefix):
     assert complete(prefix, "haricot cluster ") == {"step-down"}
 
 
+@pytest.mark.parametrize("words", ["backup", "restore --check"])
+def test_completion_offers_files_for_a_backup(prefix, words):
+    assert complete(prefix, f"haricot {words} {prefix}/etc/haricot/h") == {
+        f"{prefix}/etc/haricot/haricot.toml"}
+
+
 def test_completion_offers_tubes_and_runs_none_of_their_names(prefix, daemon, client):
     for tube in ("emails", "e$(id)"):
         client.expect(f"use {tube}", f"USING {tube}")
