@@ -90,7 +90,7 @@ bool Conduit::send_descriptors(std::span<const int> descriptors, storage::Millis
   return true;
 }
 
-bool Conduit::try_to_send(std::span<const int> descriptors, std::string_view bytes) {
+bool Conduit::try_to_send(std::span<const int> descriptors, std::string_view bytes) const {
   Envelope envelope(bytes.data(), bytes.size());
   envelope.header.msg_controllen = CMSG_SPACE(descriptors.size_bytes());
   cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);

@@ -45,7 +45,7 @@ class Conduit {
   bool await_room(storage::Millis patience) const;
 
  private:
-  bool try_to_send(std::span<const int> descriptors, std::string_view bytes);
+  bool try_to_send(std::span<const int> descriptors, std::string_view bytes) const;
   bool await(short events, storage::Millis patience) const;
   bool read();
 

@@ -4,7 +4,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "server/handover/held_signals.hpp"
 #include "server/handover/state/conditions.hpp"
 #include "server/process/logging.hpp"
 #include "server/process/systemd.hpp"
@@ -43,12 +42,13 @@ void Predecessor::or_fail(auto step) {
 void Predecessor::begin() {
   if (child_ != 0) {
     spdlog::warn("SIGUSR2 is ignored: a handover is under way");
+    HeldSignals::forget(SIGUSR2);
     return;
   }
-  missed_reload_ = false;
   parts_.reactor.report_status("handing over");
   or_fail([&] {
     check_process();
+    signals_.emplace();
     const Child child = Child::start(parts_.options.arguments);
     child_ = child.pid;
     spdlog::info("handing over to {}, process {}", own_path(), child_);
@@ -81,7 +81,7 @@ void Predecessor::run() {
 }
 
 void Predecessor::pause() {
-  const HeldSignals held;
+  HeldSignals::hold();
   const storage::TimePoint began = monotonic_now();
   attempt_->pause();
   leave(monotonic_now() - began);
@@ -89,9 +89,6 @@ void Predecessor::pause() {
 
 // No destructor may run: they would read from the clients' sockets, and remove the socket files.
 void Predecessor::leave(storage::Duration pause) const {
-  if (missed_reload_) {
-    ::kill(child_, SIGHUP);
-  }
   HeldSignals::pass_on_to(child_);
   systemd::report_main_process(child_);
   systemd::finish_reports();
@@ -109,6 +106,7 @@ void Predecessor::end_attempt() {
   }
   parts_.reactor.between_tasks(nullptr);
   attempt_.reset();
+  signals_.reset();
 }
 
 void Predecessor::fail(std::string reason) {

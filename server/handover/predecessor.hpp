@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/handover/attempt.hpp"
+#include "server/handover/held_signals.hpp"
 
 namespace haricot::server::handover {
 
@@ -16,7 +17,7 @@ class Predecessor final : private HandoverService {
 
  private:
   void begin() override;
-  void note_reload() override { missed_reload_ = true; }
+  void note_drain() override { HeldSignals::forget(SIGUSR1); }
   void abandon() override;
 
   /// Ends the attempt if the step throws for any reason but the disk's failure.
@@ -32,10 +33,10 @@ class Predecessor final : private HandoverService {
 
   Parts parts_;
   Timer timer_;
+  std::optional<HeldSignals> signals_;
   std::optional<Attempt> attempt_;
   /// It is 0 again once the failure has been reported.
   pid_t child_ = 0;
-  bool missed_reload_ = false;
 
   std::string failure_;
   storage::TimePoint failed_at_;

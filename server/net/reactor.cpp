@@ -200,6 +200,9 @@ void Reactor::await_signal() {
 }
 
 void Reactor::act_on(int signal) {
+  if (signal == SIGUSR1) {
+    handover->note_drain();
+  }
   if (signal == SIGUSR1 && cluster != nullptr) {
     cluster->submit("drain on");
     post_turn();
@@ -211,7 +214,6 @@ void Reactor::act_on(int signal) {
     handover->begin();
   } else if (signal == SIGHUP) {
     reload();
-    handover->note_reload();
   } else {
     handover->abandon();
     begin_stop();

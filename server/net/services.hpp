@@ -45,8 +45,9 @@ class ClusterService {
 class HandoverService {
  public:
   virtual void begin() = 0;
-  /// The new process may have read its configuration too early.
-  virtual void note_reload() = 0;
+  /// The server has acted on a SIGUSR1. Any other signal is passed on to the new process: it may
+  /// have read its configuration before a SIGHUP.
+  virtual void note_drain() = 0;
   /// The server is stopping.
   virtual void abandon() = 0;
 

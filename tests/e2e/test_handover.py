@@ -6,6 +6,7 @@ import signal
 import socket
 import ssl
 import subprocess
+import time
 
 import pytest
 
@@ -237,6 +238,25 @@ def test_a_signal_in_the_pause_reaches_the_new_process(start, tmp_path):
     program.intercept("ending", "term-old")
     hand_over(daemon)
     assert daemon.wait_for_exit() == 0 and "stopping" in daemon.log
+
+
+def test_a_signal_that_comes_with_the_start_of_the_pause_is_not_lost(start, tmp_path):
+    gate, program = tmp_path / "gate", Program(tmp_path)
+    daemon = start(program=program.path)
+    program.intercept("loaded", f"wait:{gate}")
+
+    def drain():
+        wait_until(gate.exists, "the new process to load")
+        daemon.signal(signal.SIGSTOP)
+        gate.unlink()
+        # It then wakes to the frame and the signal at once. A late frame does no harm.
+        time.sleep(0.1)
+        daemon.signal(signal.SIGUSR1)
+        daemon.signal(signal.SIGCONT)
+
+    hand_over(daemon, meanwhile=drain)
+    client = daemon.connect()
+    wait_until(lambda: client.stats()["draining"], "drain mode")
 
 
 def test_a_reload_while_the_new_process_loads_is_not_lost(start, tmp_path):
