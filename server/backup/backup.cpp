@@ -57,11 +57,8 @@ void Backup::make_piece() {
   if (trailer_is_out_) {
     return piece_.shrink_to_fit();
   }
-  const std::uint64_t wanted =
-      std::min(frames_.size() + max_backup_block, blocks_per_piece * max_backup_block);
-  if (feed_ && feed_->fill(wanted)) {
-    feed_.reset();
-    trailer_ = present_state();
+  if (feed_) {
+    advance_snapshot(*feed_);
   }
   if (is_overrun()) {
     return fail(BackupFault::too_slow);
@@ -73,6 +70,21 @@ void Backup::make_piece() {
     writer_.add(trailer_, piece_);
     trailer_is_out_ = true;
   }
+}
+
+// The snapshot gets its share also while changes pile up, since only its end stops them. What a
+// large body takes beyond that share is made up for in the next pieces, unless they have room.
+void Backup::advance_snapshot(binlog::Feed& feed) {
+  const std::uint64_t waiting = frames_.size();
+  last_slice_ -= std::min(last_slice_, max_backup_block);
+  if (last_slice_ >= max_backup_block && waiting >= max_backup_block) {
+    return;
+  }
+  if (feed.fill(waiting + max_backup_block)) {
+    feed_.reset();
+    trailer_ = present_state();
+  }
+  last_slice_ = frames_.size() - std::min(frames_.size(), waiting);
 }
 
 void Backup::add_block() {

@@ -26,6 +26,7 @@ class Backup {
 
  private:
   void make_piece();
+  void advance_snapshot(binlog::Feed& feed);
   void add_block();
   std::uint64_t unix_millis() const;
   protocol::BackupTrailer present_state() const;
@@ -38,6 +39,8 @@ class Backup {
   binlog::FrameQueue frames_;
   /// Empty from the moment that the backup shows. `trailer_` then describes that moment.
   std::optional<binlog::Feed> feed_;
+  /// The bytes of the snapshot's last slice, less a block for each piece since.
+  std::uint64_t last_slice_ = 0;
   protocol::BackupTrailer trailer_;
   bool trailer_is_out_ = false;
   std::optional<protocol::BackupFault> fault_;

@@ -6,6 +6,14 @@ namespace {
 
 class Backups : public testing::Test {
  protected:
+  /// Each change has 16 kB.
+  void change_job_1(int times) {
+    for (; times > 0; --times) {
+      client("reserve-job 1");
+      ASSERT_EQ(client("fail 1 16000", fmt::format("{:16000}", times)), "BURIED");
+    }
+  }
+
   WholeServer server{{.limits = {.max_job_size = 16 << 20, .max_memory = 32 << 20}}};
   WireClient& client = server.admin;
   std::string file;
@@ -62,10 +70,7 @@ TEST_F(Backups, AReaderThatFallsBehindFailsOnlyItsOwnBackup) {
   // Twice as much changes between two pieces as each has of the snapshot.
   for (int pieces = 0; client.read(quick, file) != "OK 0"; ++pieces) {
     ASSERT_LT(pieces, 100);
-    for (char letter = 'A'; letter < 'A' + 32; ++letter) {
-      client("reserve-job 1");
-      ASSERT_EQ(client("fail 1 16000", std::string(16'000, letter)), "BURIED");
-    }
+    change_job_1(32);
   }
   EXPECT_EQ(client.read(slow, start), "REFUSED too-slow");
   EXPECT_EQ(WholeServer().admin.restore(file), "RESTORED 100");
@@ -90,6 +95,20 @@ TEST_F(Backups, ItEndsThoughProducersAddMoreThanEachPieceHasOfTheSnapshot) {
   for (int pieces = 0; client.read(id, file) != "OK 0"; ++pieces) {
     ASSERT_LT(pieces, 30);
     fill(client, 15, 20'000);
+  }
+}
+
+TEST_F(Backups, TheSnapshotGoesOnWhileMoreThanAPieceOfChangesWaits) {
+  fill(client, 20, 20'000);
+  const std::string id = client.begin("backup-begin");
+  for (int piece = 0; piece < 2; ++piece) {
+    client.read(id, file);
+  }
+  std::string line;
+  for (int pieces = 0; line != "OK 0"; ++pieces) {
+    ASSERT_LT(pieces, 5);
+    change_job_1(70);
+    line = client.read(id, file);
   }
 }
 
