@@ -59,6 +59,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       reconnect();
     } else if (below(40) == 0) {
       queue_.set_draining(!queue_.draining());
+    } else if (below(80) == 0) {
+      pause_all();
     } else if (!client().waiting()) {
       static constexpr std::array actions = {&Model::put,
                                              &Model::put,
@@ -309,6 +311,12 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     const Seconds length(below(4));
     tube.paused_until = length > 0s ? model_.now + length : never;
     EXPECT_EQ(queue_.pause(tube.name, length), Verdict::done);
+  }
+
+  void pause_all() {
+    const Seconds length(below(4));
+    model_.all_paused_until = length > 0s ? model_.now + length : never;
+    EXPECT_EQ(queue_.suspend({Pause::from(queue_.now(), length)}), Verdict::done);
   }
 
   void compare_clients() {

@@ -58,6 +58,7 @@ class Queue {
   std::map<int, Client> clients;
   /// The waiting clients, longest first.
   std::vector<int> line;
+  TimePoint all_paused_until = never;
 
   Tube& tube(const std::string& name) {
     for (Tube& each : tubes) {
@@ -169,7 +170,7 @@ class Queue {
   }
 
   TimePoint next_deadline() {
-    TimePoint next = never;
+    TimePoint next = all_paused_until;
     for (const auto& entry : jobs) {
       next = std::min(next, entry.second.deadline);
     }
@@ -185,6 +186,7 @@ class Queue {
   /// No further than `next_deadline`.
   void advance(TimePoint time) {
     now = time;
+    all_paused_until = all_paused_until <= now ? never : all_paused_until;
     for (Tube& each : tubes) {
       each.paused_until = each.paused_until <= now ? never : each.paused_until;
     }
@@ -239,7 +241,7 @@ class Queue {
 
   bool may_give(const Tube& each) {
     const auto limit = each.settings.max_reserved;
-    return each.paused_until == never &&
+    return each.paused_until == never && all_paused_until == never &&
            (!limit || in_line(each.name, JobState::reserved).size() < *limit);
   }
 

@@ -45,6 +45,7 @@ inline void expect_equal(const Tube& copy, const Tube& live) {
 inline void expect_equal(const Queue& copy, const Queue& live) {
   EXPECT_EQ(copy.highest_id(), live.highest_id());
   EXPECT_EQ(copy.draining(), live.draining());
+  EXPECT_TRUE(copy.suspension() == live.suspension());
   expect_equal(copy.census(), live.census());
   for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
     ASSERT_NE(copy.find_job(job->id()), nullptr) << "job " << number(job->id());
