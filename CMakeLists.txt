@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Haricot VERSION 0.1.0 LANGUAGES CXX)
+project(Haricot VERSION 0.2.0 LANGUAGES CXX)
 
 option(HARICOT_TESTS "Build the tests" OFF)
 option(HARICOT_BENCH "Build the benchmarks" OFF)
