@@ -93,7 +93,7 @@ def test_changed_listeners_or_storage_are_refused(start, tmp_path, binlog):
 
 def test_it_is_refused_if_memory_would_not_hold_both(start, tmp_path):
     meminfo = tmp_path / "meminfo"
-    meminfo.write_text("MemTotal: 99999999 kB\nMemAvailable: 2048 kB\n")
+    meminfo.write_text("MemTotal: 99999999 kB\nMemAvailable: 64 kB\n")
     daemon = start(wrapper=["unshare", "-rm", "sh", "-c",
                             f'mount --bind {meminfo} /proc/meminfo && exec "$@"', "sh"])
     assert "memory would not hold both" in try_handover(daemon)
