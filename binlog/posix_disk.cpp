@@ -129,6 +129,13 @@ void PosixDisk::inherit_lock(int descriptor) {
   lock_ = std::make_unique<PosixFile>(descriptor, path("lock"));
 }
 
+bool PosixDisk::is_lock_of(const std::filesystem::path& folder, int descriptor) {
+  struct stat held{};
+  struct stat there{};
+  return ::fstat(descriptor, &held) == 0 && ::stat((folder / "lock").c_str(), &there) == 0 &&
+         held.st_dev == there.st_dev && held.st_ino == there.st_ino;
+}
+
 bool PosixDisk::in_use() const {
   if (!std::filesystem::exists(path("lock"))) {
     return false;

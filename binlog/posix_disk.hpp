@@ -19,6 +19,8 @@ class PosixDisk final : public Disk {
   int lock_descriptor() const;
   /// Owns the descriptor of a lock that another process has taken.
   void inherit_lock(int descriptor);
+  /// Whether that is the lock of the folder that is now at this path.
+  static bool is_lock_of(const std::filesystem::path& folder, int descriptor);
 
   /// Whether another process holds the lock. It creates nothing.
   bool in_use() const;

@@ -44,20 +44,34 @@ class Transfer {
     return accepted(connection_.ask(request, {success, Status::refused, Status::unknown_command}));
   }
 
+  /// The server may have no memory even to receive the piece, and then gives no cause.
+  void write(std::uint64_t id, std::uint64_t offset, std::string_view piece) {
+    const Reply reply = connection_.ask(
+        fmt::format("restore-write {} {} {}\r\n{}", id, offset, piece.size(), piece),
+        {Status::accepted, Status::refused, Status::out_of_memory});
+    if (reply.status == Status::out_of_memory) {
+      throw refusal(BackupFault::max_memory, {});
+    }
+    accepted(reply);
+  }
+
   Reply accepted(const Reply& reply) const {
     if (reply.status == Status::unknown_command) {
       throw connection_.too_old_for(fmt::format("a {}", noun_));
     }
     if (reply.status == Status::refused) {
-      const auto fault = protocol::find_backup_fault(reply.data);
-      throw Error(kind_of(fault),
-                  fmt::format("{} refused the {}: {}", connection_.nodes().text(), noun_,
-                              fault ? protocol::explanation_of(*fault) : reply.data));
+      throw refusal(protocol::find_backup_fault(reply.data), reply.data);
     }
     return reply;
   }
 
  private:
+  /// `word` is shown for a cause that this release does not know.
+  Error refusal(std::optional<BackupFault> fault, std::string_view word) const {
+    return {kind_of(fault), fmt::format("{} refused the {}: {}", connection_.nodes().text(), noun_,
+                                        fault ? protocol::explanation_of(*fault) : word)};
+  }
+
   Connection& connection_;
   std::string_view noun_;
 };
@@ -104,9 +118,7 @@ BackupSummary Client::restore(const BackupSource& read, const BackupProgress& pr
   const std::uint64_t id = transfer.begin();
   for (; !piece.empty(); piece = check.read_piece(read)) {
     check.tell(progress);
-    const std::uint64_t offset = check.size() - piece.size();
-    transfer.ask(fmt::format("restore-write {} {} {}\r\n{}", id, offset, piece.size(), piece),
-                 Status::accepted);
+    transfer.write(id, check.size() - piece.size(), piece);
   }
   transfer.ask(fmt::format("restore-end {}", id), Status::restored);
   return check.finish();

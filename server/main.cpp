@@ -98,10 +98,11 @@ Storage open_storage(storage::Queue& queue, const Options& options, Successor* s
 void run_server(const handover::Parts& parts, std::string description, Successor* successor) {
   if (successor != nullptr) {
     description += "; " + successor->take_over(parts);
+  } else {
+    parts.reactor.apply_tube_options(parts.options);
   }
   handover::Predecessor predecessor(parts);
   Reactor& reactor = parts.reactor;
-  reactor.apply_tube_options(parts.options);
   warn_if_open_to_all(parts.listener, parts.options);
   spdlog::info("haricotd {} listening on {}; {}", HARICOT_VERSION, parts.listener.addresses(),
                description);

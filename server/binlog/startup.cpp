@@ -95,6 +95,13 @@ Storage open_binlog(const std::string& folder, storage::Queue& queue, const Opti
 
 Storage inherit_binlog(binlog::Succession& succession, const binlog::LogImage& image, int lock,
                        const Options& options) {
+  // A copy of the folder would look right, but lack the last records.
+  if (!binlog::PosixDisk::is_lock_of(options.binlog.value(), lock)) {
+    throw binlog::Refusal(fmt::format(
+        "the binlog's folder has been moved or replaced, or has lost its lock file. Put the one "
+        "that is in use back at {}",
+        *options.binlog));
+  }
   auto disk = std::make_unique<binlog::PosixDisk>(options.binlog.value());
   disk->inherit_lock(lock);
   auto log = succession.finish(*disk, image, open_options(options, monotonic_now()));

@@ -72,6 +72,9 @@ void Attempt::offer() {
   for (const auto& [path, content] : key_files::all_that_were_read()) {
     offer.key_files.push_back({path, content});
   }
+  for (const auto& [tube, words] : parts_.reactor.tube_words()) {
+    offer.tube_options.push_back({tube, words});
+  }
   std::vector<int> descriptors;
   for (const Listener::Handle& handle : parts_.listener.handles()) {
     descriptors.push_back(handle.descriptor);

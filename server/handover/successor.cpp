@@ -21,6 +21,14 @@ constexpr storage::Millis standby_slice{1};
 /// Less than the old process waits, so that it gets the better reason.
 constexpr storage::Seconds patience_with_etcd{8};
 
+std::map<std::string, std::string> by_name(const std::vector<NamedText>& texts) {
+  std::map<std::string, std::string> map;
+  for (const NamedText& each : texts) {
+    map[each.name] = each.text;
+  }
+  return map;
+}
+
 /// Should memory run out while there are two, the kernel is to kill the one that does not serve.
 std::string exchange_oom_score(const std::string& score) {
   constexpr const char* path = "/proc/self/oom_score_adj";
@@ -95,11 +103,7 @@ std::vector<Listener::Handle> Successor::accept(const Options& options) {
   oom_score_ = exchange_oom_score("1000");
   make_room_for_descriptors(conduit_.descriptor(), offer_->connections);
 
-  key_files::Contents keys;
-  for (const NamedText& file : offer_->key_files) {
-    keys[file.name] = file.text;
-  }
-  key_files::fall_back_on(std::move(keys));
+  key_files::fall_back_on(by_name(offer_->key_files));
 
   std::vector<Listener::Handle> handles;
   for (const int descriptor : conduit_.take_descriptors()) {
@@ -202,9 +206,11 @@ std::string Successor::take_over(const Parts& parts) {
   }
   receiver_.reset();
   parts.listener.take_over(offer_->socket_files);
+  parts.reactor.apply_tube_options(parts.options, by_name(offer_->tube_options));
   offer_.reset();
   exchange_oom_score(oom_score_);
-  return fmt::format("{} connections taken over from process {}", descriptors_.size(), predecessor);
+  return fmt::format("taken over from process {}; connections kept: {}", predecessor,
+                     descriptors_.size());
 }
 
 // systemd hears only the main process. The old one closes the conduit once it has named this one.

@@ -90,9 +90,17 @@ void Reactor::close(Channel& channel) {
   });
 }
 
-void Reactor::apply_tube_options(const Options& options) {
+void Reactor::apply_tube_options(const Options& options, const TubeWords& applied) {
   begin_event();
+  tube_words_.clear();
   for (const TubeOption& tube : options.tubes) {
+    std::string& words = tube_words_[tube.name];
+    words += words.empty() ? tube.words : " " + tube.words;
+  }
+  for (const TubeOption& tube : options.tubes) {
+    if (applied.contains(tube.name) && applied.at(tube.name) == tube_words_[tube.name]) {
+      continue;
+    }
     if (cluster != nullptr) {
       cluster->submit(fmt::format("configure-tube {} {}", tube.name, tube.words));
     } else {

@@ -17,6 +17,8 @@ namespace haricot::server {
 class Reactor {
  public:
   using Connections = storage::List<Connection, &Connection::hook>;
+  /// By tube, the words of all its `--tube` options.
+  using TubeWords = std::map<std::string, std::string>;
 
   /// `signals` has the `control_signals`. `tls` must be there if the listener needs it.
   Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
@@ -30,8 +32,10 @@ class Reactor {
   ClusterService* cluster = nullptr;
   HandoverService* handover = nullptr;
 
-  /// Gives the tubes the settings of `--tube`.
-  void apply_tube_options(const Options& options);
+  /// Gives the tubes the settings of `--tube`. It leaves out those whose words an earlier process
+  /// has `applied` already, so that a handover undoes no `configure-tube`.
+  void apply_tube_options(const Options& options, const TubeWords& applied = {});
+  const TubeWords& tube_words() const { return tube_words_; }
 
   /// The `io_context` then runs until a clean stop. If the disk fails that throws, and no held
   /// reply leaves.
@@ -98,6 +102,7 @@ class Reactor {
   Allocator& allocator_;
   const Options& options_;
   std::optional<Tls> tls_;
+  TubeWords tube_words_;
   Admitter admitter_;
   Hangups hangups_;
   std::size_t closing_channels_ = 0;

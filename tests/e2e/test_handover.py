@@ -144,14 +144,16 @@ def test_jobs_settings_counters_marks_and_drain_mode_carry_over(start, flags):
 
 def test_the_new_program_reads_the_config_afresh(start, tmp_path):
     config, program = tmp_path / "haricot.toml", Program(tmp_path)
-    config.write_text("max-job-size = 10\n")
+    config.write_text("max-job-size = 10\ntube = ['mail max-attempts=3', 'same max-reserved=5']")
     daemon = start("--config", config, program=program.path)
     client = daemon.connect()
-    config.write_text("max-job-size = 20\ntube = ['mail max-attempts=4']\n")
+    client.expect("configure-tube same max-reserved=0", "CONFIGURED")
+    config.write_text("max-job-size = 20\ntube = ['mail max-attempts=4', 'same max-reserved=5']")
     program.install(f'echo the next release >&2; exec {program.real} "$@"')
     hand_over(daemon)
     assert "the next release" in daemon.log
     assert (client.stats()["max-job-size"], client.stats_tube("mail")["max-attempts"]) == (20, 4)
+    assert client.stats_tube("same")["max-reserved"] == 0
 
 
 def test_the_log_stays_locked_and_goes_on(start, binlog_flags, binlog):

@@ -1,6 +1,7 @@
 """A handover that fails or is refused leaves the old process serving. A kill loses nothing."""
 
 import random
+import shutil
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -89,6 +90,18 @@ def test_changed_listeners_or_storage_are_refused(start, tmp_path, binlog):
         config.write_text(base + lines)
         assert change in try_handover(daemon)
     assert not any(binlog.iterdir())
+
+
+def test_a_copy_of_the_folder_at_the_binlogs_path_is_refused(start, binlog):
+    daemon = start("-b", binlog)
+    job = daemon.connect().put()
+    real = binlog.rename(binlog.with_name("real"))
+    shutil.copytree(real, binlog)
+    assert "has been moved or replaced" in try_handover(daemon)
+    shutil.rmtree(binlog)
+    real.rename(binlog)
+    hand_over(daemon)
+    assert_holds(daemon.crash_and_restart(), {job: b"job"})
 
 
 def test_it_is_refused_if_memory_would_not_hold_both(start, tmp_path):

@@ -55,7 +55,8 @@ TEST(HandoverFormat1, TheOffer) {
                                               {.kind = {Service::peer}, .is_from_systemd = true}},
                                 .socket_files = {"/run/socket"},
                                 .stream = {.clock_offset = 6ns, .first_segment = 7},
-                                .connections = 8});
+                                .connections = 8,
+                                .tube_options = {{.name = "t", .text = "w"}}});
 }
 
 TEST(HandoverFormat1, AConnection) {

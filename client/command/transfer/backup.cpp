@@ -75,6 +75,15 @@ BackupSummary verify(BackupInput& input) {
   }
 }
 
+/// Another restore may have taken this one's place, and ended.
+bool may_be_restoring(Client& server) {
+  try {
+    return server.stats().text("restoring") == "true";
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 /// After a failure, this says what went wrong and what that has left on the server.
 std::optional<BackupSummary> send_backup(Context& context, Client& server, BackupInput& input) {
   const Interruption interruption;
@@ -91,7 +100,7 @@ std::optional<BackupSummary> send_backup(Context& context, Client& server, Backu
   } catch (const Failure& failure) {
     context.complain(failure);
   }
-  if (has_begun) {
+  if (has_begun && may_be_restoring(server)) {
     say(fmt::format(
         "{} takes no jobs and hands out none while a restore is unfinished; see `haricot status`, "
         "and run the restore again or `haricot restore --abandon`",

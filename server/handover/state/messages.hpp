@@ -98,6 +98,8 @@ struct Offer {
   StreamStart stream;
   /// About how many descriptors will follow.
   std::uint64_t connections = 0;
+  /// By tube, the words of the `--tube` options that were last applied.
+  std::vector<NamedText> tube_options;
 
   static void fields(auto& self, auto field) {
     field(1, self.version);
@@ -108,6 +110,7 @@ struct Offer {
     field(6, self.stream.clock_offset);
     field(7, self.stream.first_segment);
     field(8, self.connections);
+    field(9, self.tube_options);
   }
 };
 
