@@ -219,6 +219,13 @@ def test_a_stream_that_is_cut_leaves_a_part_that_can_be_abandoned(haricot, clien
     assert_holds(client, {client.put(b"new"): b"new"})
 
 
+def test_one_that_another_has_displaced_does_not_call_the_server_unfinished(haricot, client, saved):
+    first = begin_restore(haricot, client, saved[0])
+    haricot("restore", saved[0])
+    first.feed(saved[0].read_bytes()[3 * PIECE:4 * PIECE])
+    assert first.wait_for_exit() == 3 and "--abandon" not in first.log
+
+
 def test_a_signal_tells_what_it_leaves(haricot, client, saved):
     restore = begin_restore(haricot, client, saved[0])
     restore.signal(signal.SIGTERM)
@@ -262,6 +269,6 @@ def test_a_server_with_a_full_disk_says_so(command, start, saved, tmp_path, clea
 def test_a_server_without_memory_says_so(command, start, saved):
     haricot = command(start("--max-memory", "1M"))
     said = haricot.error(1, "restore", saved[0])
-    assert "memory" in said and "run the restore again" in said
+    assert "--max-memory" in said and "run the restore again" in said
     haricot("restore", "--abandon")
     haricot("put", "a", "x")

@@ -55,12 +55,16 @@ void BackupOutput::open(const fs::path& path) {
 
 void BackupOutput::write(std::string_view bytes) {
   const int descriptor = file_ ? file_->descriptor() : stream_.get();
+  const std::size_t total = bytes.size();
   while (!bytes.empty()) {
     stop_if_interrupted();
     const ssize_t size = ::write(descriptor, bytes.data(), bytes.size());
     if (size >= 0 || !should_try_again(descriptor, POLLOUT)) {
       bytes.remove_prefix(static_cast<std::size_t>(or_fail(size, action_)));
     }
+  }
+  if (file_) {
+    file_->note_written(total);
   }
 }
 

@@ -28,6 +28,15 @@ PartialFile::~PartialFile() {
   remove_if_interrupted(nullptr);
 }
 
+void PartialFile::note_written(std::size_t bytes) {
+  constexpr std::size_t bytes_per_sync = 8U << 20;
+  unsynced_ += bytes;
+  if (unsynced_ >= bytes_per_sync) {
+    unsynced_ = 0;
+    or_fail(::fdatasync(file_.get()), "write to " + destination_.string());
+  }
+}
+
 void PartialFile::publish() {
   const std::string action = "write to " + destination_.string();
   or_fail(::fsync(file_.get()), action);

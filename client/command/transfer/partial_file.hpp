@@ -21,6 +21,8 @@ class PartialFile {
 
   int descriptor() const { return file_.get(); }
 
+  /// It syncs every few MiB. One large sync at the end would hold up a server on the same disk.
+  void note_written(std::size_t bytes);
   /// Syncs it, renames it over the destination, and syncs the folder.
   void publish();
 
@@ -29,6 +31,7 @@ class PartialFile {
   std::string path_;
   client::Descriptor folder_;
   client::Descriptor file_;
+  std::size_t unsynced_ = 0;
   bool is_published_ = false;
 };
 
