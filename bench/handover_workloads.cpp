@@ -132,9 +132,9 @@ constexpr std::size_t upgraded_jobs = 1'000'000;
 
 constexpr auto handover_table = std::to_array<Workload>({
     {"handover", "Upgrade with {} jobs",  //
-     worst_round_trip, upgrade<Durability::memory>, upgraded_jobs, 20, 50},
+     worst_round_trip, upgrade<Durability::memory>, upgraded_jobs},
     {"binlog-handover", "-b, upgrade with {} jobs",  //
-     worst_round_trip, upgrade<Durability::binlog>, upgraded_jobs, 20, 50},
+     worst_round_trip, upgrade<Durability::binlog>, upgraded_jobs},
     {"handover-time", "-b, upgrade with {} jobs",  //
      total_time, upgrade<Durability::binlog>, upgraded_jobs},
     {"leader-handover", "The leader hands over, {} jobs",  //
