@@ -103,7 +103,8 @@ bool Stream::receive(Deadline deadline) {
       throw Error(Error::Kind::connection_lost,
                   fmt::format("lost the connection to {}: {}", name_, failure_));
     }
-  } while (input().size() == had && Clock::now() < deadline);
+    // A close_notify is bytes that bring no input, and the loss shows only in the next round.
+  } while (input().size() == had && (!failure_.empty() || Clock::now() < deadline));
   return input().size() > had;
 }
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness.certificates import LOOPBACK_NAMES
+from harness.handover import hand_over
 from harness.stand_ins import StandIn, greet, linger, tls_front
 from harness.waiting import PATIENCE
 
@@ -110,6 +111,19 @@ def test_the_servers_close_notify_is_answered_and_ends_the_wait(serve_tls, versi
     haricot, result = serve_tls(hang_up, version)
     assert "the server closed it" in haricot.error(3, "drain", "on", "--server-timeout", 10)
     assert result() == "answered"
+
+
+def test_a_producer_goes_on_after_a_handover_has_closed_its_connection(start, command,
+                                                                       certificates):
+    daemon = start("--listen", "tls:127.0.0.1:0", "--tls-cert", certificates.server.cert,
+                   "--tls-key", certificates.server.key)
+    haricot = command(f"tls:127.0.0.1:{daemon.tls_address[1]}", HARICOT_TLS_CA=certificates.ca)
+    producer = haricot.start("put", "mail", "--lines")
+    producer.feed(b"before\n")
+    producer.wait_for_log("1\n")
+    hand_over(daemon)
+    producer.feed(b"after\n")
+    assert (producer.wait_for_exit(), producer.log) == (0, "1\n2\n")
 
 
 def test_the_server_is_told_why_its_certificate_is_refused(serve_tls, certificates):
