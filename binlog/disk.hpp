@@ -61,6 +61,12 @@ inline bool means_full(const std::system_error& error) {
   return code == ENOSPC || code == EDQUOT || code == EFBIG;
 }
 
+/// Of a read. A disk says the first of a bad block, and a file system the others of its checksums.
+inline bool means_damage(const std::system_error& error) {
+  const int code = error.code().value();
+  return code == EIO || code == EBADMSG || code == EUCLEAN;
+}
+
 /// The folder holds something that must not be served or written to. The text names the file,
 /// the cause and the remedy.
 class Refusal : public std::runtime_error {

@@ -32,12 +32,18 @@ bool settle(Connection& connection, JobId id, std::string line, Status success) 
   return settle(connection, id, std::move(line), {success, Status::not_found}).status == success;
 }
 
-std::optional<Job> job_in(const Reply& reply) {
+std::optional<Job> job_in(const Connection& connection, const Reply& reply) {
+  if (reply.status == Status::internal_error) {
+    throw Error(
+        Error::Kind::body_lost,
+        connection.nodes().text() + " has lost that job's body; the job's error says where");
+  }
   return reply.status == Status::not_found ? std::nullopt : std::optional(reply.job());
 }
 
 std::optional<Job> ask_job(Connection& connection, const std::string& line) {
-  return job_in(connection.ask(line, {Status::found, Status::not_found}));
+  return job_in(connection,
+                connection.ask(line, {Status::found, Status::not_found, Status::internal_error}));
 }
 
 /// A new connection uses `default`, so the two commands are repeated together.
@@ -134,8 +140,9 @@ ReserveResult Client::reserve(std::optional<std::chrono::seconds> timeout) {
 }
 
 std::optional<Job> Client::reserve_job(JobId id) {
-  return job_in(connection_->change(fmt::format("reserve-job {}", number(id)),
-                                    {Status::reserved, Status::not_found}));
+  return job_in(*connection_,
+                connection_->change(fmt::format("reserve-job {}", number(id)),
+                                    {Status::reserved, Status::not_found, Status::internal_error}));
 }
 
 bool Client::touch(JobId id) {
@@ -191,8 +198,9 @@ std::optional<Job> Client::peek(JobId id) {
 
 std::optional<Job> Client::peek(State state) {
   require(state != State::reserved, "only ready, delayed and buried jobs can be peeked by state");
-  return job_in(ask_of_used_tube(*connection_, fmt::format("peek-{}", name_of(state)),
-                                 {Status::found, Status::not_found}));
+  return job_in(*connection_,
+                ask_of_used_tube(*connection_, fmt::format("peek-{}", name_of(state)),
+                                 {Status::found, Status::not_found, Status::internal_error}));
 }
 
 std::optional<std::string> Client::peek_error(JobId id) {

@@ -27,6 +27,7 @@ enum class Status : std::uint8_t {
   flushed,
   found,
   inserted,
+  internal_error,
   job_too_big,
   kicked,
   marked,

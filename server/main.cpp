@@ -70,6 +70,7 @@ http::Guard load_guard(const Options& options) {
 }
 
 ExitCode check_config(const Options& options) {
+  check_max_disk(options);
   check_cluster_options(options);
   const auto is_tls = [](const ListenAddress& address) { return address.kind.tls; };
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
@@ -88,6 +89,9 @@ ExitCode check_config(const Options& options) {
 }
 
 Storage open_storage(storage::Queue& queue, const Options& options, Successor* successor) {
+  if (options.max_disk) {
+    queue.bodies().turn_on(options.limits.max_memory);
+  }
   if (successor != nullptr) {
     return successor->inherit_storage(queue, options);
   }
@@ -117,6 +121,7 @@ void run_server(const handover::Parts& parts, std::string description, Successor
 
 /// `successor` is null unless another process is handing over to this one.
 ExitCode serve(const Options& options, Successor* successor) {
+  check_max_disk(options);
   check_cluster_options(options);
   // Only this thread touches sockets and timers. The helper thread just posts to it.
   asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);

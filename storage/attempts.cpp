@@ -84,6 +84,15 @@ JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now) {
   return status;
 }
 
+JobStatus after_loss(const Job& job, TimePoint now) {
+  JobStatus status = after_burial(job, job.priority(), now);
+  status.failure = Failure::failed;
+  if (job.state() == JobState::reserved) {
+    status.counters.attempts = after_return(job, now).counters.attempts;
+  }
+  return status;
+}
+
 JobStatus after_kick(const Job& job, TimePoint now) {
   JobStatus status = moved_to(JobState::ready, job, now);
   if (job.state() == JobState::buried) {

@@ -21,6 +21,9 @@ JobStatus after_return(const Job& job, TimePoint now);
 /// As if the attempt had not begun, for a job whose worker was lost with another process.
 JobStatus after_take_over(const Job& job, TimePoint now);
 JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now);
+/// The job's body is lost. An attempt that is under way does not count.
+JobStatus after_loss(const Job& job, TimePoint now);
+
 /// A buried job starts its attempts afresh.
 JobStatus after_kick(const Job& job, TimePoint now);
 

@@ -45,6 +45,10 @@ class Client {
   TimePoint unreached_after = never;
 
   Ticket ticket = 0;
+  /// The job that its reserve has got, while that job's body is being read. It is not `waiting`
+  /// then, but waits on if the body is lost.
+  Job* awaited = nullptr;
+  /// The end of its last reserve that had to wait.
   TimePoint wait_until = never;
   /// Both are for `Waiters`.
   SetHook waiter_hook;

@@ -107,6 +107,7 @@ void Clients::hold(Client& client, Job& job) {
 }
 
 void Clients::let_go(Client& client, Job& job) {
+  client.awaited = client.awaited != &job ? client.awaited : nullptr;
   client.held.erase(job);
   client.held.shrink_toward(client.held.size() + 1);
   schedule(client);
@@ -126,7 +127,6 @@ void Clients::wait(Client& client, TimePoint until) {
 void Clients::stop_waiting(Client& client) {
   if (client.waiting()) {
     waiters_.remove(client);
-    client.wait_until = never;
     schedule(client);
   }
 }
@@ -135,7 +135,7 @@ void Clients::schedule(Client& client) {
   if (client.worker == nullptr) {
     return;
   }
-  TimePoint due = client.wait_until;
+  TimePoint due = client.waiting() ? client.wait_until : never;
   if (!client.held.empty()) {
     due = std::min(due, client.held.top().at() - (client.waiting() ? safety_margin : Seconds(0)));
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <new>
 #include <span>
+#include <vector>
 
 #include "storage/allocation.hpp"
 #include "storage/invariant.hpp"
@@ -13,8 +14,8 @@ namespace haricot::storage {
 
 inline constexpr std::uint32_t not_in_heap = UINT32_MAX;
 
-/// `Order` gives `before(a, b)` and `position(item)`. Only `reserve` allocates, so a state change
-/// that has claimed its room cannot fail half way.
+/// `Order` gives `before(a, b)` and `position(item)`. Of the calls that change it, only `reserve`
+/// allocates, so a state change that has claimed its room cannot fail half way.
 template <class Item, class Order>
 class Heap {
  public:
@@ -60,6 +61,25 @@ class Heap {
 
   /// Restores the order after the item's key changed.
   void update(Item& item) { settle(Order::position(item), item); }
+
+  /// Passes the items to `visit`, smallest first, until it returns false. It must not change the
+  /// heap. The cost follows the number visited, and not the size.
+  void visit_in_order(auto visit) const {
+    const auto comes_later = [this](std::size_t a, std::size_t b) {
+      return Order::before(*items_[b], *items_[a]);
+    };
+    std::vector<std::size_t> frontier(std::min<std::size_t>(size_, 1), 0);
+    while (!frontier.empty() && visit(*items_[frontier.front()])) {
+      const std::size_t first = frontier.front() * arity + 1;
+      std::ranges::pop_heap(frontier, comes_later);
+      frontier.pop_back();
+      for (std::size_t child = first; child < std::min<std::size_t>(first + arity, size_);
+           ++child) {
+        frontier.push_back(child);
+        std::ranges::push_heap(frontier, comes_later);
+      }
+    }
+  }
 
  private:
   static constexpr std::size_t arity = 4;

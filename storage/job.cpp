@@ -1,6 +1,6 @@
 #include "storage/job.hpp"
 
-#include "storage/tube.hpp"
+#include "storage/body_cache.hpp"
 
 namespace haricot::storage {
 namespace {
@@ -29,18 +29,23 @@ bool needs_details(const JobImage& image) {
 
 }  // namespace
 
-Job::Owner Job::make(const JobImage& image, Tube& tube) {
-  const bool shared = image.body.size() >= shared_body_size;
-  void* memory = ::operator new(sizeof(Job) + (shared ? sizeof(SharedBody) : image.body.size()));
+Job::Owner Job::make(const JobImage& image, Tube& tube, bool paged) {
+  const bool is_large = image.body.size() >= shared_body_size;
+  const std::size_t whole = is_large ? sizeof(SharedBody) : image.body.size();
+  void* memory = ::operator new(sizeof(Job) + (paged ? sizeof(Paged) : whole));
   Owner job(new (memory) Job(image.id, tube));
-  if (shared) {
+  if (paged) [[unlikely]] {
+    new (job->tail()) Paged{static_cast<std::uint32_t>(image.body_size())};
+    job->tail_size_ = first_paged;
+  } else if (is_large) {
     new (job->tail()) SharedBody(image.shared_body != nullptr ? *image.shared_body
                                                               : SharedBody::copy_of(image.body));
+    job->tail_size_ = shared;
   } else {
-    image.body.copy(job->tail(), image.body.size());
+    invariant(image.size_on_disk == 0, "a queue that pages nothing was given no body");
+    image.body.copy(job->tail(), whole);
+    job->tail_size_ = static_cast<std::uint16_t>(image.body_is_lost ? lost : whole);
   }
-  job->tail_size_ = static_cast<std::uint16_t>(std::min(image.body.size(), shared_body_size));
-
   job->state_ = image.status.state;
   job->priority_ = image.status.priority;
   job->at_ = image.status.at;
@@ -60,12 +65,19 @@ Job::Owner Job::make(const JobImage& image, Tube& tube) {
 }
 
 Job::~Job() {
-  if (const SharedBody* block = shared_body()) {
-    std::destroy_at(block);
-  }
+  destroy_body();
   if (detailed_) {
     delete details_;
   }
+}
+
+void Job::destroy_body() {
+  if (tail_size_ == shared) {
+    std::destroy_at(&shared_block());
+  } else if (is_paged()) {
+    delete paged().cached;
+  }
+  tail_size_ = lost;
 }
 
 void Job::Deleter::operator()(Job* job) const {
@@ -73,28 +85,43 @@ void Job::Deleter::operator()(Job* job) const {
   ::operator delete(job);
 }
 
+const SharedBody* Job::cached_block() const {
+  const CachedBody* cached = paged().cached;
+  return cached != nullptr && cached->stage == CachedBody::Stage::present ? &cached->block
+                                                                          : nullptr;
+}
+
 const SharedBody* Job::shared_body() const {
-  return tail_size_ == shared_body_size ? std::launder(reinterpret_cast<const SharedBody*>(tail()))
-                                        : nullptr;
+  if (tail_size_ == shared) {
+    return &shared_block();
+  }
+  return is_paged() && paged().size >= shared_body_size ? cached_block() : nullptr;
+}
+
+std::size_t Job::body_size() const {
+  return is_paged() ? paged().size : body().size();
 }
 
 std::string_view Job::body() const {
-  if (const SharedBody* block = shared_body()) {
-    return block->view();
+  if (tail_size_ < shared) {
+    return {tail(), tail_size_};
   }
-  return {tail(), tail_size_};
+  if (is_paged()) {
+    invariant(!body_is_on_disk(), "a body is used before it has been read");
+    return cached_block()->view();
+  }
+  return tail_size_ == shared ? shared_block().view() : std::string_view();
 }
 
 std::size_t Job::footprint() const {
   constexpr std::size_t index_and_heap = 18;
-  constexpr std::size_t count_of_owners = 32;
   constexpr std::size_t key_entry = 64;
   std::size_t size = index_and_heap + (detailed_ ? sizeof(JobDetails) : 0);
-  if (const SharedBody* block = shared_body()) {
-    size += allocated_size(sizeof(Job) + sizeof(SharedBody)) + count_of_owners +
-            allocated_size(block->size);
+  if (tail_size_ == shared) {
+    size += allocated_size(sizeof(Job) + sizeof(SharedBody)) +
+            SharedBody::footprint(shared_block().size);
   } else {
-    size += allocated_size(sizeof(Job) + tail_size_);
+    size += allocated_size(sizeof(Job) + (tail_size_ < shared ? tail_size_ : sizeof(Paged)));
   }
   if (const JobExtras* more = extras()) {
     size += allocated_size(sizeof(JobExtras)) + allocated_size(more->error.size());
@@ -152,8 +179,19 @@ void Job::set_status(const JobStatus& status) {
 }
 
 JobImage Job::image() const {
-  return {id_,   created(), ttr(),  status(), tube().name,
-          key(), error(),   body(), rule(),   shared_body()};
+  const bool is_on_disk = body_is_on_disk();
+  return {.id = id_,
+          .created = created(),
+          .ttr = ttr(),
+          .status = status(),
+          .tube = tube().name,
+          .key = key(),
+          .error = error(),
+          .body = is_on_disk ? std::string_view() : body(),
+          .rule = rule(),
+          .shared_body = shared_body(),
+          .size_on_disk = is_on_disk ? paged().size : 0,
+          .body_is_lost = body_is_lost()};
 }
 
 }  // namespace haricot::storage

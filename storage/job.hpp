@@ -12,6 +12,7 @@
 
 namespace haricot::storage {
 
+struct CachedBody;
 class Client;
 class Job;
 struct Tube;
@@ -23,6 +24,18 @@ using SetHook =
 /// Where and how a journal keeps a job. The queue stores it for the journal, and never looks
 /// inside.
 enum class Location : std::uint32_t {};
+
+/// Where in that place the body is. Only a paged job keeps it.
+struct BodyAddress {
+  static constexpr std::uint32_t max_head = 48 * 1024;
+
+  /// Of the record.
+  std::uint32_t offset = 0;
+  /// How many of the record's bytes come before the body.
+  std::uint32_t head = 0;
+
+  bool operator==(const BodyAddress&) const = default;
+};
 
 /// What only the extensions give a job.
 struct JobExtras {
@@ -89,7 +102,12 @@ class Job {
     return body_size + (body_size < shared_body_size ? sizeof(Job) : 0);
   }
 
-  static Owner make(const JobImage& image, Tube& tube);
+  /// A paged job's body is in the `BodyCache`, or only in the journal. One of up to this size takes
+  /// no more memory than the note on where it is, so it always stays with its job.
+  static constexpr std::size_t largest_unpaged_body = 16;
+
+  /// A paged job is made without its body.
+  static Owner make(const JobImage& image, Tube& tube, bool paged = false);
 
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
@@ -118,9 +136,20 @@ class Job {
   std::uint64_t stamp() const { return detailed_ ? details_->stamp : 0; }
   Location location() const { return location_; }
 
+  BodyAddress body_address() const {
+    return is_paged() ? BodyAddress{paged().offset, tail_size_ - first_paged} : BodyAddress();
+  }
+
+  std::size_t body_size() const;
+  /// Not for one that is on disk. A lost one is empty.
   std::string_view body() const;
-  /// Null if the body is small.
+  /// Null if the body is small, or on disk.
   const SharedBody* shared_body() const;
+  bool is_paged() const { return tail_size_ >= first_paged; }
+  /// Whether it must be read before it can be used.
+  bool body_is_on_disk() const { return is_paged() && cached_block() == nullptr; }
+  /// See `JobImage::body_is_lost`.
+  bool body_is_lost() const { return tail_size_ == lost; }
 
   std::string_view key() const { return extras() ? extras()->key : std::string_view(); }
   std::string_view error() const { return extras() ? extras()->error : std::string_view(); }
@@ -128,16 +157,33 @@ class Job {
     return extras() && !extras()->rule.empty() ? &extras()->rule : nullptr;
   }
 
-  /// About how much memory it takes, with its share of the index and the heaps.
+  /// About how much memory it takes, with its share of the index and the heaps. The cache counts
+  /// what it has of the body.
   std::size_t footprint() const;
 
   JobStatus status() const;
   JobImage image() const;
 
  private:
+  friend class BodyCache;
   friend class Jobs;
   friend struct JobPosition;
   friend struct AsReserved;
+
+  struct Paged {
+    std::uint32_t size = 0;
+    std::uint32_t offset = 0;
+    /// Owned. Null while the body is on disk and nobody wants it.
+    CachedBody* cached = nullptr;
+  };
+  static_assert(sizeof(Paged) == largest_unpaged_body);
+
+  // The values of `tail_size_` that are no size.
+  static constexpr std::uint32_t shared = shared_body_size;
+  static constexpr std::uint32_t lost = shared + 1;
+  /// This, plus `BodyAddress::head`.
+  static constexpr std::uint32_t first_paged = lost + 1;
+  static_assert(first_paged + BodyAddress::max_head <= UINT16_MAX);
 
   Job(JobId id, Tube& tube) : id_(id), tube_(&tube) {}
   ~Job();
@@ -155,6 +201,15 @@ class Job {
 
   char* tail() { return reinterpret_cast<char*>(this + 1); }
   const char* tail() const { return reinterpret_cast<const char*>(this + 1); }
+  Paged& paged() { return *std::launder(reinterpret_cast<Paged*>(tail())); }
+  const Paged& paged() const { return *std::launder(reinterpret_cast<const Paged*>(tail())); }
+  const SharedBody& shared_block() const {
+    return *std::launder(reinterpret_cast<const SharedBody*>(tail()));
+  }
+  /// For a paged job. Null while its body is on disk.
+  const SharedBody* cached_block() const;
+  /// Frees what the tail owns, and leaves the body lost.
+  void destroy_body();
 
   Location location_{};
   Priority priority_{};
@@ -168,7 +223,7 @@ class Job {
   /// Whole seconds. The details hold any fractions.
   std::uint32_t delay_ = 0;
   std::uint32_t ttr_ = 0;
-  /// The body's size, or `shared_body_size` if the tail holds a `SharedBody`.
+  /// The size of a body that is in the tail, or else what is there in its place.
   std::uint16_t tail_size_ = 0;
   JobState state_ = JobState::ready;
   bool detailed_ = false;

@@ -94,6 +94,28 @@ struct JobImage {
   const RetryRule* rule = nullptr;
   /// The block that is the body, if there is one. A job that is made from the image shares it.
   const SharedBody* shared_body = nullptr;
+  /// The size of a body that only the journal has. `body` is then empty.
+  std::uint32_t size_on_disk = 0;
+  /// The journal could not give the body back. The job is buried, and `body` is empty.
+  bool body_is_lost = false;
+
+  std::size_t body_size() const { return body.size() + size_on_disk; }
+
+  JobImage without_body() const {
+    JobImage rest = *this;
+    rest.body = {};
+    rest.shared_body = nullptr;
+    rest.size_on_disk = 0;
+    return rest;
+  }
+
+  /// `block` must outlive the result.
+  JobImage with_body(const SharedBody& block) const {
+    JobImage whole = without_body();
+    whole.body = block.view();
+    whole.shared_body = &block;
+    return whole;
+  }
 };
 
 }  // namespace haricot::storage

@@ -5,10 +5,10 @@ namespace haricot::storage {
 Job& Jobs::add(const JobImage& image, Tube& tube) {
   tube.ready.reserve(tube.census.jobs + 1);
   tube.delayed.reserve(tube.census.jobs + 1);
-  Job& job = index_.insert(Job::make(image, tube));
-  if (!image.key.empty()) {
+  Job& job = index_.insert(Job::make(image, tube, bodies_.pages(image)));
+  if (!image.key.empty() || job.is_paged()) {
     try {
-      tube.keys.emplace(job.key(), &job);
+      enrol(job, image);
     } catch (const std::bad_alloc&) {
       index_.erase(job);
       throw;
@@ -16,7 +16,7 @@ Job& Jobs::add(const JobImage& image, Tube& tube) {
   }
   for (Census* census : {&census_, &tube.census}) {
     ++census->jobs;
-    census->bytes += image.body.size();
+    census->bytes += image.body_size();
   }
   count(job, 1);
   footprint_ += job.footprint();
@@ -25,14 +25,52 @@ Job& Jobs::add(const JobImage& image, Tube& tube) {
   return job;
 }
 
+void Jobs::enrol(Job& job, const JobImage& image) {
+  auto& keys = job.tube().keys;
+  const auto [key, is_listed] =
+      image.key.empty() ? std::pair(keys.end(), false) : keys.emplace(job.key(), &job);
+  try {
+    if (job.is_paged()) {
+      bodies_.add(job, image, tubes_.size());
+    }
+  } catch (const std::bad_alloc&) {
+    if (is_listed) {
+      keys.erase(key);
+    }
+    throw;
+  }
+}
+
+void Jobs::forget_body(Job& job) {
+  const std::size_t size = job.body_size();
+  census_.bytes -= size;
+  job.tube().census.bytes -= size;
+  footprint_ -= job.footprint();
+  if (job.is_paged()) [[unlikely]] {
+    bodies_.remove(job);
+  }
+}
+
+void Jobs::lose_body(Job& job) {
+  forget_body(job);
+  job.destroy_body();
+  footprint_ += job.footprint();
+}
+
+void Jobs::set_body_address(Job& job, BodyAddress address) {
+  if (job.is_paged()) {
+    invariant(address.head <= BodyAddress::max_head, "a record's head is too long");
+    job.paged().offset = address.offset;
+    job.tail_size_ = static_cast<std::uint16_t>(Job::first_paged + address.head);
+  }
+}
+
 void Jobs::erase(Job& job) {
   Tube& tube = job.tube();
   count(job, -1);
-  for (Census* census : {&census_, &tube.census}) {
-    --census->jobs;
-    census->bytes -= job.body().size();
-  }
-  footprint_ -= job.footprint();
+  --census_.jobs;
+  --tube.census.jobs;
+  forget_body(job);
   // A salvaged log can hold two jobs with one key, and only the first is listed under it.
   if (const auto key = tube.keys.find(job.key()); key != tube.keys.end() && key->second == &job) {
     tube.keys.erase(key);

@@ -2,13 +2,16 @@
 // job is in is left to `State`.
 #pragma once
 
+#include "storage/body_cache.hpp"
 #include "storage/job_index.hpp"
-#include "storage/tube.hpp"
+#include "storage/tubes.hpp"
 
 namespace haricot::storage {
 
 class Jobs {
  public:
+  explicit Jobs(const Tubes& tubes) : tubes_(tubes) {}
+
   Job* find(JobId id) const { return id <= highest_id_ ? index_.find(id) : nullptr; }
   /// The job with the smallest id that is `id` or more.
   Job* find_from(JobId id) const { return index_.find_from(id); }
@@ -18,7 +21,9 @@ class Jobs {
   std::uint64_t last_stamp() const { return stamps_; }
   const Census& census() const { return census_; }
   /// About how much memory they take.
-  std::uint64_t footprint() const { return footprint_; }
+  std::uint64_t footprint() const { return footprint_ + bodies_.footprint(); }
+  BodyCache& bodies() { return bodies_; }
+  const BodyCache& bodies() const { return bodies_; }
 
   /// The id must be free. It also makes room for the job in its tube's heaps.
   Job& add(const JobImage& image, Tube& tube);
@@ -36,14 +41,23 @@ class Jobs {
   static void set_holder(Job& job, Client& holder) { job.details_->reservation.holder = &holder; }
   static void set_deadline(Job& job, TimePoint until) { job.at_ = until; }
   static void set_location(Job& job, Location location) { job.location_ = location; }
+  static void set_body_address(Job& job, BodyAddress address);
+  /// For a reserved job that only now reaches its worker.
+  static void set_reserved_at(Job& job, TimePoint now) { job.details_->reservation.since = now; }
   void set_error(Job& job, std::string error);
+  void lose_body(Job& job);
 
   /// For the tree of buried jobs.
   static JobDetails& details_of(Job& job) { return *job.details_; }
 
  private:
+  /// Lists a new job under its key, and gives its body to the cache. It undoes both if it throws.
+  void enrol(Job& job, const JobImage& image);
+  void forget_body(Job& job);
   void count(const Job& job, std::int64_t step);
 
+  const Tubes& tubes_;
+  BodyCache bodies_;
   JobIndex index_;
   JobId highest_id_{};
   std::uint64_t stamps_ = 0;

@@ -31,6 +31,8 @@ class Journal {
     const Job* job = nullptr;
     /// The journal's answer, if the job is now stored differently. The queue keeps it with the job.
     std::optional<Location> location;
+    /// With that, for a job that is added.
+    BodyAddress body_address;
   };
 
   /// The changes of one operation. They are stored whole or not at all. Two may be about one job

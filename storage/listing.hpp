@@ -10,6 +10,11 @@ namespace haricot::storage {
 /// A place in a listing: a job id or, for buried jobs, a stamp. 0 is before the first job.
 using Cursor = std::uint64_t;
 
+/// The place just after this job, among those in its state.
+inline Cursor cursor_at(const Job& job) {
+  return job.state() == JobState::buried ? job.stamp() : number(job.id());
+}
+
 struct JobPage {
   /// Buried jobs in burial order, others by id. It may be short, or empty, before the end.
   std::vector<Job*> jobs;

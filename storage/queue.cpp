@@ -161,7 +161,7 @@ Verdict Queue::add(Journal::Entry& entry, Tube& tube) {
   if (verdict == Verdict::done) {
     Job& job = state_.add(std::get<JobAdded>(entry.change).job, tube);
     journal_->append({&entry, 1});
-    relocate(job, entry.location.value_or(Location()));
+    relocate(job, entry.location.value_or(Location()), entry.body_address);
   }
   return verdict;
 }
@@ -182,7 +182,7 @@ void Queue::remove(Job& job, JobRemoved::Reason reason) {
 
 // Attempts
 
-const Job* Queue::reserve(Client& client) {
+Job* Queue::reserve(Client& client) {
   begin_watching(client);
   Job* job = suspension().active() ? nullptr : state_.dispatcher.best_job(client);
   if (job != nullptr) {
@@ -194,6 +194,9 @@ const Job* Queue::reserve(Client& client) {
 void Queue::reserve(Client& client, Job& job) {
   State::make_room_to_reserve(client, job.tube());
   state_.jobs.prepare_for_status(job);
+  if (job.is_paged()) [[unlikely]] {
+    bodies().note_delivery(job, now_);
+  }
   const JobReserved reservation = attempts::begin(job, client.id, now_);
   const JobStatus status = reservation.applied_to(job.status());
   if (job.state() == JobState::ready) {
@@ -325,7 +328,11 @@ void Queue::dispatch() {
     try {
       reserve(match->client, match->job);
       stop_waiting(match->client);
-      match->client.worker->reserved(match->job);
+      if (match->job.body_is_on_disk()) [[unlikely]] {
+        await_body(match->client, match->job, match->client.wait_until);
+      } else {
+        match->client.worker->reserved(match->job);
+      }
     } catch (const std::bad_alloc&) {
       end_wait(match->client, WaitEnd::out_of_memory);
     }
@@ -389,10 +396,12 @@ void Queue::expire(Client& client) {
     // Out of the way of the timers behind it, which store nothing.
     state_.clients.put_off(client, now_ + longest_put_off);
   } else if (const TimePoint deadline = client.held.top().at();
-             client.worker != nullptr && client.worker->is_kept_waiting(deadline)) {
+             client.worker != nullptr &&
+             (client.awaited != nullptr || client.worker->is_kept_waiting(deadline))) {
     const Duration overdue = now_ - deadline;
     state_.clients.put_off(client, now_ + std::clamp(overdue, shortest_put_off, longest_put_off));
-  } else if (Job& job = client.held.top(); job.reserved_at() > client.unreached_after) {
+  } else if (Job& job = client.held.top();
+             job.reserved_at() > client.unreached_after || &job == client.awaited) {
     give_back(job);
   } else {
     const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;

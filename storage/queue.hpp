@@ -47,6 +47,7 @@ struct QueueTotals {
   std::uint64_t failures = 0;
   std::uint64_t timeouts = 0;
   std::uint64_t exhausted = 0;
+  std::uint64_t lost_bodies = 0;
   /// From ready to reserved, and from reserved to whatever came next.
   Histogram wait_times;
   Histogram run_times;
@@ -69,6 +70,10 @@ class Queue {
   bool has_room(Step step) const { return journal_->has_room(step); }
   /// Notes where the journal now keeps a job, after it has moved the job or read it back.
   static void relocate(Job& job, Location location) { Jobs::set_location(job, location); }
+  static void relocate(Job& job, Location location, BodyAddress address) {
+    relocate(job, location);
+    Jobs::set_body_address(job, address);
+  }
 
   // Being a copy
 
@@ -89,6 +94,8 @@ class Queue {
   void watch_only(Client& client, std::span<const std::string_view> tubes);
   /// The same for its wait. Those who have waited longest must come first.
   void resume_wait(Client& client, TimePoint until);
+  /// The same for a job that it `awaited`.
+  void resume_awaiting(Client& client, JobId id, TimePoint until);
 
   /// For `inherit`, in this order and after the clients have resumed. The tubes then have the same
   /// order and counters in both queues.
@@ -149,14 +156,19 @@ class Queue {
   /// if it has one, must be free there.
   PutResult put(const Client& producer, const JobImage& image);
 
-  /// The best job of the watched tubes, if there is one.
-  const Job* reserve(Client& client);
-  /// For any job that is not reserved.
+  /// The best job of the watched tubes, if there is one. If its body is on disk, `await_body` must
+  /// follow.
+  Job* reserve(Client& client);
+  /// For any job that is not reserved, and has not lost its body.
   void reserve(Client& client, Job& job);
   bool deadline_is_soon(const Client& client) const;
   /// After a `reserve` that found nothing. The worker hears of the end.
   void wait(Client& client, TimePoint until);
-  void stop_waiting(Client& client) { state_.clients.stop_waiting(client); }
+  /// A job that it awaits stays reserved.
+  void stop_waiting(Client& client) {
+    state_.clients.stop_waiting(client);
+    client.awaited = nullptr;
+  }
 
   /// Takes the time from `since` until now off what the client's jobs have run.
   void give_time_back(Client& client, TimePoint since);
@@ -172,12 +184,40 @@ class Queue {
                              const RetryRule& workers_rule);
   Admission admit_error(const Job& job, std::string_view error);
 
-  /// For a buried or delayed job.
+  /// For a buried or delayed job that has its body.
   void kick(Job& job);
   /// Its tube may go with it.
   void remove(Job& job);
   /// The same, but not counted as a client's `delete`.
   void flush(Job& job) { remove(job, JobRemoved::Reason::flushed); }
+
+  // Bodies on disk
+
+  /// Turn it on before the first job, and only with a journal that reads bodies back.
+  BodyCache& bodies() { return state_.jobs.bodies(); }
+  const BodyCache& bodies() const { return state_.jobs.bodies(); }
+
+  /// For a job that the client has just reserved. The worker hears when the body has come, and the
+  /// TTR begins then. If the body is lost, the client waits for another job until `until`.
+  static void await_body(Client& client, Job& job, TimePoint until) {
+    client.awaited = &job;
+    client.wait_until = until;
+  }
+
+  /// Whose bodies are read along with one that a client waits to look at.
+  enum class Along : std::uint8_t { its_like, all_jobs };
+  /// For a job whose body is on disk. The jobs with the next ids are often wanted next: all of them
+  /// by a backup, and by others those of the same tube and state.
+  void fetch_body(Job& job, Along along);
+  /// The same for the first of these, with a run of the others.
+  void fetch_bodies(std::span<Job* const> jobs);
+
+  /// For the journal: the body that was being read is there.
+  void take_body(Job& job);
+  /// The job is buried for good with this error. It needs room for a removal.
+  void lose_body(Job& job, std::string_view error);
+  /// What that stores in the job's place.
+  JobImage image_after_loss(const Job& job, std::string_view error) const;
 
   // Looking
 
@@ -197,9 +237,7 @@ class Queue {
   const Suspension& suspension() const { return state_.suspension; }
   const QueueTotals& totals() const { return totals_; }
   /// About how much memory the jobs, tubes and watches take.
-  std::uint64_t footprint() const {
-    return state_.jobs.footprint() + state_.tubes.footprint() + state_.clients.footprint();
-  }
+  std::uint64_t footprint() const { return state_.footprint(); }
 
  private:
   PutResult put(Tube& tube, const JobImage& given);

@@ -62,6 +62,9 @@ Verdict Queue::adopt_tube(const TubeChanged& change) {
 // No job is reserved here, so a touch means nothing. Delays end by this queue's own timers.
 Verdict Queue::adopt_change_to(Job& job, const Change& change) {
   const auto set_status = [&](const JobStatus& given) {
+    if (job.body_is_lost()) {
+      return Verdict::done;
+    }
     const JobStatus status = without_holder(given, job.created(), now_);
     state_.jobs.prepare_for_status(job);
     record(JobChanged{job.id(), status}, &job);

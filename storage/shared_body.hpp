@@ -5,6 +5,8 @@
 #include <memory>
 #include <string_view>
 
+#include "storage/allocation.hpp"
+
 namespace haricot::storage {
 
 struct SharedBody {
@@ -18,6 +20,12 @@ struct SharedBody {
     SharedBody body = allocate(text.size());
     text.copy(body.bytes.get(), text.size());
     return body;
+  }
+
+  /// About how much memory one of this size takes.
+  static constexpr std::size_t footprint(std::size_t size) {
+    constexpr std::size_t count_of_owners = 32;
+    return count_of_owners + allocated_size(size);
   }
 
   std::string_view view() const { return {bytes.get(), size}; }

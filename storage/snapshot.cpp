@@ -23,8 +23,7 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
     return false;
   }
   for (; steps > 0; --steps) {
-    const Job* job = queue.find_job_from(next_id_);
-    if (job != nullptr && job->id() <= last_id_) {
+    if (const Job* job = next_job(queue)) {
       next_id_ = next(job->id());
       sink(JobAdded{job->image()});
     } else if (extra_passes_ > 0 && last_id_ < queue.highest_id()) {

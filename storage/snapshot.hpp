@@ -23,6 +23,12 @@ class Snapshot {
 
   /// Looks at about `steps` tubes or jobs, tubes first. True when all has been given.
   bool run(const Queue& queue, std::size_t steps, const Sink& sink);
+  /// The job that its next step gives, if that gives one.
+  Job* next_job(const Queue& queue) const {
+    Job* job = phase_ == Phase::jobs ? queue.find_job_from(next_id_) : nullptr;
+    return job != nullptr && job->id() <= last_id_ ? job : nullptr;
+  }
+
   /// Whether a job with this id, if there is one then, will be in a later slice.
   bool has_yet_to_reach(JobId id) const {
     return id != JobId{} && id >= next_id_ && (id <= last_id_ || extra_passes_ > 0);

@@ -16,6 +16,9 @@ Job* State::apply(const Change& change) {
                      remove(*job);
                    }
                    job = &add(added.job, *tubes.lease(added.job.tube));
+                   if (BodyCache& bodies = jobs.bodies(); bodies.is_on()) [[unlikely]] {
+                     bodies.fit_beside(footprint() - bodies.evictable());
+                   }
                  },
                  [&](const JobReserved& reserved) {
                    if (job != nullptr) {

@@ -25,10 +25,15 @@ class State {
   /// Its tube may go with it.
   void remove(Job& job);
 
+  /// About how much memory the jobs, tubes and watches take.
+  std::uint64_t footprint() const {
+    return jobs.footprint() + tubes.footprint() + clients.footprint();
+  }
+
   Dispatcher dispatcher;
   Tubes tubes{dispatcher};
   Clients clients{tubes, dispatcher};
-  Jobs jobs;
+  Jobs jobs{tubes};
   bool draining = false;
   Suspension suspension;
 

@@ -42,6 +42,9 @@ bool Sweep::run_state(Queue& queue, JobState state, std::size_t steps) {
 }
 
 bool Sweep::is_due(const Job& job) const {
+  if (plan_.action == Action::kick && job.body_is_lost()) {
+    return false;
+  }
   const bool takes_delayed = std::ranges::count(plan_.states, JobState::delayed) > 0;
   if (!(takes_delayed ? mark_.is_untouched(job) : mark_.has_stayed(job))) {
     return false;

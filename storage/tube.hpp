@@ -6,6 +6,7 @@
 #include <map>
 
 #include "storage/delivery.hpp"
+#include "storage/shelf.hpp"
 #include "storage/tube_image.hpp"
 #include "storage/watch.hpp"
 
@@ -48,6 +49,9 @@ struct Tube : TubeImage {
   BuriedJobs buried;
   std::map<std::string_view, Job*> keys;
   Census census;
+
+  // `BodyCache`. Null until the tube has a paged job.
+  std::unique_ptr<Shelf> shelf;
 
   // `Queue`
   TubeTotals totals;

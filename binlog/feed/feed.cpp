@@ -21,9 +21,10 @@ Feed::Feed(storage::Queue& queue, FrameQueue& frames, storage::WallClock clock,
 
 bool Feed::fill(std::uint64_t size) {
   const storage::Snapshot::Sink sink = [this](const auto& change) { add_from_snapshot(change); };
+  awaits_body_ = false;
   try {
-    for (int step = 0;
-         step < steps_per_fill && !snapshot_is_over_ && !is_overrun_ && frames_.size() < size;
+    for (int step = 0; step < steps_per_fill && !snapshot_is_over_ && !is_overrun_ &&
+                       frames_.size() < size && has_next_body();
          ++step) {
       snapshot_is_over_ = snapshot_.run(queue_, 1, sink);
     }
@@ -33,11 +34,24 @@ bool Feed::fill(std::uint64_t size) {
   return snapshot_is_over_ && !is_overrun_;
 }
 
+bool Feed::has_next_body() {
+  storage::Job* job =
+      !before_job_ && queue_.bodies().is_on() ? snapshot_.next_job(queue_) : nullptr;
+  awaits_body_ = job != nullptr && job->body_is_on_disk();
+  if (awaits_body_) {
+    queue_.fetch_body(*job, storage::Queue::Along::all_jobs);
+  }
+  return !awaits_body_;
+}
+
 void Feed::add_from_snapshot(const storage::Change& change) {
   const auto* added = std::get_if<storage::JobAdded>(&change);
   jobs_given_ += added != nullptr ? 1 : 0;
-  add(change, added != nullptr && before_job_ ? queue_.find_job(added->job.id)->location()
-                                              : storage::Location());
+  if (added != nullptr && before_job_) {
+    const storage::Job& job = *queue_.find_job(added->job.id);
+    before_job_(job.id(), job.location(), job.body_address());
+  }
+  add(change);
 }
 
 void Feed::follow(const storage::Journal::Entry& entry) noexcept {
@@ -49,24 +63,22 @@ void Feed::follow(const storage::Journal::Entry& entry) noexcept {
     return give_up();
   }
   try {
-    add(entry.change, entry.location.value_or(storage::Location()));
+    if (const auto* added = std::get_if<storage::JobAdded>(&entry.change); added && before_job_) {
+      before_job_(added->job.id, entry.location.value_or(storage::Location()), entry.body_address);
+    }
+    add(entry.change);
   } catch (const std::exception&) {
     give_up();
   }
 }
 
-void Feed::add(const storage::Change& change, storage::Location location) {
+void Feed::add(const storage::Change& change) {
   encoder_.clear();
   const auto* added = std::get_if<storage::JobAdded>(&change);
-  if (added != nullptr && before_job_) {
-    before_job_(added->job, location);
-  }
   if (added != nullptr && added->job.shared_body != nullptr) {
     frames_.add(*added->job.shared_body);
     largest_body_ = std::max(largest_body_, added->job.body.size());
-    storage::JobImage rest = added->job;
-    rest.body = {};
-    encoder_.add(storage::JobAdded{rest}, clock_);
+    encoder_.add(storage::JobAdded{added->job.without_body()}, clock_);
   } else {
     encoder_.add(change, clock_);
   }
@@ -81,8 +93,7 @@ void Feed::give_up() noexcept {
 
 void attach_body(storage::Change& change, const storage::SharedBody& body) {
   if (auto* added = std::get_if<storage::JobAdded>(&change); added != nullptr && body.bytes) {
-    added->job.body = body.view();
-    added->job.shared_body = &body;
+    added->job = added->job.with_body(body);
   }
 }
 

@@ -11,8 +11,10 @@ namespace haricot::binlog {
 /// It follows the queue for as long as it exists.
 class Feed final : private storage::Follower {
  public:
-  /// Called ahead of a job's frame, with its journal's note on it. It may add frames of its own.
-  using BeforeJob = std::function<void(const storage::JobImage&, storage::Location)>;
+  /// Called ahead of a job's frame, with its journal's notes on it. It may add frames of its own.
+  /// A feed that has it is for a reader of the same journal, and leaves out the bodies that are on
+  /// disk. Any other waits for them.
+  using BeforeJob = std::function<void(storage::JobId, storage::Location, storage::BodyAddress)>;
 
   /// Times go through `clock`. With more than `max_lag` bytes in `frames`, it is overrun. The
   /// largest body so far is allowed on top, or one large job would be enough for that. With
@@ -24,6 +26,9 @@ class Feed final : private storage::Follower {
   /// once it is over.
   bool fill(std::uint64_t size);
 
+  /// The last `fill` has stopped at a body that is being read.
+  bool awaits_body() const { return awaits_body_; }
+
   /// Its reader has been too slow, or memory has run out. It has cleared `frames`, and stopped.
   bool is_overrun() const { return is_overrun_; }
   /// By the snapshot.
@@ -31,11 +36,13 @@ class Feed final : private storage::Follower {
 
  private:
   void follow(const storage::Journal::Entry& entry) noexcept override;
-  void add(const storage::Change& change, storage::Location location);
+  void add(const storage::Change& change);
+  /// False if it has had to ask for it.
+  bool has_next_body();
   void add_from_snapshot(const storage::Change& change);
   void give_up() noexcept;
 
-  const storage::Queue& queue_;
+  storage::Queue& queue_;
   FrameQueue& frames_;
   storage::WallClock clock_;
   std::uint64_t max_lag_;
@@ -46,6 +53,7 @@ class Feed final : private storage::Follower {
   storage::Snapshot snapshot_;
   std::uint64_t jobs_given_ = 0;
   bool snapshot_is_over_ = false;
+  bool awaits_body_ = false;
   bool is_overrun_ = false;
 };
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint64_t checkpoint_magic = 0x4d544f4349524148;
 
 /// A page each, so that writing one never rewrites the other.
-constexpr std::size_t slot_spacing = 4096;
+constexpr std::size_t slot_spacing = checkpoint_file_size / 2;
 constexpr std::size_t slot_size = 57;
 
 struct Slot {
@@ -74,7 +74,7 @@ std::optional<Checkpoint> read_checkpoint(Disk& disk) {
 
 CheckpointFile CheckpointFile::create(Disk& disk, const Checkpoint& checkpoint) {
   CheckpointFile created(disk.open(checkpoint_name, Disk::Mode::create));
-  write_zeros(*created.file_, 0, 2 * slot_spacing);
+  write_zeros(*created.file_, 0, checkpoint_file_size);
   created.write_durably(checkpoint);
   disk.sync_folder(".");
   return created;

@@ -7,6 +7,7 @@
 namespace haricot::binlog {
 
 inline constexpr const char* checkpoint_name = "haricot.mark";
+inline constexpr std::uint32_t checkpoint_file_size = 8192;
 
 struct Checkpoint {
   /// Work that a crash may have cut short. The values are stored.

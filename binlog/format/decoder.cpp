@@ -1,6 +1,7 @@
 #include "binlog/format/decoder.hpp"
 
 #include "binlog/format/format_1.hpp"
+#include "storage/job.hpp"
 
 namespace haricot::binlog {
 namespace {
@@ -74,6 +75,9 @@ class RecordReader {
       case field::part_offset: part_offset_ = size(); break;
       case field::part: part_ = in_.bytes(); break;
       case field::restore_stage: return read_known(restore_, storage::RestoreStage::tubes);
+      case field::body_is_lost: job_.body_is_lost = in_.varint(1) != 0; break;
+      case field::size_on_disk: job_.size_on_disk = size(); break;
+      case field::head_checksum: in_.bytes(); has_head_checksum_ = true; break;
       default: return read_setting_or_skip(key);
     }
     // clang-format on
@@ -98,6 +102,9 @@ class RecordReader {
     return {{BodyNumber{number(job_.id)}, body_.size}, part_offset_, part_};
   }
 
+  bool has_head_checksum() const { return has_head_checksum_; }
+  bool has_body_on_disk() const { return job_.size_on_disk > 0; }
+
   std::optional<BodyInParts> body_in_parts() const {
     return type_ == record::job && body_.number != BodyNumber{} ? std::optional(body_)
                                                                 : std::nullopt;
@@ -105,6 +112,12 @@ class RecordReader {
 
  private:
   void finish_job() {
+    if (job_.body_is_lost || job_.size_on_disk > 0) [[unlikely]] {
+      in_.require(job_.body.empty() && body_.number == BodyNumber{});
+      in_.require(job_.body_is_lost
+                      ? job_.status.state == JobState::buried && job_.size_on_disk == 0
+                      : job_.size_on_disk > storage::Job::largest_unpaged_body);
+    }
     job_.rule = settings_ != nullptr && !settings_->rule.empty() ? &settings_->rule : nullptr;
     if (!has_at_) {
       job_.status.at = job_.status.usual_at(job_.created);
@@ -222,6 +235,7 @@ class RecordReader {
   storage::RestoreStage restore_ = storage::RestoreStage::none;
   bool draining_ = false;
   bool has_at_ = false;
+  bool has_head_checksum_ = false;
 };
 
 /// The key of the next item, or at the end one that begins a record.
@@ -256,6 +270,7 @@ Decoding Decoder::decode(std::string_view payload, storage::WallClock clock) {
   settings_.clear();
   part_.reset();
   body_.reset();
+  has_head_checksum_ = false;
   Decoding result = Decoding::malformed;
   if (!format_1::is_record(payload)) {
     result = decode_records(payload, clock);
@@ -289,6 +304,8 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
     if (!read_fields(in, reader, key, more)) {
       return in.ok() ? Decoding::too_new : Decoding::malformed;
     }
+    has_head_checksum_ = reader.has_head_checksum();
+    in.require(allows_bodies_on_disk_ || !reader.has_body_on_disk());
     if (type == record::body_part) {
       part_ = reader.finish_part();
     } else {

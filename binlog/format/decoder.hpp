@@ -17,6 +17,9 @@ enum class Decoding : std::uint8_t {
 
 class Decoder {
  public:
+  /// For a handover. Anywhere else, a job that comes without its body is malformed.
+  void allow_bodies_on_disk() { allows_bodies_on_disk_ = true; }
+
   /// Reads one batch. Unless that goes well, it gives no changes.
   Decoding decode(std::string_view payload, storage::WallClock clock);
 
@@ -26,6 +29,7 @@ class Decoder {
   const std::optional<BodyPart>& part() const { return part_; }
   /// So is a job whose body is in parts. Its change has an empty body.
   const std::optional<BodyInParts>& body() const { return body_; }
+  bool has_head_checksum() const { return has_head_checksum_; }
 
  private:
   Decoding decode_records(std::string_view payload, storage::WallClock clock);
@@ -34,6 +38,8 @@ class Decoder {
   std::optional<BodyPart> part_;
   std::optional<BodyInParts> body_;
   std::forward_list<storage::TubeSettings> settings_;
+  bool has_head_checksum_ = false;
+  bool allows_bodies_on_disk_ = false;
 };
 
 }  // namespace haricot::binlog

@@ -43,7 +43,11 @@ class RecordWriter {
   void operator()(const storage::JobAdded& added) {
     begin(record::job, added.job.id);
     status(added.job.status, added.job.created);
-    job_without_status(added.job);
+    job_without_status_or_body(added.job);
+    // Essential, or a release that did not know it would give the job an empty body.
+    varint(field::size_on_disk | essential, added.job.size_on_disk);
+    // The body comes last, so that a large one is one piece at the record's end.
+    text(field::body, added.job.body);
   }
 
   void operator()(const storage::JobReserved& reserved) {
@@ -119,8 +123,17 @@ class RecordWriter {
     out_.varint(number(id));
   }
 
-  /// The body comes last, so that a large one is one piece at the record's end.
-  void job_without_status(const JobImage& job) {
+  void head_checksum_and(std::uint32_t sum, std::uint64_t key, std::string_view bytes) {
+    FieldWriter<sizeof sum> stored;
+    stored.add(sum);
+    text(field::head_checksum, stored.bytes());
+    text(key, bytes);
+  }
+
+  /// All of a body's field but its bytes.
+  void body_size(std::size_t size) { varint(field::body, size); }
+
+  void job_without_status_or_body(const JobImage& job) {
     time(field::created, job.created);
     wait(field::ttr, job.ttr, usual_ttr);
     tube_name(job.tube);
@@ -129,7 +142,7 @@ class RecordWriter {
       protocol::for_each_rule_setting(settings(), *job.rule);
     }
     text(field::error, job.error);
-    text(field::body, job.body);
+    varint(field::body_is_lost | essential, job.body_is_lost ? 1 : 0);
   }
 
   /// `created` is given if the record has it too.
@@ -217,17 +230,37 @@ TagWriter Encoder::writer() {
   return {buffer_.data(), size_, long_texts_};
 }
 
-void Encoder::add(JobImage job, BodyNumber body, storage::WallClock clock) {
-  const auto body_size = static_cast<std::uint32_t>(std::exchange(job.body, {}).size());
+void Encoder::add(const JobImage& job, BodyNumber body, storage::WallClock clock) {
   RecordWriter record(writer(), clock);
-  record(storage::JobAdded{job});
-  record.body_reference({body, body_size});
+  record(storage::JobAdded{job.without_body()});
+  record.body_reference({body, static_cast<std::uint32_t>(job.body_size())});
   size_ = record.size();
 }
 
 void Encoder::add(const BodyPart& part) {
   RecordWriter record(writer(), {});
   record(part);
+  size_ = record.size();
+}
+
+void Encoder::add_with_head_checksum(const JobImage& job, storage::WallClock clock) {
+  add(storage::JobAdded{job.without_body()}, clock);
+  end_with_checksum_and(field::body, job.body);
+}
+
+void Encoder::add_with_head_checksum(BodyPart part) {
+  const std::string_view bytes = std::exchange(part.bytes, {});
+  add(part);
+  end_with_checksum_and(field::part, bytes);
+}
+
+void Encoder::end_with_checksum_and(std::uint64_t key, std::string_view bytes) {
+  std::uint32_t sum = 0;
+  for (const std::string_view piece : pieces()) {
+    sum = checksum(piece, sum);
+  }
+  RecordWriter record(writer(), {});
+  record.head_checksum_and(sum, key, bytes);
   size_ = record.size();
 }
 
@@ -249,8 +282,9 @@ std::uint64_t stored_size(const BodyPart& part) {
 [[gnu::flatten]] std::uint64_t size_without_status(const JobImage& job) {
   RecordWriter writer(TagCounter(), {});
   writer.begin(record::job, job.id);
-  writer.job_without_status(job);
-  return frame_header_size + writer.size();
+  writer.job_without_status_or_body(job);
+  writer.body_size(job.body_size());
+  return frame_header_size + writer.size() + job.body_size();
 }
 
 [[gnu::flatten]] std::uint32_t size_of_status(const JobStatus& status, TimePoint created) {

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "binlog/format/damage.hpp"
 #include "binlog/format/schema.hpp"
 
 namespace haricot::binlog {
@@ -18,14 +19,18 @@ class Encoder {
   /// What the change points to must last until the pieces have been used.
   void add(const storage::Change& change, storage::WallClock clock);
   /// For a job whose body is stored in parts.
-  void add(storage::JobImage job, BodyNumber body, storage::WallClock clock);
+  void add(const storage::JobImage& job, BodyNumber body, storage::WallClock clock);
   void add(const BodyPart& part);
+  /// These two must be all of their batch; see `has_sound_head`.
+  void add_with_head_checksum(const storage::JobImage& job, storage::WallClock clock);
+  void add_with_head_checksum(BodyPart part);
 
   /// All the bytes, in order. Good until the next call of anything else.
   std::span<const std::string_view> pieces();
 
  private:
   TagWriter writer();
+  void end_with_checksum_and(std::uint64_t key, std::string_view bytes);
 
   std::vector<char> buffer_;
   std::size_t size_ = 0;
@@ -40,10 +45,10 @@ std::uint64_t stored_size(const storage::Change& change);
 std::uint64_t stored_size(const BodyPart& part);
 
 /// The most that a part takes beside its bytes, and that a job's record takes to name such a body.
-inline constexpr std::uint32_t max_part_overhead = 48;
+inline constexpr std::uint32_t max_part_overhead = 48 + head_checksum_size;
 inline constexpr std::uint32_t max_body_reference_size = 20;
 
-/// The size of a whole job is the sum of these two.
+/// The size of a whole job is the sum of these two, wherever its body is now.
 std::uint64_t size_without_status(const storage::JobImage& job);
 std::uint32_t size_of_status(const storage::JobStatus& status, storage::TimePoint created);
 
@@ -52,10 +57,10 @@ inline constexpr std::uint32_t max_status_size = 100;
 
 /// No less than the job's size, at little cost: its texts, and the most that all else can take.
 inline std::uint64_t size_at_most(const storage::JobImage& job) {
-  constexpr std::uint64_t frame_and_fields = 64;
+  constexpr std::uint64_t frame_and_fields = 64 + head_checksum_size;
   constexpr std::uint64_t longest_rule = 256;
   return frame_and_fields + max_status_size + (job.rule != nullptr ? longest_rule : 0) +
-         job.tube.size() + job.key.size() + job.error.size() + job.body.size();
+         job.tube.size() + job.key.size() + job.error.size() + job.body_size();
 }
 
 }  // namespace haricot::binlog

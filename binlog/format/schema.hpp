@@ -21,6 +21,7 @@ inline constexpr auto drain = key_of(9, Wire::record);
 inline constexpr auto ids_issued = key_of(10, Wire::record);
 inline constexpr auto body_part = key_of(11, Wire::record);
 inline constexpr auto suspension = key_of(12, Wire::record);
+inline constexpr auto damage = key_of(13, Wire::record);
 }  // namespace record
 
 /// Numbers below 16 have keys of one byte, so the commonest fields have those.
@@ -54,6 +55,11 @@ inline constexpr auto body_size = key_of(26, Wire::varint);
 inline constexpr auto part_offset = key_of(27, Wire::varint);
 inline constexpr auto part = key_of(28, Wire::bytes);
 inline constexpr auto restore_stage = key_of(29, Wire::varint);
+inline constexpr auto body_is_lost = key_of(30, Wire::varint);
+inline constexpr auto size_on_disk = key_of(31, Wire::varint);
+inline constexpr auto head_checksum = key_of(32, Wire::bytes);
+inline constexpr auto damage_from = key_of(33, Wire::varint);
+inline constexpr auto damage_to = key_of(34, Wire::varint);
 
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;

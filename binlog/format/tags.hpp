@@ -92,6 +92,7 @@ class TagReader {
   explicit TagReader(std::string_view bytes) : next_(bytes.data()), end_(next_ + bytes.size()) {}
 
   bool at_end() const { return next_ == end_; }
+  std::size_t left() const { return static_cast<std::size_t>(end_ - next_); }
   bool ok() const { return ok_; }
 
   void require(bool condition) {

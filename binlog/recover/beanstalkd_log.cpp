@@ -62,8 +62,9 @@ class Importer {
       : disk_(disk), queue_(queue), clock_(clock) {}
 
   /// False if its last record is cut short.
-  bool read_file(const std::string& name) {
+  bool read_file(const std::string& name, std::size_t index) {
     name_ = name;
+    location_ = storage::Location{static_cast<std::uint32_t>(index)};
     window_.open(disk_.open(name, Disk::Mode::read));
     data_end_ = window_.end_of_data(0);
     if (data_end_ == 0) {
@@ -111,7 +112,11 @@ class Importer {
         return give_up(0, "a tube's name is damaged");
       }
     }
-    apply(*job);
+    if (storage::Job* added = apply(*job); added != nullptr && name_size > 0) {
+      const storage::BodyAddress address{static_cast<std::uint32_t>(offset_),
+                                         static_cast<std::uint32_t>(head_size)};
+      storage::Queue::relocate(*added, location_, address);
+    }
     offset_ += size;
     return true;
   }
@@ -144,7 +149,7 @@ class Importer {
     return false;
   }
 
-  void apply(StoredJob& stored) {
+  storage::Job* apply(StoredJob& stored) {
     storage::JobImage& image = stored.image;
     storage::JobStatus& status = image.status;
     if (stored.state == StoredState::delayed) {
@@ -166,7 +171,7 @@ class Importer {
       change = storage::JobChanged{image.id, status};
     }
     catch_up(change, queue_.now());
-    queue_.apply(change);
+    return queue_.apply(change);
   }
 
   Disk& disk_;
@@ -175,6 +180,8 @@ class Importer {
   std::uint64_t burials_ = 0;
 
   std::string name_;
+  /// The file's place in the list.
+  storage::Location location_{};
   FileWindow window_;
   std::uint64_t data_end_ = 0;
   std::uint64_t offset_ = 0;
@@ -199,9 +206,26 @@ std::size_t read_beanstalkd_log(Disk& disk, storage::Queue& queue, storage::Wall
     if (progress) {
       progress(i, names.size());
     }
-    cut_short += importer.read_file(names[i]) ? 0 : 1;
+    cut_short += importer.read_file(names[i], i) ? 0 : 1;
   }
   return cut_short;
+}
+
+BodySource bodies_in_beanstalkd_log(Disk& disk) {
+  return [&disk, names = list_beanstalkd_files(disk, "."), file = std::shared_ptr<File>(),
+          open = storage::Location()](const storage::Job& job) mutable {
+    const std::string& name = names.at(static_cast<std::size_t>(job.location()));
+    if (!file || open != job.location()) {
+      file = disk.open(name, Disk::Mode::read);
+      open = job.location();
+    }
+    const auto block = storage::SharedBody::allocate(job.body_size());
+    const std::uint64_t offset = std::uint64_t{job.body_address().offset} + job.body_address().head;
+    if (file->read(offset, {block.bytes.get(), block.size}) < block.size) {
+      throw Refusal(fmt::format("{} was cut short during the import", disk.path(name)));
+    }
+    return block;
+  };
 }
 
 }  // namespace haricot::binlog

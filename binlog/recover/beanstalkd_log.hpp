@@ -1,8 +1,7 @@
 // Reads the binlog that beanstalkd writes, version 7.
 #pragma once
 
-#include "binlog/recover/reader.hpp"
-#include "storage/queue.hpp"
+#include "binlog/recover/open.hpp"
 
 namespace haricot::binlog {
 
@@ -13,5 +12,8 @@ std::vector<std::string> list_beanstalkd_files(Disk& disk, const std::string& fo
 /// short by a crash, and so never acknowledged. Throws `Refusal` on damage.
 std::size_t read_beanstalkd_log(Disk& disk, storage::Queue& queue, storage::WallClock clock,
                                 const Progress& progress);
+
+/// For a queue that was filled by that.
+BodySource bodies_in_beanstalkd_log(Disk& disk);
 
 }  // namespace haricot::binlog

@@ -24,6 +24,26 @@ Checkpoint guess_checkpoint(Disk& disk) {
   throw Refusal(fmt::format("{} holds no Haricot log that can be read", disk.path(".")));
 }
 
+BodySource bodies_in(Disk& disk, Salt salt, LiveIndex live) {
+  return [&disk, live = std::make_shared<LiveIndex>(std::move(live)),
+          reader = std::make_shared<PieceReader>(disk, salt)](const storage::Job& job) {
+    const auto block = storage::SharedBody::allocate(job.body_size());
+    std::vector<PieceRead> reads;
+    for (const Piece& piece : live->pieces_of(job)) {
+      reads.push_back({piece, block.bytes.get()});
+    }
+    reader->read(reads);
+    for (const PieceRead& read : reads) {
+      if (!read.flaw.empty()) {
+        throw Refusal(fmt::format("{}, offset {}: a body could be read once, but now {}. Try again",
+                                  disk.path(segment_name(read.piece.record.segment)),
+                                  read.piece.record.offset, read.flaw));
+      }
+    }
+    return block;
+  };
+}
+
 class Inspector {
  public:
   Inspector(Disk& disk, const Checkpoint& checkpoint, bool checkpoint_is_real,
@@ -49,7 +69,9 @@ class Inspector {
     if (gaps_ == 0 && !incomplete.empty()) {
       note_gap({reader_.end(), "the log ends without a part of a job's body"}, std::nullopt);
     }
+    result_.damaged_bodies = replay_.bury_damaged();
     sum_up();
+    result_.bodies = bodies_in(disk_, checkpoint_.salt, std::move(live_));
     return std::move(result_);
   }
 
@@ -177,8 +199,9 @@ Inspection inspect(Disk& disk, storage::Queue& queue, storage::WallClock clock,
       .run();
 }
 
-void write_salvaged(Disk& target, storage::Queue& queue, const OpenOptions& options) {
-  create_log(target, queue, options, Checkpoint::Stage::salvaging)
+void write_salvaged(Disk& target, storage::Queue& queue, const OpenOptions& options,
+                    const BodySource& bodies) {
+  create_log(target, queue, options, Checkpoint::Stage::salvaging, bodies)
       ->enter_stage(Checkpoint::Stage::live);
 }
 

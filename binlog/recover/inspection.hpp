@@ -27,6 +27,10 @@ struct Inspection {
   std::vector<storage::JobId> lost;
   /// Jobs that were restored, but may have been changed or deleted in a part that is damaged.
   std::vector<storage::JobId> doubtful;
+  /// A server would bury these jobs, and start.
+  std::vector<DamagedBody> damaged_bodies;
+  /// Reads from the inspected files what the queue has left there.
+  BodySource bodies;
 };
 
 /// Fills the empty `queue`. Throws `Refusal` if the folder holds no finished log of this format.
@@ -34,6 +38,7 @@ Inspection inspect(Disk& disk, storage::Queue& queue, storage::WallClock clock,
                    const Progress& progress);
 
 /// Writes what `inspect` has put in `queue` to an empty folder.
-void write_salvaged(Disk& target, storage::Queue& queue, const OpenOptions& options);
+void write_salvaged(Disk& target, storage::Queue& queue, const OpenOptions& options,
+                    const BodySource& bodies = nullptr);
 
 }  // namespace haricot::binlog

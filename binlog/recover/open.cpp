@@ -20,6 +20,7 @@ LogSettings fit_to_disk(Disk& disk, LogSettings settings, const LogFiles& files)
   for (const SegmentFile& segment : files.segments) {
     space += segment.size;
   }
+  space = std::min(space, settings.max_disk.value_or(UINT64_MAX));
   const std::uint64_t largest =
       std::max<std::uint64_t>(space / least_segments / min_segment_size, 1) * min_segment_size;
   settings.segment_size =
@@ -36,10 +37,11 @@ void make_room(Disk& disk, Log& log, const Log::Entry& entry) {
     }
     if (admission == storage::Admission::refused ||
         (!log.do_one_task() && log.appended() == before)) {
+      const bool is_at_limit = log.is_at_limit();
       throw Refusal(fmt::format(
-          "{}: the disk has no room for the new log. The old files are as they were. Free some "
-          "space, and try again",
-          disk.path(".")));
+          "{}: {} has no room for the new log. The old files are as they were. {}, and try again",
+          disk.path("."), is_at_limit ? "--max-disk" : "the disk",
+          is_at_limit ? "Raise it" : "Free some space"));
     }
   }
 }
@@ -86,8 +88,10 @@ void archive(Disk& disk) {
 Opened open_existing(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue,
                      const OpenOptions& options) {
   refuse_if_two_logs(disk, checkpoint, queue.now(), options.clock);
-  Recovered recovered = recover(disk, checkpoint, queue, options.clock, options.progress);
-  Opened opened{.torn_tail = recovered.torn_tail};
+  Recovered recovered =
+      recover(disk, checkpoint, queue, options.clock, options.progress, options.settings.max_disk);
+  Opened opened{.torn_tail = recovered.torn_tail,
+                .damaged_bodies = std::move(recovered.damaged_bodies)};
   if (checkpoint.version < format_version) {
     opened.upgraded_from = checkpoint.version;
   }
@@ -112,7 +116,8 @@ Opened import(Disk& disk, storage::Queue& queue, const OpenOptions& options) {
   remove_segments(disk);
   Opened opened{.import = Import{archive_name, cut_short}};
   try {
-    opened.log = create_log(disk, queue, options, Checkpoint::Stage::importing);
+    opened.log = create_log(disk, queue, options, Checkpoint::Stage::importing,
+                            bodies_in_beanstalkd_log(disk));
   } catch (const Refusal&) {
     remove_segments(disk);
     throw;
@@ -157,6 +162,7 @@ void refuse_if_two_logs(Disk& disk, const Checkpoint& checkpoint, storage::TimeP
     }
   } else {
     storage::Queue beside(now);
+    beside.bodies().turn_on(0);
     read_beanstalkd_log(disk, beside, clock, {});
     if (beside.census().jobs == 0) {
       return;
@@ -184,7 +190,7 @@ std::unique_ptr<Log> start_log(Disk& disk, storage::Queue& queue, const OpenOpti
 }
 
 std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
-                                Checkpoint::Stage stage) {
+                                Checkpoint::Stage stage, const BodySource& bodies) {
   const Checkpoint checkpoint{
       .salt = options.salt, .highest_id = queue.highest_id(), .stage = stage};
   auto log =
@@ -193,10 +199,16 @@ std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOpt
   std::size_t stored = 0;
   const auto store = [&](const storage::Change& change) {
     Log::Entry entry{change};
+    storage::Job* job = queue.find_job(subject_of(change));
+    storage::SharedBody block;
+    if (job != nullptr && job->body_is_on_disk()) {
+      block = bodies(*job);
+      entry.change = storage::JobAdded{job->image().with_body(block)};
+    }
     make_room(disk, *log, entry);
     log->append({&entry, 1});
     if (entry.location) {
-      storage::Queue::relocate(*queue.find_job(subject_of(change)), *entry.location);
+      storage::Queue::relocate(*job, *entry.location, entry.body_address);
       ++stored;
     }
   };

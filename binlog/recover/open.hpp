@@ -13,6 +13,9 @@ struct OpenOptions {
   Progress progress;
 };
 
+/// Gives a body that is on disk, of a queue that was read from other files than the log's.
+using BodySource = std::function<storage::SharedBody(const storage::Job&)>;
+
 struct Import {
   /// The subfolder that beanstalkd's files were moved to.
   std::string archive;
@@ -25,6 +28,7 @@ struct Opened {
   std::optional<Import> import;
   /// The format that the log had, if that was an older one.
   std::optional<std::uint32_t> upgraded_from;
+  std::vector<DamagedBody> damaged_bodies;
 };
 
 /// Fills the empty `queue`, makes it live, and has it report to the log. Throws `Refusal` if the
@@ -41,6 +45,6 @@ std::unique_ptr<Log> start_log(Disk& disk, storage::Queue& queue, const OpenOpti
 
 /// Starts a log, in `stage`, that holds all that `queue` does. There must be no segments yet.
 std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOptions& options,
-                                Checkpoint::Stage stage);
+                                Checkpoint::Stage stage, const BodySource& bodies = nullptr);
 
 }  // namespace haricot::binlog

@@ -3,19 +3,40 @@
 #include <algorithm>
 
 namespace haricot::binlog {
+namespace {
+
+constexpr std::string_view fails_checksum = "a record fails its checksum";
+
+}  // namespace
 
 Reader::Reader(Disk& disk, const Checkpoint& checkpoint, Progress progress)
     : disk_(disk),
-      salt_(checkpoint.salt),
+      checkpoint_(checkpoint),
       progress_(std::move(progress)),
       segments_(list_segments(disk)),
       at_{checkpoint.first_segment, 0},
-      end_(at_) {}
+      end_(at_) {
+  window_.pass_bad_pages();
+}
 
 std::optional<Reader::Entry> Reader::next() {
+  do {
+    if (std::optional<Entry> entry = read_record()) {
+      return entry;
+    }
+  } while (pass_known_damage());
+  window_.rethrow_failure_past(flaw_.at.offset);
+  return std::nullopt;
+}
+
+std::optional<Reader::Entry> Reader::read_record() {
   std::optional<Position> start;
+  std::optional<Position> bad;
   while (const auto frame = read_frame()) {
     const FrameHeader& header = frame->header;
+    if (!frame->passes_checksum && (at_ >= checkpoint_.synced || (header.continues && !start))) {
+      return stop(fails_checksum);
+    }
     if (header.continues ? !start && !may_continue_unseen_ : start.has_value()) {
       return stop("the parts of a record are out of order");
     }
@@ -24,6 +45,7 @@ std::optional<Reader::Entry> Reader::next() {
       may_continue_unseen_ = false;
       assembled_.clear();
     }
+    bad = bad || frame->passes_checksum ? bad : at_;
     at_.offset += frame_header_size + header.size;
     if (start && (header.continues || header.is_continued)) {
       assembled_ += frame->payload;
@@ -31,20 +53,70 @@ std::optional<Reader::Entry> Reader::next() {
     if (header.is_continued) {
       continue;
     }
+    const std::string_view payload = header.continues ? assembled_ : frame->payload;
+    if (bad && !has_sound_head(payload)) {
+      break;
+    }
     end_ = at_;
     size_at_end_ = segment_size_;
     if (start) {
-      return Entry{*start, header.continues ? assembled_ : frame->payload};
+      return Entry{*start, payload, bad.has_value()};
     }
   }
-  return std::nullopt;
+  return bad && seek(*bad) ? stop(fails_checksum) : std::nullopt;
+}
+
+bool Reader::pass_known_damage() {
+  const Position flaw = flaw_.at;
+  if (end_ >= checkpoint_.synced) {
+    return false;
+  }
+  if (!known_damage_) {
+    known_damage_ = find_damage_records();
+  }
+  const auto range = std::ranges::find_if(
+      *known_damage_, [&](const DamagedRange& each) { return each.contains(flaw); });
+  if (range == known_damage_->end() || !seek(range->to)) {
+    return false;
+  }
+  end_ = at_;
+  size_at_end_ = segment_size_;
+  return true;
+}
+
+// It stops where the log does, since a record behind a torn tail says nothing.
+std::vector<DamagedRange> Reader::find_damage_records() const {
+  std::vector<DamagedRange> found;
+  Reader scout(disk_, checkpoint_, nullptr);
+  scout.seek(flaw_.at);
+  while (scout.at_ < checkpoint_.synced) {
+    if (scout.skip_flaw().value_or(checkpoint_.synced) >= checkpoint_.synced &&
+        !scout.seek(checkpoint_.synced)) {
+      break;
+    }
+    while (const std::optional<Entry> entry = scout.read_record()) {
+      if (const std::optional<DamagedRange> range = decode_damage(entry->payload)) {
+        found.push_back(*range);
+      }
+    }
+  }
+  return found;
+}
+
+bool Reader::seek(Position to) {
+  if ((to.segment != at_.segment || segment_size_ == 0) && !enter(to.segment)) {
+    return false;
+  }
+  at_.offset = std::max(to.offset, segment_header_size);
+  return true;
 }
 
 std::optional<Reader::Frame> Reader::read_frame() {
   if (!frame_fits(at_.offset, segment_size_) && !enter(at_.segment + (at_.offset > 0 ? 1 : 0))) {
     return std::nullopt;
   }
-  const auto header = decode_frame_header(window_.view(at_.offset, frame_header_size), salt_, at_);
+  const auto header =
+      decode_frame_header(window_.view(at_.offset, frame_header_size), checkpoint_.salt, at_);
   if (!header || header->size > segment_size_ - at_.offset - frame_header_size) {
     return stop(at_.offset + frame_header_size > window_.size() ? "the file ends early"
                                                                 : "a record's header is damaged");
@@ -53,10 +125,7 @@ std::optional<Reader::Frame> Reader::read_frame() {
   if (payload.size() < header->size) {
     return stop("the file ends in the middle of a record");
   }
-  if (checksum(payload) != header->payload_checksum) {
-    return stop("a record fails its checksum");
-  }
-  return Frame{*header, payload};
+  return Frame{*header, payload, checksum(payload) == header->payload_checksum};
 }
 
 bool Reader::exists(std::uint32_t segment) const {
@@ -77,7 +146,7 @@ bool Reader::enter(std::uint32_t segment) {
   const std::string name = segment_name(segment);
   window_.open(disk_.open(name, Disk::Mode::read));
   const auto header = decode_segment_header(window_.view(0, segment_header_size), disk_.path(name));
-  if (!header || header->number != segment || header->salt != salt_) {
+  if (!header || header->number != segment || header->salt != checkpoint_.salt) {
     stop(header ? "the segment belongs to another log, or has been renamed"
                 : "the segment's header is damaged");
     return false;
@@ -104,7 +173,7 @@ std::optional<Position> Reader::skip_flaw() {
       const std::uint64_t data_end =
           std::min<std::uint64_t>(window_.end_of_data(at_.offset), segment_size_);
       for (; at_.offset < data_end && frame_fits(at_.offset, segment_size_); ++at_.offset) {
-        if (read_frame()) {
+        if (const auto frame = read_frame(); frame && frame->passes_checksum) {
           return at_;
         }
       }

@@ -1,9 +1,11 @@
-// Reads the records of a log in order, checking every byte.
+// Reads the records of a log in order, checking every byte. In what has been synced, it goes on
+// past damage that is known to have cost no more than a job's body.
 #pragma once
 
 #include <functional>
 
 #include "binlog/format/checkpoint.hpp"
+#include "binlog/format/damage.hpp"
 #include "binlog/recover/file_window.hpp"
 
 namespace haricot::binlog {
@@ -23,6 +25,8 @@ class Reader {
     Position start;
     /// Good until the next call.
     std::string_view payload;
+    /// It ends in a body, and only that is damaged.
+    bool has_damaged_body = false;
   };
 
   Reader(Disk& disk, const Checkpoint& checkpoint, Progress progress);
@@ -47,7 +51,16 @@ class Reader {
   struct Frame {
     FrameHeader header;
     std::string_view payload;
+    bool passes_checksum = true;
   };
+
+  std::optional<Entry> read_record();
+  /// Moves past the flaw if a Damage record covers it.
+  bool pass_known_damage();
+  /// Those from the flaw to the log's end.
+  std::vector<DamagedRange> find_damage_records() const;
+  /// False at a flaw in that segment's header.
+  bool seek(Position to);
 
   bool exists(std::uint32_t segment) const;
   bool enter(std::uint32_t segment);
@@ -55,7 +68,7 @@ class Reader {
   std::nullopt_t stop(std::string_view cause);
 
   Disk& disk_;
-  Salt salt_;
+  Checkpoint checkpoint_;
   Progress progress_;
   std::vector<std::uint32_t> segments_;
   FileWindow window_;
@@ -70,6 +83,8 @@ class Reader {
   /// The start of the log, or a gap, may cut a record off from its beginning.
   bool may_continue_unseen_ = true;
   std::string assembled_;
+  /// Looked for at the first flaw that needs them.
+  std::optional<std::vector<DamagedRange>> known_damage_;
 };
 
 }  // namespace haricot::binlog

@@ -7,6 +7,8 @@ namespace {
 
 /// So that a crash loop cannot fill the disk with them.
 constexpr std::size_t torn_tails_kept = 8;
+/// They take no more of `max_disk` than the log can do without.
+constexpr std::uint64_t limit_per_torn_byte = 8;
 
 struct Extent {
   std::uint32_t segment;
@@ -16,6 +18,14 @@ struct Extent {
 
 std::string torn_name(std::uint32_t number) {
   return fmt::format("haricot.torn.{}", number);
+}
+
+std::uint64_t size_of_files(Disk& disk, std::string (*name_of)(std::uint32_t)) {
+  std::uint64_t bytes = 0;
+  for (const std::uint32_t number : numbers_among(disk.list("."), name_of)) {
+    bytes += disk.open(name_of(number), Disk::Mode::read)->size();
+  }
+  return bytes;
 }
 
 /// The steps that follow the replay. They can be cut short at any point and run again.
@@ -50,7 +60,7 @@ class Repair {
     return tail;
   }
 
-  TornTail keep_aside(const std::vector<Extent>& tail) {
+  TornTail keep_aside(const std::vector<Extent>& tail, std::optional<std::uint64_t> max_disk) {
     const std::vector<std::uint32_t> older = numbers_among(disk_.list("."), torn_name);
     for (std::size_t i = 0; i + torn_tails_kept <= older.size(); ++i) {
       disk_.remove(torn_name(older[i]));
@@ -58,6 +68,9 @@ class Repair {
     TornTail torn{{tail.front().segment, static_cast<std::uint32_t>(tail.front().from)}};
     for (const Extent& extent : tail) {
       torn.bytes += extent.to - extent.from;
+    }
+    if (max_disk && !fits_within(*max_disk, torn.bytes)) {
+      return torn;
     }
     const std::string name = torn_name(older.empty() ? 1 : older.back() + 1);
     try {
@@ -114,6 +127,12 @@ class Repair {
   }
 
  private:
+  bool fits_within(std::uint64_t max_disk, std::uint64_t tail) {
+    const std::uint64_t tails = size_of_files(disk_, torn_name) + tail;
+    return tails <= max_disk / limit_per_torn_byte &&
+           checkpoint_file_size + size_of_files(disk_, segment_name) + tails <= max_disk;
+  }
+
   /// Opens a segment for writing, and turns the window to it.
   std::unique_ptr<File> open(std::uint32_t segment) {
     window_.open(disk_.open(segment_name(segment), Disk::Mode::read));
@@ -140,7 +159,8 @@ class Repair {
   FileWindow window_;
 };
 
-void replay_all(Disk& disk, const Checkpoint& checkpoint, Reader& reader, Replay replay) {
+std::vector<DamagedBody> replay_all(Disk& disk, const Checkpoint& checkpoint, Reader& reader,
+                                    Replay replay) {
   while (checkpoint.stage != Checkpoint::Stage::cutting || reader.end() < checkpoint.synced) {
     const auto entry = reader.next();
     if (!entry) {
@@ -159,18 +179,22 @@ void replay_all(Disk& disk, const Checkpoint& checkpoint, Reader& reader, Replay
     throw damage_refusal(disk, segment_name(reader.end().segment), reader.end().offset,
                          "the log ends without a part of a job's body");
   }
+  return replay.bury_damaged();
 }
 
 }  // namespace
 
 Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue,
-                  storage::WallClock clock, const Progress& progress) {
+                  storage::WallClock clock, const Progress& progress,
+                  std::optional<std::uint64_t> max_disk) {
   Reader reader(disk, checkpoint, progress);
   LiveIndex live(checkpoint.first_segment);
-  replay_all(disk, checkpoint, reader, Replay(disk, queue, live, clock));
+  std::vector<DamagedBody> damaged =
+      replay_all(disk, checkpoint, reader, Replay(disk, queue, live, clock));
   queue.apply(storage::IdsIssued{std::max(checkpoint.highest_id, reader.highest_id())});
 
-  Recovered recovered{{CheckpointFile::open(disk), std::move(live)}};
+  Recovered recovered{.files = {CheckpointFile::open(disk), std::move(live)},
+                      .damaged_bodies = std::move(damaged)};
   CheckpointFile& checkpoint_file = recovered.files.checkpoint_file;
   Repair repair(disk, reader.end());
   repair.make_durable(checkpoint.synced);
@@ -182,7 +206,7 @@ Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queu
   const bool was_cutting = checkpoint.stage == Checkpoint::Stage::cutting;
   const std::vector<Extent> tail = repair.find_tail(was_cutting);
   if (!was_cutting && !tail.empty()) {
-    recovered.torn_tail = repair.keep_aside(tail);
+    recovered.torn_tail = repair.keep_aside(tail, max_disk);
     updated.stage = Checkpoint::Stage::cutting;
     checkpoint_file.write_durably(updated);
   }
@@ -197,6 +221,7 @@ Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queu
     checkpoint_file.write_durably(updated);
   }
   repair.take_stock(reader.size_at_end(), recovered.files);
+  recovered.files.torn_bytes = max_disk ? size_of_files(disk, torn_name) : 0;
   return recovered;
 }
 

@@ -18,12 +18,14 @@ struct TornTail {
 struct Recovered {
   LogFiles files;
   std::optional<TornTail> torn_tail;
+  std::vector<DamagedBody> damaged_bodies;
 };
 
 /// Fills the empty `queue`, and leaves it a copy. Throws `Refusal` on damage, having changed no
-/// file.
+/// file. A torn tail is kept only if the files stay within `max_disk`.
 Recovered recover(Disk& disk, const Checkpoint& checkpoint, storage::Queue& queue,
-                  storage::WallClock clock, const Progress& progress);
+                  storage::WallClock clock, const Progress& progress,
+                  std::optional<std::uint64_t> max_disk);
 
 /// Says where the damage is, and what to do.
 Refusal damage_refusal(const Disk& disk, const std::string& file, std::uint64_t offset,

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "binlog/write/pager.hpp"
+
 namespace haricot::binlog {
 namespace {
 
@@ -52,64 +54,101 @@ void catch_up(storage::Change& change, TimePoint now) {
   const std::optional<BodyPart>& part = decoder_.part();
   const std::optional<BodyInParts>& body = decoder_.body();
   if (part) [[unlikely]] {
-    return apply_part(*part, entry.start.segment);
+    return apply_part(*part, entry);
   }
   if (body) [[unlikely]] {
     return apply_job(*body, entry.start.segment);
   }
   for (storage::Change& change : decoder_.changes()) {
-    apply(change, entry.start.segment);
+    const auto* added = std::get_if<storage::JobAdded>(&change);
+    apply(change, placement_of(entry, added != nullptr ? added->job.body : std::string_view()));
+    if (added != nullptr && entry.has_damaged_body) [[unlikely]] {
+      damaged_jobs_[added->job.id] = entry.start;
+    }
   }
   return decoding == Decoding::ok;
 }
 
-void Replay::apply(storage::Change& change, std::uint32_t segment) {
+Placement Replay::placement_of(const Reader::Entry& entry, std::string_view bytes) const {
+  const auto head = bytes.empty() ? 0 : bytes.data() - entry.payload.data();
+  if (head > storage::BodyAddress::max_head && queue_.bodies().is_on()) [[unlikely]] {
+    throw written_by_newer(disk_.path(segment_name(entry.start.segment)), entry.start.offset);
+  }
+  return {.segment = entry.start.segment,
+          .address = {entry.start.offset, static_cast<std::uint32_t>(head)},
+          .has_head_checksum = decoder_.has_head_checksum()};
+}
+
+void Replay::apply(storage::Change& change, const Placement& placement) {
   const storage::Job* before = queue_.find_job(subject_of(change));
   auto* reservation = std::get_if<storage::JobReserved>(&change);
   if (reservation != nullptr && reservation->reserves == 0 && before != nullptr) {
     count_on(*reservation, *before);
   }
   catch_up(change, queue_.now());
-  const auto location = live_.count(change, before, segment);
-  if (storage::Job* job = queue_.apply(change); job != nullptr && location) {
+  const auto location = live_.count(change, before, placement);
+  storage::Job* job = queue_.apply(change);
+  if (job == nullptr || !location) {
+    return;
+  }
+  if (std::holds_alternative<storage::JobAdded>(change)) {
+    storage::Queue::relocate(*job, *location, placement.address);
+    damaged_jobs_.erase(job->id());
+  } else {
     storage::Queue::relocate(*job, *location);
   }
 }
 
-storage::SharedBody Replay::block_of(BodyInParts body) {
-  if (const StoredBodies::Body* known = live_.bodies().find(body.number)) {
-    return {known->size == body.size ? known->bytes.lock() : nullptr, body.size};
+StoredBodies::Body* Replay::body_named(BodyInParts named) {
+  if (StoredBodies::Body* known = live_.bodies().find(named.number)) {
+    return known->size == named.size ? known : nullptr;
   }
-  if (body.size < storage::Job::shared_body_size) {
-    return {};
+  if (named.size < storage::Job::shared_body_size) {
+    return nullptr;
   }
-  const storage::SharedBody& block = unclaimed_[body.number] =
-      storage::SharedBody::allocate(body.size);
-  live_.bodies().add(body.number, block);
-  return block;
+  unclaimed_[named.number] =
+      queue_.bodies().is_on() ? storage::SharedBody() : storage::SharedBody::allocate(named.size);
+  return &live_.bodies().add(named);
 }
 
-[[gnu::noinline]] bool Replay::apply_part(const BodyPart& part, std::uint32_t segment) {
-  const storage::SharedBody block = block_of(part.body);
-  if (block.bytes) {
-    part.bytes.copy(block.bytes.get() + part.offset, part.bytes.size());
-    live_.count(part, segment);
+const storage::SharedBody* Replay::block_of(const StoredBodies::Body& body) const {
+  if (queue_.bodies().is_on()) {
+    return nullptr;
   }
-  return block.bytes != nullptr;
+  const storage::Job* job = queue_.find_job(body.job);
+  return job != nullptr ? job->shared_body() : &unclaimed_.at(body.number);
 }
 
-[[gnu::noinline]] bool Replay::apply_job(BodyInParts body, std::uint32_t segment) {
-  storage::JobImage image = std::get<storage::JobAdded>(decoder_.changes().front()).job;
-  const storage::SharedBody block = block_of(body);
-  if (!block.bytes ||
-      (live_.is_in_parts(&block) && live_.bodies().find(body.number)->job != image.id)) {
+[[gnu::noinline]] bool Replay::apply_part(const BodyPart& part, const Reader::Entry& entry) {
+  const StoredBodies::Body* body = body_named(part.body);
+  if (body == nullptr) {
     return false;
   }
-  image.body = block.view();
-  image.shared_body = &block;
-  storage::Change change = storage::JobAdded{image};
-  apply(change, segment);
-  unclaimed_.erase(body.number);
+  if (const storage::SharedBody* block = block_of(*body)) {
+    part.bytes.copy(block->bytes.get() + part.offset, part.bytes.size());
+  }
+  live_.count(part, placement_of(entry, part.bytes));
+  damaged_parts_.erase({body->number, part.offset});
+  if (entry.has_damaged_body) {
+    damaged_parts_[{body->number, part.offset}] = entry.start;
+  }
+  return true;
+}
+
+[[gnu::noinline]] bool Replay::apply_job(BodyInParts named, std::uint32_t segment) {
+  const storage::JobImage image =
+      std::get<storage::JobAdded>(decoder_.changes().front()).job.without_body();
+  const StoredBodies::Body* body = body_named(named);
+  if (body == nullptr || (body->job != storage::JobId{} && body->job != image.id)) {
+    return false;
+  }
+  // A copy, since the job that has it may be about to be replaced.
+  const storage::SharedBody block = block_of(*body) ? *block_of(*body) : storage::SharedBody();
+  storage::JobAdded added{block.bytes ? image.with_body(block) : image};
+  added.job.size_on_disk = block.bytes ? 0 : named.size;
+  storage::Change change = added;
+  apply(change, {segment, named.number});
+  unclaimed_.erase(named.number);
   return true;
 }
 
@@ -125,9 +164,32 @@ std::vector<storage::JobId> Replay::finish() {
   }
   for (const storage::JobId id : lost) {
     storage::Change removal = storage::JobRemoved{id};
-    apply(removal, 0);
+    apply(removal, {});
   }
   return lost;
+}
+
+// The log is not told. Until compaction has moved the job, the next start finds the same, and so
+// the job's parts stay live until then.
+std::vector<DamagedBody> Replay::bury_damaged() {
+  for (const auto& [part, record] : damaged_parts_) {
+    if (const StoredBodies::Body* body = live_.bodies().find(part.first)) {
+      damaged_jobs_.emplace(body->job, record);
+    }
+  }
+  std::vector<DamagedBody> buried;
+  for (const auto& [id, record] : damaged_jobs_) {
+    if (storage::Job* job = queue_.find_job(id)) {
+      const std::string error = loss_text(record, PieceReader::fails_checksum);
+      const Placement was = live_.placement_of(*job);
+      const auto location = live_.count(storage::JobAdded{queue_.image_after_loss(*job, error)},
+                                        job, {was.segment, was.body});
+      queue_.lose_body(*job, error);
+      storage::Queue::relocate(*job, location.value());
+      buried.push_back({id, record});
+    }
+  }
+  return buried;
 }
 
 }  // namespace haricot::binlog

@@ -11,6 +11,12 @@ namespace haricot::binlog {
 /// The wall clock may also have been set back, and no wait may grow beyond its length by that.
 void catch_up(storage::Change& change, storage::TimePoint now);
 
+/// A job whose newest record has a damaged body. It is buried, as if a read had found that.
+struct DamagedBody {
+  storage::JobId job{};
+  Position record;
+};
+
 class Replay {
  public:
   Replay(const Disk& disk, storage::Queue& queue, LiveIndex& live, storage::WallClock clock)
@@ -27,15 +33,22 @@ class Replay {
   /// damage does that.
   std::vector<storage::JobId> finish();
 
+  /// After that.
+  std::vector<DamagedBody> bury_damaged();
+
   /// Those of the last batch.
   std::span<const storage::Change> changes() { return decoder_.changes(); }
 
  private:
-  /// Without bytes if it does not fit what is known of that body.
-  storage::SharedBody block_of(BodyInParts body);
-  bool apply_part(const BodyPart& part, std::uint32_t segment);
-  bool apply_job(BodyInParts body, std::uint32_t segment);
-  void apply(storage::Change& change, std::uint32_t segment);
+  /// Null if it does not fit what is known of that body.
+  StoredBodies::Body* body_named(BodyInParts named);
+  /// Null in a queue that pages, where the parts stay on disk.
+  const storage::SharedBody* block_of(const StoredBodies::Body& body) const;
+  /// For the present batch, which ends in these bytes.
+  Placement placement_of(const Reader::Entry& entry, std::string_view bytes) const;
+  bool apply_part(const BodyPart& part, const Reader::Entry& entry);
+  bool apply_job(BodyInParts named, std::uint32_t segment);
+  void apply(storage::Change& change, const Placement& placement);
 
   const Disk& disk_;
   storage::Queue& queue_;
@@ -45,6 +58,9 @@ class Replay {
   /// Compaction moves a job's record and its parts separately, so they come in any order. A block
   /// is kept here until a job has it.
   std::map<BodyNumber, storage::SharedBody> unclaimed_;
+  /// The newest records of these jobs, and of these parts by their offsets, have damaged bodies.
+  std::map<storage::JobId, Position> damaged_jobs_;
+  std::map<std::pair<BodyNumber, std::uint32_t>, Position> damaged_parts_;
 };
 
 }  // namespace haricot::binlog

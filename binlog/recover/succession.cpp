@@ -10,23 +10,24 @@ std::optional<storage::Location> Succession::count(const storage::Change& change
   const auto* added = std::get_if<storage::JobAdded>(&change);
   if (added != nullptr && placement.body != BodyNumber{} &&
       live_.bodies().find(placement.body) == nullptr) {
-    live_.bodies().add(placement.body, *added->job.shared_body);
+    live_.bodies().add({placement.body, static_cast<std::uint32_t>(added->job.body_size())});
   }
   // The records that are about no job come with the index's image.
-  return added != nullptr || job != nullptr ? live_.count(change, job, placement.segment)
-                                            : std::nullopt;
+  return added != nullptr || job != nullptr ? live_.count(change, job, placement) : std::nullopt;
 }
 
 void Succession::apply(const storage::Change& change, Placement placement) {
   const std::optional<storage::Location> location = count(change, placement);
   if (storage::Job* job = queue_.apply(change); job != nullptr && location) {
-    storage::Queue::relocate(*job, *location);
+    const bool is_added = std::holds_alternative<storage::JobAdded>(change);
+    storage::Queue::relocate(*job, *location, is_added ? placement.address : job->body_address());
   }
 }
 
 void Succession::move(storage::JobId id, Placement placement) {
   if (storage::Job* job = queue_.find_job(id)) {
-    storage::Queue::relocate(*job, count(storage::JobAdded{job->image()}, placement).value());
+    storage::Queue::relocate(*job, count(storage::JobAdded{job->image()}, placement).value(),
+                             placement.address);
   }
 }
 
@@ -35,7 +36,8 @@ std::unique_ptr<Log> Succession::finish(Disk& disk, const LogImage& image,
   live_.inherit(image.index);
   LogFiles files{.checkpoint_file = CheckpointFile::inherit(disk, image.free_slot),
                  .live = std::move(live_),
-                 .progress = image.progress};
+                 .progress = image.progress,
+                 .torn_bytes = image.torn_bytes};
   if (files.checkpoint_file.checkpoint().salt != image.salt) {
     throw Refusal(fmt::format("{} is not the folder that is in use", disk.path(".")));
   }

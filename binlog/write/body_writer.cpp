@@ -9,9 +9,8 @@ using storage::Admission;
 constexpr std::uint32_t body_slice = 512 * 1024;
 
 /// The most that the job's own record takes.
-std::uint64_t size_without_body(storage::JobImage job) {
-  job.body = {};
-  return size_at_most(job) + max_body_reference_size;
+std::uint64_t size_without_body(const storage::JobImage& job) {
+  return size_at_most(job.without_body()) + max_body_reference_size;
 }
 
 }  // namespace
@@ -64,14 +63,14 @@ std::uint64_t BodyWriter::write_slice(const storage::SharedBody& block, Draft& d
     return 0;
   }
   if (draft.number == BodyNumber{}) {
-    draft.number = live_.bodies().add(live_.bodies().unused_number(), block).number;
+    draft.number = live_.bodies().add_draft(block).number;
   }
   std::uint64_t written = 0;
   while (written < body_slice && draft.written < block.size) {
     const BodyPart part{{draft.number, static_cast<std::uint32_t>(block.size)},
                         draft.written,
                         block.view().substr(draft.written, part_size_)};
-    const std::uint64_t size = stored_size(part);
+    const std::uint64_t size = stored_size(part) + (settings_.max_disk ? head_checksum_size : 0);
     if (!space_.can_write(size)) {
       break;
     }

@@ -19,8 +19,7 @@ class BodyWriter {
              Syncer& syncer);
 
   bool is_for(const storage::JobImage& job) const {
-    return job.shared_body != nullptr && job.body.size() > part_size_ &&
-           !live_.is_in_parts(job.shared_body);
+    return job.shared_body != nullptr && job.body.size() > part_size_;
   }
 
   /// Does the next slice for this job's block. The id and the status may differ between calls.

@@ -25,7 +25,7 @@ bool Compactor::has_work() const {
 }
 
 bool Compactor::should_move() const {
-  if (!splitting_.expired() && !space_.disk_is_full(queue_.now())) {
+  if (split_body_.bytes && !space_.disk_is_full(queue_.now())) {
     return oldest_can_go();
   }
   const Budget budget = space_.budget();
@@ -55,11 +55,11 @@ void Compactor::run_slice() {
   std::uint64_t done = 0;
   stuck_ = false;
   if (space_.disk_is_full(queue_.now())) {
-    bodies_.abandon(std::exchange(splitting_, {}));
+    stop_splitting();
   }
   while (done < slice && oldest_can_go()) {
     if (live_.oldest_is_empty()) {
-      bodies_.abandon(std::exchange(splitting_, {}));
+      stop_splitting();
       live_.drop_oldest();
       space_.retire_oldest();
       continue;
@@ -98,40 +98,94 @@ std::uint64_t Compactor::copy_part(const StoredBodies::Part& stored) {
   if (stored.record_size > writer_.free()) {
     return 0;
   }
-  const std::shared_ptr<char[]> bytes = stored.body->bytes.lock();
-  storage::invariant(bytes != nullptr, "a part of a body is live without its bytes");
+  storage::Job* job = queue_.find_job(stored.body->job);
+  if (job != nullptr && job->body_is_lost()) {
+    return copy_job(*job);
+  }
+  std::optional<storage::SharedBody> block;
+  std::uint32_t start = stored.offset;
+  if (job == nullptr) {
+    block = {stored.body->bytes.lock(), stored.body->size};
+    storage::invariant(block->bytes != nullptr, "a part of a draft is live without its bytes");
+  } else if (!job->body_is_on_disk()) {
+    block = *job->shared_body();
+  } else {
+    block = pager_.take_part(stored);
+    start = 0;
+  }
+  if (!block) {
+    return 0;
+  }
   ++records_moved_;
   return appender_.append(
-      {*stored.body, stored.offset, {bytes.get() + stored.offset, stored.size}});
+      BodyPart{*stored.body, stored.offset, block->view().substr(start, stored.size)});
 }
 
 // A large body that an earlier start stored whole is split now, unless the disk is full. Then it is
 // copied whole, for which the reserve has room.
 std::uint64_t Compactor::copy_job(storage::Job& job) {
-  const storage::JobImage image = job.image();
-  const bool splits = bodies_.is_for(image) && !space_.disk_is_full(queue_.now());
-  if (!splits || splitting_.lock() != image.shared_body->bytes) {
-    bodies_.abandon(std::exchange(splitting_, {}));
+  if (job.id() == splitting_) {
+    return split(job);
   }
-  if (!splits) {
-    const std::uint64_t size =
-        live_.size_without_status(image) + size_of_status(image.status, image.created);
-    return size <= writer_.free() ? copy(storage::JobAdded{image}, &job) : 0;
+  stop_splitting();
+  storage::JobImage image = job.image();
+  if (live_.parts_of(job) != nullptr && !job.body_is_lost()) {
+    image = image.without_body();
+    image.size_on_disk = static_cast<std::uint32_t>(job.body_size());
+  } else if (job.body_is_on_disk()) {
+    fetch_from(job);
+    return 0;
+  } else if (bodies_.is_for(image) && !space_.disk_is_full(queue_.now())) {
+    splitting_ = job.id();
+    split_body_ = *image.shared_body;
+    return split(job);
   }
-  splitting_ = image.shared_body->bytes;
+  const std::uint64_t size =
+      live_.size_without_status(job) + size_of_status(image.status, image.created);
+  return size <= writer_.free() ? copy(storage::JobAdded{image}, &job) : 0;
+}
+
+std::uint64_t Compactor::split(storage::Job& job) {
+  const storage::SharedBody block = split_body_;
+  const storage::JobImage image = job.image().with_body(block);
   const BodyWriter::Progress progress = bodies_.write(image, queue_.now());
   if (progress.admission != storage::Admission::granted) {
     return progress.written;
   }
-  splitting_.reset();
-  return progress.written + copy(storage::JobAdded{image}, &job);
+  const std::uint64_t size = copy(storage::JobAdded{image}, &job);
+  stop_splitting();
+  return progress.written + size;
+}
+
+void Compactor::stop_splitting() {
+  if (split_body_.bytes) {
+    bodies_.abandon(std::exchange(split_body_, {}).bytes);
+    splitting_ = {};
+  }
+}
+
+void Compactor::fetch_from(storage::Job& job) try {
+  storage::BodyCache& cache = queue_.bodies();
+  if (storage::BodyCache::is_asked_for(job)) {
+    return;
+  }
+  cache.plan_visit(job);
+  std::uint64_t run = 0;
+  live_.foresee_oldest(queue_, [&](storage::Job& next) {
+    run += live_.parts_of(next) == nullptr ? cache.add_to_run(next) : 0;
+    return run < cache.longest_run();
+  });
+} catch (const std::bad_alloc&) {
+  // The next turn asks again.
+  return;
 }
 
 std::uint64_t Compactor::copy(const storage::Change& whole, storage::Job* job) {
   storage::Journal::Entry entry{whole, job};
   const std::uint64_t size = appender_.append({&entry, 1});
   if (entry.location) {
-    storage::Queue::relocate(*job, *entry.location);
+    storage::Queue::relocate(*job, *entry.location, entry.body_address);
+    queue_.bodies().end_visit(*job);
     if (on_move) {
       on_move(*job);
     }

@@ -1,23 +1,26 @@
-// Empties the oldest segment by writing what is live in it again, from memory, a slice at a time.
-// Going oldest first means that a removal's record outlives every copy of its job.
+// Empties the oldest segment by writing what is live in it again, a slice at a time. It copies from
+// memory, so it first asks for the bodies that are not there. Going oldest first means that a
+// removal's record outlives every copy of its job.
 #pragma once
 
 #include <functional>
 
 #include "binlog/write/body_writer.hpp"
+#include "binlog/write/pager.hpp"
 
 namespace haricot::binlog {
 
 class Compactor {
  public:
-  Compactor(const storage::Queue& queue, const Writer& writer, LiveIndex& live, Appender& appender,
-            Space& space, BodyWriter& bodies)
+  Compactor(storage::Queue& queue, const Writer& writer, LiveIndex& live, Appender& appender,
+            Space& space, BodyWriter& bodies, Pager& pager)
       : queue_(queue),
         writer_(writer),
         live_(live),
         appender_(appender),
         space_(space),
-        bodies_(bodies) {}
+        bodies_(bodies),
+        pager_(pager) {}
 
   /// Clients have written this much, and compaction must keep pace.
   void note_written(std::uint64_t bytes);
@@ -34,25 +37,35 @@ class Compactor {
  private:
   bool oldest_can_go() const { return writer_.first() < writer_.end().segment; }
   bool should_move() const;
-  /// These return the work done, in bytes; 0 if there is no room to go on.
+  /// These return the work done, in bytes; 0 if there is no room to go on, or a body must be read.
   std::uint64_t move_one();
   std::uint64_t copy_job(storage::Job& job);
   std::uint64_t copy_part(const StoredBodies::Part& stored);
+  std::uint64_t split(storage::Job& job);
   /// The record must fit.
   std::uint64_t copy(const storage::Change& whole, storage::Job* job);
 
-  const storage::Queue& queue_;
+  /// Asks for this body, and for a run of those that must move next.
+  void fetch_from(storage::Job& job);
+  void stop_splitting();
+
+  storage::Queue& queue_;
   const Writer& writer_;
   LiveIndex& live_;
   Appender& appender_;
   Space& space_;
   BodyWriter& bodies_;
 
-  /// A large body that is stored whole, and is now being written as parts.
-  std::weak_ptr<char[]> splitting_;
+  Pager& pager_;
+
+  /// A large body that is stored whole, and is now being written as parts. It is held, since the
+  /// cache may let go of it.
+  storage::JobId splitting_{};
+  storage::SharedBody split_body_;
   /// Bytes that compaction owes for what clients have written.
   std::uint64_t debt_ = 0;
-  /// The next record to move does not fit, as when a backup is restored onto a full disk.
+  /// The next record to move is being read, or does not fit, as when a backup is restored onto a
+  /// full disk.
   bool stuck_ = false;
   std::uint64_t records_moved_ = 0;
 };

@@ -16,7 +16,7 @@ void run_one(SyncTask& task, Disk& /*disk*/, CheckpointFile& checkpoint_file) {
   // A segment may go only once no checkpoint that can come back asks for it. And should one slot be
   // damaged, the other is never more than a segment behind.
   const Checkpoint& last = checkpoint_file.checkpoint();
-  if (task.checkpoint.first_segment != last.first_segment ||
+  if (task.pins_checkpoint || task.checkpoint.first_segment != last.first_segment ||
       task.checkpoint.synced.segment != last.synced.segment) {
     checkpoint_file.write_durably(task.checkpoint);
   } else {
@@ -25,6 +25,9 @@ void run_one(SyncTask& task, Disk& /*disk*/, CheckpointFile& checkpoint_file) {
 }
 
 void run_one(PrepareTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {
+  if (task.spare.size > task.room) {
+    return;
+  }
   const std::string name = segment_name(task.spare.number);
   std::unique_ptr<File> file;
   try {
@@ -40,7 +43,7 @@ void run_one(PrepareTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/)
   }
   file->sync();
   disk.sync_folder(".");
-  task.available_after = disk.available();
+  task.available_after = std::min(disk.available(), task.room - task.spare.size);
 }
 
 void run_one(RecycleTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {

@@ -13,6 +13,8 @@ namespace haricot::binlog {
 struct SyncTask {
   std::vector<std::shared_ptr<File>> files;
   Checkpoint checkpoint;
+  /// The checkpoint must outlast a power cut, also where an older one would mostly do.
+  bool pins_checkpoint = false;
 };
 
 /// Makes a spare segment.
@@ -20,6 +22,8 @@ struct PrepareTask {
   SegmentFile spare;
   /// Syncs are faster over space that has been written once.
   bool fill = false;
+  /// By how much the files may still grow. To the log, a disk has no more free space than that.
+  std::uint64_t room = UINT64_MAX;
   /// The result: the file system's free space afterwards, or nothing if it had no room.
   std::optional<std::uint64_t> available_after;
 };

@@ -11,17 +11,29 @@ using storage::Location;
 /// A range may bridge this many ids, which bounds the search for each record that it covers.
 constexpr std::uint64_t max_id_gap = 16;
 
-// A location is the low 24 bits of the segment's number, and 8 bits for the status's size.
-static_assert(max_status_size < 256);
+/// The most jobs that `foresee_oldest` looks at.
+constexpr int longest_foresight = 2048;
 
-Location locate(std::uint32_t segment, std::uint32_t status_size) {
-  return Location{segment << 8 | status_size};
+// A location is the low 24 bits of the segment's number, a bit for the head checksum, and 7 bits
+// for the status's size.
+constexpr std::uint32_t head_checksum_bit = 0x80;
+constexpr std::uint32_t status_bits = head_checksum_bit - 1;
+static_assert(max_status_size <= status_bits);
+
+Location locate(const Placement& placement) {
+  return Location{placement.segment << 8 | (placement.has_head_checksum ? head_checksum_bit : 0)};
 }
+
+Location with_status_size(Location location, std::uint32_t size) {
+  return Location{(static_cast<std::uint32_t>(location) & ~status_bits) | size};
+}
+
 std::uint32_t segment_bits(Location location) {
   return static_cast<std::uint32_t>(location) >> 8;
 }
+
 std::uint32_t status_size_in(Location location) {
-  return static_cast<std::uint32_t>(location) & 0xff;
+  return static_cast<std::uint32_t>(location) & status_bits;
 }
 
 }  // namespace
@@ -37,15 +49,16 @@ std::optional<LiveIndex::TubeRecord> LiveIndex::tube_record_of(const storage::Ch
 }
 
 std::optional<Location> LiveIndex::count(const storage::Change& change, const Job* job,
-                                         std::uint32_t segment) {
+                                         const Placement& placement) {
   if (const auto* added = std::get_if<storage::JobAdded>(&change)) {
     if (job != nullptr) {
-      drop_job(*job, added->job.shared_body);
+      drop_job(*job, placement.body);
     }
-    return add_job(added->job, segment);
+    return add_job(added->job, placement);
   }
   if (const auto tube = tube_record_of(change)) {
-    change_tube({std::string(tube->name), segment, tube->is_plain ? 0 : stored_size(change)});
+    change_tube(
+        {std::string(tube->name), placement.segment, tube->is_plain ? 0 : stored_size(change)});
   }
   if (job == nullptr) {
     return std::nullopt;
@@ -64,19 +77,27 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
   return std::nullopt;
 }
 
-void LiveIndex::count(const BodyPart& part, std::uint32_t segment) {
+void LiveIndex::count(const BodyPart& part, const Placement& placement) {
   StoredBodies::Body& body = *bodies_.find(part.body.number);
   if (const auto old = body.parts.find(part.offset); old != body.parts.end()) {
     drop_part(*old->second);
   }
-  const auto size = static_cast<std::uint32_t>(stored_size(part));
-  add_record(segment, size, size);
-  bodies_.add_part(
-      {&body, part.offset, static_cast<std::uint32_t>(part.bytes.size()), segment, size});
+  const Piece piece{{placement.segment, placement.address.offset},
+                    placement.address.head,
+                    static_cast<std::uint32_t>(part.bytes.size()),
+                    part.offset};
+  const std::uint64_t size =
+      stored_size(part) + (placement.has_head_checksum ? head_checksum_size : 0);
+  add_part({piece, &body, static_cast<std::uint32_t>(size), placement.has_head_checksum});
+}
+
+void LiveIndex::add_part(const StoredBodies::Part& part) {
+  add_record(part.record.segment, part.record_size, part.record_size);
+  bodies_.add_part(part);
 }
 
 void LiveIndex::drop_part(const StoredBodies::Part& part) {
-  resize(segments_[part.segment - first_], part.record_size, 0);
+  resize(segments_[part.record.segment - first_], part.record_size, 0);
   bodies_.remove_part(part);
 }
 
@@ -87,18 +108,31 @@ void LiveIndex::drop_body(StoredBodies::Body& body) {
   bodies_.remove(body);
 }
 
-bool LiveIndex::is_in_parts(const storage::SharedBody* block) const {
-  const StoredBodies::Body* body = bodies_.find(block);
-  return body != nullptr && body->job != storage::JobId{};
+std::uint64_t LiveIndex::size_without_status(const storage::JobImage& job,
+                                             Location location) const {
+  if (job.body_size() >= Job::shared_body_size && bodies_.of_job(job.id) != nullptr) [[unlikely]] {
+    return binlog::size_without_status(job.without_body()) + max_body_reference_size;
+  }
+  return binlog::size_without_status(job) + (has_head_checksum(location) ? head_checksum_size : 0);
 }
 
-std::uint64_t LiveIndex::size_without_status(const storage::JobImage& job) const {
-  if (is_in_parts(job.shared_body)) [[unlikely]] {
-    storage::JobImage rest = job;
-    rest.body = {};
-    return binlog::size_without_status(rest) + max_body_reference_size;
+bool LiveIndex::has_head_checksum(Location location) {
+  return (static_cast<std::uint32_t>(location) & head_checksum_bit) != 0;
+}
+
+std::vector<Piece> LiveIndex::pieces_of(const Job& job) const {
+  const StoredBodies::Body* body = parts_of(job);
+  if (body == nullptr) {
+    const storage::BodyAddress address = job.body_address();
+    return {{{segment_of(job.location()), address.offset},
+             address.head,
+             static_cast<std::uint32_t>(job.body_size())}};
   }
-  return binlog::size_without_status(job);
+  std::vector<Piece> pieces;
+  for (const auto& entry : body->parts) {
+    pieces.push_back(*entry.second);
+  }
+  return pieces;
 }
 
 std::uint32_t LiveIndex::segment_of(Location location) const {
@@ -134,13 +168,14 @@ void LiveIndex::note_largest(Segment& segment, std::uint64_t size) {
   largest_ = std::max(largest_, size);
 }
 
-Location LiveIndex::add_job(const storage::JobImage& job, std::uint32_t segment) {
-  if (StoredBodies::Body* body = bodies_.find(job.shared_body)) {
-    body->job = job.id;
+Location LiveIndex::add_job(const storage::JobImage& job, const Placement& placement) {
+  if (placement.body != BodyNumber{}) [[unlikely]] {
+    bodies_.give_to(*bodies_.find(placement.body), job.id);
   }
-  const std::uint64_t rest = size_without_status(job);
+  const std::uint64_t rest = size_without_status(job, locate(placement));
   const std::uint32_t status = size_of_status(job.status, job.created);
-  std::vector<IdRange>& ids = add_record(segment, rest + status, rest + max_status_size).ids;
+  std::vector<IdRange>& ids =
+      add_record(placement.segment, rest + status, rest + max_status_size).ids;
   if (ids.empty() || job.id < ids.back().first ||
       number(job.id) > number(ids.back().last) + max_id_gap) {
     ids.push_back({job.id, job.id});
@@ -149,17 +184,16 @@ Location LiveIndex::add_job(const storage::JobImage& job, std::uint32_t segment)
   }
   ++jobs_;
   status_bytes_ += status;
-  return locate(segment, status);
+  return with_status_size(locate(placement), status);
 }
 
-void LiveIndex::drop_job(const Job& job, const storage::SharedBody* successor) {
+void LiveIndex::drop_job(const Job& job, BodyNumber kept) {
   const std::uint32_t status = status_size_in(job.location());
-  resize(home_of(job), size_without_status(job.image()) + status, 0);
+  resize(home_of(job), size_without_status(job) + status, 0);
   --jobs_;
   status_bytes_ -= status;
-  if (is_in_parts(job.shared_body()) &&
-      bodies_.find(job.shared_body()) != bodies_.find(successor)) {
-    drop_body(*bodies_.find(job.shared_body()));
+  if (StoredBodies::Body* body = parts_of(job); body != nullptr && body->number != kept) {
+    drop_body(*body);
   }
 }
 
@@ -168,14 +202,14 @@ Location LiveIndex::change_status(const Job& job, const storage::JobStatus& stat
   const std::uint32_t after = size_of_status(status, job.created());
   resize(home_of(job), before, after);
   status_bytes_ += after - before;
-  return locate(segment_bits(job.location()), after);
+  return with_status_size(job.location(), after);
 }
 
 void LiveIndex::change_error(const Job& job, std::string_view error) {
   storage::JobImage image = job.image();
-  const std::uint64_t before = size_without_status(image);
+  const std::uint64_t before = size_without_status(image, job.location());
   image.error = error;
-  const std::uint64_t after = size_without_status(image);
+  const std::uint64_t after = size_without_status(image, job.location());
   resize(home_of(job), before, after);
   note_largest(home_of(job), after + max_status_size);
 }
@@ -218,7 +252,7 @@ const std::string* LiveIndex::tube_in_oldest() const {
 
 const StoredBodies::Part* LiveIndex::part_in_oldest() const {
   const StoredBodies::Part* part = bodies_.oldest_part();
-  return part != nullptr && part->segment == first_ ? part : nullptr;
+  return part != nullptr && part->record.segment == first_ ? part : nullptr;
 }
 
 Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {
@@ -236,6 +270,25 @@ Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {
   }
   range.first = job->id();
   return job;
+}
+
+void LiveIndex::foresee_oldest(const storage::Queue& queue,
+                               const std::function<bool(Job&)>& visit) const {
+  int looks = 0;
+  for (const IdRange& range : std::span(segments_.front().ids).subspan(ranges_done_)) {
+    for (Job* job = queue.find_job_from(range.first); ++looks < longest_foresight;
+         job = queue.find_job_from(next(job->id()))) {
+      if (job == nullptr || job->id() > range.last) {
+        break;
+      }
+      if (segment_of(job->location()) == first_ && !visit(*job)) {
+        return;
+      }
+    }
+    if (looks >= longest_foresight) {
+      return;
+    }
+  }
 }
 
 }  // namespace haricot::binlog

@@ -2,7 +2,8 @@
 // tube or a part of a body is live in the segment where its newest whole record starts.
 //
 // It keeps nothing for each job. What it needs to know of one is in the job's `Location`: the
-// segment, and the size that its status was last counted at.
+// segment, whether its record has a head checksum, and the size that its status was last counted
+// at.
 #pragma once
 
 #include <deque>
@@ -33,24 +34,28 @@ class LiveIndex {
 
   explicit LiveIndex(std::uint32_t first_segment) : first_(first_segment) {}
 
-  /// Takes account of a change whose record starts in `segment`. `job` is as it is before the
-  /// change, or null. Returns the job's new location, if it has one.
+  /// Takes account of a change whose record has this placement. A body that it names must be among
+  /// `bodies`. `job` is as it is before the change, or null. Returns the job's new location, if it
+  /// has one.
   std::optional<storage::Location> count(const storage::Change& change, const storage::Job* job,
-                                         std::uint32_t segment);
-
-  /// The same for a part. Its body must be among `bodies`.
-  void count(const BodyPart& part, std::uint32_t segment);
+                                         const Placement& placement);
+  /// The same for a part.
+  void count(const BodyPart& part, const Placement& placement);
   /// For one that no job has, or will have.
   void drop_body(StoredBodies::Body& body);
   StoredBodies& bodies() { return bodies_; }
   const StoredBodies& bodies() const { return bodies_; }
 
-  /// Whether a job's record names this block in place of holding it.
-  bool is_in_parts(const storage::SharedBody* block) const;
+  /// Null if the job's record holds its body.
+  StoredBodies::Body* parts_of(const storage::Job& job) const { return bodies_.of_job(job.id()); }
   /// The size of a job's whole record is this and that of its status.
-  std::uint64_t size_without_status(const storage::JobImage& job) const;
-
+  std::uint64_t size_without_status(const storage::Job& job) const {
+    return size_without_status(job.image(), job.location());
+  }
   std::uint32_t segment_of(storage::Location location) const;
+  static bool has_head_checksum(storage::Location location);
+  /// Where a paged job's body can be read.
+  std::vector<Piece> pieces_of(const storage::Job& job) const;
   /// 0 if nothing is stored of it.
   std::uint64_t size_of_tube(std::string_view name) const;
 
@@ -75,10 +80,18 @@ class LiveIndex {
 
   /// One step of the search for a job that is live in the oldest segment. Null means not yet.
   storage::Job* seek_job_in_oldest(const storage::Queue& queue);
+  /// Passes `visit` the jobs that the search will find next, until it returns false, or a bounded
+  /// number have been looked at.
+  void foresee_oldest(const storage::Queue& queue,
+                      const std::function<bool(storage::Job&)>& visit) const;
 
   /// For a handover. Another index that has counted each job at its placement is equal to this one
   /// once it has inherited the image.
-  Placement placement_of(const storage::SharedBody* body, storage::Location location) const;
+  Placement placement_of(storage::JobId job, storage::Location location,
+                         storage::BodyAddress address) const;
+  Placement placement_of(const storage::Job& job) const {
+    return placement_of(job.id(), job.location(), job.body_address());
+  }
   IndexImage image() const;
   void inherit(const IndexImage& image);
 
@@ -105,9 +118,11 @@ class LiveIndex {
     std::uint64_t size;
   };
 
-  storage::Location add_job(const storage::JobImage& job, std::uint32_t segment);
-  /// `successor` is the block of the record that replaces it, if any.
-  void drop_job(const storage::Job& job, const storage::SharedBody* successor = nullptr);
+  std::uint64_t size_without_status(const storage::JobImage& job, storage::Location location) const;
+  storage::Location add_job(const storage::JobImage& job, const Placement& placement);
+  /// `kept` is the body that the record which replaces it names, if any.
+  void drop_job(const storage::Job& job, BodyNumber kept = {});
+  void add_part(const StoredBodies::Part& part);
   void drop_part(const StoredBodies::Part& part);
   storage::Location change_status(const storage::Job& job, const storage::JobStatus& status);
   void change_error(const storage::Job& job, std::string_view error);

@@ -3,9 +3,11 @@
 
 namespace haricot::binlog {
 
-Placement LiveIndex::placement_of(const storage::SharedBody* body,
-                                  storage::Location location) const {
-  return {segment_of(location), is_in_parts(body) ? bodies_.find(body)->number : BodyNumber{}};
+Placement LiveIndex::placement_of(storage::JobId job, storage::Location location,
+                                  storage::BodyAddress address) const {
+  const StoredBodies::Body* body = bodies_.of_job(job);
+  return {segment_of(location), body != nullptr ? body->number : BodyNumber{}, address,
+          has_head_checksum(location)};
 }
 
 IndexImage LiveIndex::image() const {
@@ -19,8 +21,9 @@ IndexImage LiveIndex::image() const {
   // A body that has no job yet is written afresh by the next process.
   for (const StoredBodies::Part& part : bodies_.parts()) {
     if (part.body->job != storage::JobId{}) {
-      image.parts.push_back(
-          {part.body->number, part.offset, part.size, part.segment, part.record_size});
+      image.parts.push_back({part.body->number, part.offset, part.size, part.record.segment,
+                             part.record_size, part.record.offset, part.head,
+                             part.has_head_checksum});
     }
   }
   return image;
@@ -39,8 +42,8 @@ void LiveIndex::inherit(const IndexImage& image) {
   for (const IndexImage::Part& part : image.parts) {
     StoredBodies::Body* body = bodies_.find(part.body);
     storage::invariant(body != nullptr, "a part was handed over without its body");
-    add_record(part.segment, part.record_size, part.record_size);
-    bodies_.add_part({body, part.offset, part.size, part.segment, part.record_size});
+    const Piece piece{{part.segment, part.record_offset}, part.head, part.size, part.offset};
+    add_part({piece, body, part.record_size, part.has_head_checksum});
   }
   bodies_.skip_numbers_below(image.unused_body);
 

@@ -2,22 +2,26 @@
 
 namespace haricot::binlog {
 
-Log::Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage::WallClock clock,
+Log::Log(Disk& disk, storage::Queue& queue, LogSettings settings, storage::WallClock clock,
          LogFiles files)
     : disk_(disk),
       queue_(queue),
       settings_(settings),
+      torn_bytes_(files.torn_bytes),
       live_(std::move(files.live)),
       writer_(disk, files.checkpoint_file.checkpoint().salt,
               files.progress ? files.progress->end : files.checkpoint_file.checkpoint().synced,
               files.segments),
       appender_(writer_, live_, clock,
                 files.progress ? files.progress->highest_id
-                               : files.checkpoint_file.checkpoint().highest_id),
-      space_(writer_, live_, settings_, files.retired, disk.available()),
+                               : files.checkpoint_file.checkpoint().highest_id,
+                settings.max_disk.has_value()),
+      space_(writer_, live_, settings_, files.retired, disk.available(),
+             checkpoint_file_size + torn_bytes_),
       syncer_(std::move(files.checkpoint_file), writer_, appender_, settings_),
       bodies_(settings_, live_, appender_, space_, syncer_),
-      compactor_(queue, writer_, live_, appender_, space_, bodies_) {
+      pager_(queue, writer_, live_, appender_, space_, syncer_),
+      compactor_(queue, writer_, live_, appender_, space_, bodies_, pager_) {
   if (const std::optional<LogProgress>& progress = files.progress) {
     for (std::uint32_t i = 0; i < progress->unsynced_segments; ++i) {
       writer_.add_unsynced(checkpoint().synced.segment + i);
@@ -37,7 +41,8 @@ LogImage Log::image() {
       .progress = {end(), appender_.highest_id(), appended(), synced(), sync_required(),
                    static_cast<std::uint32_t>(writer_.backlog()), compactor_.records_moved()},
       .segment_sizes = {writer_.sizes().begin(), writer_.sizes().end()},
-      .free_slot = syncer_.file().free_slot()};
+      .free_slot = syncer_.file().free_slot(),
+      .torn_bytes = torn_bytes_};
   for (const SegmentFile& segment : space_.retired()) {
     image.retired_numbers.push_back(segment.number);
     image.retired_sizes.push_back(segment.size);
@@ -47,6 +52,9 @@ LogImage Log::image() {
 
 storage::Admission Log::admit(const Entry& entry) {
   const auto* added = std::get_if<storage::JobAdded>(&entry.change);
+  if (added != nullptr && space_.must_shrink()) [[unlikely]] {
+    return storage::Admission::refused;
+  }
   if (added == nullptr || !bodies_.is_for(added->job)) {
     return space_.admit(entry, queue_.now());
   }
@@ -58,6 +66,7 @@ storage::Admission Log::admit(const Entry& entry) {
 void Log::compact() {
   bodies_.drop_abandoned();
   space_.begin_round();
+  pager_.bury_lost();
   compactor_.run_slice();
 }
 
@@ -87,8 +96,17 @@ storage::TimePoint Log::next_deadline() const {
   if (written() < appended() || compactor_.has_work()) {
     return queue_.now();
   }
-  return task_out_ ? storage::never
-                   : std::min(syncer_.next_deadline(), space_.next_deadline(queue_.now()));
+  const storage::TimePoint reads = settings_.max_disk ? pager_.next_deadline() : storage::never;
+  return task_out_ ? reads
+                   : std::min({reads, syncer_.next_deadline(), space_.next_deadline(queue_.now())});
+}
+
+std::optional<ReadTask> Log::next_read(const storage::BodyCache::AdmitRead& admit) {
+  std::optional<ReadTask> task = pager_.next_task(admit);
+  if (task) {
+    flush();
+  }
+  return task;
 }
 
 std::optional<DiskTask> Log::next_task() {

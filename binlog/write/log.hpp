@@ -1,5 +1,6 @@
-// The binlog: the queue's journal on disk. It joins the parts that append, keep room, compact and
-// sync, and hands out their slow work one task at a time. It starts no thread and reads no clock.
+// The binlog: the queue's journal on disk. It joins the parts that append, keep room, compact, sync
+// and read bodies back, and hands out their slow work as tasks. It starts no thread and reads no
+// clock.
 #pragma once
 
 #include "binlog/write/compactor.hpp"
@@ -17,6 +18,8 @@ struct LogFiles {
   std::vector<SegmentFile> retired;
   /// Only in a handover. Otherwise the log ends where the checkpoint says.
   std::optional<LogProgress> progress;
+  /// Of the copies of torn tails, which count toward `max_disk`.
+  std::uint64_t torn_bytes = 0;
 };
 
 struct LogFigures {
@@ -31,8 +34,9 @@ struct LogFigures {
 /// Any call may throw `std::system_error`. The log must then not be used again.
 class Log final : public storage::Journal {
  public:
-  /// The log reads the time from `queue`, and the jobs that compaction copies.
-  Log(Disk& disk, const storage::Queue& queue, LogSettings settings, storage::WallClock clock,
+  /// The log reads the time from `queue`, and the jobs that compaction copies. It gives it the
+  /// bodies that it reads back.
+  Log(Disk& disk, storage::Queue& queue, LogSettings settings, storage::WallClock clock,
       LogFiles files);
   Log(const Log&) = delete;
   Log& operator=(const Log&) = delete;
@@ -66,24 +70,33 @@ class Log final : public storage::Journal {
   }
   bool is_too_full_for(std::uint64_t body_size) const { return space_.is_too_full_for(body_size); }
 
+  /// See `Space`.
+  bool is_at_limit() const { return space_.is_at_limit(); }
+
   /// Empty while another task is out. Pass it to `run`, on any thread, and then to `finish`.
   std::optional<DiskTask> next_task();
   void run(DiskTask& task) { binlog::run(task, disk_, syncer_.file()); }
   void finish(const DiskTask& task);
 
-  /// When `flush`, `compact` or `next_task` next has work, if no batch comes and no task finishes.
+  /// The same for reads, of which up to `Pager::max_tasks` may be out. Each needs a reader to
+  /// itself.
+  std::optional<ReadTask> next_read(const storage::BodyCache::AdmitRead& admit);
+  PieceReader make_reader() const { return {disk_, checkpoint().salt}; }
+  void finish(ReadTask task) { pager_.finish(std::move(task)); }
+  Pager& pager() { return pager_; }
+
+  /// When `flush`, `compact`, `next_task` or `next_read` next has work, if no batch comes and no
+  /// task finishes.
   storage::TimePoint next_deadline() const;
 
   // For a handover; see `Succession`
 
-  Placement placement_of(const storage::SharedBody* body, storage::Location location) const {
-    return live_.placement_of(body, location);
-  }
   /// See `Compactor::on_move`.
   void tell_moves_to(std::function<void(const storage::Job&)> listener) {
     compactor_.on_move = std::move(listener);
   }
-  /// It flushes, but waits for no sync. No task may be out. The log can go on all the same.
+  /// It flushes, but waits for no sync. No task but reads may be out. The log can go on all the
+  /// same.
   LogImage image();
 
   // These do their tasks on the calling thread, for a start or a stop. No task may be out.
@@ -99,6 +112,7 @@ class Log final : public storage::Journal {
   Disk& disk_;
   const storage::Queue& queue_;
   LogSettings settings_;
+  std::uint64_t torn_bytes_;
 
   LiveIndex live_;
   Writer writer_;
@@ -106,6 +120,7 @@ class Log final : public storage::Journal {
   Space space_;
   Syncer syncer_;
   BodyWriter bodies_;
+  Pager pager_;
   Compactor compactor_;
 
   bool task_out_ = false;

@@ -14,6 +14,9 @@ struct Placement {
   std::uint32_t segment = 0;
   /// 0 unless its body is in parts.
   BodyNumber body{};
+  /// The rest matters only under `max_disk`, and only for a body that the job's own record holds.
+  storage::BodyAddress address;
+  bool has_head_checksum = false;
 
   bool operator==(const Placement&) const = default;
 };
@@ -38,6 +41,9 @@ struct IndexImage {
     std::uint32_t size = 0;
     std::uint32_t segment = 0;
     std::uint32_t record_size = 0;
+    std::uint32_t record_offset = 0;
+    std::uint32_t head = 0;
+    bool has_head_checksum = false;
 
     static void fields(auto& self, auto field) {
       field(1, self.body);
@@ -45,6 +51,9 @@ struct IndexImage {
       field(3, self.size);
       field(4, self.segment);
       field(5, self.record_size);
+      field(6, self.record_offset);
+      field(7, self.head);
+      field(8, self.has_head_checksum);
     }
   };
 
@@ -89,6 +98,8 @@ struct LogImage {
   std::vector<std::uint32_t> retired_sizes;
   /// See `CheckpointFile`.
   std::uint32_t free_slot = 0;
+  /// See `LogFiles`.
+  std::uint64_t torn_bytes = 0;
 
   static void fields(auto& self, auto field) {
     field(1, self.salt);
@@ -105,6 +116,7 @@ struct LogImage {
     field(12, self.retired_numbers);
     field(13, self.retired_sizes);
     field(14, self.free_slot);
+    field(15, self.torn_bytes);
   }
 };
 

@@ -14,6 +14,9 @@ struct LogSettings {
   /// How long a record may stay unsynced. With none, only finished segments are synced.
   std::optional<storage::Millis> sync_interval = default_sync_interval;
 
+  /// The most that the files may take. With it, the queue's `BodyCache` must be on.
+  std::optional<std::uint64_t> max_disk;
+
   /// Whether replies wait for a sync.
   bool always_sync() const { return sync_interval == storage::Millis(0); }
 };

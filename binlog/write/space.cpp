@@ -78,7 +78,7 @@ std::uint64_t Space::growth_room() const {
   }
   if (std::holds_alternative<storage::ErrorChanged>(entry.change)) {
     // The text is written now, and once more when its job is copied.
-    const std::uint64_t job = live_.size_without_status(entry.job->image()) + max_status_size;
+    const std::uint64_t job = live_.size_without_status(*entry.job) + max_status_size;
     return claim(before, before.free_needed(2 * size, job + size, slack_for_jobs(before)), now);
   }
   return Admission::granted;
@@ -150,7 +150,8 @@ bool Space::is_too_full_for(std::uint64_t body_size) const {
   const std::uint64_t needed = now.free_needed(body_size + Budget::step, slack_for_jobs(now));
   // Short of its target the log keeps asking the disk, also once `full_until_` has passed.
   const bool still_asking = full_until_ != storage::TimePoint::min() && now.free < target_free(now);
-  return still_asking && !now.affords(needed) && !now.worth_compacting_for(needed);
+  return must_shrink() ||
+         (still_asking && !now.affords(needed) && !now.worth_compacting_for(needed));
 }
 
 bool Space::is_pressed() const {
@@ -164,6 +165,11 @@ std::uint64_t Space::file_bytes() const {
     bytes += segment.size;
   }
   return bytes;
+}
+
+std::uint64_t Space::room_below_limit() const {
+  const std::uint64_t limit = settings_.max_disk.value_or(UINT64_MAX);
+  return limit - std::min(limit, file_bytes() + other_bytes_);
 }
 
 std::uint64_t Space::target_free(const Budget& budget) const {
@@ -211,7 +217,7 @@ std::optional<DiskTask> Space::next_task(storage::TimePoint now, std::uint32_t f
   if (may_prepare && (!can_dispose() || (tight && retired_.size() == 1))) {
     // Filling makes small syncs cheaper. For a large body it would only double what is written.
     const bool fill = settings_.always_sync() && !body_waits_;
-    return PrepareTask{{writer_.next_number(), next_spare_size(current)}, fill};
+    return PrepareTask{{writer_.next_number(), next_spare_size(current)}, fill, room_below_limit()};
   }
   if (can_dispose() && tight) {
     return RecycleTask{retired_.front(), writer_.next_number()};
@@ -244,6 +250,7 @@ void Space::finish(const DiskTask& task, storage::TimePoint now) {
     add_spare(recycle->old.size);
   } else if (const auto* prepare = std::get_if<PrepareTask>(&task)) {
     available_ = prepare->available_after.value_or(0);
+    hit_limit_ = prepare->spare.size > prepare->room;
     full_until_ = prepare->available_after ? storage::TimePoint::min() : now + retry_when_full;
     if (prepare->available_after) {
       add_spare(prepare->spare.size);

@@ -12,14 +12,15 @@ namespace haricot::binlog {
 class Space {
  public:
   /// `retired` are compacted segments that are still on the disk. `available` is the file system's
-  /// free space.
+  /// free space, and `other_bytes` what the files take that are no segments.
   Space(Writer& writer, const LiveIndex& live, const LogSettings& settings,
-        const std::vector<SegmentFile>& retired, std::uint64_t available)
+        const std::vector<SegmentFile>& retired, std::uint64_t available, std::uint64_t other_bytes)
       : writer_(writer),
         live_(live),
         settings_(settings),
         retired_(retired.begin(), retired.end()),
-        available_(available) {}
+        other_bytes_(other_bytes),
+        available_(std::min(available, room_below_limit())) {}
 
   Budget budget() const;
   bool has_room(storage::Step step) const;
@@ -44,6 +45,14 @@ class Space {
   /// Whether it has failed to give space that a put of this size would need. That clears by itself,
   /// with no put being tried.
   bool is_too_full_for(std::uint64_t body_size) const;
+  /// Whether it is `max_disk`, and not the disk, that has lately given no spare.
+  bool is_at_limit() const { return hit_limit_ || must_shrink(); }
+  /// The files take more than `max_disk`, as after that was lowered. New jobs are then refused
+  /// until compaction can get below it, or they would keep the log at its size for good.
+  bool must_shrink() const {
+    return settings_.max_disk && live_.live_bytes() > *settings_.max_disk / 2 &&
+           file_bytes() > *settings_.max_disk;
+  }
   /// Whether a client is waiting for space that compaction could win back.
   bool is_pressed() const;
 
@@ -69,6 +78,7 @@ class Space {
                                   storage::TimePoint now);
   void add_spare(std::uint32_t size);
   std::uint64_t growth_room() const;
+  std::uint64_t room_below_limit() const;
   std::uint64_t target_free(const Budget& budget) const;
   std::uint32_t next_spare_size(const Budget& budget) const;
 
@@ -78,7 +88,8 @@ class Space {
 
   /// Oldest first.
   std::deque<SegmentFile> retired_;
-  /// On the file system, when a spare was last made.
+  std::uint64_t other_bytes_;
+  /// On the file system and below `max_disk`, when a spare was last made.
   std::uint64_t available_;
   /// The free space that a waiting put needs.
   std::uint64_t wanted_free_ = 0;
@@ -89,6 +100,7 @@ class Space {
   std::uint64_t share_ = 0;
   /// A large body is waiting for more.
   bool body_waits_ = false;
+  bool hit_limit_ = false;
   storage::TimePoint full_until_ = storage::TimePoint::min();
 };
 

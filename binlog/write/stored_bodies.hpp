@@ -1,11 +1,12 @@
-// The bodies that the log has in parts, and the segment that each part is live in. A body is known
-// by its block in memory, which this does not keep alive.
+// The bodies that the log has in parts, and where each part is live. A body is known by its job or,
+// while it is a draft and has none, by its block in memory, which this does not keep alive.
 #pragma once
 
 #include <list>
 #include <map>
 
 #include "binlog/format/body_part.hpp"
+#include "binlog/read/piece_reader.hpp"
 
 namespace haricot::binlog {
 
@@ -13,19 +14,18 @@ class StoredBodies {
  public:
   struct Body;
 
-  struct Part {
-    Body* body;
-    std::uint32_t offset;
-    std::uint32_t size;
-    /// Where its newest record starts, and that record's size.
-    std::uint32_t segment;
-    std::uint32_t record_size;
+  /// As its newest record holds it.
+  struct Part : Piece {
+    Body* body = nullptr;
+    std::uint32_t record_size = 0;
+    bool has_head_checksum = false;
   };
 
   struct Body : BodyInParts {
     /// Whether the parts cover it.
     bool is_whole() const;
 
+    /// Of a draft.
     std::weak_ptr<char[]> bytes;
     /// 0 until a job's record names it.
     storage::JobId job{};
@@ -38,15 +38,19 @@ class StoredBodies {
     highest_number_ = static_cast<std::uint64_t>(unused) - 1;
   }
 
-  /// Neither the number nor the block may be known.
-  Body& add(BodyNumber number, const storage::SharedBody& block);
+  /// The number must be new.
+  Body& add(BodyInParts named);
+  Body& add_draft(const storage::SharedBody& block);
+  /// That job must have no other.
+  void give_to(Body& body, storage::JobId job);
   /// It must have no parts left.
   void remove(Body& body);
 
   /// These give null if there is none.
   Body* find(BodyNumber number);
-  Body* find(const storage::SharedBody* block) const {
-    return block != nullptr && !by_block_.empty() ? find_block(*block) : nullptr;
+  Body* of_job(storage::JobId job) const { return by_job_.empty() ? nullptr : find_job(job); }
+  Body* draft_in(const storage::SharedBody* block) const {
+    return block != nullptr && !drafts_.empty() ? find_draft(*block) : nullptr;
   }
   const Part* oldest_part() const { return parts_.empty() ? nullptr : &parts_.front(); }
   const std::list<Part>& parts() const { return parts_; }
@@ -58,10 +62,12 @@ class StoredBodies {
   std::map<BodyNumber, Body>& all() { return by_number_; }
 
  private:
-  Body* find_block(const storage::SharedBody& block) const;
+  Body* find_job(storage::JobId job) const;
+  Body* find_draft(const storage::SharedBody& block) const;
 
   std::map<BodyNumber, Body> by_number_;
-  std::map<std::weak_ptr<char[]>, Body*, std::owner_less<>> by_block_;
+  std::map<storage::JobId, Body*> by_job_;
+  std::map<std::weak_ptr<char[]>, Body*, std::owner_less<>> drafts_;
   /// Oldest first.
   std::list<Part> parts_;
   std::uint64_t highest_number_ = 0;

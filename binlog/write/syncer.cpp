@@ -1,5 +1,7 @@
 #include "binlog/write/syncer.hpp"
 
+#include <utility>
+
 namespace haricot::binlog {
 
 void Syncer::note_flush(storage::TimePoint now) {
@@ -26,7 +28,7 @@ SyncTask Syncer::begin() {
   next.highest_id = appender_.highest_id();
   begun_ = appender_.appended();
   deadline_ = storage::never;
-  return {writer_.take_unsynced(), next};
+  return {writer_.take_unsynced(), next, std::exchange(pins_checkpoint_, false)};
 }
 
 void Syncer::finish(const SyncTask& task) {

@@ -20,6 +20,11 @@ class Syncer {
   void require_sync() { required_ = settings_.always_sync() ? appender_.appended() : 0; }
   /// Starts the clock for what has been written since the last sync began.
   void note_flush(storage::TimePoint now);
+  /// Makes a sync due whatever the interval, and has it store the checkpoint durably.
+  void pin_checkpoint(storage::TimePoint now) {
+    deadline_ = std::min(deadline_, now);
+    pins_checkpoint_ = true;
+  }
 
   Sequence required() const { return required_; }
   /// These two are as of the last sync that has finished.
@@ -51,6 +56,7 @@ class Syncer {
   Sequence begun_ = 0;
   Sequence synced_ = 0;
   storage::TimePoint deadline_ = storage::never;
+  bool pins_checkpoint_ = false;
 };
 
 }  // namespace haricot::binlog

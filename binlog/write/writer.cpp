@@ -60,16 +60,17 @@ Writer::Appended Writer::append(std::span<const std::string_view> pieces,
   const std::size_t buffer_room = buffer_size - (end_.offset - written_.offset);
   if (frame_header_size + total <=
       std::min<std::size_t>(current_size_ - end_.offset, buffer_room)) {
+    const Position start = end_;
     append_whole(pieces, static_cast<std::uint32_t>(total));
-    return {end_.segment, frame_header_size + total};
+    return {start, frame_header_size + total};
   }
 
-  std::uint32_t start_segment = 0;
+  Position start;
   for (std::size_t done = 0; done < total;) {
     if (!frame_fits(end_.offset, current_size_)) {
       begin_segment(highest_id);
     }
-    start_segment = done == 0 ? end_.segment : start_segment;
+    start = done == 0 ? end_ : start;
     const std::size_t room = current_size_ - end_.offset - frame_header_size;
     FrameHeader frame{static_cast<std::uint32_t>(std::min(total - done, room)), done > 0,
                       total - done > room};
@@ -80,7 +81,17 @@ Writer::Appended Writer::append(std::span<const std::string_view> pieces,
     visit_range(pieces, done, frame.size, [&](std::string_view part) { gather(part); });
     done += frame.size;
   }
-  return {start_segment, frame_header_size + total};
+  return {start, frame_header_size + total};
+}
+
+Position Writer::end_of(Position start, std::uint64_t size) const {
+  for (Position at = start;; at = {at.segment + 1, segment_header_size}) {
+    const std::uint64_t room = sizes_[at.segment - first_] - at.offset - frame_header_size;
+    if (size <= room || at.segment == end_.segment) {
+      return {at.segment, static_cast<std::uint32_t>(at.offset + frame_header_size + size)};
+    }
+    size -= room;
+  }
 }
 
 // One checksum over the copy is quicker than one for each piece.

@@ -20,8 +20,7 @@ class Writer {
   Writer(Disk& disk, Salt salt, Position end, const std::vector<SegmentFile>& segments);
 
   struct Appended {
-    /// Where it starts.
-    std::uint32_t segment;
+    Position start;
     std::uint64_t size;
   };
 
@@ -39,6 +38,8 @@ class Writer {
   }
 
   Position end() const { return end_; }
+  /// Of a batch that has been appended, whose payload has this size.
+  Position end_of(Position start, std::uint64_t size) const;
   /// Finished segments that nobody has taken to sync.
   std::size_t backlog() const { return finished_.size(); }
 

@@ -33,6 +33,8 @@ class Error : public std::runtime_error {
     /// The server restarted, handed over or lost the lead during a backup or a restore, or another
     /// restore has begun. Run it again from its start.
     interrupted,
+    /// The server's disk has lost the job's body. The job is buried, and its error says where.
+    body_lost,
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

@@ -48,8 +48,10 @@ Result Backup::read(std::uint64_t offset) {
     return fault_.value_or(BackupFault::wrong_offset);
   }
   // Tubes without settings give no bytes, and an empty piece would mean the end.
-  return piece_.empty() && !trailer_is_out_ ? Result(Pending::unfinished)
-                                            : result::BackupPiece{piece_};
+  if (piece_.empty() && !trailer_is_out_) {
+    return feed_ && feed_->awaits_body() ? Pending::no_body_yet : Pending::unfinished;
+  }
+  return result::BackupPiece{piece_};
 }
 
 void Backup::make_piece() {

@@ -13,7 +13,7 @@ class Backup {
   /// It fails once `max_lag` bytes of changes wait to be read.
   Backup(std::uint64_t id, storage::Queue& queue, storage::WallClock clock, std::uint64_t max_lag);
 
-  /// The piece at this offset, a fault, or `Pending::unfinished`.
+  /// The piece at this offset, a fault, or a reason to ask again.
   Result read(std::uint64_t offset);
   /// Frees all that it holds. Reads then give the fault.
   void fail(protocol::BackupFault fault);

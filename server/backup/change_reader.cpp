@@ -82,6 +82,9 @@ std::optional<BackupFault> ChangeReader::decode(const binlog::FrameReader::Frame
     return BackupFault::damaged;
   }
   if (body_.bytes) {
+    if (std::get<storage::JobAdded>(changes_.front()).job.body_is_lost) {
+      return BackupFault::damaged;
+    }
     binlog::attach_body(changes_.front(), body_);
   }
   return body_.size > max_body_ ? std::optional(BackupFault::job_too_big) : std::nullopt;

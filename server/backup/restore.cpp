@@ -25,8 +25,8 @@ Obstacle obstacle_in(Verdict verdict, const Context& context) {
     case Verdict::over_limit:
       return BackupFault::max_tubes;
     default:
-      return context.lack_of_room() == Refusal::disk_full ? BackupFault::disk_full
-                                                          : BackupFault::cluster_max_bytes;
+      return context.lack_of_room() == Refusal::cluster_max_bytes ? BackupFault::cluster_max_bytes
+                                                                  : BackupFault::disk_full;
   }
 }
 

@@ -62,7 +62,7 @@ binlog::OpenOptions open_options(const Options& options, storage::TimePoint now)
       due = monotonic_now() + progress_interval;
     }
   };
-  return {{options.segment_size, options.sync_interval},
+  return {{options.segment_size, options.sync_interval, options.max_disk},
           wall_clock(monotonic_now()),
           binlog::Salt{std::uniform_int_distribution<std::uint64_t>()(random)},
           progress};
@@ -78,10 +78,19 @@ Storage open_binlog(const std::string& folder, storage::Queue& queue, const Opti
   if (opened.import) {
     report(*disk, *opened.import, queue);
   }
+  for (const binlog::DamagedBody& damaged : opened.damaged_bodies) {
+    log_lost_body(*queue.find_job(damaged.job));
+  }
   const binlog::LogSettings settings = opened.log->settings();
   if (settings.segment_size < options.segment_size) {
-    spdlog::warn("the binlog's disk is small, so new segments get {} bytes, not {}",
+    spdlog::warn("{} is small, so new segments get {} bytes, not {}",
+                 settings.max_disk ? "--max-disk or the binlog's disk" : "the binlog's disk",
                  settings.segment_size, options.segment_size);
+  }
+  if (const std::uint64_t size = opened.log->figures().file_bytes;
+      size > settings.max_disk.value_or(UINT64_MAX)) {
+    spdlog::warn("the binlog takes {} bytes, more than --max-disk. It shrinks as jobs are deleted",
+                 size);
   }
   Storage kept = storage_of(std::move(opened.log), std::move(disk));
   kept.description += fmt::format("; {} jobs recovered", queue.census().jobs);

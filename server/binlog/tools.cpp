@@ -41,6 +41,11 @@ void print_findings(const binlog::Disk& disk, const binlog::Inspection& found) {
     fmt::print("torn tail: {}, offset {}; it was never synced, and the next start cuts it\n",
                disk.path(binlog::segment_name(found.torn_tail->segment)), found.torn_tail->offset);
   }
+  for (const binlog::DamagedBody& body : found.damaged_bodies) {
+    fmt::print("damage: {}, offset {}: job {} has lost its body, and is buried\n",
+               disk.path(binlog::segment_name(body.record.segment)), body.record.offset,
+               number(body.job));
+  }
   for (const binlog::Damage& damage : found.damage) {
     fmt::print(
         "damage: {}, offset {}: {}; {}\n", disk.path(damage.file), damage.offset, damage.cause,
@@ -73,6 +78,7 @@ ExitCode check_log(const std::string& folder, const Options& options) {
         "a server is using this folder, so what it is writing or removing may look damaged\n");
   }
   storage::Queue queue(monotonic_now());
+  queue.bodies().turn_on(0);
   const binlog::OpenOptions opening = open_options(options, queue.now());
   const std::optional<binlog::Checkpoint> checkpoint = binlog::read_checkpoint(disk);
   const bool has_own_log = checkpoint ? checkpoint->stage != binlog::Checkpoint::Stage::importing
@@ -92,6 +98,10 @@ ExitCode check_log(const std::string& folder, const Options& options) {
       fmt::print("it is in format {}, and the next start moves it to format {}\n",
                  checkpoint->version, binlog::format_version);
     }
+    if (!found.damaged_bodies.empty()) {
+      fmt::print("the rest of the log is sound, and a server starts on it\n");
+      return ExitCode::bad_log;
+    }
     fmt::print("the log is sound\n");
     return ExitCode::success;
   }
@@ -109,14 +119,16 @@ ExitCode salvage_log(const std::string& folder, const std::string& new_folder,
     throw std::runtime_error(fmt::format("{} is not empty. Name a new folder", new_folder));
   }
   storage::Queue queue(monotonic_now());
-  const binlog::OpenOptions opening = open_options(options, queue.now());
+  queue.bodies().turn_on(0);
+  binlog::OpenOptions opening = open_options(options, queue.now());
+  // No limit may cost a salvage a job. The flag still says how the records are to be written.
+  opening.settings.max_disk = options.max_disk ? std::optional(UINT64_MAX) : std::nullopt;
   const binlog::Inspection found = binlog::inspect(disk, queue, opening.clock, opening.progress);
-
   std::filesystem::create_directory(new_folder);
   binlog::PosixDisk target(new_folder);
   target.lock();
   target.sync_folder("..");
-  binlog::write_salvaged(target, queue, opening);
+  binlog::write_salvaged(target, queue, opening, found.bodies);
 
   print_jobs(queue);
   print_findings(disk, found);

@@ -136,8 +136,12 @@ class Context {
   }
   /// From here on, what the allocator really holds counts too. It must outlast all commands.
   void admit_against(Allocator& allocator) { allocator_ = &allocator; }
-  /// Whether a block of this size fits within `--max-memory`. See `Allocator::admit`.
+  /// Whether a block of this size fits within `--max-memory`. See `Allocator::admit`. It evicts
+  /// bodies to make room, so no view of one may be held across it.
   storage::Admission admit_to_memory(std::size_t size) const {
+    if (queue_.bodies().is_on()) [[unlikely]] {
+      return admit_beside_bodies(size);
+    }
     if (memory_used() + size >= limits_.max_memory) {
       return storage::Admission::refused;
     }
@@ -148,6 +152,9 @@ class Context {
     return admit_to_memory(size) != storage::Admission::refused;
   }
 
+  /// See `BodyCache::AdmitRead`.
+  bool admit_read(std::size_t size) const;
+
   /// Whether naming this tube would make one too many.
   bool exceeds_max_tubes(std::string_view name) const {
     return queue_.tubes().size() >= limits_.max_tubes && queue_.find_tube(name) == nullptr;
@@ -155,6 +162,7 @@ class Context {
 
   /// Why the journal refuses new data.
   Refusal lack_of_room() const { return lack_of_room_; }
+  void set_lack_of_room(Refusal cause) { lack_of_room_ = cause; }
 
   void warn(Warning kind, std::string_view message);
   void set_draining(bool draining);
@@ -162,6 +170,10 @@ class Context {
  private:
   /// What an idle connection takes, in its session, its client and Asio.
   static constexpr std::uint64_t connection_footprint = 800;
+
+  storage::Admission admit_beside_bodies(std::size_t size) const;
+  /// Evicts so that a block of this size fits, but keeps bodies of the size `kept`.
+  storage::Admission evict_for(std::size_t size, std::uint64_t kept) const;
 
   storage::Queue& queue_;
   storage::Marks marks_{queue_};

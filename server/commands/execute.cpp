@@ -143,6 +143,11 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
       context.warn(Warning::disk,
                    "the binlog's disk is full: puts and settings are refused until there is room");
       break;
+    case Refusal::max_disk:
+      context.warn(
+          Warning::disk,
+          "--max-disk is reached: puts and settings are refused until jobs have been deleted");
+      break;
     case Refusal::cluster_max_bytes:
       context.warn(Warning::disk,
                    "--cluster-max-bytes is reached: puts are refused until jobs have been deleted");

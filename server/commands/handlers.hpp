@@ -20,6 +20,15 @@ struct Request {
   storage::Job* job() const { return queue.find_job(storage::JobId{command.id}); }
   const storage::Tube* tube() const { return queue.find_tube(command.tube); }
 
+  /// What keeps a reply from having this job's body now, if anything does.
+  std::optional<Result> obstacle_to_body(storage::Job& of) const {
+    if (of.body_is_on_disk()) {
+      queue.fetch_body(of, storage::Queue::Along::its_like);
+      return Pending::no_body_yet;
+    }
+    return of.body_is_lost() ? std::optional<Result>(Status::internal_error) : std::nullopt;
+  }
+
   /// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
   Result not_done(storage::Verdict verdict, Refusal limit, std::string_view name) const {
     if (verdict == storage::Verdict::later) {

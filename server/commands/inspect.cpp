@@ -4,18 +4,19 @@
 namespace haricot::server::handlers {
 namespace {
 
-Result show(const storage::Job* job) {
-  return job != nullptr ? Result(result::Body{Status::found, job}) : Status::not_found;
+Result show(const Request& request, storage::Job* job) {
+  return job != nullptr ? request.obstacle_to_body(*job).value_or(result::Body{Status::found, job})
+                        : Status::not_found;
 }
 
 }  // namespace
 
 Result peek(const Request& request) {
-  return show(request.job());
+  return show(request, request.job());
 }
 
 Result peek_first(const Request& request, storage::JobState state) {
-  return show(request.client.used->first(state));
+  return show(request, request.client.used->first(state));
 }
 
 Result peek_error(const Request& request) {

@@ -52,7 +52,8 @@ Result kick(const Request& request) {
 
 Result kick_job(const Request& request) {
   storage::Job* job = request.job();
-  if (job == nullptr || (job->state() != JobState::buried && job->state() != JobState::delayed)) {
+  if (job == nullptr || job->body_is_lost() ||
+      (job->state() != JobState::buried && job->state() != JobState::delayed)) {
     return Status::not_found;
   }
   request.queue.kick(*job);

@@ -23,14 +23,17 @@ enum class Refusal : std::uint8_t {
   max_configured_tubes,
   cluster_max_bytes,
   restoring,
+  max_disk,
 };
 
-/// Why there is no answer, or none yet.
+/// Why there is no answer, or none yet. Those up to `unfinished` run the command again.
 enum class Pending : std::uint8_t {
   /// Nothing happened. Run the command again when the journal has more room.
   no_room_yet,
   /// The same, but in a moment, when free memory has gone back to the system.
   no_memory_yet,
+  /// The same, but when the body that it has asked for has been read.
+  no_body_yet,
   /// It has done a turn's share of its work. Run the command again in the next turn.
   unfinished,
   /// The queue will tell the caller's `Worker` how the wait ends.
@@ -117,8 +120,8 @@ bool is(const Result& result, Enum value) {
 
 /// Whether the engine will give the caller a turn to run the command again.
 inline bool must_retry(const Result& result) {
-  return is(result, Pending::no_room_yet) || is(result, Pending::no_memory_yet) ||
-         is(result, Pending::unfinished);
+  const Pending* pending = std::get_if<Pending>(&result);
+  return pending != nullptr && *pending <= Pending::unfinished;
 }
 
 /// Whether the protocol's word for it is `DRAINING`.

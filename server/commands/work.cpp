@@ -26,7 +26,12 @@ bool has_memory_to_watch(const Request& request) {
 
 Result reserve_until(const Request& request, storage::TimePoint until) {
   request.context.note_worker(request.caller);
-  if (const Job* job = request.queue.reserve(request.client)) {
+  if (Job* job = request.queue.reserve(request.client)) {
+    if (job->body_is_on_disk()) [[unlikely]] {
+      storage::Queue::await_body(request.client, *job,
+                                 request.caller.input_ended ? request.queue.now() : until);
+      return Pending::waiting;
+    }
     return result::Delivery{job};
   }
   if (request.queue.deadline_is_soon(request.client)) {
@@ -90,6 +95,9 @@ Result reserve_job(const Request& request) {
   Job* job = request.job();
   if (job == nullptr || job->holder() != nullptr || request.queue.suspension().restoring()) {
     return Status::not_found;
+  }
+  if (const std::optional<Result> obstacle = request.obstacle_to_body(*job)) {
+    return *obstacle;
   }
   request.context.note_worker(request.caller);
   request.queue.reserve(request.client, *job);

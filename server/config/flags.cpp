@@ -26,6 +26,7 @@ Examples:
   haricotd -l 127.0.0.1                       In memory, for this machine only
   haricotd -b /var/lib/haricot                Keep jobs on disk, synced within 50 ms
   haricotd -b /var/lib/haricot -f 0           Sync before each acknowledgement
+  haricotd -b /var/lib/haricot --max-disk 50G Take a backlog that is larger than memory
   haricotd --listen 127.0.0.1:11300 --listen unix:/run/haricot.sock
   haricotd --allow 10.0.0.0/8 --max-memory 2G
   haricotd --tube 'emails max-attempts=5 backoff=steps:10s,1m,5m'
@@ -124,6 +125,8 @@ void declare_storage(CLI::App& app, Options& options) {
         const auto size = std::max(size_up_to_gibibyte("--segment-size", text, options), unit);
         options.segment_size = static_cast<std::uint32_t>((size + unit - 1) / unit * unit);
       });
+  add(app, "--max-disk", "SIZE", "Let the binlog grow to this, with bodies that memory cannot hold",
+      [&](Text text) { options.max_disk = mebibyte_or_more("--max-disk", text); });
 }
 
 void declare_limits(CLI::App& app, Options& options) {

@@ -167,6 +167,28 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
   return options;
 }
 
+void check_max_disk(const Options& options) {
+  // The log keeps about half of a small limit to work in.
+  constexpr std::uint64_t least_in_jobs = 3;
+  if (!options.max_disk) {
+    return;
+  }
+  if (options.cluster.enabled()) {
+    throw BadUsage(
+        "--max-disk cannot go with --etcd, since a cluster keeps all its jobs in memory and in "
+        "etcd. Leave it out; --cluster-max-bytes is the limit there");
+  }
+  if (!options.binlog) {
+    throw BadUsage("--max-disk keeps bodies in the binlog, so it needs -b. Name a folder");
+  }
+  if (const std::uint64_t least = least_in_jobs * options.limits.max_job_size;
+      *options.max_disk < least) {
+    throw BadUsage(fmt::format(
+        "--max-disk is too small to hold a job of --max-job-size. Give at least {}M, or lower that",
+        (least + (1U << 20) - 1) >> 20));
+  }
+}
+
 LogFormat log_format_despite_faults(const std::vector<std::string>& arguments) {
   std::optional<std::string> name = find_value("log-format", arguments);
   const std::optional<std::string> config = find_value("config", arguments);

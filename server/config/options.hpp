@@ -121,6 +121,7 @@ struct Options {
   std::uint32_t segment_size = 10U << 20;
   /// Empty under `-F`.
   std::optional<protocol::Millis> sync_interval = protocol::Millis(50);
+  std::optional<std::uint64_t> max_disk;
 
   ClusterOptions cluster;
 
@@ -135,6 +136,9 @@ struct Options {
 /// `arguments` lacks the program's name. Empty if they ask for the help or the version, which has
 /// then been printed. Throws `BadUsage`.
 std::optional<Options> read_options(const std::vector<std::string>& arguments);
+
+/// Throws `BadUsage` if `--max-disk` cannot work with the other options.
+void check_max_disk(const Options& options);
 
 /// The format in which to say why `read_options` has failed.
 LogFormat log_format_despite_faults(const std::vector<std::string>& arguments);

@@ -3,11 +3,14 @@
 #pragma once
 
 #include "server/report/source.hpp"
+#include "storage/body_cache.hpp"
 #include "storage/journal.hpp"
 
 namespace haricot::server {
 
 using storage::Sequence;
+
+inline constexpr std::size_t max_reads_at_once = 4;
 
 /// Work that would keep the reactor waiting, such as a sync.
 class BlockingTask {
@@ -46,7 +49,11 @@ class Durability : public storage::Journal {
   virtual void flush() = 0;
   /// Null if there is none to do, or one is out.
   virtual BlockingTask* next_task() = 0;
-  /// When those three next have work, if no batch comes and no task finishes.
+  /// The same for reading bodies back, which is done beside those tasks, and several at once.
+  virtual BlockingTask* next_read(const storage::BodyCache::AdmitRead& /*admit*/) {
+    return nullptr;
+  }
+  /// When those four next have work, if no batch comes and no task finishes.
   virtual storage::TimePoint next_deadline() const = 0;
   /// Commits all, on the calling thread. No task may be out.
   virtual void close() = 0;

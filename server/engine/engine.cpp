@@ -77,6 +77,7 @@ void Engine::publish_woken() {
 BlockingTask* Engine::run_turn() {
   // First, or clients that fill every new segment at once would starve compaction.
   durability_.maintain();
+  context_.set_lack_of_room(durability_.lack_of_room());
   queue_.advance(queue_.now(), steps_per_turn);
   if (Backups* backups = context_.backups()) {
     backups->expire();
@@ -86,9 +87,14 @@ BlockingTask* Engine::run_turn() {
                                store_some_settings() == storage::Verdict::done &&
                                queue_.has_unstored_settings();
 
-  // Those who wait for room go first, in the order that they asked.
+  // Those who wait for a body go before any put can evict it. Those who wait for room are next, in
+  // the order that they asked.
   retry_due_ = storage::never;
   TurnList turn;
+  if (has_news_of_bodies()) {
+    answers_seen_ = queue_.bodies().answers();
+    turn.splice(turn.end(), awaiting_bodies_);
+  }
   turn.splice(turn.end(), stalled_);
   turn.splice(turn.end(), runnable_);
   while (!turn.empty()) {
@@ -106,6 +112,12 @@ BlockingTask* Engine::run_turn() {
   return task;
 }
 
+BlockingTask* Engine::next_read() {
+  return queue_.bodies().is_on()
+             ? durability_.next_read([this](std::size_t size) { return context_.admit_read(size); })
+             : nullptr;
+}
+
 void Engine::release_replies() {
   while (const auto release = gate_.release_one()) {
     if (!release->succeeded) {
@@ -117,7 +129,7 @@ void Engine::release_replies() {
 }
 
 storage::TimePoint Engine::next_deadline() const {
-  if (turn_wanted_ || !runnable_.empty() || gate_.can_release()) {
+  if (turn_wanted_ || !runnable_.empty() || gate_.can_release() || has_news_of_bodies()) {
     return queue_.now();
   }
   const storage::TimePoint due = durability_.next_deadline();
@@ -184,11 +196,16 @@ Result Engine::continue_sweep(Requester& requester, Caller& caller) {
 }
 
 void Engine::arrange_turn(const Result& result, Requester& requester, const Caller& caller) {
+  if (!std::holds_alternative<Pending>(result)) {
+    return;
+  }
   if (is(result, Pending::no_room_yet)) {
     stall(requester);
   } else if (is(result, Pending::no_memory_yet)) {
     stall(requester);
     retry_due_ = queue_.now() + retry_for_memory;
+  } else if (is(result, Pending::no_body_yet)) {
+    await_body(requester);
   } else if (is(result, Pending::unfinished)) {
     schedule(requester);
   } else if (is(result, Pending::sweeping)) {
@@ -207,12 +224,20 @@ void Engine::schedule(Requester& requester) {
   runnable_.push_back(requester);
 }
 
+void Engine::await_body(Requester& requester) {
+  answers_seen_ = awaiting_bodies_.empty() ? queue_.bodies().answers() : answers_seen_;
+  requester.turn_hook_.unlink();
+  awaiting_bodies_.push_back(requester);
+}
+
 void Engine::stall(Requester& requester) {
   requester.turn_hook_.unlink();
   stalled_.push_back(requester);
-  if (context_.lack_of_room() == Refusal::disk_full && !queue_.has_room(storage::Step::other) &&
-      durability_.is_too_full_for(0)) {
-    context_.warn(Warning::disk, "the binlog's disk is full: commands are waiting for room");
+  if (context_.lack_of_room() != Refusal::cluster_max_bytes &&
+      !queue_.has_room(storage::Step::other) && durability_.is_too_full_for(0)) {
+    context_.warn(Warning::disk, context_.lack_of_room() == Refusal::max_disk
+                                     ? "--max-disk is reached: commands are waiting for room"
+                                     : "the binlog's disk is full: commands are waiting for room");
   }
   turn_wanted_ = true;
 }

@@ -31,6 +31,10 @@ class Engine final : public ReportSource {
   /// Returns blocking work for the caller to see to, or null.
   BlockingTask* run_turn();
 
+  /// After a turn: blocking work that reads bodies, until it gives null. Each piece should have a
+  /// thread to itself, and a turn should follow its end. At a stop it may be left unfinished.
+  BlockingTask* next_read();
+
   /// When the next turn is due.
   storage::TimePoint next_deadline() const;
 
@@ -59,6 +63,9 @@ class Engine final : public ReportSource {
   /// Its `proceed` is due in the next turn.
   void schedule(Requester& requester);
 
+  /// The same in the first turn after a body has been read, or has turned out not to be needed.
+  void await_body(Requester& requester);
+
   /// Why a put of a usual size, to a tube without limits, would now be refused, if it would.
   std::optional<Refusal> obstacle_to_puts() const;
 
@@ -83,6 +90,9 @@ class Engine final : public ReportSource {
   void stall(Requester& requester);
   void arrange_turn(const Result& result, Requester& requester, const Caller& caller);
   storage::Verdict store_some_settings();
+  bool has_news_of_bodies() const {
+    return !awaiting_bodies_.empty() && answers_seen_ != queue_.bodies().answers();
+  }
   Sequence unwritten_batches() const;
   void flush();
   void publish_woken();
@@ -101,6 +111,9 @@ class Engine final : public ReportSource {
   storage::List<Requester, &Requester::wake_hook_> woken_;
   TurnList runnable_;
   TurnList stalled_;
+  TurnList awaiting_bodies_;
+  /// What `BodyCache::answers` was when those last had a turn.
+  std::uint64_t answers_seen_ = 0;
   /// Storage has yet to act on what a stalled requester asked for, or it should try again.
   bool turn_wanted_ = true;
   /// When a requester that waits for memory tries again.

@@ -73,6 +73,8 @@ void Session::end_input() {
   caller_.input_ended = true;
   if (is_waiting()) {
     end_wait();
+  } else if (storage::Job* job = caller_.client.awaited) {
+    storage::Queue::await_body(caller_.client, *job, engine_.queue().now());
   } else if (can_run()) {
     run_inbox();
   }
@@ -230,7 +232,8 @@ std::string_view Session::run(std::string_view input) {
     engine_.outboxes().give_back(std::move(outbox_));
   }
   starved_ = starved_ || input.empty();
-  closing_ = closing_ || (starved_ && caller_.input_ended && !caller_.sweep && !has_unanswered());
+  closing_ = closing_ || (starved_ && caller_.input_ended && !caller_.sweep &&
+                          caller_.client.awaited == nullptr && !has_unanswered());
   return input;
 }
 
@@ -375,7 +378,7 @@ bool Session::is_kept_waiting(storage::TimePoint deadline) {
 void Session::time_the_wait() {
   const storage::TimePoint now = engine_.queue().now();
   try {
-    if (held() || (stalled_ && !outbox_)) {
+    if (held() || ((stalled_ || caller_.client.awaited != nullptr) && !outbox_)) {
       lateness_.note_held_up(now);
     } else if (const auto since = lateness_.end_wait(now)) {
       engine_.queue().give_time_back(caller_.client, *since);

@@ -89,7 +89,8 @@ class Session final : public Requester, private storage::Worker {
   bool awaits_leader() const { return relaying_ && relaying_->remote().awaits_answer(); }
 
   bool can_run() const {
-    return !closing_ && !outbox_ && !caller_.client.waiting() && !caller_.sweep && !awaits_leader();
+    return !closing_ && !outbox_ && !caller_.client.waiting() &&
+           caller_.client.awaited == nullptr && !caller_.sweep && !awaits_leader();
   }
   /// Returns the part of `input` to keep.
   std::string_view run(std::string_view input);
@@ -129,7 +130,7 @@ class Session final : public Requester, private storage::Worker {
 
   /// The inbox holds no whole request.
   bool starved_ = true;
-  /// Its next command waits for room.
+  /// Its next command waits for room, or for a body.
   bool stalled_ = false;
   bool closing_ = false;
 };

@@ -23,8 +23,9 @@ SessionImage Session::image() {
       image.watched.push_back(tube->name);
     }
   }
-  if (client.waiting()) {
+  if (client.waiting() || client.awaited != nullptr) {
     image.wait_until = client.wait_until;
+    image.awaited = client.awaited != nullptr ? client.awaited->id() : storage::JobId{};
   }
   if (const storage::Sweep* sweep = caller_.sweep.get()) {
     image.sweep = {sweep->plan(), sweep->mark(), sweep->count()};
@@ -71,7 +72,9 @@ void Session::resume_in_queue(const SessionImage& image) {
     queue.watch_only(caller_.client,
                      std::vector<std::string_view>(image.watched.begin(), image.watched.end()));
   }
-  if (image.wait_until) {
+  if (image.awaited != storage::JobId{}) {
+    queue.resume_awaiting(caller_.client, image.awaited, image.wait_until.value());
+  } else if (image.wait_until) {
     queue.resume_wait(caller_.client, *image.wait_until);
   }
   if (image.sweep) {

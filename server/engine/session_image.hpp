@@ -37,6 +37,8 @@ struct SessionImage {
   /// Of those that wait, the lowest has waited longest.
   std::int64_t place_in_line = 0;
   std::optional<storage::TimePoint> wait_until;
+  /// See `Client`. With it, `wait_until` is set although the client is not in line.
+  storage::JobId awaited{};
   std::optional<SweepImage> sweep;
   /// See `Lateness`.
   std::optional<storage::TimePoint> held_up_since;
@@ -74,6 +76,7 @@ struct SessionImage {
     field(17, self.output_is_held);
     field(18, self.is_closing);
     field(19, self.relayed);
+    field(20, self.awaited);
   }
 };
 

@@ -203,9 +203,25 @@ Plan act_on_job(const Call& call, Verb verb, Status success, std::string_view st
       return is(result, success) ? Rendered(Response{204}) : std::nullopt;
     }
     const Job* job = call.engine.queue().find_job(call.id);
-    return job != nullptr ? wrong_state(*job, rule) : no_job(call);
+    if (job == nullptr) {
+      return no_job(call);
+    }
+    return wrong_state(*job,
+                       job->body_is_lost() ? "its body is lost, so it can only be deleted" : rule);
   };
   return Mutation{{.verb = verb, .id = number(call.id)}, render, objection};
+}
+
+/// Answers once the job's body is in memory.
+Plan with_body(const Call& call, std::function<Answer(const Job&)> answer) {
+  return Slices([call, answer = std::move(answer)]() -> Slice {
+    Job* job = call.engine.queue().find_job(call.id);
+    if (job != nullptr && job->body_is_on_disk()) {
+      call.engine.queue().fetch_bodies({&job, 1});
+      return Pending::no_body_yet;
+    }
+    return job != nullptr ? answer(*job) : no_job(call);
+  });
 }
 
 /// Whatever the bytes are, a browser saves them and never shows or runs them.
@@ -252,10 +268,10 @@ Plan list_tubes(const Call& call) {
     return bad_value("after", after, "the 'next' of a page of tubes");
   }
   return Slices([&engine = call.engine, search = TubeSearch(std::move(terms)),
-                 page = json::Page("tubes")]() mutable -> std::optional<Response> {
+                 page = json::Page("tubes")]() mutable -> Slice {
     const storage::Queue& queue = engine.queue();
     if (!search.run(queue)) {
-      return std::nullopt;
+      return Pending::unfinished;
     }
     for (std::size_t i = 0; i < items_per_turn; ++i) {
       const storage::Tube* tube = search.take(queue);
@@ -264,7 +280,7 @@ Plan list_tubes(const Call& call) {
       }
       page.add(engine, *tube);
     }
-    return std::nullopt;
+    return Pending::unfinished;
   });
 }
 
@@ -323,23 +339,26 @@ Plan list_jobs(const Call& call) {
     return no_tube(call);
   }
   return Slices([call, wanted, state = states_of(command.choice).front(),
-                 after = command.options->after,
-                 page = json::Page("jobs")]() mutable -> std::optional<Response> {
-    const storage::Queue& queue = call.engine.queue();
+                 after = command.options->after, page = json::Page("jobs")]() mutable -> Slice {
+    storage::Queue& queue = call.engine.queue();
     const storage::Tube* tube = queue.find_tube(call.tube);
     const storage::JobPage found =
         tube != nullptr
             ? storage::list_jobs(queue, *tube, state, after, std::min(wanted, items_per_turn))
             : storage::JobPage();
-    for (const Job* job : found.jobs) {
-      page.add(call.engine, *job);
+    for (std::span jobs(found.jobs); !jobs.empty(); jobs = jobs.subspan(1), --wanted) {
+      if (jobs.front()->body_is_on_disk()) {
+        queue.fetch_bodies(jobs);
+        return Pending::no_body_yet;
+      }
+      page.add(call.engine, *jobs.front());
+      after = storage::cursor_at(*jobs.front());
     }
-    wanted -= found.jobs.size();
     if (!found.next) {
       return page.finish(std::nullopt);
     }
     after = *found.next;
-    return wanted == 0 ? std::optional(page.finish(std::to_string(after))) : std::nullopt;
+    return wanted == 0 ? Slice(page.finish(std::to_string(after))) : Pending::unfinished;
   });
 }
 
@@ -362,8 +381,7 @@ Plan put_job(const Call& call) {
 }
 
 Plan read_job(const Call& call) {
-  const Job* job = call.engine.queue().find_job(call.id);
-  return job != nullptr ? Answer(json::job(call.engine, *job)) : no_job(call);
+  return with_body(call, [call](const Job& job) { return json::job(call.engine, job); });
 }
 
 Plan read_body(const Call& call) {
@@ -372,15 +390,16 @@ Plan read_body(const Call& call) {
   if (!limit) {
     return bad_value("limit", text.value_or(""), "a number of bytes");
   }
-  const Job* job = call.engine.queue().find_job(call.id);
-  if (job == nullptr) {
-    return no_job(call);
-  }
-  const std::string_view bytes = job->body().substr(0, *limit);
-  const storage::SharedBody* shared = job->shared_body();
-  return attachment(
-      call, "body",
-      shared != nullptr ? Body::view(bytes, shared->bytes) : Body::of(std::string(bytes)));
+  return with_body(call, [call, limit](const Job& job) -> Answer {
+    if (job.body_is_lost()) {
+      return Problem{fault::body_lost, fmt::format("job {}: {}", number(job.id()), job.error())};
+    }
+    const std::string_view bytes = job.body().substr(0, *limit);
+    const storage::SharedBody* shared = job.shared_body();
+    return attachment(
+        call, "body",
+        shared != nullptr ? Body::view(bytes, shared->bytes) : Body::of(std::string(bytes)));
+  });
 }
 
 Plan read_error(const Call& call) {

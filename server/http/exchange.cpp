@@ -11,6 +11,8 @@ Problem problem_of(Refusal refusal) {
               "a restore is unfinished. No job is delivered until it is whole or abandoned"};
     case Refusal::disk_full:
       return {fault::disk_full, "the binlog's disk is full. Delete jobs or free some space"};
+    case Refusal::max_disk:
+      return {fault::disk_full, "--max-disk is reached. Delete jobs, or raise it"};
     case Refusal::cluster_max_bytes:
       return {fault::disk_full, "--cluster-max-bytes is reached. Delete jobs"};
     case Refusal::max_memory:
@@ -41,6 +43,9 @@ Exchange::Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver del
 }
 
 void Exchange::proceed() {
+  if (answer_) {
+    return;
+  }
   try {
     answer_ = advance();
   } catch (const std::bad_alloc&) {
@@ -57,7 +62,9 @@ bool Exchange::wind_up() {
   }
   if (!std::holds_alternative<Mutation>(plan_)) {
     proceed();
-    return !answer_;
+    if (!awaits_body_) {
+      return !answer_;
+    }
   }
   const std::string outcome =
       caller_.sweep ? "this was cut short after " + std::to_string(caller_.sweep->count()) + " jobs"
@@ -72,17 +79,24 @@ std::optional<Answer> Exchange::advance() {
     return advance(*mutation);
   }
   if (const Slices* slices = std::get_if<Slices>(&plan_)) {
-    std::optional<Answer> answer = (*slices)();
-    if (!answer) {
-      engine_.schedule(*this);
-    }
-    return answer;
+    return advance(*slices);
   }
   if (Forwarding* forwarding = std::get_if<Forwarding>(&plan_)) {
     leader_call_.emplace(engine_, *this, std::move(forwarding->request));
     return std::nullopt;
   }
   return std::get<Answer>(std::move(plan_));
+}
+
+std::optional<Answer> Exchange::advance(const Slices& slices) {
+  Slice slice = slices();
+  const Pending* pending = std::get_if<Pending>(&slice);
+  awaits_body_ = pending != nullptr && *pending == Pending::no_body_yet;
+  if (pending == nullptr) {
+    return std::get<Answer>(std::move(slice));
+  }
+  awaits_body_ ? engine_.await_body(*this) : engine_.schedule(*this);
+  return std::nullopt;
 }
 
 std::optional<Answer> Exchange::advance(const Mutation& mutation) {

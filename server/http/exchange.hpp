@@ -10,8 +10,10 @@ namespace haricot::server::http {
 
 using Answer = std::variant<Response, Problem>;
 
-/// Work that is too long for one turn. It is called in each until it gives a response.
-using Slices = std::function<std::optional<Response>()>;
+/// The answer, or `unfinished` or `no_body_yet`.
+using Slice = std::variant<Answer, Pending>;
+/// Work that is too long for one turn, or must wait for bodies. It is called until it answers.
+using Slices = std::function<Slice()>;
 
 /// A change to the queue. It is a command of the text protocol as a value, so no request text is
 /// ever run.
@@ -59,13 +61,15 @@ class Exchange final : public Requester {
   void abandon() override { answer_.reset(); }
 
   /// For a stop, after which the engine gives no turns and no job may change. A change that is not
-  /// done is answered with an error. A read goes on, and needs another call while this gives true.
-  /// One that is with the leader goes on waiting for its answer.
+  /// done is answered with an error, and so is a read that needs a body from disk. Another read
+  /// goes on, and needs another call while this gives true. One that is with the leader goes on
+  /// waiting for its answer.
   bool wind_up();
 
  private:
-  /// Both give nothing if there is more to do, and have then asked for a turn or the leader.
+  /// These give nothing if there is more to do, and have then asked for a turn or the leader.
   std::optional<Answer> advance();
+  std::optional<Answer> advance(const Slices& slices);
   std::optional<Answer> advance(const Mutation& mutation);
   std::optional<Answer> conclude(LeaderCall& call);
 
@@ -74,6 +78,7 @@ class Exchange final : public Requester {
   Dependence dependence_;
   Deliver deliver_;
   std::optional<Answer> answer_;
+  bool awaits_body_ = false;
   std::optional<LeaderCall> leader_call_;
 
   /// Never connected, and marked as counted, so that `stats` shows no client that is not there.

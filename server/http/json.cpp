@@ -130,6 +130,7 @@ object describe(const Engine& engine, const storage::Job& job) {
   const JobFacts facts(engine, job);
   object fields = describe(job_figures(), facts);
   fields["body_preview"] = as_text(job.body(), preview_size);
+  fields["body_lost"] = job.body_is_lost();
   fields["rule"] = job.rule() != nullptr ? describe(*job.rule()) : value();
   fields["failure"] =
       facts.status.failure != storage::Failure::none ? describe_failure(facts) : value();

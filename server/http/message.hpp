@@ -106,6 +106,7 @@ inline constexpr Fault backup_refused{409, "backup_refused"};
 inline constexpr Fault body_too_large{413, "body_too_large"};
 inline constexpr Fault headers_too_large{431, "headers_too_large"};
 inline constexpr Fault internal_error{500, "internal_error"};
+inline constexpr Fault body_lost{500, "body_lost"};
 inline constexpr Fault draining{503, "draining"};
 inline constexpr Fault out_of_memory{503, "out_of_memory"};
 inline constexpr Fault disk_full{503, "disk_full"};

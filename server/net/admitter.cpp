@@ -10,6 +10,7 @@ namespace {
 
 /// Clients never get the highest descriptors, so that the binlog can always open its files.
 constexpr std::uint64_t descriptors_for_log = 24;
+constexpr std::uint64_t descriptors_for_reads = 2 * max_reads_at_once;
 /// Nor can they keep a node from etcd and from the other nodes.
 constexpr std::uint64_t descriptors_for_cluster = 128;
 
@@ -53,9 +54,10 @@ bool Admitter::lets_in(Socket& socket, const Endpoint& peer, ListenerKind kind) 
   const auto has_peer = [&](const Network& network) { return network.contains(*peer.data()); };
   const std::vector<Network>& allow = options_.allow;
   const std::uint64_t descriptors = descriptor_limit();
-  const std::uint64_t kept = options_.cluster.enabled() ? descriptors_for_cluster
-                             : options_.binlog          ? descriptors_for_log
-                                                        : 1;
+  const std::uint64_t kept =
+      options_.cluster.enabled() ? descriptors_for_cluster
+      : options_.binlog ? descriptors_for_log + (options_.max_disk ? descriptors_for_reads : 0)
+                        : 1;
   if (peer.protocol().family() != AF_UNIX && !allow.empty() &&
       std::none_of(allow.begin(), allow.end(), has_peer)) {
     refuse(Warning::stranger,

@@ -36,6 +36,9 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
     helper_.emplace(1);
     engine_.time_writes_by(monotonic_now);
   }
+  if (options_.max_disk) {
+    readers_.emplace(max_reads_at_once);
+  }
 }
 
 Reactor::~Reactor() {
@@ -165,15 +168,18 @@ void Reactor::run_turn() {
   if (BlockingTask* task = engine_.run_turn()) {
     start_task(*task);
   }
+  while (BlockingTask* read = engine_.next_read()) {
+    start_read(*read);
+  }
   if (cluster != nullptr) {
     cluster->run_turn(engine_.queue().now(), engine_.clock());
   }
   end_event();
 }
 
-void Reactor::start_task(BlockingTask& task) {
-  task_out_ = true;
-  asio::post(*helper_, [this, &task] {
+void Reactor::run_in(asio::thread_pool& pool, BlockingTask& task,
+                     std::function<void(storage::Duration)> done) {
+  asio::post(pool, [this, &task, done = std::move(done)] {
     const storage::TimePoint began = monotonic_now();
     std::exception_ptr failure;
     try {
@@ -181,20 +187,37 @@ void Reactor::start_task(BlockingTask& task) {
     } catch (...) {
       failure = std::current_exception();
     }
-    asio::post(io_, [this, &task, took = monotonic_now() - began, failure = std::move(failure)] {
+    asio::post(io_, [done, took = monotonic_now() - began, failure = std::move(failure)] {
       if (failure) {
         std::rethrow_exception(failure);
       }
-      begin_event();
-      task.finish(took);
-      task_out_ = false;
-      if (phase_ == Phase::awaiting_task) {
-        finish_stop();
-      } else if (after_task_) {
-        std::exchange(after_task_, nullptr)();
-      }
-      run_turn();
+      done(took);
     });
+  });
+}
+
+void Reactor::start_task(BlockingTask& task) {
+  task_out_ = true;
+  run_in(*helper_, task, [this, &task](storage::Duration took) {
+    begin_event();
+    task.finish(took);
+    task_out_ = false;
+    if (phase_ == Phase::awaiting_task) {
+      finish_stop();
+    } else if (after_task_) {
+      std::exchange(after_task_, nullptr)();
+    }
+    run_turn();
+  });
+}
+
+void Reactor::start_read(BlockingTask& read) {
+  run_in(*readers_, read, [this, &read](storage::Duration took) {
+    if (takes_turns()) {
+      begin_event();
+      read.finish(took);
+      run_turn();
+    }
   });
 }
 

@@ -1,5 +1,5 @@
 // The event loop. It drives the engine from sockets, one timer and signals, and runs its blocking
-// tasks on the helper thread.
+// tasks on the helper thread, and its reads on others.
 #pragma once
 
 #include <boost/asio/signal_set.hpp>
@@ -86,7 +86,11 @@ class Reactor {
   bool takes_turns() const { return phase_ == Phase::serving || cluster != nullptr; }
   void post_turn();
   void run_turn();
+  /// Runs it in the pool, and then has `done` run here with the time that it took.
+  void run_in(asio::thread_pool& pool, BlockingTask& task,
+              std::function<void(storage::Duration)> done);
   void start_task(BlockingTask& task);
+  void start_read(BlockingTask& read);
   void await_signal();
   void act_on(int signal);
   void feed_watchdog(storage::Duration interval);
@@ -122,8 +126,9 @@ class Reactor {
 
   bool task_out_ = false;
   std::function<void()> after_task_;
-  /// Last, so that it is joined before anything that a task uses goes.
+  /// Last, so that they are joined before anything that a task uses goes.
   std::optional<asio::thread_pool> helper_;
+  std::optional<asio::thread_pool> readers_;
 };
 
 }  // namespace haricot::server

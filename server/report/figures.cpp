@@ -148,6 +148,18 @@ Value of_cluster(Server s) {
   return cluster != nullptr ? Value(Text{cluster->status().*member}) : Unused();
 }
 
+Duration total_body_wait(Server s) {
+  const std::chrono::duration<double> total(s.queue.bodies().totals().waits.total_seconds());
+  return std::chrono::duration_cast<Duration>(total);
+}
+
+Table<ServerFacts> only_under_max_disk(Table<ServerFacts> rows) {
+  for (Figure<ServerFacts>& row : rows) {
+    row.read = [read = row.read](Server s) { return s.storage.max_disk > 0 ? read(s) : Unused(); };
+  }
+  return rows;
+}
+
 // clang-format off
 Table<ServerFacts> classic_server_rows() {
   return {
@@ -198,6 +210,8 @@ Table<ServerFacts> own_server_rows() {
        [](Server s) { return s.context.memory_used(); }},
       {"max-memory", "", {"haricot_memory_limit_bytes", "The value of --max-memory"},
        [](Server s) { return s.context.limits().max_memory; }},
+      {"", "", {"haricot_memory_evictable_bytes", "Used memory that holds bodies which can be read again"},
+       [](Server s) { return s.queue.bodies().evictable(); }},
       {"max-connections", "", {}, [](Server s) { return s.context.limits().max_connections; }},
       {"max-tubes", "", {}, [](Server s) { return s.context.limits().max_tubes; }},
       {"total-refused-puts", "",
@@ -261,6 +275,28 @@ Table<ServerFacts> own_server_rows() {
        of_binlog<&StorageFigures::records_moved>},
       {"", "", {"haricot_binlog_sync_seconds", "Time that a sync took"},
        of_binlog<&StorageFigures::sync_times>},
+  };
+}
+
+Table<ServerFacts> max_disk_rows() {
+  return {
+      {"max-disk", "max_disk_bytes", {"haricot_binlog_limit_bytes", "The value of --max-disk"},
+       [](Server s) { return s.storage.max_disk; }},
+      {"current-bytes-in-memory", "bytes_in_memory",
+       {"haricot_body_memory_bytes", "Size of the bodies that are in memory"},
+       [](Server s) { return s.queue.census().bytes - s.queue.bodies().bytes_on_disk(); }},
+      {"current-bytes-on-disk", "bytes_on_disk",
+       {"haricot_body_disk_bytes", "Size of the bodies that are only in the binlog"},
+       [](Server s) { return s.queue.bodies().bytes_on_disk(); }},
+      {"current-memory-evictable", "", {}, [](Server s) { return s.queue.bodies().evictable(); }},
+      {"total-body-reads", "body_reads", {"haricot_body_reads_total", "Bodies read back"},
+       [](Server s) { return s.queue.bodies().totals().reads; }},
+      {"total-body-wait-ms", "body_wait_ms", {}, total_body_wait},
+      {"", "", {"haricot_body_wait_seconds", "Time that a client waited for a body to be read"},
+       [](Server s) { return &s.queue.bodies().totals().waits; }},
+      {"total-lost-bodies", "lost_bodies",
+       {"haricot_lost_bodies_total", "Bodies found damaged or unreadable"},
+       [](Server s) { return s.queue.totals().lost_bodies; }},
   };
 }
 // clang-format on
@@ -372,7 +408,7 @@ Table<JobFacts> job_rows() {
       {"buries", "buries", {}, [](Job j) { return count(j.status.counters.buries); }},
       {"kicks", "kicks", {}, [](Job j) { return count(j.status.counters.kicks); }},
 
-      {"bytes", "bytes", {}, [](Job j) { return j.job.body().size(); }},
+      {"bytes", "bytes", {}, [](Job j) { return j.job.body_size(); }},
       {"attempts", "attempts", {}, [](Job j) { return count(j.status.counters.attempts); }},
       {"max-attempts", "max_attempts", {}, [](Job j) {
          return count(storage::RuleInEffect({j.job.rule(), &j.job.tube().settings.rule}).max_attempts());
@@ -386,6 +422,7 @@ Table<JobFacts> job_rows() {
       {"failed-at", "", {},
        [](Job j) { return date_if(j.status.failure != storage::Failure::none, j, j.status.failed_at); }},
 
+      {"body-lost", "", {}, [](Job j) { return j.job.body_is_lost() ? Value(bare("true")) : Unused(); }},
       {"", "created_at", {}, [](Job j) { return date_if(true, j, j.job.created()); }},
       {"", "due_at", {}, [](Job j) { return date_if(has_deadline(j), j, j.status.at); }},
   };
@@ -403,6 +440,7 @@ std::span<const Figure<ServerFacts>> server_figures() {
     append(rows, command_keys(Verb::configure_tube, Verb::help));
     append(rows, own_server_rows());
     append(rows, later_command_keys());
+    append(rows, only_under_max_disk(max_disk_rows()));
     append(rows, command_metrics());
     return rows;
   }();

@@ -15,6 +15,7 @@ struct StorageFigures {
   std::uint64_t records_moved = 0;
   std::uint64_t file_bytes = 0;
   std::uint64_t live_bytes = 0;
+  std::uint64_t max_disk = 0;
   const storage::Histogram* sync_times = nullptr;
 };
 

@@ -119,8 +119,7 @@ TEST_F(Restores, AFeedThatBeganMeanwhileGivesEachJobOnce) {
   const std::string id = restore_half(file);
   binlog::FrameQueue frames;
   std::uint64_t given = 0;
-  binlog::Feed feed(queue(), frames, {}, 1 << 20,
-                    [&](const storage::JobImage&, storage::Location) { ++given; });
+  binlog::Feed feed(queue(), frames, {}, 1 << 20, [&](auto... /*place*/) { ++given; });
   client().write(id, file);
   EXPECT_TRUE(feed.fill(1 << 20));
   EXPECT_EQ(given, 60U);

@@ -23,12 +23,13 @@ class WholeServer {
     server::Limits limits{.max_job_size = 16 << 20};
     /// Since 1970, at the start. The monotonic clock then always shows an hour.
     storage::Duration wall = 1'800'000'000s;
+    std::optional<std::uint64_t> max_disk;
   };
 
   WholeServer() : WholeServer(Setup()) {}
   explicit WholeServer(const Setup& setup)
       : clock{setup.wall - 1h},
-        durability_(open(setup.disk)),
+        durability_(open(setup)),
         engine(queue, *durability_, setup.limits) {
     engine.set_time(queue.now(), clock);
   }
@@ -48,7 +49,23 @@ class WholeServer {
         task->run();
         task->finish({});
       }
+      while (server::BlockingTask* read = engine.next_read()) {
+        reads.push_back(read);
+      }
+      had_task = (!holds_reads && finish_read()) || had_task;
     }
+  }
+
+  /// The oldest that is out. False if none is.
+  bool finish_read() {
+    if (reads.empty()) {
+      return false;
+    }
+    reads.front()->run();
+    reads.front()->finish({});
+    reads.pop_front();
+    ++reads_done;
+    return true;
   }
 
   void pass(storage::Duration time) {
@@ -57,7 +74,18 @@ class WholeServer {
   }
 
   storage::Duration wall() const { return storage::Duration(clock.to_wall(queue.now())); }
-  Picture picture() const { return picture_of(queue, clock); }
+  /// For a server on a disk.
+  binlog::Log& log() const { return dynamic_cast<server::BinlogDurability&>(*durability_).log(); }
+  Picture picture() const {
+    return picture_of(queue, clock, queue.bodies().is_on() ? bodies_in(log()) : nullptr);
+  }
+  /// The client sends no more.
+  static void end_input(WireClient& client) { dynamic_cast<Connection&>(client).end_input(); }
+
+  /// Reads of bodies then stay out until `finish_read`.
+  bool holds_reads = false;
+  std::list<server::BlockingTask*> reads;
+  std::size_t reads_done = 0;
 
   storage::WallClock clock;
   storage::Queue queue{storage::TimePoint(1h)};
@@ -66,6 +94,8 @@ class WholeServer {
   class Connection final : public WireClient, private server::Stream {
    public:
     explicit Connection(WholeServer& server) : server_(server), session_(server.engine, *this) {}
+
+    void end_input() { session_.end_input(); }
 
    private:
     void transmit(std::string bytes) override {
@@ -92,12 +122,17 @@ class WholeServer {
     std::string input_;
   };
 
-  std::unique_ptr<server::Durability> open(binlog::Disk* disk) {
-    if (disk == nullptr) {
+  std::unique_ptr<server::Durability> open(const Setup& setup) {
+    if (setup.disk == nullptr) {
       return std::make_unique<server::MemoryDurability>();
     }
-    const binlog::OpenOptions options{{32 * 1024, storage::Millis(0)}, clock, binlog::Salt{42}};
-    return std::make_unique<server::BinlogDurability>(binlog::open_log(*disk, queue, options).log);
+    if (setup.max_disk) {
+      queue.bodies().turn_on(setup.limits.max_memory);
+    }
+    const binlog::OpenOptions options{
+        {32 * 1024, storage::Millis(0), setup.max_disk}, clock, binlog::Salt{42}};
+    return std::make_unique<server::BinlogDurability>(
+        binlog::open_log(*setup.disk, queue, options).log);
   }
 
   std::unique_ptr<server::Durability> durability_;

@@ -107,6 +107,28 @@ TEST(Fixture, ABodyInPartsOpensWhole) {
   EXPECT_EQ(opened.queue.census().jobs, 1);
 }
 
+TEST(Fixture, DamageThatCostOnlyBodiesIsPassedWithOrWithoutPaging) {
+  for (const bool pages : {false, true}) {
+    SimulatedDisk disk;
+    plant_fixture(disk, "format-2-lost");
+    storage::Queue queue{storage::TimePoint()};
+    binlog::OpenOptions options = test_options();
+    if (pages) {
+      queue.bodies().turn_on(0);
+      options.settings.max_disk = 1 << 20;
+    }
+    const binlog::Opened opened = binlog::open_log(disk, queue, options);
+    const Picture picture = picture_of(queue, test_clock, bodies_in(*opened.log));
+    EXPECT_TRUE(picture.at("job 1").ends_with("body=the first of four bodies"));
+    EXPECT_EQ(queue.find_job(JobId{2})->error(),
+              "the body is lost: haricot.00000001, offset 98: its record's header is damaged");
+    EXPECT_TRUE(queue.find_job(JobId{2})->body_is_lost() &&
+                queue.find_job(JobId{3})->body_is_lost());
+    EXPECT_TRUE(picture.at("job 4").ends_with(
+        fmt::format("body=5000#{:08x}", binlog::checksum(std::string(5000, 'p')))));
+  }
+}
+
 TEST(Fixture, EachFormatLosesOnlyItsTornTail) {
   for (const char* name : {"format-1-torn", "format-2-torn"}) {
     SCOPED_TRACE(name);

@@ -27,7 +27,22 @@ std::string show(std::string_view bytes) {
 
 }  // namespace
 
-Portrait::Portrait(const storage::Job& job, storage::WallClock clock) {
+StoredBody bodies_in(binlog::Log& log) {
+  log.flush();
+  return [&log, reader = std::make_shared<binlog::PieceReader>(log.make_reader())](
+             const storage::Job& job) {
+    std::string body(job.body_size(), '?');
+    std::vector<binlog::PieceRead> reads;
+    for (const binlog::Piece& piece : log.index().pieces_of(job)) {
+      reads.push_back({piece, body.data()});
+    }
+    reader->read(reads);
+    const auto is_sound = [](const binlog::PieceRead& read) { return read.flaw.empty(); };
+    return std::ranges::all_of(reads, is_sound) ? body : "(unreadable)";
+  };
+}
+
+Portrait::Portrait(const storage::Job& job, storage::WallClock clock, const StoredBody& stored) {
   const storage::JobStatus status = job.status();
   const storage::Counters& counts = status.counters;
   const bool has_failed = status.failure != storage::Failure::none;
@@ -39,7 +54,7 @@ Portrait::Portrait(const storage::Job& job, storage::WallClock clock) {
       counts.buries, counts.kicks, counts.attempts - (status.state == JobState::reserved ? 1 : 0),
       static_cast<int>(status.failure), has_failed ? clock.to_wall(status.failed_at) : 0,
       job.rule() != nullptr ? format_rule(*job.rule()) : "", job.key(), show(job.error()),
-      show(job.body()));
+      job.body_is_lost() ? "(lost)" : show(job.body_is_on_disk() ? stored(job) : job.body()));
   after_ = "ready " + facts;
   if (status.state == JobState::delayed) {
     deadline_ = clock.to_wall(status.at);
@@ -65,12 +80,12 @@ std::string name_of(const storage::TubeImage& tube) {
   return "tube " + tube.name;
 }
 
-std::map<std::string, Portrait> portraits_of(const storage::Queue& queue,
-                                             storage::WallClock clock) {
+std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, storage::WallClock clock,
+                                             const StoredBody& stored) {
   std::map<std::string, Portrait> portraits;
   for (const storage::Job* job = queue.find_job_from({}); job != nullptr;
        job = queue.find_job_from(next(job->id()))) {
-    portraits.emplace(name_of(job->id()), Portrait(*job, clock));
+    portraits.emplace(name_of(job->id()), Portrait(*job, clock, stored));
   }
   for (const storage::TubeImage& tube : queue.tubes().in_order()) {
     if (!tube.plain()) {
@@ -80,9 +95,10 @@ std::map<std::string, Portrait> portraits_of(const storage::Queue& queue,
   return portraits;
 }
 
-Picture picture_of(const storage::Queue& queue, storage::WallClock clock) {
+Picture picture_of(const storage::Queue& queue, storage::WallClock clock,
+                   const StoredBody& stored) {
   Picture picture;
-  for (const auto& entry : portraits_of(queue, clock)) {
+  for (const auto& entry : portraits_of(queue, clock, stored)) {
     picture[entry.first] = entry.second.at(clock.to_wall(queue.now()));
   }
   return picture;

@@ -4,16 +4,21 @@
 #include <map>
 #include <string>
 
-#include "storage/queue.hpp"
+#include "binlog/write/log.hpp"
 
 namespace haricot::test {
+
+/// Gives the bytes of a body that is on disk.
+using StoredBody = std::function<std::string(const storage::Job&)>;
+/// Reads them from the log's files, past the cache. It flushes the log, which must outlive it.
+StoredBody bodies_in(binlog::Log& log);
 
 /// One job or tube. Its state depends on when it is looked at, so that part is kept aside.
 class Portrait {
  public:
   /// Of something that is gone.
   Portrait() = default;
-  Portrait(const storage::Job& job, storage::WallClock clock);
+  Portrait(const storage::Job& job, storage::WallClock clock, const StoredBody& stored = nullptr);
   Portrait(const storage::TubeImage& tube, storage::WallClock clock);
 
   /// As it should be after a start at this wall time. Empty if there should be nothing.
@@ -31,9 +36,11 @@ std::string name_of(storage::JobId id);
 std::string name_of(const storage::TubeImage& tube);
 
 /// By name. Tubes with nothing stored are left out.
-std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, storage::WallClock clock);
+std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, storage::WallClock clock,
+                                             const StoredBody& stored = nullptr);
 
 using Picture = std::map<std::string, std::string>;
-Picture picture_of(const storage::Queue& queue, storage::WallClock clock);
+Picture picture_of(const storage::Queue& queue, storage::WallClock clock,
+                   const StoredBody& stored = nullptr);
 
 }  // namespace haricot::test

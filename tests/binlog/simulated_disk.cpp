@@ -47,6 +47,14 @@ class SimulatedDisk::OpenFile final : public binlog::File {
   std::uint64_t size() override { return inode_->cached.size(); }
 
   std::size_t read(std::uint64_t offset, std::span<char> buffer) override {
+    if (auto& [code, count] = disk_.failing_reads_; count > 0) {
+      --count;
+      fail(code);
+    }
+    const std::set<std::uint64_t>& bad = inode_->unreadable;
+    if (bad.lower_bound(offset) != bad.lower_bound(offset + buffer.size())) {
+      fail(EIO);
+    }
     return offset < size() ? inode_->cached.copy(buffer.data(), buffer.size(), offset) : 0;
   }
 
@@ -79,6 +87,8 @@ class SimulatedDisk::OpenFile final : public binlog::File {
 
  private:
   void cache(std::uint64_t offset, std::string_view bytes) {
+    std::set<std::uint64_t>& bad = inode_->unreadable;
+    bad.erase(bad.lower_bound(offset), bad.lower_bound(offset + bytes.size()));
     overwrite(inode_->cached, offset, bytes);
     inode_->unsynced.push_back({offset, std::string(bytes)});
   }
@@ -152,6 +162,15 @@ std::map<std::string, std::string> SimulatedDisk::contents() const {
 
 void SimulatedDisk::plant(const std::string& name, const std::string& bytes) {
   names_[name] = durable_names_[name] = std::make_shared<Inode>(Inode{bytes, bytes});
+}
+
+void SimulatedDisk::flip(const std::string& name, std::uint64_t offset) {
+  Inode& inode = *names_.at(name);
+  inode.durable.at(offset) = inode.cached.at(offset) = static_cast<char>(~inode.cached.at(offset));
+}
+
+void SimulatedDisk::make_unreadable(const std::string& name, std::uint64_t offset) {
+  names_.at(name)->unreadable.insert(offset);
 }
 
 std::vector<std::string> SimulatedDisk::list(const std::string& folder) {

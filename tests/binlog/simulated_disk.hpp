@@ -1,10 +1,12 @@
 // A disk in memory that does the worst that the fault model allows. A power cut loses, tears and
-// reorders whatever was not synced, names included. It also fills up, and fails a chosen call.
+// reorders whatever was not synced, names included. It also fills up, fails a chosen call, and
+// gets bad blocks.
 #pragma once
 
 #include <map>
 #include <optional>
 #include <random>
+#include <set>
 
 #include "binlog/disk.hpp"
 
@@ -33,6 +35,12 @@ class SimulatedDisk final : public binlog::Disk {
   std::map<std::string, std::string> contents() const;
   /// Replaces a file, durably.
   void plant(const std::string& name, const std::string& bytes);
+  /// Inverts a byte, durably, under any reader that has the file open.
+  void flip(const std::string& name, std::uint64_t offset);
+  /// A read that includes this byte fails, until it is written again.
+  void make_unreadable(const std::string& name, std::uint64_t offset);
+  /// So many of the next reads fail with this error.
+  void fail_reads(int code, std::size_t count) { failing_reads_ = {code, count}; }
 
   std::string path(const std::string& name) const override { return "disk/" + name; }
   std::vector<std::string> list(const std::string& folder) override;
@@ -55,6 +63,7 @@ class SimulatedDisk final : public binlog::Disk {
     std::string cached;
     std::string durable;
     std::vector<Write> unsynced;
+    std::set<std::uint64_t> unreadable;
   };
 
   using Names = std::map<std::string, std::shared_ptr<Inode>>;
@@ -84,6 +93,7 @@ class SimulatedDisk final : public binlog::Disk {
 
   std::mt19937_64 random_;
   std::optional<Plan> plan_;
+  std::pair<int, std::size_t> failing_reads_;
   std::uint64_t capacity_ = UINT64_MAX / 2;
   Names names_;
   Names durable_names_;

@@ -2,6 +2,7 @@
 
 from harness.browser import Browser
 from harness.bulk import bury_all, distinct_bodies, put_all
+from harness.log_folder import flip, locate, segments
 from harness.waiting import wait_until
 from harness.web import failed_job
 
@@ -164,7 +165,24 @@ def a_pause_of_all_and_a_restore_show(browser, web):
     browser.wait_for("All tubes are paused.")
 
 
-def test_the_dashboard(start_web, cleanup, tmp_path):
+def a_backlog_on_disk_and_a_lost_body_show(browser, web, binlog):
+    def figure(label):
+        return browser.find(f'//div[dt="{label}"]/dd').text
+
+    jobs = put_all(web.daemon.connect(), distinct_bodies(600, 4000))
+    path, offset = locate(segments(binlog), jobs[500][:20])
+    flip(path, offset)
+    browser.driver.get(f"{web.url}/#/jobs/400")
+    assert browser.find('//*[@id="body"]').text.startswith("<job 399>")
+    browser.driver.get(f"{web.url}/#/jobs/500")
+    browser.wait_for(f"the body is lost: {path.name}")
+    assert "Retry" not in browser.text() and "Download" not in browser.text()
+    browser.click("Tubes")
+    assert (figure("Bodies lost"), figure("Disk limit")) == ("1", "1 GiB")
+    assert figure("Only on disk").endswith("MiB") and figure("Waited for reads").endswith("s")
+
+
+def test_the_dashboard(start_web, cleanup, tmp_path, binlog):
     web, browser = start_web(), Browser()
     cleanup.callback(browser.driver.quit)
     for errand in (retry_a_failed_job, edit_the_rule_and_pause, read_and_clear_settings,
@@ -177,6 +195,8 @@ def test_the_dashboard(start_web, cleanup, tmp_path):
     browser.wait_for("The server does not answer")
 
     a_pause_of_all_and_a_restore_show(browser, start_web())
+    on_disk = start_web("-b", binlog, "--max-disk", "1G", "--max-memory", "1M")
+    a_backlog_on_disk_and_a_lost_body_show(browser, on_disk, binlog)
 
     (tmp_path / "token").write_text("0123456789abcdef")
     guarded = start_web("--http-token-file", tmp_path / "token", "--http-read-only")

@@ -22,9 +22,11 @@ def disk(tmp_path, cleanup):
     return small
 
 
-@pytest.fixture
-def start_on_disk(start, disk):
-    return lambda *flags, **keywords: start("-b", disk.folder, "-s", SEGMENT, *flags, **keywords)
+@pytest.fixture(params=[(), ("--max-disk", "1G", "--max-memory", "1M")],
+                ids=["in-memory", "max-disk"])
+def start_on_disk(request, start, disk):
+    return lambda *flags, **keywords: start("-b", disk.folder, "-s", SEGMENT, *request.param,
+                                            *flags, **keywords)
 
 
 def fill(client, size=4000, **options):
@@ -229,7 +231,7 @@ def test_workers_go_on_while_another_file_takes_every_byte_that_is_freed(start_o
 
 
 def test_a_job_larger_than_the_disk_is_refused_and_smaller_ones_are_not(start_on_disk):
-    daemon = start_on_disk("-z", 8 * MIB)
+    daemon = start_on_disk("-z", 8 * MIB, "--max-memory", "64M")
     client = daemon.connect()
     client.expect(f"put 0 0 60 {5 * MIB}", "OUT_OF_MEMORY", b"x" * (5 * MIB))
     jobs = put_all(client, distinct_bodies(100, 4000))

@@ -11,6 +11,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from harness.bulk import distinct_bodies, expect_all
 from harness.daemon import LOOPBACK
 from harness.programs import SANITIZED
 from harness.traffic import Traffic
@@ -23,7 +26,7 @@ SEGMENT_SIZES = [4096, 16384, 65536]
 
 
 def kill_under_traffic(daemon, clients, commands):
-    """Returns how many records compaction had moved shortly before."""
+    """Returns the daemon's stats from shortly before."""
     killed = threading.Event()
     goal = sum(client.acknowledged for client in clients) + commands
     with ThreadPoolExecutor(len(clients)) as pool:
@@ -33,7 +36,7 @@ def kill_under_traffic(daemon, clients, commands):
         try:
             wait_until(lambda: sum(client.acknowledged for client in clients) >= goal
                        or any(run.done() for run in runs), "the traffic")
-            moved = connections[-1].stats()["binlog-records-migrated"]
+            stats = connections[-1].stats()
             # Or else the kill would always come just after a turn of the daemon's loop.
             time.sleep(commands % 50 / 10_000)
         finally:
@@ -43,7 +46,7 @@ def kill_under_traffic(daemon, clients, commands):
             run.result()
     for connection in connections:
         connection.close()
-    return moved
+    return stats
 
 
 def kill_during_start(flags, after):
@@ -54,16 +57,30 @@ def kill_during_start(flags, after):
         assert process.wait() == -signal.SIGKILL, process.stderr.read()
 
 
-def test_nothing_acknowledged_is_lost_altered_or_brought_back(start, binlog):
+def crowd_out_the_traffic(client):
+    """Fills the memory with tubes of one small body each. Any tube that has more must give way."""
+    puts = ((f"put-with 1500 tube=other-{n}", body)
+            for n, body in enumerate(distinct_bodies(800, 1500)))
+    expect_all(client, puts, "INSERTED")
+    client.close()
+
+
+@pytest.mark.parametrize("limits", [(), ("--max-disk", "1G", "--max-memory", "2M")],
+                         ids=["in-memory", "max-disk"])
+def test_nothing_acknowledged_is_lost_altered_or_brought_back(start, binlog, limits):
     generator = random.Random(SEED)
     clients = [Traffic(f"tube-{n}", random.Random(generator.random())) for n in range(3)]
-    daemon = start("-b", binlog, "-s", 4096)
-    highest_id = moved = 0
+    daemon = start("-b", binlog, "-s", 65536 if limits else 4096, *limits)
+    if limits:
+        crowd_out_the_traffic(daemon.connect())
+    highest_id = moved = read = 0
     start_time = 0.02
     for kill in range(KILLS):
-        moved += kill_under_traffic(daemon, clients, generator.randint(1, 800))
+        stats = kill_under_traffic(daemon, clients, generator.randint(1, 800))
+        moved += stats["binlog-records-migrated"]
+        read += stats.get("total-body-reads", 0)
         daemon.flags = ("-b", binlog, MODES[kill % len(MODES)], "-s",
-                        generator.choice(SEGMENT_SIZES))
+                        generator.choice(SEGMENT_SIZES), *limits)
         if generator.random() < 0.3:
             kill_during_start(daemon.flags, generator.uniform(0, start_time))
         began = time.monotonic()
@@ -77,5 +94,6 @@ def test_nothing_acknowledged_is_lost_altered_or_brought_back(start, binlog):
         highest_id = max([highest_id, *ids])
 
     assert moved > 0, "compaction never ran"
+    assert (read > 10 * KILLS) == bool(limits), f"{read} bodies were read back"
     print(f"{KILLS} kills, {sum(client.acknowledged for client in clients)} commands acknowledged,",
-          f"{highest_id} jobs put, {moved} records moved")
+          f"{highest_id} jobs put, {moved} records moved, {read} bodies read back")

@@ -29,6 +29,22 @@ def test_promtool_and_the_manual_agree_with_the_metrics(start_web, binlog):
     assert set(re.findall(r"(haricot_\w+?)(?:_bucket)?\b", ALERTS.read_text())) <= names
 
 
+def test_the_same_holds_for_the_metrics_that_max_disk_adds(start_web, binlog):
+    def names(*flags):
+        web = start_web("-b", binlog, *flags)
+        text = web.get("/metrics").body.decode()
+        web.daemon.stop()
+        subprocess.run([PROMTOOL, "check", "metrics"], input=text, text=True, check=True)
+        return set(re.findall(r"# TYPE (\w+)", text))
+
+    usual, with_flag = names(), names("--max-disk", "1G")
+    manual = (ROOT / "docs/backlog.md").read_text()
+    assert set(re.findall(r"`(haricot_\w+)", manual)) - usual == with_flag - usual
+    alerts = ALERTS.with_name("backlog-alerts.yml")
+    subprocess.run([PROMTOOL, "check", "rules", "--lint-fatal", alerts], check=True)
+    assert set(re.findall(r"haricot_\w+", alerts.read_text())) <= with_flag
+
+
 def test_metrics_follow_the_jobs(start_web, binlog):
     web = start_web("-b", binlog, "-f0")
     client = web.daemon.connect()

@@ -70,7 +70,7 @@ TEST_F(Api, ShowsEveryFigureOfAJob) {
   worker("put-with 3 key=k ttr=1.5 max-attempts=4|abc|reserve|fail 1 2|no|reserve");
   EXPECT_EQ(without_mark("GET jobs/1"), boost::json::parse(R"({
     "id": 1, "tube": "default", "state": "reserved", "pri": 1024, "key": "k", "bytes": 3,
-    "body_preview": "abc", "created_at": "2023-11-14T22:13:20.000Z",
+    "body_preview": "abc", "body_lost": false, "created_at": "2023-11-14T22:13:20.000Z",
     "due_at": "2023-11-14T22:13:21.500Z", "ttr_ms": 1500, "worker": "127.0.0.1:4000",
     "attempts": 2, "max_attempts": 4, "rule": {"max_attempts": 4, "backoff": null, "jitter": null},
     "failure": {"cause": "failed", "at": "2023-11-14T22:13:20.000Z", "error_bytes": 2,

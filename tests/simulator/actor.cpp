@@ -174,8 +174,8 @@ void Actor::ask_about_any_job() {
   } else {
     const bool was_put = id <= queue_->highest_id();
     ask(fmt::format("peek {}", number(id)), [this, id, was_put](std::string_view word, auto) {
-      if (word == "FOUND" || was_put) {
-        stage_.history.acknowledge(name_of(id), word == "FOUND" ? is_put : is_deletion);
+      if (word != "NOT_FOUND" || was_put) {
+        stage_.history.acknowledge(name_of(id), word != "NOT_FOUND" ? is_put : is_deletion);
       }
     });
   }
@@ -279,6 +279,9 @@ bool Actor::take_reply() {
   const std::size_t size = line_end + 2 + (body_size ? *body_size + 2 : 0);
   if (replies_.size() < size) {
     return false;
+  }
+  if (body_size) {
+    stage_.history.check_body(JobId{first.value()}, replies_.substr(line_end + 2, *body_size));
   }
   replies_.erase(0, size);
   require(!unanswered_.empty() && word != "BAD_FORMAT", "an unexpected " + word);

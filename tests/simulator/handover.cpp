@@ -28,6 +28,7 @@ void count_hard_cases(const std::vector<SessionImage>& images, const binlog::Log
     coverage.held_replies += image.output_is_held && !image.output.empty() ? 1 : 0;
     coverage.unread_requests += image.input.empty() ? 0 : 1;
     coverage.waiting_workers += image.wait_until ? 1 : 0;
+    coverage.awaited_bodies += image.awaited != storage::JobId{} ? 1 : 0;
     coverage.sweeps += image.sweep ? 1 : 0;
   }
   coverage.syncs_owed += log.synced() < log.appended() ? 1 : 0;
@@ -42,7 +43,11 @@ Handover::Handover(Process& old, Dice& dice)
       dice_(dice),
       start_(handover::QueueSender::start_of(*old.engine, old.binlog)),
       new_(std::make_unique<Process>(old.queue.now(),
-                                     static_cast<std::uint32_t>(dice.below(1000)))) {}
+                                     static_cast<std::uint32_t>(dice.below(1000)))) {
+  if (start_.has_bodies_on_disk) {
+    new_->queue.bodies().turn_on(any_cache_size(dice));
+  }
+}
 
 bool Handover::advance() {
   if (!transfer_ && dice_.one_in(3)) {
@@ -87,16 +92,23 @@ void Handover::resume_sessions(storage::TimePoint now) {
 
 void Handover::check_jobs() const {
   const storage::WallClock clock = old_.engine->clock();
-  const auto copied = portraits_of(new_->queue, clock);
-  require(copied == portraits_of(old_.queue, clock), "the new process has other jobs or tubes");
+  const auto copied = portraits_of(new_->queue, clock, bodies_in(new_->binlog->log()));
+  const auto original = portraits_of(old_.queue, clock, bodies_in(old_.binlog->log()));
+  require(copied.size() == original.size(), "the new process has other jobs or tubes");
+  for (const auto& [name, portrait] : original) {
+    const Portrait copy = copied.contains(name) ? copied.at(name) : Portrait();
+    if (copy != portrait) {
+      throw Violation(fmt::format("{} is [{}] in the new process, and not [{}]", name, copy.at(0),
+                                  portrait.at(0)));
+    }
+  }
   require(new_->queue.highest_id() == old_.queue.highest_id(), "the new process has other ids");
   require(new_->queue.suspension() == old_.queue.suspension(), "the pause of all tubes differs");
   for (const storage::Job* job = old_.queue.find_job_from({}); job != nullptr;
        job = old_.queue.find_job_from(next(job->id()))) {
     const storage::Job& copy = *new_->queue.find_job(job->id());
     require(copy.status() == job->status(), name_of(job->id()) + " has another status");
-    require(new_->log->placement_of(copy.shared_body(), copy.location()) ==
-                old_.log->placement_of(job->shared_body(), job->location()),
+    require(new_->log->index().placement_of(copy) == old_.log->index().placement_of(*job),
             name_of(job->id()) + " has another place in the log");
   }
 }

@@ -12,14 +12,23 @@ void require(bool holds, const std::string& what) {
   }
 }
 
-void History::begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock) {
+void History::begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock,
+                    const StoredBody& stored) {
   clock_ = clock;
-  start_ = portraits_of(queue, clock);
+  start_ = portraits_of(queue, clock, stored);
   highest_at_start_ = queue.highest_id();
   changes_.clear();
   acknowledgements_.clear();
   copy_ = std::make_unique<storage::Queue>(queue.now());
-  const auto apply = [&](const storage::Change& change) { copy_->apply(change); };
+  const auto apply = [&](const storage::Change& change) {
+    const storage::Job* job = queue.find_job(subject_of(change));
+    if (job != nullptr && job->body_is_on_disk()) {
+      copy_->apply(
+          storage::JobAdded{job->image().with_body(storage::SharedBody::copy_of(stored(*job)))});
+    } else {
+      copy_->apply(change);
+    }
+  };
   for (storage::Snapshot snapshot(queue); !snapshot.run(queue, SIZE_MAX, apply);) {
   }
   follow(queue, log);
@@ -67,13 +76,14 @@ void History::excuse_after(storage::TimePoint time) {
   });
 }
 
-void History::check(const storage::Queue& recovered, storage::WallClock clock) const {
+void History::check(const storage::Queue& recovered, storage::WallClock clock,
+                    const StoredBody& stored) const {
   std::size_t promised = 0;
   for (const Acknowledgement& each : acknowledgements_) {
     promised = std::max(promised, each.changes);
   }
   const std::int64_t wall = clock.to_wall(recovered.now());
-  Picture found = picture_of(recovered, clock);
+  Picture found = picture_of(recovered, clock, stored);
 
   // What is expected, where that is not what was found.
   Picture differences;
@@ -90,6 +100,7 @@ void History::check(const storage::Queue& recovered, storage::WallClock clock) c
   }
 
   std::string complaint;
+  std::size_t fewest_differences = SIZE_MAX;
   storage::JobId highest = highest_at_start_;
   for (std::size_t done = 0; done <= changes_.size(); ++done) {
     if (done > 0) {
@@ -99,15 +110,21 @@ void History::check(const storage::Queue& recovered, storage::WallClock clock) c
     if (done >= promised && differences.empty() && recovered.highest_id() >= highest) {
       return;
     }
-    if (done == promised) {
-      complaint =
-          differences.empty()
-              ? fmt::format("id {} would be issued again", number(highest))
-              : fmt::format("{} should be [{}] or later, and is [{}]", differences.begin()->first,
-                            differences.begin()->second, found[differences.begin()->first]);
+    if (done >= promised && differences.size() < fewest_differences) {
+      fewest_differences = differences.size();
+      complaint = differences.empty()
+                      ? fmt::format("id {} would be issued again", number(highest))
+                      : fmt::format("{} should most likely be [{}], and is [{}]",
+                                    differences.begin()->first, differences.begin()->second,
+                                    found[differences.begin()->first]);
     }
   }
   throw Violation(complaint);
+}
+
+void History::check_body(storage::JobId id, std::string_view body) const {
+  require(bodies_.contains(id) && bodies_.at(id) == binlog::checksum(body),
+          name_of(id) + " was served with another body");
 }
 
 void History::note(const storage::Job& job, Kind kind) {
@@ -138,7 +155,11 @@ void History::append(Batch batch) {
                         Kind::deletion});
   } else if (job != nullptr && !std::holds_alternative<storage::JobTouched>(last) &&
              !std::holds_alternative<storage::DelayEnded>(last)) {
-    note(*job, std::holds_alternative<storage::JobAdded>(last) ? Kind::put : Kind::other);
+    const bool is_put = std::holds_alternative<storage::JobAdded>(last) && !job->body_is_lost();
+    note(*job, is_put ? Kind::put : Kind::other);
+    if (is_put) {
+      bodies_[job->id()] = binlog::checksum(job->body());
+    }
   }
   log_->append(batch);
 }
@@ -146,7 +167,11 @@ void History::append(Batch batch) {
 void History::check_changes() const {
   const std::int64_t wall = clock_.to_wall(queue_->now());
   const auto copied = portraits_of(*copy_, clock_);
-  const auto live = portraits_of(*queue_, clock_);
+  // Reading the log would flush it. A start checks what it has.
+  const auto live = portraits_of(*queue_, clock_, [&](const storage::Job& job) {
+    const storage::Job* copy = copy_->find_job(job.id());
+    return std::string(copy != nullptr ? copy->body() : "");
+  });
   require(std::ranges::equal(copied, live,
                              [&](const auto& a, const auto& b) {
                                return a.first == b.first && a.second.at(wall) == b.second.at(wall);

@@ -32,7 +32,8 @@ class History final : public storage::Journal {
   };
 
   /// Starts afresh from what a start has brought back.
-  void begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock);
+  void begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock,
+             const StoredBody& stored);
   /// Goes on with another process's queue, after a handover.
   void follow(storage::Queue& queue, storage::Journal& log);
 
@@ -50,7 +51,11 @@ class History final : public storage::Journal {
   void excuse_after(storage::TimePoint time);
 
   /// Throws `Violation` unless the recovered queue is one that the promises allow.
-  void check(const storage::Queue& recovered, storage::WallClock clock) const;
+  void check(const storage::Queue& recovered, storage::WallClock clock,
+             const StoredBody& stored) const;
+
+  /// Throws `Violation` unless this is the body that was last put under this id.
+  void check_body(storage::JobId id, std::string_view body) const;
 
   /// Throws `Violation` unless the changes so far add up to the live queue.
   void check_changes() const;
@@ -80,6 +85,8 @@ class History final : public storage::Journal {
 
   std::map<std::string, Portrait> start_;
   storage::JobId highest_at_start_{};
+  /// Their checksums, through all starts.
+  std::map<storage::JobId, std::uint32_t> bodies_;
   std::vector<Change> changes_;
   std::vector<Acknowledgement> acknowledgements_;
 };

@@ -31,6 +31,11 @@ int main(int argc, char** argv) {
         "logs\n",
         seen.handovers, seen.handovers_given_up, seen.held_replies, seen.unread_requests,
         seen.waiting_workers, seen.sweeps, seen.syncs_owed, seen.bodies_in_parts, seen.full_logs);
+    fmt::print(
+        "Under --max-disk {} bodies read and {} lost, {} records damaged, {} bodies awaited in a "
+        "handover, {} lives that ended at the limit\n",
+        seen.bodies_read, seen.bodies_lost, seen.records_damaged, seen.awaited_bodies,
+        seen.lives_at_limit);
   } catch (const std::exception& failure) {
     std::printf("seed %llu failed: %s\n", static_cast<unsigned long long>(seed), failure.what());
     return 1;

@@ -3,6 +3,7 @@
 
 #include "server/binlog/durability.hpp"
 #include "tests/simulator/actor.hpp"
+#include "tests/simulator/reads.hpp"
 
 namespace haricot::test {
 
@@ -40,6 +41,7 @@ struct Process {
   std::array<std::unique_ptr<Actor>, 4> actors;
   server::BlockingTask* task = nullptr;
   bool task_has_run = false;
+  Reads reads;
 
   storage::Sequence inherited_batches = 0;
   std::optional<storage::Millis> inherited_interval;

@@ -35,6 +35,8 @@ class Simulation {
     stage_.largest_body = dice_.pick<std::size_t>({300, 300, 3000, 3000, 20000, 60000});
     free_disk_ = dice_.pick({ample_space, vast_space});
     disk_.set_capacity(free_disk_);
+    usually_pages_ = dice_.one_in(2);
+    loses_bodies_ = dice_.one_in(2);
   }
 
   void run() {
@@ -87,9 +89,11 @@ class Simulation {
     }
   }
 
-  binlog::LogSettings any_settings() {
+  binlog::LogSettings any_settings(bool pages) {
+    const std::uint64_t least = 3 * stage_.largest_body + 6 * largest_segment;
     return {dice_.pick({4096U, 4096U, 8192U, largest_segment}),
-            dice_.pick<std::optional<Millis>>({Millis(0), Millis(0), Millis(50), std::nullopt})};
+            dice_.pick<std::optional<Millis>>({Millis(0), Millis(0), Millis(50), std::nullopt}),
+            pages ? std::optional(dice_.pick({least, least, vast_space})) : std::nullopt};
   }
 
   void recover() {
@@ -97,9 +101,13 @@ class Simulation {
     const std::int64_t wall = clock_.to_wall(now_) + dice_.pick({0, 1, 1'500'000'000});
     now_ = TimePoint(Seconds(dice_.below(5000)));
     clock_.offset = storage::Duration(wall) - now_.time_since_epoch();
-    const binlog::LogSettings settings = any_settings();
+    const binlog::LogSettings settings = any_settings(usually_pages_ != dice_.one_in(6));
 
     process_ = std::make_unique<Process>(now_, static_cast<std::uint32_t>(dice_.below(1000)));
+    if (settings.max_disk) {
+      process_->queue.bodies().turn_on(any_cache_size(dice_));
+    }
+    most_used_ = std::max(disk_.used(), settings.max_disk.value_or(UINT64_MAX));
     binlog::Opened opened = binlog::open_log(
         disk_, process_->queue, {settings, clock_, binlog::Salt{dice_.below(1U << 30)}});
     if (opened.torn_tail) {
@@ -109,13 +117,14 @@ class Simulation {
     require(!opened.torn_tail || !all_synced_, "a log that was all synced has a torn tail");
     all_synced_ = true;
     coverage_.upgrades += opened.upgraded_from ? 1 : 0;
-    stage_.history.check(process_->queue, clock_);
-    serve(std::move(opened.log));
+    const StoredBody stored = bodies_in(*opened.log);
+    stage_.history.check(process_->queue, clock_, stored);
+    serve(std::move(opened.log), stored);
   }
 
-  void serve(auto storage) {
+  void serve(auto storage, const StoredBody& stored = nullptr) {
     process_->start_engine(std::move(storage));
-    stage_.history.begin(process_->queue, *process_->durability, clock_);
+    stage_.history.begin(process_->queue, *process_->durability, clock_, stored);
   }
 
   /// Leaves the files of an older release that was killed, lost power or ran out of disk.
@@ -174,6 +183,9 @@ class Simulation {
   }
 
   void step() {
+    if (process_->queue.bodies().is_on() && dice_.one_in(4)) {
+      return step_bodies();
+    }
     const std::uint64_t roll = dice_.below(100);
     std::unique_ptr<Actor>& actor = process_->actors[dice_.below(process_->actors.size())];
     if (roll < 45) {
@@ -193,10 +205,66 @@ class Simulation {
     }
   }
 
+  void step_bodies() {
+    require(disk_.used() <= most_used_, "the files have passed --max-disk");
+    const std::uint64_t roll = dice_.below(100);
+    if (roll < 30) {
+      // As a put does when memory is short.
+      process_->queue.bodies().evict_down_to(dice_.pick({0U, 0U, 2000U}));
+    } else if (roll < 98) {
+      const Reads::Trouble worst =
+          loses_bodies_ ? Reads::Trouble::lasting : Reads::Trouble::passing;
+      step_read(dice_.one_in(10) ? dice_.pick({Reads::Trouble::passing, worst})
+                                 : Reads::Trouble::none);
+    } else if (loses_bodies_) {
+      damage_a_record();
+    }
+    require(loses_bodies_ || process_->queue.totals().lost_bodies == 0, "a sound body was lost");
+  }
+
+  bool step_read(Reads::Trouble trouble) {
+    process_->engine->set_time(now_, clock_);
+    const bool had_one = process_->reads.step(dice_, disk_, trouble, now_);
+    if (had_one) {
+      turn();
+    }
+    return had_one;
+  }
+
+  /// Any byte of it, where that is in its first segment. A read finds that before anything else
+  /// can happen, since a start would rightly refuse some damage that no read has found.
+  void damage_a_record() {
+    disk_.cancel_plan();
+    come_to_rest();
+    storage::Queue& queue = process_->queue;
+    storage::Job* job =
+        queue.find_job_from(storage::JobId{dice_.below(number(queue.highest_id()) + 1)});
+    if (job == nullptr || !job->is_paged()) {
+      return;
+    }
+    const std::vector<binlog::Piece> pieces = process_->log->index().pieces_of(*job);
+    const binlog::Piece& piece = pieces[dice_.below(pieces.size())];
+    const std::string name = binlog::segment_name(piece.record.segment);
+    const std::uint64_t head = binlog::frame_header_size + piece.head;
+    const std::uint64_t offset =
+        piece.record.offset + dice_.below(dice_.pick({head, head + piece.size}));
+    if (piece.record >= process_->log->checkpoint().synced ||
+        offset >= disk_.open(name, binlog::Disk::Mode::read)->size()) {
+      return;
+    }
+    const storage::JobId id = job->id();
+    disk_.flip(name, offset);
+    queue.bodies().evict(*job);
+    queue.fetch_body(*job, storage::Queue::Along::its_like);
+    come_to_rest();
+    require(queue.find_job(id)->body_is_lost(), name_of(id) + " has kept a damaged body");
+    ++coverage_.records_damaged;
+  }
+
   /// True if that has brought a new process.
   bool step_handover() {
     if (!handover_ && dice_.one_in(10)) {
-      handover_.emplace(*process_, dice_);
+      event([&] { handover_.emplace(*process_, dice_); });
       stage_.is_slow = dice_.one_in(2);
     }
     if (!handover_ || !handover_->advance() || !dice_.one_in(3)) {
@@ -208,8 +276,9 @@ class Simulation {
       }
     }
     finish_task();
-    const binlog::LogSettings settings =
-        dice_.one_in(4) ? any_settings() : process_->log->settings();
+    const binlog::LogSettings settings = dice_.one_in(4)
+                                             ? any_settings(process_->queue.bodies().is_on())
+                                             : process_->log->settings();
     handover_->pause(disk_, {settings, clock_}, now_, coverage_);
     const bool succeeds = !dice_.one_in(5);
     ++(succeeds ? coverage_.handovers : coverage_.handovers_given_up);
@@ -217,6 +286,7 @@ class Simulation {
       std::unique_ptr<Process> successor = handover_->go();
       handover_.reset();
       process_ = std::move(successor);
+      most_used_ = std::max(disk_.used(), settings.max_disk.value_or(UINT64_MAX));
       stage_.history.follow(process_->queue, *process_->durability);
     }
     end_handover();
@@ -250,6 +320,7 @@ class Simulation {
     if (server::BlockingTask* task = process_->engine->run_turn()) {
       process_->task = task;
     }
+    process_->reads.take_from(*process_->engine);
   }
 
   bool turn_if_due() {
@@ -284,8 +355,16 @@ class Simulation {
     }
   }
 
+  /// Lets some of the pause pass that follows a failed read. False if there is none.
+  bool await_reads() {
+    const TimePoint end = process_->reads.resumed_at();
+    return std::exchange(now_, std::max(now_, std::min(end, process_->engine->next_deadline()))) <
+           end;
+  }
+
   void come_to_rest() {
-    for (std::size_t work = 0; turn_if_due() || step_task(); ++work) {
+    for (std::size_t work = 0;
+         turn_if_due() || step_task() || step_read(Reads::Trouble::none) || await_reads(); ++work) {
       require(work < 100'000, "the server never comes to rest");
     }
     const server::StorageFigures figures = process_->durability->figures();
@@ -313,6 +392,9 @@ class Simulation {
     if (process_->engine) {
       synced_segment = process_->log->checkpoint().synced.segment;
       coverage_.records_moved += process_->log->figures().records_moved;
+      coverage_.bodies_read += process_->queue.bodies().totals().reads;
+      coverage_.bodies_lost += process_->queue.totals().lost_bodies;
+      coverage_.lives_at_limit += process_->log->is_at_limit() ? 1 : 0;
       const std::optional<Millis> interval = process_->promised_interval();
       safe_until_ = interval ? now_ - *interval : TimePoint::min();
     }
@@ -383,6 +465,11 @@ class Simulation {
   Dice& dice_;
   /// What the disk holds while no other program takes from it.
   std::uint64_t free_disk_ = 0;
+  bool usually_pages_ = false;
+  /// Whether the disk may give a reason to.
+  bool loses_bodies_ = false;
+  /// By the present process: `--max-disk`, or what it found if that was more.
+  std::uint64_t most_used_ = UINT64_MAX;
   TimePoint now_;
   storage::WallClock clock_{Seconds(1'800'000'000)};
   /// What the last process acknowledged up to then survives a power cut.

@@ -1,5 +1,5 @@
 // One seeded life of a server: the real queue, sessions, commit gate and binlog over a simulated
-// disk, with random clients, crashes, handovers and sync modes.
+// disk, with random clients, crashes, handovers and sync modes, and with or without `--max-disk`.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,13 @@ struct Coverage {
   std::uint64_t syncs_owed = 0;
   std::uint64_t bodies_in_parts = 0;
   std::uint64_t full_logs = 0;
+  std::uint64_t awaited_bodies = 0;
+
+  /// Under `--max-disk`.
+  std::uint64_t bodies_read = 0;
+  std::uint64_t bodies_lost = 0;
+  std::uint64_t records_damaged = 0;
+  std::uint64_t lives_at_limit = 0;
 };
 
 /// Throws if a promise is broken. The same seed gives the same run.

@@ -21,9 +21,9 @@ constexpr std::size_t batch_size = 256;
 constexpr std::uint64_t max_id_gap = 100'000;
 
 /// `Connection` stays open after a refusal. In a batch it must close, as later replies are unread.
-client::Reply receive(Connection& connection, Status success) {
+client::Reply receive(Connection& connection, client::Expected expected) {
   try {
-    return connection.receive({success, Status::not_found});
+    return connection.receive(expected);
   } catch (const Error&) {
     connection.close();
     throw;
@@ -31,14 +31,13 @@ client::Reply receive(Connection& connection, Status success) {
 }
 
 std::optional<Stats> receive_stats(Connection& connection) {
-  const client::Reply reply = receive(connection, Status::ok);
+  const client::Reply reply = receive(connection, {Status::ok, Status::not_found});
   return reply.status == Status::ok ? std::optional(Stats{connection.document(reply).map})
                                     : std::nullopt;
 }
 
-std::optional<std::string> receive_block(Connection& connection) {
-  const client::Reply reply = receive(connection, Status::found);
-  return reply.status == Status::found ? std::optional(std::string(reply.data)) : std::nullopt;
+std::string receive_error(Connection& connection) {
+  return std::string(receive(connection, {Status::found, Status::not_found}).data);
 }
 
 void stat_jobs(Client& server, std::span<const JobId> ids, const Visit& visit) {
@@ -248,10 +247,13 @@ void read_jobs(Client& server, std::span<const JobId> ids,
     connection.send(requests);
     for (; !batch.empty(); batch = batch.subspan(1)) {
       auto stats = receive_stats(connection);
-      auto body = receive_block(connection);
-      auto error = has_errors ? receive_block(connection) : std::nullopt;
-      if (stats && body) {
-        WholeJob job{std::move(*stats), std::move(*body), std::move(error).value_or("")};
+      const client::Reply peek =
+          receive(connection, {Status::found, Status::not_found, Status::internal_error});
+      WholeJob job{.body = std::string(peek.data),
+                   .body_is_lost = peek.status == Status::internal_error};
+      job.error = has_errors ? receive_error(connection) : "";
+      if (stats && peek.status != Status::not_found) {
+        job.stats = std::move(*stats);
         visit(job);
       }
     }

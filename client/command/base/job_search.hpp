@@ -15,6 +15,8 @@ struct WholeJob {
   Stats stats;
   std::string body;
   std::string error;
+  /// The error then says where.
+  bool body_is_lost = false;
 };
 
 /// Pipelined. Skips the jobs that are gone. `visit` must not call this server, because replies are

@@ -88,7 +88,9 @@ void print_job(const Client& server, const WholeJob& job) {
   row("Cause", cause_cell(stats));
   row("Failed at", failed_at_cell(stats));
   table.finish();
-  print_block("Body", job.body);
+  if (!job.body_is_lost) {
+    print_block("Body", job.body);
+  }
   if (!job.error.empty()) {
     print_block("Error", job.error);
   }
@@ -169,15 +171,26 @@ void show(Context& context) {
     return;
   }
   std::optional<WholeJob> job;
-  read_jobs(found->server, {&id, 1}, [&](WholeJob& whole) { job = std::move(whole); });
+  const auto read = [&] {
+    job.reset();
+    read_jobs(found->server, {&id, 1}, [&](WholeJob& whole) { job = std::move(whole); });
+  };
+  read();
+  if (job && job->body_is_lost) {
+    // It may have been this very look that buried it.
+    read();
+  }
   if (!job) {
     throw Failure(Exit::failure, fmt::format("job {} has just been deleted", client::number(id)));
+  }
+  if (context.given.raw_body && job->body_is_lost) {
+    throw Failure(Exit::failure, fmt::format("job {}: {}", client::number(id), job->error));
   }
   if (context.given.raw_body) {
     print(::isatty(STDOUT_FILENO) == 1 ? client::printable(job->body, "\n\t") + '\n' : job->body);
   } else if (context.given.json) {
     Record record = record_of(found->server, job->stats);
-    record.push_back({"body", std::move(job->body)});
+    record.push_back(job->body_is_lost ? Field{"body", {}} : Field{"body", std::move(job->body)});
     record.push_back({"error", std::move(job->error)});
     print(to_json(record));
   } else {

@@ -22,8 +22,10 @@ void change_jobs(Context& context, JobCall call, const char* key, const char* do
                      fmt::format("Job {} {}.", number, done));
     } else if (job) {
       const std::optional<Stats> now = job->server.stats_job(id);
+      const bool is_lost = now && now->text("body-lost") == "true";
+      const char* reason = is_lost ? "and has lost its body, so it can only be deleted" : why_not;
       context.complain(Exit::failure,
-                       now ? fmt::format("job {} is {}, {}", number, now->text("state"), why_not)
+                       now ? fmt::format("job {} is {}, {}", number, now->text("state"), reason)
                            : fmt::format("there is no job {}", number));
     }
   }

@@ -96,6 +96,13 @@ void dump(Context& context) {
     const std::vector<JobId> ids = find_ids(context, server, tubes, is_busy);
     Progress progress("jobs dumped");
     read_jobs(server, ids, [&](WholeJob& job) {
+      if (job.body_is_lost) {
+        return context.complain(
+            Exit::failure,
+            fmt::format(
+                "job {} of {} is left out, since its body is lost; delete it for a whole dump",
+                job.stats.text("id"), server.address()));
+      }
       print(write_dump_line(to_dumped(job)));
       progress.advance();
     });

@@ -95,6 +95,10 @@ void check_offer(const Offer& offer, const Options& options) {
                                 shown(old->text), shown(fresh.text)));
     }
   }
+  if (offer.stream.has_bodies_on_disk != options.max_disk.has_value()) {
+    throw Failure(fmt::format("'max-disk' has been {}, which needs a restart",
+                              options.max_disk ? "added" : "removed"));
+  }
 }
 
 }  // namespace haricot::server::handover

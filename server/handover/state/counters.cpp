@@ -7,7 +7,7 @@ namespace {
 
 using storage::Histogram;
 
-void for_each_event(auto& server, auto& queue, auto visit) {
+void for_each_event(auto& server, auto& queue, auto& bodies, auto visit) {
   visit("connections", server.total_connections);
   visit("refused-connections", server.refused_connections);
   visit("refused-puts", server.refused_puts);
@@ -19,6 +19,8 @@ void for_each_event(auto& server, auto& queue, auto visit) {
   visit("failures", queue.failures);
   visit("timeouts", queue.timeouts);
   visit("exhausted", queue.exhausted);
+  visit("lost-bodies", queue.lost_bodies);
+  visit("body-reads", bodies.reads);
 }
 
 void for_each_command(auto& server, auto visit) {
@@ -61,10 +63,12 @@ Histogram histogram_of(const HistogramImage& image) {
 
 Counters counters_of(const Context& context, BinlogDurability* binlog) {
   const storage::QueueTotals& totals = context.queue().totals();
+  const storage::BodyCache::Totals& bodies = context.queue().bodies().totals();
   Counters counters{.wait_times = image_of(totals.wait_times),
-                    .run_times = image_of(totals.run_times)};
+                    .run_times = image_of(totals.run_times),
+                    .body_waits = image_of(bodies.waits)};
   for_each_command(context.counts(), adding_to(counters.commands));
-  for_each_event(context.counts(), totals, adding_to(counters.events));
+  for_each_event(context.counts(), totals, bodies, adding_to(counters.events));
   if (binlog != nullptr) {
     counters.sync_times = image_of(binlog->sync_times());
   }
@@ -77,7 +81,9 @@ void inherit_counters(const Ending& ending, Context& context, BinlogDurability* 
   storage::QueueTotals totals{.wait_times = histogram_of(counters.wait_times),
                               .run_times = histogram_of(counters.run_times)};
   for_each_command(counts, taking_from(counters.commands));
-  for_each_event(counts, totals, taking_from(counters.events));
+  storage::BodyCache::Totals& bodies = context.queue().bodies().totals();
+  bodies.waits = histogram_of(counters.body_waits);
+  for_each_event(counts, totals, bodies, taking_from(counters.events));
   ++counts.handovers;
   context.inherit(counts, ending.marks_origin);
   context.queue().inherit(totals);

@@ -84,6 +84,8 @@ struct StreamStart {
   storage::Duration clock_offset{0};
   /// 0 without a binlog.
   std::uint32_t first_segment = 0;
+  /// Under `--max-disk`: jobs may come without their bodies, and all have their addresses.
+  bool has_bodies_on_disk = false;
 };
 
 /// A descriptor for each listener comes before it.
@@ -111,6 +113,7 @@ struct Offer {
     field(7, self.stream.first_segment);
     field(8, self.connections);
     field(9, self.tube_options);
+    field(10, self.stream.has_bodies_on_disk);
   }
 };
 
@@ -123,6 +126,9 @@ struct JobPlacement {
     field(1, self.placement.segment);
     field(2, self.placement.body);
     field(3, self.job);
+    field(4, self.placement.address.offset);
+    field(5, self.placement.address.head);
+    field(6, self.placement.has_head_checksum);
   }
 };
 
@@ -183,6 +189,7 @@ struct Counters {
   HistogramImage wait_times;
   HistogramImage run_times;
   HistogramImage sync_times;
+  HistogramImage body_waits;
 
   static void fields(auto& self, auto field) {
     field(1, self.commands);
@@ -190,6 +197,7 @@ struct Counters {
     field(3, self.wait_times);
     field(4, self.run_times);
     field(5, self.sync_times);
+    field(6, self.body_waits);
   }
 };
 

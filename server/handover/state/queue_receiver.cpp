@@ -12,6 +12,9 @@ QueueReceiver::QueueReceiver(storage::Queue& queue, const StreamStart& start)
   if (start.first_segment != 0) {
     succession_.emplace(queue, start.first_segment);
   }
+  if (start.has_bodies_on_disk) {
+    decoder_.allow_bodies_on_disk();
+  }
 }
 
 void QueueReceiver::take(const Frame& frame, const storage::SharedBody& body) {

@@ -14,7 +14,7 @@ class QueueReceiver {
   /// Is given each connection, with its place among those that were sent.
   using Resume = std::function<void(std::size_t index, ConnectionImage)>;
 
-  /// `queue` is empty.
+  /// `queue` is empty. Its `BodyCache` is on if the stream has bodies on disk.
   QueueReceiver(storage::Queue& queue, const StreamStart& start);
 
   /// `body` is the one that came ahead of the frame, if any. It skips a frame of a kind that it

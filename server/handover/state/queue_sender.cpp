@@ -11,7 +11,8 @@ constexpr std::uint64_t longest_lag = 256U << 20;
 }  // namespace
 
 StreamStart QueueSender::start_of(const Engine& engine, BinlogDurability* binlog) {
-  return {engine.clock().offset, binlog != nullptr ? binlog->figures().oldest_segment : 0};
+  return {engine.clock().offset, binlog != nullptr ? binlog->figures().oldest_segment : 0,
+          engine.queue().bodies().is_on()};
 }
 
 QueueSender::QueueSender(Engine& engine, BinlogDurability* binlog, const StreamStart& start,
@@ -32,11 +33,12 @@ QueueSender::~QueueSender() {
   }
 }
 
-void QueueSender::note_placement(const storage::JobImage& job, storage::Location location) {
+void QueueSender::note_placement(storage::JobId job, storage::Location location,
+                                 storage::BodyAddress address) {
   if (binlog_ == nullptr) {
     return;
   }
-  const binlog::Placement placement = binlog_->log().placement_of(job.shared_body, location);
+  const binlog::Placement placement = binlog_->log().index().placement_of(job, location, address);
   if (std::exchange(last_placement_, placement) != placement) {
     add_message(frames_, kind::placement, JobPlacement{placement});
   }
@@ -44,7 +46,7 @@ void QueueSender::note_placement(const storage::JobImage& job, storage::Location
 
 void QueueSender::note_move(const storage::Job& job) noexcept {
   try {
-    const binlog::Placement to = binlog_->log().placement_of(job.shared_body(), job.location());
+    const binlog::Placement to = binlog_->log().index().placement_of(job);
     add_message(frames_, kind::move, JobPlacement{to, job.id()});
   } catch (const std::exception&) {
     lost_a_move_ = true;

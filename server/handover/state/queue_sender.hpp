@@ -33,7 +33,7 @@ class QueueSender {
   void finish(std::string relay);
 
  private:
-  void note_placement(const storage::JobImage& job, storage::Location location);
+  void note_placement(storage::JobId job, storage::Location location, storage::BodyAddress address);
   void note_move(const storage::Job& job) noexcept;
 
   Engine& engine_;

@@ -70,7 +70,7 @@ function factsCard(job, server) {
     h("header.bar", {}, h("h2", {}, "Details")),
     facts([
       ["Attempts", attempts(job)],
-      ["Runs next", next[job.state]],
+      ["Runs next", job.body_lost ? "Never: its body is lost" : next[job.state]],
       ["Held by", job.worker && h("code", {}, job.worker)],
       ["Times out", job.state === "reserved" && due],
       ["Put", when(job.created_at, server)],
@@ -90,7 +90,7 @@ function top(job) {
   return heading(
     [h("a", { href: list }, job.tube), " / "],
     [h("h1", {}, `Job ${job.id}`), badge(capitalized(job.state), job.state)],
-    actionsFor(job.state).map((action) =>
+    actionsFor(job.state).filter((action) => action === "delete" || !job.body_lost).map((action) =>
       actionButton(action, "", () => actOnJob(action, job, afterwards[action]))));
 }
 
@@ -116,7 +116,9 @@ export function jobPage(id) {
       return;
     }
     // After a restart without a binlog, the id may belong to another job.
-    if (!body || job.created_at !== createdAt) {
+    if (job.body_lost) {
+      body = null;
+    } else if (!body || job.created_at !== createdAt) {
       const start = await fetchBytes(`jobs/${id}/body`, { limit: MAX_SHOWN_BYTES });
       body = viewOf(new Uint8Array(await start.arrayBuffer()), start.size < job.bytes);
       createdAt = job.created_at;
@@ -126,7 +128,7 @@ export function jobPage(id) {
     }
     render(element, top(job), h("div.split", {},
       h("div.stack", {},
-        job.failure && failureCard(job.failure, error.text, server), bodyCard(job, body)),
+        job.failure && failureCard(job.failure, error.text, server), body && bodyCard(job, body)),
       factsCard(job, server)));
   }
 

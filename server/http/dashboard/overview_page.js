@@ -58,6 +58,19 @@ function tableRow(tube) {
     ...cells.map((cell, index) => h(`td.${COLUMNS[index + 1][2]}`, {}, cell)));
 }
 
+/** @param {Server} server one that has --max-disk */
+function diskFigures(server) {
+  const lost = server.lost_bodies || 0;
+  return figures([
+    ["in memory", size(server.bytes_in_memory || 0)],
+    ["only on disk", size(server.bytes_on_disk || 0)],
+    ["binlog", size(server.binlog_bytes || 0)],
+    ["disk limit", size(server.max_disk_bytes || 0)],
+    ["waited for reads", duration(server.body_wait_ms || 0)],
+    ["bodies lost", number(lost), lost > 0 ? "buried" : ""],
+  ]);
+}
+
 function welcome() {
   const address = new URL("api/v1/tubes/emails/jobs", location.href).href;
   const header = token.get() ? "-H 'Authorization: Bearer TOKEN' " : "";
@@ -68,7 +81,7 @@ function welcome() {
 
 /** @returns {Page} */
 export function overviewPage() {
-  const totals = h("div");
+  const totals = h("div.stack");
   const table = h("div");
   const charts = [liveChart("Jobs per second", THROUGHPUT), liveChart("Backlog", BACKLOG)];
   const filter = /** @type {HTMLInputElement} */ (h("input", {
@@ -96,7 +109,7 @@ export function overviewPage() {
       ["buried", number(server.jobs.buried), server.jobs.buried > 0 ? "buried" : ""],
       ["workers", number(server.workers)],
       ["bodies", size(server.bytes)],
-    ]));
+    ]), server.max_disk_bytes !== null && diskFigures(server));
     charts.forEach((chart) => chart.draw());
 
     /** @type {{tubes: Tube[], next: string | null}} */

@@ -66,9 +66,9 @@ function settingsCard(tube) {
 }
 
 /** @param {Job} job */
-function summary({ body_preview: preview, bytes, failure }) {
+function summary({ body_preview: preview, body_lost: isLost, bytes, failure }) {
   const isText = preview !== "" && !/[\0\ufffd]/.test(preview);
-  const standIn = bytes > 0 ? `Binary, ${size(bytes)}` : "Empty";
+  const standIn = bytes > 0 ? `Binary, ${size(bytes)}` : isLost ? "Lost" : "Empty";
   const cause = failure && (failure.error_preview.trim().split("\n")[0] || CAUSES[failure.cause]);
   return h("td.summary", {},
     isText ? h("code", {}, preview) : h("span.muted", {}, standIn),

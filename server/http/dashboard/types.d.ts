@@ -16,6 +16,13 @@ interface Server {
   pause_left_ms: number | null;
   jobs: Census;
   bytes: number;
+  /** These five are null without --max-disk. */
+  bytes_in_memory: number | null;
+  bytes_on_disk: number | null;
+  max_disk_bytes: number | null;
+  body_wait_ms: number | null;
+  lost_bodies: number | null;
+  binlog_bytes: number | null;
   tubes: number;
   workers: number;
   totals: Totals;
@@ -48,6 +55,7 @@ interface Job {
   key: string | null;
   bytes: number;
   body_preview: string;
+  body_lost: boolean;
   created_at: string;
   due_at: string | null;
   ttr_ms: number;
