@@ -6,6 +6,7 @@ add_executable(haricot-bench
   command.cpp
   command_workloads.cpp
   connection.cpp
+  disk_workloads.cpp
   growth.cpp
   handover_workloads.cpp
   load.cpp
@@ -17,5 +18,9 @@ add_executable(haricot-bench
   table.cpp
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)
+
+add_library(slow-reads MODULE slow_reads.cpp)
+add_dependencies(haricot-bench slow-reads)
+target_compile_definitions(haricot-bench PRIVATE SLOW_READS="$<TARGET_FILE:slow-reads>")
 
 add_subdirectory(micro)

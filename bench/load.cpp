@@ -86,6 +86,10 @@ Sample Load::put(std::size_t jobs) {
   return run(jobs, [] { return false; });
 }
 
+Sample Load::take(std::size_t jobs, const std::function<bool()>& done) {
+  return run(jobs, done);
+}
+
 Sample Load::measure(Seconds time) {
   run_for(time / 5);
   return run_for(time);
@@ -122,7 +126,7 @@ Sample Load::run(std::size_t puts, const std::function<bool()>& done) {
   verifier_.audit();
 
   const Seconds elapsed = Clock::now() - began;
-  const auto jobs = static_cast<double>(inserted_);
+  const auto jobs = static_cast<double>(inserted_ > 0 ? inserted_ : deleted_);
   return {.jobs_per_second = jobs / elapsed.count(),
           .cpu_per_job = (server_.cpu_time() - server_cpu).count() / jobs,
           .p99 = round_trips_.p99().count(),
@@ -191,6 +195,10 @@ void Load::start_cycle(Client& client) {
   if (client.kind.role == Role::worker) {
     client.batch = client.kind.depth;
     send_reserves(client);
+  } else if (puts_left_ != 0 && client.kind.role == Role::taker) {
+    client.batch = std::min(client.kind.depth, puts_left_);
+    puts_left_ -= client.batch;
+    send_reserves(client);
   } else if (puts_left_ != 0) {
     send_puts(client, std::min(client.kind.depth, puts_left_));
   } else {
@@ -204,6 +212,9 @@ void Load::send_puts(Client& client, std::size_t count) {
   client.first_body = next_body_ + count <= body_count_ ? next_body_ : 0;
   next_body_ = client.first_body + count;
   puts_left_ -= count;
+  for (std::size_t index = client.first_body; priorities_ && index < next_body_; ++index) {
+    fmt::format_to(&puts_[index * put_size_], "put {}", 1000 + (*priorities_)() % 9000);
+  }
   send(client, Step::putting, {&puts_[client.first_body * put_size_], count * put_size_});
 }
 

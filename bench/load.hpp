@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ enum class Role {
   producer,
   // Reserves, which blocks while there is no job, and deletes.
   worker,
+  // Reserves and deletes the jobs that `take` asks for, which must all be there.
+  taker,
 };
 
 struct Clients {
@@ -42,6 +45,8 @@ class Load {
   // Connects clients, and lets `prepare` talk on each connection first. Workers are blocked in
   // reserve when this returns.
   void add(const Clients& clients, const std::function<void(Connection&)>& prepare = {});
+  // From here on, each job is put at a random one of 9,000 priorities.
+  void scatter_priorities() { priorities_.emplace(); }
   // Closes every connection. The jobs left in the server are still checked if reserved later.
   void disconnect();
 
@@ -49,6 +54,8 @@ class Load {
   Sample run_for(Seconds time);
   Sample run_until(const std::function<bool()>& done);
   Sample put(std::size_t jobs);
+  // For takers alone. It stops early once `done` says so.
+  Sample take(std::size_t jobs, const std::function<bool()>& done = [] { return false; });
 
   // Runs for a fifth of `time`, to warm caches and allocators, and then measures for `time`.
   Sample measure(Seconds time);
@@ -88,9 +95,11 @@ class Load {
   std::size_t put_size_ = 0;
   std::string puts_;
   std::string reserves_;
+  std::optional<std::minstd_rand> priorities_;
   std::size_t body_count_ = 0;
   std::size_t next_body_ = 0;
 
+  // Or jobs to take.
   std::size_t puts_left_ = 0;
   std::size_t active_clients_ = 0;
   std::size_t workers_ = 0;

@@ -20,6 +20,7 @@ struct Options {
   std::string chart;
   bool growth = false;
   bool cluster = false;
+  bool disk = false;
   bool list = false;
   bool markdown = false;
 };
@@ -37,6 +38,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--list", options.list, "List the workloads and exit");
   app.add_flag("--growth", options.growth, "Run the growth workloads, which need no beanstalkd");
   app.add_flag("--cluster", options.cluster, "Run the cluster's workloads");
+  app.add_flag("--disk", options.disk, "Run the workloads of a backlog that is larger than memory");
   app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -75,7 +77,7 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
                     command_workloads(),    backup_workloads(), cluster_workloads(),
-                    handover_workloads()};
+                    handover_workloads(),   disk_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -91,7 +93,11 @@ const Workload& find_workload(std::string_view name) {
 
 // Whether the flags choose it, as against its name.
 bool is_in_chosen_group(const Workload& workload, const Options& options) {
-  const bool is_default = options.names.empty() && !options.growth && !options.cluster;
+  const bool is_default =
+      options.names.empty() && !options.growth && !options.cluster && !options.disk;
+  if (workload.name.starts_with("disk-")) {
+    return options.disk;
+  }
   if (needs_etcd(workload.contrast)) {
     return options.cluster || (is_default && !options.plan.etcd.empty());
   }
@@ -146,6 +152,7 @@ int run(int argc, char** argv) {
     print_list("The haricot command (rates by default, memory with --growth):",
                command_workloads());
     print_list("Backups, at two sizes (--growth):", backup_workloads());
+    print_list("A backlog larger than memory (--disk):", disk_workloads());
     print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
     print_list("Handovers (by default; the leader's also with --cluster):", handover_workloads());
     return 0;

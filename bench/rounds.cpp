@@ -50,6 +50,9 @@ void alternate(const Plan& plan, Result& result) {
     case Contrast::generator:
       baseline.trial.command.clear();
       break;
+    case Contrast::disk:
+      baseline.trial.is_all_in_memory = true;
+      break;
     case Contrast::sizes:
       subject.trial.size *= growth_factor;
       break;

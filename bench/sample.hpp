@@ -27,6 +27,13 @@ struct Sample {
   double after_freeze = unmeasured;
   double at_step_down = unmeasured;
   double to_join = unmeasured;
+  // Of a backlog on disk. The first three are in jobs a second.
+  double fill_rate = unmeasured;
+  double drain_rate = unmeasured;
+  double read_rate = unmeasured;
+  double worst_in_fill = unmeasured;
+  double peak_resident = unmeasured;
+  double written_per_byte = unmeasured;
   // The share of its core that the generator used. Near 1, it may be what limits the rate.
   double generator_busy = unmeasured;
 };

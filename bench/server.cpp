@@ -61,12 +61,15 @@ Machine prepare_machine(const fs::path& folder) {
 }
 
 Server::Server(const Machine& machine, const std::string& program, Durability durability,
-               const std::vector<std::string>& flags)
+               const std::vector<std::string>& flags, const std::string& preload)
     : core_(machine.server_core), folder_(machine.folder), command_{program, "-l", "127.0.0.1"} {
   command_.insert(command_.end(), flags.begin(), flags.end());
+  if (!preload.empty()) {
+    command_.insert(command_.begin(), {"/usr/bin/env", "LD_PRELOAD=" + preload});
+  }
   if (durability != Durability::memory) {
-    fs::create_directory(folder_ / "binlog");
-    command_.insert(command_.end(), {"-b", folder_ / "binlog"});
+    fs::create_directory(binlog());
+    command_.insert(command_.end(), {"-b", binlog()});
   }
   if (durability == Durability::synced) {
     command_.emplace_back("-f0");
@@ -74,8 +77,9 @@ Server::Server(const Machine& machine, const std::string& program, Durability du
   start(0);
 }
 
-Seconds Server::restart(std::size_t jobs) {
+Seconds Server::restart(std::size_t jobs, const std::vector<std::string>& flags) {
   process_.reset();
+  command_.insert(command_.end(), flags.begin(), flags.end());
   const auto began = Clock::now();
   start(jobs);
   return Clock::now() - began;
@@ -84,6 +88,10 @@ Seconds Server::restart(std::size_t jobs) {
 // smaps_rollup counts the pages, where statm and status give an estimate that lags.
 double Server::resident_bytes() const {
   return 1024 * proc_field(fmt::format("/proc/{}/smaps_rollup", process_->pid()), "Rss:");
+}
+
+double Server::bytes_written() const {
+  return proc_field(fmt::format("/proc/{}/io", process_->pid()), "write_bytes:");
 }
 
 double Server::peak_resident_bytes() const {

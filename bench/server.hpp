@@ -38,17 +38,20 @@ class Service {
 
 class Server final : public Service {
  public:
-  // Returns once the server has answered a command.
+  // Returns once the server has answered a command. `preload` is a library to start it with.
   Server(const Machine& machine, const std::string& program, Durability durability,
-         const std::vector<std::string>& flags = {});
+         const std::vector<std::string>& flags = {}, const std::string& preload = {});
 
   Port port() const { return port_; }
   Process& process() { return *process_; }
   Connection connect() const override { return Connection(port_); }
 
   // Sends SIGKILL and starts the server again on the same binlog. Returns the time from that start
-  // to the first reply, which must count `jobs` ready jobs.
-  Seconds restart(std::size_t jobs);
+  // to the first reply, which must count `jobs` ready jobs. `flags` are added from here on.
+  Seconds restart(std::size_t jobs, const std::vector<std::string>& flags = {});
+  std::filesystem::path binlog() const { return folder_ / "binlog"; }
+  // By the present process, as the kernel counts pages on their way to a disk.
+  double bytes_written() const;
 
   // These three cover all of the server's threads.
   Seconds cpu_time() const override { return process_->cpu_time(); }

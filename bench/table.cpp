@@ -78,6 +78,9 @@ Row heading(Contrast contrast) {
   if (contrast == Contrast::backlog) {
     return {"Workload", "Figure", "Few jobs", "Many jobs", "Growth", "Spread"};
   }
+  if (contrast == Contrast::disk) {
+    return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Spread"};
+  }
   if (contrast == Contrast::generator) {
     return {"Workload", "Figure", "Generator", "Command", "Ratio",
             "Must",     "Aim",    "Reached",   "Spread"};
@@ -100,7 +103,7 @@ Row make_row(const Result& result, Layout layout) {
       result.error.empty() ? format_ratio(result.ratio()) : "failed"};
   if (workload.contrast == Contrast::sizes) {
     row.insert(row.end(), {spread, both_times(result, &Sample::p99)});
-  } else if (workload.contrast == Contrast::backlog) {
+  } else if (workload.contrast == Contrast::backlog || workload.contrast == Contrast::disk) {
     row.push_back(spread);
   } else if (workload.contrast == Contrast::generator) {
     row.insert(row.end(),
@@ -158,6 +161,10 @@ std::string_view legend(Contrast contrast) {
   }
   if (contrast == Contrast::generator) {
     return "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts.";
+  }
+  if (contrast == Contrast::disk) {
+    return "Haricot alone, with -b. Under --max-disk, --max-memory is a tenth of the bodies. Ratio "
+           "is\nthe second figure over the first.";
   }
   if (contrast == Contrast::cluster) {
     return "Three nodes and three etcd members, beside one beanstalkd -b -f0. Ratio is times "
@@ -221,7 +228,7 @@ std::string format_summary(const Result& result) {
 std::string format_tables(const Plan& plan, const std::vector<Result>& results, Layout layout) {
   std::string text;
   for (const Contrast contrast : {Contrast::servers, Contrast::generator, Contrast::sizes,
-                                  Contrast::cluster, Contrast::backlog}) {
+                                  Contrast::disk, Contrast::cluster, Contrast::backlog}) {
     std::vector<Row> rows{heading(contrast)};
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {

@@ -23,6 +23,8 @@ struct Trial {
   // The etcd program. Empty unless this side is a cluster.
   std::string etcd;
   bool is_beanstalkd = false;
+  // On the side that `--max-disk` is compared with.
+  bool is_all_in_memory = false;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
 };
@@ -53,6 +55,8 @@ enum class Contrast {
   cluster,
   // A cluster at the workload's size over `backlog_factor`, then at that size.
   backlog,
+  // Haricot with all bodies in memory, then under `--max-disk`.
+  disk,
 };
 
 inline constexpr std::size_t growth_factor = 10;
@@ -94,6 +98,7 @@ std::span<const Workload> stall_workloads();
 std::span<const Workload> command_workloads();
 std::span<const Workload> backup_workloads();
 std::span<const Workload> handover_workloads();
+std::span<const Workload> disk_workloads();
 std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
