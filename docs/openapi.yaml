@@ -285,7 +285,7 @@ components:
                  method_not_allowed, timeout, wrong_state, unknown_mark, over_limit, body_too_large,
                  headers_too_large, internal_error, draining, out_of_memory, disk_full,
                  too_many_connections, stopping, no_leader, no_successor, bad_backup,
-                 backup_refused]
+                 backup_refused, body_lost]
         message: &text {type: string}
     Routes:
       type: object
@@ -330,6 +330,12 @@ components:
         max_job_bytes: *count
         dropped_log_lines: *count_or_null
         binlog_bytes: *count_or_null
+        max_disk_bytes: {type: [integer, "null"], description: This and the next five are null without --max-disk}
+        bytes_in_memory: *count_or_null
+        bytes_on_disk: {type: [integer, "null"], description: Of the bodies that are only in the binlog}
+        body_reads: *count_or_null
+        body_wait_ms: {type: [integer, "null"], description: "The time that clients have waited for bodies to be read, in all"}
+        lost_bodies: {type: [integer, "null"], description: Found damaged or unreadable since the server started}
         totals: {$ref: "#/components/schemas/Totals"}
     Tube:
       type: object
@@ -353,6 +359,7 @@ components:
         key: *text_or_null
         bytes: *count
         body_preview: &preview {type: string, description: "The first 200 bytes, with U+FFFD for what is not UTF-8"}
+        body_lost: {type: boolean, description: "The disk has lost its body. It is buried, and can only be deleted"}
         created_at: *date
         due_at: {type: [string, "null"], format: date-time, description: When its delay or TTR ends}
         ttr_ms: *count

@@ -13,7 +13,9 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} refuses puts: {{ $labels.reason }}"
       - alert: HaricotMemoryIsLow
-        expr: haricot_memory_used_bytes / haricot_memory_limit_bytes > 0.8
+        expr: >
+          (haricot_memory_used_bytes - haricot_memory_evictable_bytes)
+          / haricot_memory_limit_bytes > 0.8
         for: 5m
         annotations:
           summary: "{{ $labels.instance }} has used most of --max-memory"
