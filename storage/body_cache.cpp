@@ -11,11 +11,11 @@ constexpr std::uint64_t largest_allowance = 32U << 20;
 /// How far a tube is read ahead: some milliseconds of work for the fastest workers.
 constexpr std::uint64_t read_ahead_bytes = 8U << 20;
 constexpr std::uint64_t read_ahead_jobs = 2048;
-/// A delivery that finds its body unasked for brings the next reading ahead as much nearer as this
-/// many others do. The front of a tube can change at once, as by a kick.
+/// Toward the next reading ahead, a delivery whose body nobody had asked for counts as this many.
+/// The front of a tube can change all at once, as by a kick.
 constexpr std::int64_t weight_of_a_miss = 32;
 /// A disk reads this much at nearly its full speed.
-constexpr std::uint64_t longest_visit = 1U << 20;
+constexpr std::uint64_t largest_run = 1U << 20;
 /// So many take about a millisecond.
 constexpr int evictions_at_once = 4096;
 
@@ -33,8 +33,33 @@ std::uint64_t BodyCache::allowance() const {
   return std::min(limit_.value_or(0) / 8, largest_allowance);
 }
 
+// A body that is larger than most of the memory must not keep all other jobs out.
+std::uint64_t BodyCache::kept_for_bodies() const {
+  const std::uint64_t largest = large_.empty() ? 0 : *large_.rbegin();
+  return std::max(allowance(), std::min(largest, limit_.value_or(0) / 4 * 3));
+}
+
+std::uint64_t BodyCache::held_by_others() {
+  std::erase_if(let_go_, [](const auto& block) { return block.first.expired(); });
+  std::uint64_t bytes = 0;
+  for (const auto& block : let_go_) {
+    bytes += block.second;
+  }
+  return bytes;
+}
+
+void BodyCache::note_let_go(const SharedBody& block) noexcept {
+  try {
+    held_by_others();
+    let_go_.emplace_back(block.bytes, block.size);
+  } catch (const std::bad_alloc&) {
+    // The allocator still counts it.
+    return;
+  }
+}
+
 std::uint64_t BodyCache::longest_run() const {
-  return std::min(allowance() / 8, longest_visit);
+  return std::min(allowance() / 8, largest_run);
 }
 
 void BodyCache::add(Job& job, const JobImage& image, std::size_t tubes) {
@@ -47,7 +72,12 @@ void BodyCache::add(Job& job, const JobImage& image, std::size_t tubes) {
     SharedBody block =
         image.shared_body != nullptr ? *image.shared_body : SharedBody::copy_of(image.body);
     job.paged().cached = new CachedBody{&job, std::move(block)};
-    shelve(*job.paged().cached, is_near_front(job));
+  }
+  if (job.body_size() > largest_small_body) {
+    large_.insert(job.body_size());
+  }
+  if (CachedBody* entry = job.paged().cached) {
+    shelve(*entry, is_near_front(job));
   } else {
     count_absent(job, true);
   }
@@ -58,6 +88,9 @@ void BodyCache::remove(Job& job) {
     drop(*entry);
   }
   count_absent(job, false);
+  if (job.body_size() > largest_small_body) {
+    large_.erase(large_.find(job.body_size()));
+  }
 }
 
 bool BodyCache::is_near_front(const Job& job) const {
@@ -76,7 +109,7 @@ void BodyCache::count_absent(const Job& job, bool is_absent) {
   bytes_on_disk_ = is_absent ? bytes_on_disk_ + job.body_size() : bytes_on_disk_ - job.body_size();
 }
 
-void BodyCache::shelve(CachedBody& entry, bool is_warm) {
+void BodyCache::shelve(CachedBody& entry, bool is_needed_soon) {
   const std::uint64_t size = cached_footprint(*entry.job);
   entry.stage = Stage::present;
   present_ += size;
@@ -86,7 +119,7 @@ void BodyCache::shelve(CachedBody& entry, bool is_warm) {
     return;
   }
   Shelf& shelf = shelf_of(*entry.job);
-  is_warm ? shelf.bodies.push_front(entry) : shelf.bodies.push_back(entry);
+  is_needed_soon ? shelf.bodies.push_front(entry) : shelf.bodies.push_back(entry);
   shelf.footprint += size;
   shelf.position == not_in_heap ? shelves_.push(shelf) : shelves_.update(shelf);
 }
@@ -113,6 +146,9 @@ void BodyCache::drop(CachedBody& entry) {
     being_read_ -= entry.stage == Stage::reading ? cached_footprint(job) : 0;
     ++answers_;
   }
+  if (entry.block.size > largest_small_body && entry.block.bytes.use_count() > 1) {
+    note_let_go(entry.block);
+  }
   delete std::exchange(job.paged().cached, nullptr);
 }
 
@@ -133,9 +169,9 @@ bool BodyCache::evict_down_to(std::uint64_t footprint) {
   return present_ <= footprint;
 }
 
-void BodyCache::fit_beside(std::uint64_t rest) {
+void BodyCache::evict_to_limit(std::uint64_t other_memory) {
   const std::uint64_t limit = limit_.value_or(0);
-  while (!evict_down_to(limit - std::min(limit, rest))) {
+  while (!evict_down_to(limit - std::min(limit, other_memory))) {
   }
 }
 
@@ -226,7 +262,7 @@ std::optional<BodyCache::Read> BodyCache::begin(CachedBody& entry, const AdmitRe
   while (visiting_ > allowance() / 2) {
     drop(visitors_.front());
   }
-  if (!admit(cached_footprint(*entry.job))) {
+  if (!admit(cached_footprint(*entry.job), entry.demanded_at != never)) {
     return std::nullopt;
   }
   entry.block = SharedBody::allocate(entry.job->body_size());
@@ -250,13 +286,24 @@ std::optional<BodyCache::Read> BodyCache::begin_demanded(const AdmitRead& admit)
   return std::nullopt;
 }
 
+// The same here: such a body goes to the end of the line.
 std::optional<BodyCache::Read> BodyCache::begin_planned(const AdmitRead& admit) {
-  if (planned_.empty() && !due_.empty()) {
+  const auto is_large = [](const CachedBody& entry) {
+    return entry.job->body_size() > largest_small_body;
+  };
+  if (!due_.empty() && (planned_.empty() || is_large(planned_.front()))) {
     Shelf& shelf = due_.front();
     due_.pop_front();
     read_ahead(shelf);
   }
-  return planned_.empty() ? std::nullopt : begin(planned_.front(), admit);
+  if (planned_.empty()) {
+    return std::nullopt;
+  }
+  std::optional<Read> read = begin(planned_.front(), admit);
+  if (!read && is_large(planned_.front())) {
+    planned_.splice(planned_.end(), planned_, planned_.begin());
+  }
+  return read;
 }
 
 bool BodyCache::is_reading(const Job& job, const SharedBody& block) {

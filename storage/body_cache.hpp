@@ -3,9 +3,14 @@
 //
 // Room is made in the tube that has the most in memory, starting with its newest job. So a tube
 // that keeps up loses nothing to one with a backlog, and a backlog keeps its front.
+//
+// A body is read for a worker, or for a visit: by a peek, a backup or compaction. Visitors are kept
+// apart, so that they push no tube's front out. A visit also asks for a run: the bodies that it
+// will want next, to be read together.
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "storage/histogram.hpp"
 #include "storage/tube.hpp"
@@ -14,8 +19,12 @@ namespace haricot::storage {
 
 class BodyCache {
  public:
-  /// Asked before a block of this size is allocated. It may evict.
-  using AdmitRead = std::function<bool(std::size_t size)>;
+  /// Asked before a block of this size is allocated, and told whether a client waits for it. It may
+  /// evict.
+  using AdmitRead = std::function<bool(std::size_t size, bool is_demanded)>;
+
+  /// A client may hold so much in replies of any kind. Larger bodies are tracked one by one.
+  static constexpr std::size_t largest_small_body = 256 * 1024;
 
   /// Events since the start.
   struct Totals {
@@ -34,6 +43,11 @@ class BodyCache {
   /// The part of the limit that is kept for bodies, however many jobs there are. Without it, a
   /// queue that had filled the memory could not be drained.
   std::uint64_t allowance() const;
+  /// That, or more if it takes more to read the largest body.
+  std::uint64_t kept_for_bodies() const;
+  /// The size of the large bodies that it has let go of, and that others still hold: replies that
+  /// have not been taken, above all.
+  std::uint64_t held_by_others();
   /// About how much memory the bodies take that are present, and those that are being read.
   std::uint64_t evictable() const { return present_; }
   std::uint64_t being_read() const { return being_read_; }
@@ -55,8 +69,8 @@ class BodyCache {
   /// Evicts until `evictable` is no more than this. False if it stopped short, to keep a turn
   /// brief.
   bool evict_down_to(std::uint64_t footprint);
-  /// For a copy of a queue, in which `rest` is taken by other things.
-  void fit_beside(std::uint64_t rest);
+  /// For a copy of a queue: evicts until the bodies and `other_memory` together fit the limit.
+  void evict_to_limit(std::uint64_t other_memory);
   /// Does nothing unless the job is paged and its body is present.
   void evict(Job& job);
   /// The same, but only if it was read for a visit.
@@ -77,7 +91,8 @@ class BodyCache {
   static bool is_asked_for(const Job& job) { return job.paged().cached != nullptr; }
   /// Visits are planned in runs of up to this much.
   std::uint64_t longest_run() const;
-  /// It grows whenever a body that was asked for has come, or will not come.
+  /// Counts the bodies that were asked for and have come, or will not come. Whoever waits for one
+  /// need try again only when this has changed.
   std::uint64_t answers() const { return answers_; }
 
   // For the journal
@@ -114,10 +129,11 @@ class BodyCache {
   bool is_near_front(const Job& job) const;
 
   /// These two count an entry among those that are present, or no longer.
-  void shelve(CachedBody& entry, bool is_warm);
+  void shelve(CachedBody& entry, bool is_needed_soon);
   void unshelve(CachedBody& entry);
   /// Leaves the job without an entry, at whatever stage that was.
   void drop(CachedBody& entry);
+  void note_let_go(const SharedBody& block) noexcept;
   void count_absent(const Job& job, bool is_absent);
   /// Null if nothing is present.
   CachedBody* next_victim();
@@ -130,6 +146,10 @@ class BodyCache {
   CachedBodies planned_;
   /// To be read ahead.
   List<Shelf, &Shelf::read_ahead_hook> due_;
+
+  /// The sizes of the large bodies, wherever they are.
+  std::multiset<std::size_t> large_;
+  std::vector<std::pair<std::weak_ptr<char[]>, std::size_t>> let_go_;
 
   std::uint64_t present_ = 0;
   /// The visitors' part of that.

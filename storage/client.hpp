@@ -28,7 +28,7 @@ class Worker {
   ~Worker() = default;
 };
 
-/// Only `Clients`, `Waiters` and the watches change one.
+/// Only `Clients`, `Waiters` and the watches change one, and `Queue` what it awaits.
 class Client {
  public:
   bool waiting() const { return ticket != 0; }

@@ -25,7 +25,7 @@ using SetHook =
 /// inside.
 enum class Location : std::uint32_t {};
 
-/// Where in that place the body is. Only a paged job keeps it.
+/// Where a job's body is, within the file that its `Location` names. Only a paged job keeps it.
 struct BodyAddress {
   static constexpr std::uint32_t max_head = 48 * 1024;
 

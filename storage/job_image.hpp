@@ -109,6 +109,12 @@ struct JobImage {
     return rest;
   }
 
+  JobImage with_body_on_disk(std::size_t size) const {
+    JobImage rest = without_body();
+    rest.size_on_disk = static_cast<std::uint32_t>(size);
+    return rest;
+  }
+
   /// `block` must outlive the result.
   JobImage with_body(const SharedBody& block) const {
     JobImage whole = without_body();

@@ -17,6 +17,7 @@ Job& Jobs::add(const JobImage& image, Tube& tube) {
   for (Census* census : {&census_, &tube.census}) {
     ++census->jobs;
     census->bytes += image.body_size();
+    census->lost += image.body_is_lost ? 1 : 0;
   }
   count(job, 1);
   footprint_ += job.footprint();
@@ -42,9 +43,10 @@ void Jobs::enrol(Job& job, const JobImage& image) {
 }
 
 void Jobs::forget_body(Job& job) {
-  const std::size_t size = job.body_size();
-  census_.bytes -= size;
-  job.tube().census.bytes -= size;
+  for (Census* census : {&census_, &job.tube().census}) {
+    census->bytes -= job.body_size();
+    census->lost -= job.body_is_lost() ? 1 : 0;
+  }
   footprint_ -= job.footprint();
   if (job.is_paged()) [[unlikely]] {
     bodies_.remove(job);
@@ -54,6 +56,8 @@ void Jobs::forget_body(Job& job) {
 void Jobs::lose_body(Job& job) {
   forget_body(job);
   job.destroy_body();
+  ++census_.lost;
+  ++job.tube().census.lost;
   footprint_ += job.footprint();
 }
 

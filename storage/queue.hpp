@@ -205,7 +205,7 @@ class Queue {
   }
 
   /// Whose bodies are read along with one that a client waits to look at.
-  enum class Along : std::uint8_t { its_like, all_jobs };
+  enum class Along : std::uint8_t { same_tube_and_state, all_jobs };
   /// For a job whose body is on disk. The jobs with the next ids are often wanted next: all of them
   /// by a backup, and by others those of the same tube and state.
   void fetch_body(Job& job, Along along);

@@ -17,7 +17,7 @@ Job* State::apply(const Change& change) {
                    }
                    job = &add(added.job, *tubes.lease(added.job.tube));
                    if (BodyCache& bodies = jobs.bodies(); bodies.is_on()) [[unlikely]] {
-                     bodies.fit_beside(footprint() - bodies.evictable());
+                     bodies.evict_to_limit(footprint() - bodies.evictable());
                    }
                  },
                  [&](const JobReserved& reserved) {

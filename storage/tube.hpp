@@ -17,6 +17,8 @@ struct Census {
   std::array<std::uint64_t, 4> by_state{};
   std::uint64_t urgent = 0;
   std::uint64_t jobs = 0;
+  /// The buried jobs whose bodies are lost.
+  std::uint64_t lost = 0;
   /// Of the bodies.
   std::uint64_t bytes = 0;
 

@@ -102,12 +102,9 @@ class Importer {
     }
     const std::size_t size = head_size + (name_size > 0 ? job->body_size : 0);
     if (name_size > 0) {
-      const std::string_view bytes = window_.view(offset_, size);
-      if (bytes.size() < size || !bytes.ends_with("\r\n")) {
+      if (!read_tube_and_body(*job, name_size)) {
         return give_up(size, "a job's body does not end where its record says");
       }
-      job->image.tube = bytes.substr(4, name_size);
-      job->image.body = bytes.substr(head_size, job->body_size - 2);
       if (!is_printable_name(job->image.tube)) {
         return give_up(0, "a tube's name is damaged");
       }
@@ -119,6 +116,21 @@ class Importer {
     }
     offset_ += size;
     return true;
+  }
+
+  /// A queue that pages gets the body later, one at a time, so that it need never hold two.
+  bool read_tube_and_body(StoredJob& job, std::size_t name_size) {
+    const std::size_t head_size = 4 + name_size + fields_size;
+    const std::size_t size = job.body_size - 2;
+    if (queue_.bodies().is_on() && size > storage::Job::largest_unpaged_body) {
+      job.image.tube = tube_ = window_.view(offset_ + 4, name_size);
+      job.image.size_on_disk = static_cast<std::uint32_t>(size);
+      return window_.view(offset_ + head_size + size, 2) == "\r\n";
+    }
+    const std::string_view bytes = window_.view(offset_, head_size + job.body_size);
+    job.image.tube = bytes.substr(4, name_size);
+    job.image.body = bytes.substr(head_size, size);
+    return bytes.size() == head_size + job.body_size && bytes.ends_with("\r\n");
   }
 
   /// beanstalkd fills its files with zeros first. A record was cut short by a crash if nothing but
@@ -182,6 +194,8 @@ class Importer {
   std::string name_;
   /// The file's place in the list.
   storage::Location location_{};
+  /// Of the present record, where the window has moved on.
+  std::string tube_;
   FileWindow window_;
   std::uint64_t data_end_ = 0;
   std::uint64_t offset_ = 0;
@@ -219,7 +233,7 @@ BodySource bodies_in_beanstalkd_log(Disk& disk) {
       file = disk.open(name, Disk::Mode::read);
       open = job.location();
     }
-    const auto block = storage::SharedBody::allocate(job.body_size());
+    auto block = storage::SharedBody::allocate(job.body_size());
     const std::uint64_t offset = std::uint64_t{job.body_address().offset} + job.body_address().head;
     if (file->read(offset, {block.bytes.get(), block.size}) < block.size) {
       throw Refusal(fmt::format("{} was cut short during the import", disk.path(name)));

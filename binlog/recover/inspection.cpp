@@ -27,7 +27,7 @@ Checkpoint guess_checkpoint(Disk& disk) {
 BodySource bodies_in(Disk& disk, Salt salt, LiveIndex live) {
   return [&disk, live = std::make_shared<LiveIndex>(std::move(live)),
           reader = std::make_shared<PieceReader>(disk, salt)](const storage::Job& job) {
-    const auto block = storage::SharedBody::allocate(job.body_size());
+    auto block = storage::SharedBody::allocate(job.body_size());
     std::vector<PieceRead> reads;
     for (const Piece& piece : live->pieces_of(job)) {
       reads.push_back({piece, block.bytes.get()});

@@ -29,31 +29,43 @@ std::optional<Reader::Entry> Reader::next() {
   return std::nullopt;
 }
 
+std::optional<Reader::Frame> Reader::next_frame(bool is_within_record) {
+  const std::optional<Frame> frame = read_frame();
+  if (!frame) {
+    return std::nullopt;
+  }
+  if (!frame->passes_checksum && at_ >= checkpoint_.synced) {
+    return stop(fails_checksum);
+  }
+  if (frame->header.continues ? !is_within_record && !may_continue_unseen_ : is_within_record) {
+    return stop("the parts of a record are out of order");
+  }
+  return frame;
+}
+
+// The end of a record whose beginning is gone is of no use, so its checksum does not matter.
 std::optional<Reader::Entry> Reader::read_record() {
   std::optional<Position> start;
   std::optional<Position> bad;
-  while (const auto frame = read_frame()) {
+  while (const auto frame = next_frame(start.has_value())) {
     const FrameHeader& header = frame->header;
-    if (!frame->passes_checksum && (at_ >= checkpoint_.synced || (header.continues && !start))) {
-      return stop(fails_checksum);
-    }
-    if (header.continues ? !start && !may_continue_unseen_ : start.has_value()) {
-      return stop("the parts of a record are out of order");
-    }
     if (!header.continues) {
       start = at_;
       may_continue_unseen_ = false;
       assembled_.clear();
     }
-    bad = bad || frame->passes_checksum ? bad : at_;
+    if (start && !bad && !frame->passes_checksum) {
+      bad = at_;
+    }
     at_.offset += frame_header_size + header.size;
-    if (start && (header.continues || header.is_continued)) {
+    const bool is_whole = !header.continues && !header.is_continued;
+    if (start && !is_whole) {
       assembled_ += frame->payload;
     }
     if (header.is_continued) {
       continue;
     }
-    const std::string_view payload = header.continues ? assembled_ : frame->payload;
+    const std::string_view payload = is_whole ? frame->payload : assembled_;
     if (bad && !has_sound_head(payload)) {
       break;
     }

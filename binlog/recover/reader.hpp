@@ -55,6 +55,8 @@ class Reader {
   };
 
   std::optional<Entry> read_record();
+  /// Empty at a flaw. One that only fails its checksum is given, if it has been synced.
+  std::optional<Frame> next_frame(bool is_within_record);
   /// Moves past the flaw if a Damage record covers it.
   bool pass_known_damage();
   /// Those from the flaw to the log's end.

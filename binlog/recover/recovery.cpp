@@ -7,8 +7,8 @@ namespace {
 
 /// So that a crash loop cannot fill the disk with them.
 constexpr std::size_t torn_tails_kept = 8;
-/// They take no more of `max_disk` than the log can do without.
-constexpr std::uint64_t limit_per_torn_byte = 8;
+/// Together they take at most an eighth of `max_disk`, so that the log has room to work in.
+constexpr std::uint64_t torn_share_divisor = 8;
 
 struct Extent {
   std::uint32_t segment;
@@ -129,7 +129,7 @@ class Repair {
  private:
   bool fits_within(std::uint64_t max_disk, std::uint64_t tail) {
     const std::uint64_t tails = size_of_files(disk_, torn_name) + tail;
-    return tails <= max_disk / limit_per_torn_byte &&
+    return tails <= max_disk / torn_share_divisor &&
            checkpoint_file_size + size_of_files(disk_, segment_name) + tails <= max_disk;
   }
 

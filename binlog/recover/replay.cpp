@@ -10,6 +10,9 @@ namespace {
 using storage::JobState;
 using storage::TimePoint;
 
+/// In a queue that pages. The reader holds a larger one already, and a copy would pass the limit.
+constexpr std::size_t largest_copied_body = 1U << 20;
+
 void catch_up(storage::JobStatus& status, TimePoint now) {
   const bool delayed = status.state == JobState::delayed;
   status.at = std::min(status.at, delayed ? now + status.delay : now);
@@ -60,8 +63,12 @@ void catch_up(storage::Change& change, TimePoint now) {
     return apply_job(*body, entry.start.segment);
   }
   for (storage::Change& change : decoder_.changes()) {
-    const auto* added = std::get_if<storage::JobAdded>(&change);
-    apply(change, placement_of(entry, added != nullptr ? added->job.body : std::string_view()));
+    auto* added = std::get_if<storage::JobAdded>(&change);
+    const std::string_view bytes = added != nullptr ? added->job.body : std::string_view();
+    if (bytes.size() > largest_copied_body && queue_.bodies().is_on()) [[unlikely]] {
+      added->job = added->job.with_body_on_disk(bytes.size());
+    }
+    apply(change, placement_of(entry, bytes));
     if (added != nullptr && entry.has_damaged_body) [[unlikely]] {
       damaged_jobs_[added->job.id] = entry.start;
     }
@@ -144,9 +151,8 @@ const storage::SharedBody* Replay::block_of(const StoredBodies::Body& body) cons
   }
   // A copy, since the job that has it may be about to be replaced.
   const storage::SharedBody block = block_of(*body) ? *block_of(*body) : storage::SharedBody();
-  storage::JobAdded added{block.bytes ? image.with_body(block) : image};
-  added.job.size_on_disk = block.bytes ? 0 : named.size;
-  storage::Change change = added;
+  storage::Change change =
+      storage::JobAdded{block.bytes ? image.with_body(block) : image.with_body_on_disk(named.size)};
   apply(change, {segment, named.number});
   unclaimed_.erase(named.number);
   return true;

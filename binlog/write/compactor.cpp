@@ -130,8 +130,7 @@ std::uint64_t Compactor::copy_job(storage::Job& job) {
   stop_splitting();
   storage::JobImage image = job.image();
   if (live_.parts_of(job) != nullptr && !job.body_is_lost()) {
-    image = image.without_body();
-    image.size_on_disk = static_cast<std::uint32_t>(job.body_size());
+    image = image.with_body_on_disk(job.body_size());
   } else if (job.body_is_on_disk()) {
     fetch_from(job);
     return 0;

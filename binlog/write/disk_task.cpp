@@ -47,7 +47,18 @@ void run_one(PrepareTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/)
 }
 
 void run_one(RecycleTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {
-  const auto file = disk.open(segment_name(task.old.number), Disk::Mode::write);
+  std::unique_ptr<File> file;
+  try {
+    file = disk.open(segment_name(task.old.number), Disk::Mode::write);
+  } catch (const std::system_error& error) {
+    if (error.code().value() != ENOENT) {
+      throw;
+    }
+    // This throws if the whole folder is gone.
+    disk.sync_folder(".");
+    task.was_missing = true;
+    return;
+  }
   write_zeros(*file, 0, task.old.size);
   file->sync();
   disk.rename(segment_name(task.old.number), segment_name(task.new_number));

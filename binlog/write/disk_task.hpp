@@ -32,6 +32,8 @@ struct PrepareTask {
 struct RecycleTask {
   SegmentFile old;
   std::uint32_t new_number = 0;
+  /// The result: someone has removed the file, so there is no spare.
+  bool was_missing = false;
 };
 
 /// Removes compacted segments, or a spare.

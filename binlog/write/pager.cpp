@@ -58,8 +58,8 @@ void Pager::gather(ReadTask& task, const BodyCache::AdmitRead& admit) {
   if (task.is_planned && wants_part()) {
     return add_part(task);
   }
-  const BodyCache::AdmitRead admit_or_retry = [&](std::size_t size) {
-    const bool is_admitted = admit(size);
+  const BodyCache::AdmitRead admit_or_retry = [&](std::size_t size, bool is_demanded) {
+    const bool is_admitted = admit(size, is_demanded);
     retry_at_ = is_admitted ? retry_at_ : queue_.now() + retry_for_memory;
     return is_admitted;
   };

@@ -247,7 +247,11 @@ void Space::finish(const DiskTask& task, storage::TimePoint now) {
   someone_waits_ = false;
   if (const auto* recycle = std::get_if<RecycleTask>(&task)) {
     retired_.pop_front();
-    add_spare(recycle->old.size);
+    if (recycle->was_missing) {
+      full_until_ = storage::TimePoint::min();
+    } else {
+      add_spare(recycle->old.size);
+    }
   } else if (const auto* prepare = std::get_if<PrepareTask>(&task)) {
     available_ = prepare->available_after.value_or(0);
     hit_limit_ = prepare->spare.size > prepare->room;

@@ -3,7 +3,7 @@ groups:
   - name: haricot-backlog
     rules:
       - alert: HaricotDiskLimitIsNear
-        expr: haricot_binlog_live_bytes / haricot_binlog_limit_bytes > 0.66
+        expr: haricot_binlog_bytes / haricot_binlog_limit_bytes > 0.8
         for: 5m
         annotations:
           summary: "{{ $labels.instance }} has used most of --max-disk"

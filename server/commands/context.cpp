@@ -37,24 +37,64 @@ void Context::connection_closed(const Caller& caller) {
 storage::Admission Context::admit_beside_bodies(std::size_t size) const {
   const storage::BodyCache& bodies = queue_.bodies();
   const std::uint64_t rest = memory_used() - bodies.footprint();
-  return rest + std::max<std::uint64_t>(size, bodies.allowance()) >= limits_.max_memory
-             ? storage::Admission::refused
-             : evict_for(size, 0);
+  const bool is_full = rest + size >= limits_.max_memory ||
+                       rest - buffered_bytes_ + bodies.kept_for_bodies() >= limits_.max_memory;
+  return is_full ? storage::Admission::refused : evict_for(size, 0);
 }
 
-// However full the memory is, workers must be able to drain the queue. So a read may always use the
-// allowance, and a larger body is read alone once clients have taken the replies that they had.
-bool Context::admit_read(std::size_t size) const {
-  const storage::BodyCache& bodies = queue_.bodies();
-  const std::uint64_t allowance = bodies.allowance();
-  const std::uint64_t reading = bodies.being_read() + size;
-  const bool is_owed = reading <= allowance || (reading == size && buffered_bytes_ <= allowance);
-  if (!is_owed && memory_used() - bodies.evictable() + size >= limits_.max_memory) {
-    return false;
+// However full the memory is, workers must be able to drain the queue. So small bodies may always
+// use the allowance, and a large one is read alone unless replies hold more than that already.
+bool Context::must_read(std::size_t size) const {
+  storage::BodyCache& bodies = queue_.bodies();
+  const bool is_alone = bodies.being_read() == 0;
+  if (size <= storage::BodyCache::largest_small_body) {
+    return is_alone || bodies.being_read() + size <= bodies.allowance();
   }
-  const storage::Admission admission = evict_for(size, allowance - std::min(allowance, reading));
-  return admission == storage::Admission::granted ||
-         (admission == storage::Admission::refused && is_owed);
+  return is_alone && bodies.held_by_others() <= bodies.allowance();
+}
+
+// A reply counts by what is unsent, but holds its whole body until the last byte has gone.
+bool Context::has_memory_to_read(std::size_t size) const {
+  storage::BodyCache& bodies = queue_.bodies();
+  const std::uint64_t held = std::max(buffered_bytes_, bodies.held_by_others());
+  return memory_used() - bodies.evictable() - buffered_bytes_ + held + size < limits_.max_memory;
+}
+
+// After this long, those who hold the memory are taken to have stopped reading.
+bool Context::has_waited_too_long_to_read() {
+  constexpr storage::Seconds patience{5};
+  const storage::TimePoint now = queue_.now();
+  if (std::exchange(last_refused_read_, now) < now - patience) {
+    first_refused_read_ = now;
+  }
+  return now - first_refused_read_ >= patience && queue_.bodies().being_read() == 0;
+}
+
+bool Context::admit_read(std::size_t size, bool is_demanded) {
+  const storage::BodyCache& bodies = queue_.bodies();
+  const bool is_large = size > storage::BodyCache::largest_small_body;
+  const std::uint64_t kept =
+      bodies.allowance() - std::min(bodies.allowance(), bodies.being_read() + size);
+  bool is_admitted = must_read(size) || has_memory_to_read(size);
+  if (is_admitted) {
+    const storage::Admission admission = evict_for(size, kept);
+    if (admission == storage::Admission::later) {
+      return false;
+    }
+    // Evicting a body frees nothing if a reply holds it, so the question is asked again.
+    is_admitted =
+        must_read(size) || (admission == storage::Admission::granted && has_memory_to_read(size));
+  }
+  if (!is_admitted && is_large && is_demanded && has_waited_too_long_to_read()) {
+    warn(Warning::memory,
+         "a body is read past --max-memory: clients are not reading their replies");
+    evict_for(size, kept);
+    is_admitted = true;
+  }
+  if (is_admitted && is_large) {
+    last_refused_read_ = storage::TimePoint::min();
+  }
+  return is_admitted;
 }
 
 storage::Admission Context::evict_for(std::size_t size, std::uint64_t kept) const {

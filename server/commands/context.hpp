@@ -153,7 +153,7 @@ class Context {
   }
 
   /// See `BodyCache::AdmitRead`.
-  bool admit_read(std::size_t size) const;
+  bool admit_read(std::size_t size, bool is_demanded);
 
   /// Whether naming this tube would make one too many.
   bool exceeds_max_tubes(std::string_view name) const {
@@ -172,6 +172,11 @@ class Context {
   static constexpr std::uint64_t connection_footprint = 800;
 
   storage::Admission admit_beside_bodies(std::size_t size) const;
+  /// Whether a read may go ahead although the memory is full.
+  bool must_read(std::size_t size) const;
+  bool has_memory_to_read(std::size_t size) const;
+  /// Notes that a large body cannot be read now, though a client waits for it.
+  bool has_waited_too_long_to_read();
   /// Evicts so that a block of this size fits, but keeps bodies of the size `kept`.
   storage::Admission evict_for(std::size_t size, std::uint64_t kept) const;
 
@@ -184,6 +189,9 @@ class Context {
   Backups* backups_ = nullptr;
   ServerCounts counts_;
   std::uint64_t buffered_bytes_ = 0;
+  /// A large body has been waiting for memory from the first of these times to the second.
+  storage::TimePoint first_refused_read_;
+  storage::TimePoint last_refused_read_ = storage::TimePoint::min();
   std::array<Throttle, static_cast<std::size_t>(Warning::descriptors) + 1> throttles_;
 };
 

@@ -23,7 +23,7 @@ struct Request {
   /// What keeps a reply from having this job's body now, if anything does.
   std::optional<Result> obstacle_to_body(storage::Job& of) const {
     if (of.body_is_on_disk()) {
-      queue.fetch_body(of, storage::Queue::Along::its_like);
+      queue.fetch_body(of, storage::Queue::Along::same_tube_and_state);
       return Pending::no_body_yet;
     }
     return of.body_is_lost() ? std::optional<Result>(Status::internal_error) : std::nullopt;

@@ -45,7 +45,8 @@ Result stored(const Request& request, storage::Verdict verdict, Status success) 
 
 Result kick(const Request& request) {
   const storage::Tube& tube = *request.client.used;
-  const JobState state = tube.buried.empty() ? JobState::delayed : JobState::buried;
+  const bool can_kick_buried = tube.census.in(JobState::buried) > tube.census.lost;
+  const JobState state = can_kick_buried ? JobState::buried : JobState::delayed;
   return begin_sweep(request, {Sweep::Action::kick, tube.name, {state}, request.command.count},
                      Mark::of(request.queue));
 }

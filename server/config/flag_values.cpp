@@ -71,7 +71,8 @@ std::uint64_t size_in_bytes(const std::string& flag, const std::string& text) {
 std::uint64_t mebibyte_or_more(const std::string& flag, const std::string& text) {
   const std::uint64_t size = size_in_bytes(flag, text);
   if (size < 1U << 20) {
-    refuse_value(flag, text, "1M or more. Give it a unit");
+    const bool has_unit = std::ranges::any_of(text, protocol::is_letter);
+    refuse_value(flag, text, has_unit ? "1M or more" : "1M or more. Give it a unit");
   }
   return size;
 }

@@ -168,8 +168,8 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
 }
 
 void check_max_disk(const Options& options) {
-  // The log keeps about half of a small limit to work in.
-  constexpr std::uint64_t least_in_jobs = 3;
+  // Of a small limit, the log keeps more than half to work in. A third is always left for a job.
+  constexpr std::uint64_t least_times_job_size = 3;
   if (!options.max_disk) {
     return;
   }
@@ -181,7 +181,7 @@ void check_max_disk(const Options& options) {
   if (!options.binlog) {
     throw BadUsage("--max-disk keeps bodies in the binlog, so it needs -b. Name a folder");
   }
-  if (const std::uint64_t least = least_in_jobs * options.limits.max_job_size;
+  if (const std::uint64_t least = least_times_job_size * options.limits.max_job_size;
       *options.max_disk < least) {
     throw BadUsage(fmt::format(
         "--max-disk is too small to hold a job of --max-job-size. Give at least {}M, or lower that",

@@ -114,7 +114,7 @@ BlockingTask* Engine::run_turn() {
 
 BlockingTask* Engine::next_read() {
   return queue_.bodies().is_on()
-             ? durability_.next_read([this](std::size_t size) { return context_.admit_read(size); })
+             ? durability_.next_read(std::bind_front(&Context::admit_read, &context_))
              : nullptr;
 }
 

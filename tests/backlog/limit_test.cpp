@@ -90,5 +90,46 @@ TEST_F(BacklogLimits, BodiesLargerThanTheMemoryAreReadOneAtATime) {
   EXPECT_EQ(second.block, body_of(2, 200'000));
 }
 
+class LargeBodies : public Backlog {
+ protected:
+  static constexpr std::size_t large = 600'000;
+
+  LargeBodies() {
+    setup.limits.max_memory = 1 << 20;
+    restart();
+    put(4, "", large);
+    evict_all();
+  }
+};
+
+TEST_F(LargeBodies, JobsLeaveRoomToReadTheLargest) {
+  put_until_refused(20);
+  EXPECT_LT(figure("current-memory") - figure("current-memory-evictable"),
+            (1 << 20) - large + 4096);
+  EXPECT_EQ(ask("peek 1"), "") << "the small bodies take more than a turn to evict";
+  server->pass(10ms);
+  EXPECT_EQ(server->admin.reply(), "FOUND 1 600000");
+}
+
+TEST_F(LargeBodies, OtherBuffersDoNotKeepOneFromBeingRead) {
+  server->engine.context().resize_buffer(0, 900'000);
+  EXPECT_EQ(ask("reserve"), "RESERVED 1 600000");
+}
+
+TEST_F(LargeBodies, AClientThatDoesNotReadHoldsTheNextOneUpButNotForEverAndNoSmallOne) {
+  put(1, "tube=small");
+  evict_all();
+  WireClient& stuck = server->connect();
+  WireClient& next = server->connect();
+  WholeServer::stop_reading(stuck);
+  EXPECT_EQ(stuck("reserve"), "");
+  EXPECT_EQ(next("reserve"), "");
+  EXPECT_EQ(ask("peek 5"), "FOUND 5 4000");
+  server->pass(4s);
+  EXPECT_EQ(next.reply(), "");
+  server->pass(1s);
+  EXPECT_EQ(next.reply(), "RESERVED 2 600000");
+}
+
 }  // namespace
 }  // namespace haricot::test

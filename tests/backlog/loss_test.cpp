@@ -139,6 +139,41 @@ TEST_F(LostBodies, AStartThatIsFirstToMeetADamagedBodyBuriesItsJob) {
   EXPECT_THAT(drain(), ElementsAre(1));
 }
 
+TEST_F(LostBodies, DamageToTheEndOfADeletedJobStopsNoStartOnceItsBeginningIsGone) {
+  put(12);
+  const binlog::Piece piece = piece_of(9);
+  ASSERT_EQ(piece_of(10).record.segment, piece.record.segment + 1);
+  flip(piece, piece.size);
+  for (int id = 1; id <= 9; ++id) {
+    ask(fmt::format("delete {}", id));
+  }
+  ASSERT_EQ(figure("binlog-oldest-index"), 2);
+  restart();
+  EXPECT_EQ(drain(), ids(10, 12));
+}
+
+TEST_F(LostBodies, AKickPassesThemToReachTheDelayedJobs) {
+  put(1);
+  put(1, "delay=100");
+  damage_body(1);
+  ASSERT_EQ(ask("peek 1"), "INTERNAL_ERROR");
+  restart();
+  EXPECT_EQ(ask("kick 10"), "KICKED 1");
+  ASSERT_EQ(ask("delete 1"), "DELETED");
+  EXPECT_EQ(server->queue.census().lost, 0);
+}
+
+TEST_F(LostBodies, AtTheLimitAMissingFileDoesNotEndTheServer) {
+  setup.max_disk = 1 << 20;
+  restart();
+  const std::uint64_t jobs = put_until_refused();
+  evict_all();
+  disk.remove("haricot.00000001");
+  EXPECT_EQ(drain(), ids(10, jobs));
+  server->pass(1s);
+  EXPECT_GT(put_until_refused(), jobs * 9 / 10);
+}
+
 TEST_F(LostBodies, AStartThatIsFirstToMeetDamageAheadOfABodyRefuses) {
   put(2);
   flip(piece_of(1), binlog::frame_header_size + 4);

@@ -82,6 +82,9 @@ class WholeServer {
   /// The client sends no more.
   static void end_input(WireClient& client) { dynamic_cast<Connection&>(client).end_input(); }
 
+  /// The client takes no more replies.
+  static void stop_reading(WireClient& client) { dynamic_cast<Connection&>(client).reads = false; }
+
   /// Reads of bodies then stay out until `finish_read`.
   bool holds_reads = false;
   std::list<server::BlockingTask*> reads;
@@ -97,6 +100,8 @@ class WholeServer {
 
     void end_input() { session_.end_input(); }
 
+    bool reads = true;
+
    private:
     void transmit(std::string bytes) override {
       session_.receive(bytes);
@@ -109,7 +114,7 @@ class WholeServer {
     }
 
     void resume() override {
-      for (std::array<std::string_view, 1> piece; session_.output(piece) > 0;) {
+      for (std::array<std::string_view, 1> piece; reads && session_.output(piece) > 0;) {
         input_ += piece[0];
         session_.sent(piece[0].size());
       }

@@ -89,6 +89,18 @@ def test_an_import_a_check_and_a_salvage_need_no_room_for_the_bodies(start, binl
     drain(start("-b", tmp_path / "saved", *SMALL_MEMORY, program=RELEASE).connect(), jobs)
 
 
+def test_large_bodies_are_imported_and_served_within_the_bound(start, binlog):
+    with OldServer(binlog, "-z", 30 * MIB, "-s", 64 * MIB) as old:
+        jobs = put_all(old, distinct_bodies(4, 30 * MIB))
+    daemon = start("-b", binlog, "--max-disk", "1G", "--max-memory", "40M", program=RELEASE)
+    workers = [daemon.connect() for _ in jobs]
+    for taken, worker in enumerate(workers, 1):
+        worker.send("reserve")
+        daemon.connect().wait_for("stats", "current-jobs-reserved", taken)
+    assert dict(worker.read_job() for worker in workers) == jobs
+    assert peak_resident(daemon) < 1.15 * 40 * MIB + 32 * MIB
+
+
 def test_an_import_that_would_pass_the_limit_names_it(binlog):
     with OldServer(binlog) as old:
         put_all(old, distinct_bodies(300, 4000))

@@ -114,7 +114,8 @@ void Handover::check_jobs() const {
 }
 
 // An index does not count a status again when a delay ends or a start frees the job, and a status
-// only shrinks then. So the new one may have the smaller figures.
+// nearly always shrinks then. So the new one may have the smaller figures. The exception is a
+// deadline that is left out because it happens to equal its default, until a touch moves it.
 void Handover::check_log() const {
   binlog::LogImage image = old_.binlog->log().image();
   if (image.progress.sync_required == 0 && new_->log->settings().always_sync()) {
@@ -122,16 +123,17 @@ void Handover::check_log() const {
   }
   require(server::codec::encode(new_->binlog->log().image()) == server::codec::encode(image),
           "the new log has another image");
+  constexpr std::uint64_t two_deadlines = 18;
   const binlog::LiveIndex& was = old_.log->index();
   const binlog::LiveIndex& is = new_->log->index();
   const std::uint64_t expected = was.live_bytes() - was.status_bytes() - draft_bytes(was);
   require(is.jobs() == was.jobs() && is.live_bytes() - is.status_bytes() == expected &&
-              is.status_bytes() <= was.status_bytes(),
+              is.status_bytes() <= was.status_bytes() + two_deadlines,
           fmt::format("the new index has {} live bytes with {} of statuses, not {} with {}",
                       is.live_bytes(), is.status_bytes(), expected + was.status_bytes(),
                       was.status_bytes()));
-  require(is.growth() <= was.growth() &&
-              was.growth() - is.growth() <= was.live_bytes() - is.live_bytes(),
+  require(is.growth() <= was.growth() + two_deadlines &&
+              was.growth() + is.live_bytes() <= is.growth() + was.live_bytes() + two_deadlines,
           fmt::format("the new index has a growth of {}, not {}", is.growth(), was.growth()));
   require(is.largest() <= was.largest(), "the new index has a larger record");
   require(new_->log->figures().file_bytes == old_.log->figures().file_bytes,

@@ -255,7 +255,7 @@ class Simulation {
     const storage::JobId id = job->id();
     disk_.flip(name, offset);
     queue.bodies().evict(*job);
-    queue.fetch_body(*job, storage::Queue::Along::its_like);
+    queue.fetch_body(*job, storage::Queue::Along::same_tube_and_state);
     come_to_rest();
     require(queue.find_job(id)->body_is_lost(), name_of(id) + " has kept a damaged body");
     ++coverage_.records_damaged;
