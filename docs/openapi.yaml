@@ -330,12 +330,16 @@ components:
         max_job_bytes: *count
         dropped_log_lines: *count_or_null
         binlog_bytes: *count_or_null
-        max_disk_bytes: {type: [integer, "null"], description: This and the next five are null without --max-disk}
+        max_disk_bytes: {type: [integer, "null"], format: int64, minimum: 0,
+          description: This and the next five are null without --max-disk}
         bytes_in_memory: *count_or_null
-        bytes_on_disk: {type: [integer, "null"], description: Of the bodies that are only in the binlog}
+        bytes_on_disk: {type: [integer, "null"], format: int64, minimum: 0,
+          description: Of the bodies that are only in the binlog}
         body_reads: *count_or_null
-        body_wait_ms: {type: [integer, "null"], description: "The time that clients have waited for bodies to be read, in all"}
-        lost_bodies: {type: [integer, "null"], description: Found damaged or unreadable since the server started}
+        body_wait_ms: {type: [integer, "null"], format: int64, minimum: 0,
+          description: "The time that clients have waited for bodies to be read, in all"}
+        lost_bodies: {type: [integer, "null"], format: int64, minimum: 0,
+          description: Found damaged or unreadable since the server started}
         totals: {$ref: "#/components/schemas/Totals"}
     Tube:
       type: object

@@ -277,6 +277,15 @@ TEST(TwoNodes, RepeatNoChange) {
   EXPECT_EQ(text_of(client.stats_job(id), "reserves"), "1");
 }
 
+TEST(FirstBodyDamaged, IsAnErrorUntilTheJobIsDeleted) {
+  Client client = connect();
+  const JobId id{1};
+  EXPECT_EQ(error_of([&] { client.peek(id); }), Error::Kind::body_lost);
+  EXPECT_EQ(error_of([&] { client.reserve_job(id); }), Error::Kind::body_lost);
+  EXPECT_EQ(text_of(client.stats_job(id), "body-lost"), "true");
+  EXPECT_TRUE(client.delete_job(id));
+}
+
 TEST(Beanstalkd, IsSentNoAddition) {
   Client client = connect();
   EXPECT_EQ(error_of([&] { client.mark(); }), Error::Kind::unsupported);

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness.command import address_of
+from harness.log_folder import flip, locate, segments
 from harness.php import EXAMPLES
 from harness.programs import COMMAND_RELEASE, LIBRARY_PROBE, ROOT
 from harness.stand_ins import StandIn, relay
@@ -15,13 +16,23 @@ from harness.waiting import PATIENCE
 PROBES = re.findall(r"^TEST\((\w+), (\w+)\)",
                     (ROOT / "tests/client/library_probe.cpp").read_text(), re.MULTILINE)
 SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"],
-           "TwoNodes": ["two_nodes"]}
+           "TwoNodes": ["two_nodes"], "FirstBodyDamaged": ["first_body_damaged"]}
 
 
 @pytest.fixture
 def two_nodes(daemon, cleanup):
     first = StandIn(lambda peer: relay(peer, daemon, cuts=lambda reply: b"fatal" in reply), cleanup)
     return f"{address_of(first)}+{address_of(daemon)}"
+
+
+@pytest.fixture
+def first_body_damaged(start, binlog):
+    daemon = start("-b", binlog, "--max-disk", "1G")
+    daemon.connect().put(b"a body that is about to be damaged")
+    daemon.stop()
+    flip(*locate(segments(binlog), b"to be damaged"))
+    daemon.start()
+    return daemon
 
 
 def run(*words, **keywords):

@@ -112,7 +112,7 @@ def test_the_configuration_shows_every_setting(prefix):
     assert keys == {flag[2:] for flag in long_flags(RELEASE)} - NOT_IN_CONFIG
 
 
-@pytest.mark.parametrize("left_out", [r"(?s)^## Cluster\n.*?(?=^##)", r"^binlog = .*"],
+@pytest.mark.parametrize("left_out", [r"(?s)^## Cluster\n.*?(?=^##)", r"^(binlog|max-disk) = .*"],
                          ids=["alone", "node"])
 def test_the_configuration_is_valid_with_its_examples_turned_on(prefix, binlog, left_out):
     folder = prefix / "etc/haricot"
