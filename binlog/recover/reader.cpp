@@ -19,7 +19,7 @@ Reader::Reader(Disk& disk, const Checkpoint& checkpoint, Progress progress)
   window_.pass_bad_pages();
 }
 
-std::optional<Reader::Entry> Reader::next() {
+[[gnu::flatten]] std::optional<Reader::Entry> Reader::next() {
   do {
     if (std::optional<Entry> entry = read_record()) {
       return entry;
@@ -78,7 +78,7 @@ std::optional<Reader::Entry> Reader::read_record() {
   return bad && seek(*bad) ? stop(fails_checksum) : std::nullopt;
 }
 
-bool Reader::pass_known_damage() {
+[[gnu::noinline]] bool Reader::pass_known_damage() {
   const Position flaw = flaw_.at;
   if (end_ >= checkpoint_.synced) {
     return false;
@@ -144,7 +144,7 @@ bool Reader::exists(std::uint32_t segment) const {
   return std::binary_search(segments_.begin(), segments_.end(), segment);
 }
 
-bool Reader::enter(std::uint32_t segment) {
+[[gnu::noinline]] bool Reader::enter(std::uint32_t segment) {
   at_ = {segment, 0};
   segment_size_ = 0;
   if (!exists(segment)) {
