@@ -1,5 +1,6 @@
 // Backups, restores and the pause of all tubes on a cluster whose lead changes.
 #include "tests/backup/whole_server.hpp"
+#include "tests/binlog/simulated_disk.hpp"
 #include "tests/cluster/scripted/started_cluster.hpp"
 
 namespace haricot::test {
@@ -40,6 +41,19 @@ TEST_F(ClusterBackups, JobsMoveToAClusterAndBack) {
   EXPECT_EQ(target.admin("peek 3001"), "FOUND 3001 700000");
   EXPECT_EQ(target.admin("peek-error 3002"), "FOUND 3002 2");
   EXPECT_EQ(target.admin.put("twin", "key=k"), "EXISTS 3002");
+}
+
+TEST_F(ClusterBackups, AJobWhoseBodyIsLostStaysSoThroughAFailover) {
+  SimulatedDisk disk;
+  WholeServer source({.disk = &disk, .max_disk = 1 << 20});
+  fill(source.admin, 1, 1000);
+  disk.flip("haricot.00000001", 500);
+  source.queue.bodies().evict_down_to(0);
+  ASSERT_EQ(client.restore(source.admin.backup()), "RESTORED 1");
+  cluster.leader().kill();
+  EXPECT_EQ(client("peek 1"), "INTERNAL_ERROR");
+  EXPECT_EQ(client("kick 1"), "KICKED 0");
+  EXPECT_EQ(client("delete 1"), "DELETED");
 }
 
 TEST_F(ClusterBackups, APieceWaitsForACommitAndTheNextLeaderDoesNotKnowTheBackup) {
