@@ -39,18 +39,17 @@ std::uint64_t BodyCache::kept_for_bodies() const {
   return std::max(allowance(), std::min(largest, limit_.value_or(0) / 4 * 3));
 }
 
-std::uint64_t BodyCache::held_by_others() {
-  std::erase_if(let_go_, [](const auto& block) { return block.first.expired(); });
+std::uint64_t BodyCache::held_by_others() const {
   std::uint64_t bytes = 0;
-  for (const auto& block : let_go_) {
-    bytes += block.second;
+  for (const auto& [block, size] : let_go_) {
+    bytes += block.expired() ? 0 : size;
   }
   return bytes;
 }
 
 void BodyCache::note_let_go(const SharedBody& block) noexcept {
+  std::erase_if(let_go_, [](const auto& earlier) { return earlier.first.expired(); });
   try {
-    held_by_others();
     let_go_.emplace_back(block.bytes, block.size);
   } catch (const std::bad_alloc&) {
     // The allocator still counts it.
@@ -155,16 +154,16 @@ void BodyCache::drop(CachedBody& entry) {
 // Making room
 
 // Visitors are spared while they are few, or puts would evict a run before its reader got to it.
-CachedBody* BodyCache::next_victim() {
+CachedBody& BodyCache::next_victim() {
   if (!visitors_.empty() && (shelves_.empty() || visiting_ > allowance() / 2)) {
-    return &visitors_.front();
+    return visitors_.front();
   }
-  return shelves_.empty() ? nullptr : &shelves_.top().bodies.back();
+  return shelves_.top().bodies.back();
 }
 
 bool BodyCache::evict_down_to(std::uint64_t footprint) {
   for (int count = 0; count < evictions_at_once && present_ > footprint; ++count) {
-    drop(*next_victim());
+    drop(next_victim());
   }
   return present_ <= footprint;
 }

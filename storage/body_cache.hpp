@@ -47,7 +47,7 @@ class BodyCache {
   std::uint64_t kept_for_bodies() const;
   /// The size of the large bodies that it has let go of, and that others still hold: replies that
   /// have not been taken, above all.
-  std::uint64_t held_by_others();
+  std::uint64_t held_by_others() const;
   /// About how much memory the bodies take that are present, and those that are being read.
   std::uint64_t evictable() const { return present_; }
   std::uint64_t being_read() const { return being_read_; }
@@ -135,8 +135,8 @@ class BodyCache {
   void drop(CachedBody& entry);
   void note_let_go(const SharedBody& block) noexcept;
   void count_absent(const Job& job, bool is_absent);
-  /// Null if nothing is present.
-  CachedBody* next_victim();
+  /// Some body must be present.
+  CachedBody& next_victim();
 
   std::optional<std::uint64_t> limit_;
   Heap<Shelf, ByFootprint> shelves_;

@@ -8,6 +8,13 @@ namespace {
 /// The most jobs that are looked at for one run.
 constexpr int longest_search_for_a_run = 2048;
 
+/// The client whose worker has yet to hear that it has this job, or null.
+Client* awaiter_of(const Job& job) {
+  Client* client = job.holder();
+  return client != nullptr && client->awaited == &job && client->worker != nullptr ? client
+                                                                                   : nullptr;
+}
+
 }  // namespace
 
 void Queue::fetch_body(Job& job, Along along) {
@@ -35,8 +42,7 @@ void Queue::fetch_bodies(std::span<Job* const> jobs) {
 
 void Queue::take_body(Job& job) {
   bodies().finish_read(job, now_);
-  Client* client = job.holder();
-  if (client != nullptr && client->awaited == &job && client->worker != nullptr) {
+  if (Client* client = awaiter_of(job)) {
     client->awaited = nullptr;
     Jobs::set_reserved_at(job, now_);
     touch(job);
@@ -56,9 +62,7 @@ JobImage Queue::image_after_loss(const Job& job, std::string_view error) const {
 void Queue::lose_body(Job& job, std::string_view error) {
   std::string text(error);
   state_.jobs.prepare_for_error(job);
-  Client* const client = job.holder();
-  const bool was_awaited =
-      client != nullptr && client->awaited == &job && client->worker != nullptr;
+  Client* const client = awaiter_of(job);
 
   const JobImage image = image_after_loss(job, error);
   record(JobAdded{image}, &job);
@@ -67,7 +71,7 @@ void Queue::lose_body(Job& job, std::string_view error) {
   state_.move(job, image.status, nullptr);
   ++totals_.lost_bodies;
 
-  if (was_awaited) {
+  if (client != nullptr) {
     state_.dispatcher.offer_tubes_of(*client);
     state_.clients.wait(*client, client->wait_until);
   }

@@ -58,6 +58,18 @@ void PieceReader::read(std::span<PieceRead> reads) {
   }
 }
 
+std::optional<PieceRead> PieceReader::read_body(std::span<const Piece> pieces,
+                                                std::span<char> body) {
+  std::vector<PieceRead> reads;
+  for (const Piece& piece : pieces) {
+    reads.push_back({piece, body.data()});
+  }
+  read(reads);
+  const auto flawed =
+      std::ranges::find_if(reads, [](const PieceRead& each) { return !each.flaw.empty(); });
+  return flawed != reads.end() ? std::optional(*flawed) : std::nullopt;
+}
+
 std::string_view PieceReader::try_piece(const PieceRead& read, std::uint64_t ahead) {
   try {
     return read_piece(read, ahead);

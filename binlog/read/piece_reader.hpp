@@ -40,6 +40,8 @@ class PieceReader {
   /// It goes through them in the order of the files. Throws `std::system_error` for a failure that
   /// says nothing about a record, such as a lack of descriptors.
   void read(std::span<PieceRead> reads);
+  /// The same for the pieces of one body. Gives the first that is flawed, if any is.
+  std::optional<PieceRead> read_body(std::span<const Piece> pieces, std::span<char> body);
   /// A file that compaction has removed keeps its space until this is called.
   void close() { file_.reset(); }
 

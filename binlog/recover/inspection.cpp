@@ -28,17 +28,10 @@ BodySource bodies_in(Disk& disk, Salt salt, LiveIndex live) {
   return [&disk, live = std::make_shared<LiveIndex>(std::move(live)),
           reader = std::make_shared<PieceReader>(disk, salt)](const storage::Job& job) {
     auto block = storage::SharedBody::allocate(job.body_size());
-    std::vector<PieceRead> reads;
-    for (const Piece& piece : live->pieces_of(job)) {
-      reads.push_back({piece, block.bytes.get()});
-    }
-    reader->read(reads);
-    for (const PieceRead& read : reads) {
-      if (!read.flaw.empty()) {
-        throw Refusal(fmt::format("{}, offset {}: a body could be read once, but now {}. Try again",
-                                  disk.path(segment_name(read.piece.record.segment)),
-                                  read.piece.record.offset, read.flaw));
-      }
+    if (const auto bad = reader->read_body(live->pieces_of(job), {block.bytes.get(), block.size})) {
+      throw Refusal(fmt::format("{}, offset {}: a body could be read once, but now {}. Try again",
+                                disk.path(segment_name(bad->piece.record.segment)),
+                                bad->piece.record.offset, bad->flaw));
     }
     return block;
   };

@@ -149,8 +149,9 @@ const storage::SharedBody* Replay::block_of(const StoredBodies::Body& body) cons
   if (body == nullptr || (body->job != storage::JobId{} && body->job != image.id)) {
     return false;
   }
+  const storage::SharedBody* present = block_of(*body);
   // A copy, since the job that has it may be about to be replaced.
-  const storage::SharedBody block = block_of(*body) ? *block_of(*body) : storage::SharedBody();
+  const storage::SharedBody block = present != nullptr ? *present : storage::SharedBody();
   storage::Change change =
       storage::JobAdded{block.bytes ? image.with_body(block) : image.with_body_on_disk(named.size)};
   apply(change, {segment, named.number});

@@ -45,7 +45,7 @@ storage::Admission Context::admit_beside_bodies(std::size_t size) const {
 // However full the memory is, workers must be able to drain the queue. So small bodies may always
 // use the allowance, and a large one is read alone unless replies hold more than that already.
 bool Context::must_read(std::size_t size) const {
-  storage::BodyCache& bodies = queue_.bodies();
+  const storage::BodyCache& bodies = queue_.bodies();
   const bool is_alone = bodies.being_read() == 0;
   if (size <= storage::BodyCache::largest_small_body) {
     return is_alone || bodies.being_read() + size <= bodies.allowance();
@@ -55,7 +55,7 @@ bool Context::must_read(std::size_t size) const {
 
 // A reply counts by what is unsent, but holds its whole body until the last byte has gone.
 bool Context::has_memory_to_read(std::size_t size) const {
-  storage::BodyCache& bodies = queue_.bodies();
+  const storage::BodyCache& bodies = queue_.bodies();
   const std::uint64_t held = std::max(buffered_bytes_, bodies.held_by_others());
   return memory_used() - bodies.evictable() - buffered_bytes_ + held + size < limits_.max_memory;
 }

@@ -32,13 +32,7 @@ StoredBody bodies_in(binlog::Log& log) {
   return [&log, reader = std::make_shared<binlog::PieceReader>(log.make_reader())](
              const storage::Job& job) {
     std::string body(job.body_size(), '?');
-    std::vector<binlog::PieceRead> reads;
-    for (const binlog::Piece& piece : log.index().pieces_of(job)) {
-      reads.push_back({piece, body.data()});
-    }
-    reader->read(reads);
-    const auto is_sound = [](const binlog::PieceRead& read) { return read.flaw.empty(); };
-    return std::ranges::all_of(reads, is_sound) ? body : "(unreadable)";
+    return reader->read_body(log.index().pieces_of(job), body) ? "(unreadable)" : body;
   };
 }
 

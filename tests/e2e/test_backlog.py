@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness.bulk import assert_holds, distinct_bodies, expect_all, pipeline, put_all, put_command
-from harness.daemon import refused_start, run_to_exit
+from harness.daemon import LOG_REFUSED, refused_start, run_to_exit
 from harness.handover import hand_over, try_handover
 from harness.log_folder import disk_use, flip, locate, segments
 from harness.old_server import OldServer
@@ -19,7 +19,6 @@ from harness.waiting import PATIENCE, wait_until
 from harness.web import HTTP, Web, read_response
 
 SMALL_MEMORY = ("--max-disk", "1G", "--max-memory", "1M")
-LOG_REFUSED = 3
 
 
 @pytest.fixture

@@ -7,12 +7,11 @@ import pytest
 
 from harness.bulk import (assert_holds, bodies_of, bury_all, delete_all, distinct_bodies,
                           list_jobs, put_all)
-from harness.daemon import run_to_exit
+from harness.daemon import LOG_REFUSED, run_to_exit
 from harness.log_folder import MARK, contents, flip, locate, overwrite, segments, set_version
 from harness.waiting import wait_until
 
 FAILURE = 1
-LOG_REFUSED = 3
 SEGMENT = 8192
 BODY_SIZE = 500
 

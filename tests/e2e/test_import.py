@@ -16,7 +16,7 @@ import pytest
 
 from harness.bulk import (assert_holds, bury_all, delete_all, distinct_bodies, job_count,
                           list_jobs, put_all)
-from harness.daemon import LOOPBACK, run_to_exit
+from harness.daemon import LOG_REFUSED, LOOPBACK, run_to_exit
 from harness.log_folder import contents, disk_use, locate, overwrite
 from harness.old_server import OldServer, beanstalkd_command
 from harness.programs import RELEASE
@@ -27,7 +27,6 @@ from harness.waiting import PATIENCE
 LARGE_LOG = int(os.environ.get("HARICOT_IMPORT_JOBS", 20_000))
 ARCHIVE = "beanstalkd-import"
 FAILURE = 1
-LOG_REFUSED = 3
 # From the start of a record to its body, in the tube "default".
 RECORD_HEAD = 4 + len("default") + 80
 

@@ -11,6 +11,8 @@ from harness.waiting import PATIENCE, wait_until
 
 # The last flag wins, so a test's own -l or -p replaces these.
 LOOPBACK = ("-l", "127.0.0.1", "-p", "0")
+# The exit code.
+LOG_REFUSED = 3
 
 _LISTENING = re.compile(r"listening on (?:unix:([^\s,;]+)|(?:tls:)?([\d.]+|\[\S+\]):(\d+)).*\n")
 _SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
