@@ -33,8 +33,8 @@ protocol::Options parse(std::string_view text, protocol::OptionSet allowed) {
   return std::move(parsed.options);
 }
 
-std::string as_word(const protocol::Setting& /*setting*/, std::uint32_t number) {
-  return std::to_string(number);
+std::string as_word(const protocol::Setting& /*setting*/, const auto& value) {
+  return protocol::format_value(value);
 }
 
 /// `steps:10, 30` is accepted. No blank comes out, so no value can add a second option.
@@ -75,8 +75,8 @@ std::string checked_settings(std::string_view options, protocol::OptionSet allow
   return checked;
 }
 
-std::uint32_t in_public_form(std::uint32_t count) {
-  return count;
+auto in_public_form(auto value) {
+  return value;
 }
 std::string in_public_form(const protocol::Backoff& backoff) {
   return protocol::format_backoff(backoff);

@@ -15,6 +15,10 @@ constexpr Access reserves = Access::reserve;
 constexpr Access changes = Access::change;
 constexpr Access adds = Access::add;
 
+constexpr OptionSet selects = option::of_selection;
+constexpr std::string_view any_jobs = "ready delayed reserved buried all live finished failures";
+constexpr std::string_view unheld_jobs = "ready delayed buried all";
+
 // clang-format off
 constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::put, "put", adds, {pri, delay, ttr, bytes}, "<pri> <delay> <ttr> <bytes>",
@@ -64,13 +68,12 @@ constexpr std::array<CommandRow, verb_count> table = {{
     {Verb::list_jobs, "list-jobs", reads, {tube, choice},
      "<tube> ready|delayed|reserved|buried [after=CURSOR] [limit=N]",
      "Show a page of a tube's jobs", option::after | option::limit, "ready delayed reserved buried"},
-    {Verb::kick_tube, "kick-tube", changes, {tube, choice},
-     "<tube> buried|delayed [limit=N] [mark=M]",
-     "Make a tube's buried or delayed jobs ready", option::limit | option::mark, "buried delayed"},
-    {Verb::flush_tube, "flush-tube", removes, {tube, choice},
-     "<tube> ready|delayed|buried|all [older-than=S] [mark=M]",
-     "Delete a tube's jobs, but no reserved ones", option::older_than | option::mark,
-     "ready delayed buried all"},
+    {Verb::kick_tube, "kick-tube", changes, {tubes, choice},
+     "<tube>|* buried|delayed{filter} [limit=N] [mark=M]",
+     "Make a tube's buried or delayed jobs ready", selects & ~option::older_than, "buried delayed"},
+    {Verb::flush_tube, "flush-tube", removes, {tubes, choice},
+     "<tube>|* ready|delayed|buried|all{filter} [older-than=S] [limit=N] [mark=M]",
+     "Delete a tube's jobs, but no reserved ones", selects, unheld_jobs},
     {Verb::drain, "drain", local, {choice}, "on|off", "Refuse new jobs, or take them again", 0,
      "on off"},
     {Verb::help, "help", local, {topic}, "[<command>]", "List the commands, or explain one"},
@@ -93,6 +96,45 @@ constexpr std::array<CommandRow, verb_count> table = {{
      "Finish a restore, and serve its jobs"},
     {Verb::restore_abandon, "restore-abandon", removes, {}, "",
      "Discard an unfinished restore, and take puts again"},
+    {Verb::find_jobs, "find-jobs", reads, {tubes, choice},
+     "<tube>|* ready|delayed|reserved|buried|all|live|finished|failures{filter} [older-than=S] "
+     "[mark=M] [after=CURSOR] [limit=N]",
+     "Show a page of the jobs that match. In a TEXT, write %20 for a space and %25 for %",
+     selects | option::cursor, any_jobs},
+    {Verb::count_jobs, "count-jobs", reads, {tubes, choice},
+     "<tube>|* ready|delayed|reserved|buried|all|live|finished|failures{filter} [older-than=S] "
+     "[mark=M] [group-by=error|label|cause|tube|outcome|POINTER] [limit=N]",
+     "Count the jobs that match, in all or by group", selects | option::group_by, any_jobs},
+    {Verb::show_job, "show-job", reads, {id}, "<id>",
+     "Show a live or finished job's label, error and last attempts"},
+    {Verb::peek_finished, "peek-finished", reads, {id}, "<id>", "Show a finished job's body"},
+    {Verb::report, "report", changes, {id, bytes}, "<id> <bytes> [tube=T] [retried=true]",
+     "Tell why a job's attempt has failed, and change no state. The text goes on the next line",
+     option::tube | option::retried},
+    {Verb::edit_job, "edit-job", adds, {id, bytes}, "<id> <bytes>",
+     "Replace the body of a job that is not reserved. The new one goes on the next line"},
+    {Verb::move_job, "move-job", changes, {id, tube}, "<id> <tube>",
+     "Move a job that is not reserved to another tube"},
+    {Verb::set_job, "set-job", changes, {id}, "<id> pri=N",
+     "Change the priority of a job that is not reserved", option::pri, {}, option::pri},
+    {Verb::rerun_job, "rerun-job", adds, {id}, "<id>", "Put a finished job again, under a new id"},
+    {Verb::move_jobs, "move-jobs", changes, {tubes, choice},
+     "<tube>|* ready|delayed|buried|all to=T{filter} [older-than=S] [limit=N] [mark=M]",
+     "Move the jobs that match to another tube", selects | option::to, unheld_jobs, option::to},
+    {Verb::set_jobs, "set-jobs", changes, {tubes, choice},
+     "<tube>|* ready|delayed|buried|all pri=N{filter} [older-than=S] [limit=N] [mark=M]",
+     "Change the priority of the jobs that match", selects | option::pri, unheld_jobs, option::pri},
+    {Verb::rerun_jobs, "rerun-jobs", adds, {tubes},
+     "<tube>|*{filter} [older-than=S] [limit=N] [mark=M]",
+     "Put finished jobs again, each only once. Without outcome=, those that failed", selects},
+    {Verb::force_release, "force-release", changes, {id}, "<id>",
+     "Take a job from its worker and make it ready"},
+    {Verb::force_delete, "force-delete", removes, {id}, "<id>",
+     "Remove a job, also if a worker holds it"},
+    {Verb::list_connections, "list-connections", local, {}, "[after=CURSOR] [limit=N]",
+     "Show a page of the connections, with their tubes and jobs", option::after | option::limit},
+    {Verb::close_connection, "close-connection", changes, {id}, "<id>",
+     "Close a connection, and make its jobs ready"},
 }};
 // clang-format on
 
@@ -116,8 +158,8 @@ constexpr auto first_of_size = [] {
 }();
 
 /// Indexed by `Choice`.
-constexpr std::array<std::string_view, 7> choice_names = {"ready", "delayed", "reserved", "buried",
-                                                          "all",   "on",      "off"};
+constexpr auto choice_names = std::to_array<std::string_view>(
+    {"ready", "delayed", "reserved", "buried", "all", "on", "off", "live", "finished", "failures"});
 
 /// `take_word` and `parse_number` in one pass, since most of a request line is numbers.
 template <class Number>
@@ -149,8 +191,9 @@ bool take_field(const CommandRow& row, Field field, std::string_view& text, Comm
     case offset:
       return take_number(text, command.offset);
     case tube:
+    case tubes:
       command.tube = take_word(text);
-      return is_tube_name(command.tube);
+      return is_tube_name(command.tube) || (field == tubes && command.tube == all_tubes);
     case choice:
       return parse_choice(take_word(text), row.choices, command.choice);
     case topic:
@@ -188,8 +231,11 @@ std::string usage_of(const CommandRow& row) {
     settings += fmt::format(" [{}={}]", setting.name, setting.placeholder);
   };
   (row.options & option::of_tube) != 0 ? for_each_setting(add) : for_each_rule_setting(add);
-  const std::string arguments =
-      fmt::format(fmt::runtime(row.arguments), fmt::arg("settings", settings));
+  constexpr std::string_view filter =
+      " [contains=TEXT] [error=TEXT] [where=POINTER=VALUE] [label=TEXT] [reason=TEXT] [cause=C] "
+      "[outcome=O] [rerun=true|false]";
+  const std::string arguments = fmt::format(
+      fmt::runtime(row.arguments), fmt::arg("settings", settings), fmt::arg("filter", filter));
   return fmt::format("{}{}{}", row.name, arguments.empty() ? "" : " ", arguments);
 }
 
@@ -220,7 +266,8 @@ bool parse_arguments(const CommandRow& row, std::string_view text, Command& comm
   }
   ParsedOptions parsed = parse_options(text, row.options);
   command.options = std::make_unique<Options>(std::move(parsed.options));
-  return parsed.bad_word.empty() && command.options->error_bytes <= command.bytes;
+  return parsed.bad_word.empty() && command.options->error_bytes <= command.bytes &&
+         (command.options->named & row.required) == row.required;
 }
 
 std::optional<std::uint64_t> announced_bytes(const CommandRow& row, std::string_view text) {

@@ -63,12 +63,33 @@ enum class Verb : std::uint8_t {
   restore_write,
   restore_end,
   restore_abandon,
+  find_jobs,
+  count_jobs,
+  show_job,
+  peek_finished,
+  report,
+  edit_job,
+  move_job,
+  set_job,
+  rerun_job,
+  move_jobs,
+  set_jobs,
+  rerun_jobs,
+  force_release,
+  force_delete,
+  list_connections,
+  close_connection,
 };
 
-inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::restore_abandon) + 1;
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::close_connection) + 1;
 
 constexpr bool is_classic(Verb verb) {
   return verb <= Verb::quit;
+}
+
+/// It may scan for long, and so ends when the client closes its sending side.
+constexpr bool is_search(Verb verb) {
+  return verb == Verb::find_jobs || verb == Verb::count_jobs;
 }
 
 /// The kinds of positional argument. Each fills the member of `Command` of the same name.
@@ -82,13 +103,26 @@ enum class Field : std::uint8_t {
   count,
   offset,
   tube,
+  /// A tube or `all_tubes`. It fills `tube`.
+  tubes,
   choice,
   /// Any word, or none.
   topic,
 };
 
 /// The fixed words that a command may take as an argument.
-enum class Choice : std::uint8_t { ready, delayed, reserved, buried, all, on, off };
+enum class Choice : std::uint8_t {
+  ready,
+  delayed,
+  reserved,
+  buried,
+  all,
+  on,
+  off,
+  live,
+  finished,
+  failures
+};
 
 /// What a command has to do with stored state.
 enum class Access : std::uint8_t {
@@ -112,12 +146,14 @@ struct CommandRow {
   std::string_view name;
   Access access;
   std::array<Field, 4> fields;
-  /// `{settings}` stands for the settings that its `options` allow.
+  /// `{settings}` stands for the settings that its `options` allow, and `{filter}` for a filter.
   std::string_view arguments;
   std::string_view summary;
   OptionSet options = 0;
   /// The words that its `choice` field takes, as a list with spaces.
   std::string_view choices = {};
+  /// Those of `options` that must be given.
+  OptionSet required = 0;
   /// Whether a block of bytes follows its line. It follows from `fields`.
   bool has_block = std::ranges::count(fields, Field::bytes) > 0;
 };

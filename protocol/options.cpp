@@ -33,6 +33,20 @@ std::optional<std::uint64_t> parse_cursor(std::string_view word) {
   return word.empty() ? 0 : parse_number<std::uint64_t>(word);
 }
 
+std::optional<std::string> parse_place(std::string_view word) {
+  return std::string(word);
+}
+
+std::optional<std::string> parse_grouping(std::string_view word) {
+  for (const char* key : {"error", "label", "cause", "tube", "outcome"}) {
+    if (is_word(word, key)) {
+      return key;
+    }
+  }
+  const std::optional<std::string> pointer = percent_decoded(word);
+  return pointer && is_json_pointer(*pointer) ? pointer : std::nullopt;
+}
+
 template <auto field, auto parse>
 bool store(Options& options, std::string_view value) {
   auto parsed = parse(value);
@@ -54,7 +68,7 @@ constexpr std::string_view a_count = "a whole number up to 4294967295";
 constexpr std::string_view a_time =
     "a time such as 90, 0.25, 500ms, 10s, 5m, 2h or 7d, up to 4294967295 seconds";
 
-constexpr std::array<OptionRow, 12> option_table = {{
+constexpr auto option_table = std::to_array<OptionRow>({
     {option::tube, "tube", store<&Options::tube, parse_tube>, "a tube's name"},
     {option::pri, "pri", store<&Options::pri, parse_count>, a_count},
     {option::delay, "delay", store<&Options::delay, parse_seconds>, a_time},
@@ -67,7 +81,12 @@ constexpr std::array<OptionRow, 12> option_table = {{
     {option::limit, "limit", store<&Options::limit, parse_number<std::uint64_t>>, "a whole number"},
     {option::older_than, "older-than", store<&Options::older_than, parse_seconds>, a_time},
     {option::mark, "mark", store<&Options::mark, parse_mark>, "a mark from the server"},
-}};
+    {option::cursor, "after", store<&Options::cursor, parse_place>, {}},
+    {option::group_by, "group-by", store<&Options::group_by, parse_grouping>,
+     "error, label, cause, tube, outcome, or a JSON Pointer such as /customer/id"},
+    {option::to, "to", store<&Options::to, parse_tube>, "a tube's name"},
+    {option::retried, "retried", store<&Options::retried, parse_switch>, "true or false"},
+});
 
 // Each of these returns what was expected instead, or the empty text if the word is good.
 
@@ -108,9 +127,14 @@ std::string apply(std::string_view word, OptionSet allowed, Options& options) {
   if (auto expected = apply_setting(key, word, allowed, options.settings)) {
     return std::move(*expected);
   }
-  const auto* row = std::find_if(option_table.begin(), option_table.end(),
-                                 [&](const OptionRow& each) { return is_word(key, each.key); });
-  if (row == option_table.end() || (row->bit & allowed) == 0) {
+  if ((allowed & option::filter) != 0 && is_filter_name(key)) {
+    const std::optional<std::string> text = percent_decoded(word);
+    return std::string(text ? set_filter(key, *text, options.filter) : "%25 for each %");
+  }
+  const auto* row = std::ranges::find_if(option_table, [&](const OptionRow& each) {
+    return (each.bit & allowed) != 0 && is_word(key, each.key);
+  });
+  if (row == option_table.end()) {
     return allowed == option::of_tube ? list_setting_names() : "a known option";
   }
   if ((options.named & row->bit) != 0) {

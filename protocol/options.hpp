@@ -1,6 +1,7 @@
 // The `key=value` options that Haricot's own commands take.
 #pragma once
 
+#include "protocol/filter.hpp"
 #include "protocol/tube_settings.hpp"
 
 namespace haricot::protocol {
@@ -34,6 +35,15 @@ inline constexpr OptionSet after = 1U << 10;
 inline constexpr OptionSet limit = 1U << 11;
 inline constexpr OptionSet older_than = 1U << 12;
 inline constexpr OptionSet mark = 1U << 13;
+/// All the conditions of a `Filter`.
+inline constexpr OptionSet filter = 1U << 14;
+/// `after`, as a word.
+inline constexpr OptionSet cursor = 1U << 15;
+inline constexpr OptionSet group_by = 1U << 16;
+inline constexpr OptionSet to = 1U << 17;
+inline constexpr OptionSet retried = 1U << 18;
+/// What chooses among the jobs of a search or a bulk change.
+inline constexpr OptionSet of_selection = filter | older_than | mark | limit;
 
 inline constexpr OptionSet of_job =
     of_rule | tube | pri | delay | ttr | state | attempts | error_bytes | key;
@@ -58,6 +68,12 @@ struct Options {
   std::optional<std::uint64_t> limit;
   std::optional<Millis> older_than;
   std::optional<std::string_view> mark;
+  Filter filter;
+  std::string cursor;
+  /// `error`, `label`, `cause`, `tube`, `outcome` or a JSON Pointer.
+  std::string group_by;
+  std::string to;
+  bool retried = false;
 };
 
 struct ParsedOptions {

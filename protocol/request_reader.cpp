@@ -90,7 +90,7 @@ Outcome RequestReader::refuse_long_line(std::string_view& input) {
 Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size,
                                   std::size_t max_job_size, Command& command) {
   std::size_t error_size = command.options ? command.options->error_bytes : 0;
-  if (command.verb == Verb::fail) {
+  if (command.verb == Verb::fail || command.verb == Verb::report) {
     error_size = command.bytes;
   }
   const std::size_t largest =

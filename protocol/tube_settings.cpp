@@ -56,6 +56,33 @@ std::string expected_value(const Setting& /*setting*/, const std::optional<Backo
          "with units, as in steps:10,1m";
 }
 
+void parse_value(const Setting& /*setting*/, std::string_view text,
+                 std::optional<std::chrono::seconds>& value) {
+  const std::optional<Millis> time = parse_seconds(text);
+  value = time ? std::optional(std::chrono::ceil<std::chrono::seconds>(*time)) : std::nullopt;
+}
+
+std::string format_value(std::chrono::seconds value) {
+  return std::to_string(value.count());
+}
+
+std::string expected_value(const Setting& /*setting*/,
+                           const std::optional<std::chrono::seconds>& /*value*/) {
+  return "a time such as 90, 10m, 2h or 7d, up to 4294967295 seconds";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text, std::optional<bool>& value) {
+  value = parse_switch(text);
+}
+
+std::string format_value(bool value) {
+  return value ? "true" : "false";
+}
+
+std::string expected_value(const Setting& /*setting*/, const std::optional<bool>& /*value*/) {
+  return "true or false";
+}
+
 std::string format_rule(const RetryRule& rule) {
   std::string text;
   for_each_rule_setting(

@@ -24,6 +24,8 @@ struct TubeSettings {
   RetryRule rule;
   std::optional<std::uint32_t> max_jobs;
   std::optional<std::uint32_t> max_reserved;
+  std::optional<std::chrono::seconds> history;
+  std::optional<bool> reset_on_kick;
 
   bool empty() const { return *this == TubeSettings(); }
   bool operator==(const TubeSettings&) const = default;
@@ -84,6 +86,14 @@ constexpr void for_each_setting(auto&& visit, auto&... settings) {
   visit(Setting{.name = "max-reserved", .tag = 4, .placeholder = "N", .label = "Most reserved",
                 .help = "Further workers wait", .if_unset = "No limit", .always_reported = true},
         settings.max_reserved...);
+  visit(Setting{.name = "history", .tag = 5, .placeholder = "S", .label = "History",
+                .help = "Keep finished jobs this long, such as 1h or 7d; 0 is off",
+                .if_unset = "The server's"},
+        settings.history...);
+  visit(Setting{.name = "reset-on-kick", .tag = 6, .placeholder = "true|false",
+                .label = "Reset on retry", .help = "A retry sets reserves to 0, as Laravel needs",
+                .if_unset = "No"},
+        settings.reset_on_kick...);
 }
 // clang-format on
 
@@ -110,10 +120,21 @@ void parse_value(const Setting& setting, std::string_view text, std::optional<Ba
 std::string format_value(const Backoff& value);
 std::string expected_value(const Setting& setting, const std::optional<Backoff>& value);
 
+/// A fraction of a second is rounded up.
+void parse_value(const Setting& setting, std::string_view text,
+                 std::optional<std::chrono::seconds>& value);
+std::string format_value(std::chrono::seconds value);
+std::string expected_value(const Setting& setting,
+                           const std::optional<std::chrono::seconds>& value);
+
+void parse_value(const Setting& setting, std::string_view text, std::optional<bool>& value);
+std::string format_value(bool value);
+std::string expected_value(const Setting& setting, const std::optional<bool>& value);
+
 /// As the options that would set it, such as `max-attempts=3 jitter=10`.
 std::string format_rule(const RetryRule& rule);
 
-/// All the names, for a sentence: `max-attempts, backoff, ... or max-reserved`.
+/// All the names, for a sentence: `max-attempts, backoff, ... or reset-on-kick`.
 std::string list_setting_names();
 
 /// The name that JSON and the dump have for it.

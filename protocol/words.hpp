@@ -102,6 +102,15 @@ std::optional<Number> parse_number(std::string_view word) {
   return number;
 }
 
+/// `true` or `false`, in any letter case.
+constexpr std::optional<bool> parse_switch(std::string_view word) {
+  return is_word(word, "true") || is_word(word, "false") ? std::optional(is_word(word, "true"))
+                                                         : std::nullopt;
+}
+
+/// Where a command takes a tube or all tubes, this stands for all.
+inline constexpr std::string_view all_tubes = "*";
+
 constexpr bool is_tube_name(std::string_view name) {
   constexpr std::string_view punctuation = "-+/;.$_()";
   return !name.empty() && name.size() <= max_tube_name && name.front() != '-' &&

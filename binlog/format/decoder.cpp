@@ -192,11 +192,21 @@ class RecordReader {
     return understood.value_or((key & essential) == 0);
   }
 
-  // A value that these two do not take is one that a later release allows.
+  // A value that these do not take is one that a later release allows.
 
   bool read_setting(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
     const std::uint64_t stored = in_.varint();
     value = static_cast<std::uint32_t>(stored);
+    return stored <= setting.most;
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/, std::optional<bool>& value) {
+    return read_known(value.emplace(), true);
+  }
+
+  bool read_setting(const protocol::Setting& setting, std::optional<storage::Seconds>& value) {
+    const std::uint64_t stored = in_.varint();
+    value = storage::Seconds(static_cast<std::uint32_t>(stored));
     return stored <= setting.most;
   }
 

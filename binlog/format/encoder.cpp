@@ -203,6 +203,10 @@ class RecordWriter {
   void tube_name(std::string_view name) { text(field::tube, is_default(name) ? "" : name); }
 
   void setting_value(std::uint32_t count) { out_.varint(count); }
+  void setting_value(bool is_on) { out_.varint(is_on ? 1 : 0); }
+  void setting_value(storage::Seconds time) {
+    out_.varint(static_cast<std::uint64_t>(time.count()));
+  }
 
   void setting_value(const storage::Backoff& backoff) {
     const auto write = [&](auto& out) {

@@ -64,7 +64,8 @@ inline constexpr auto damage_to = key_of(34, Wire::varint);
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;
 
-constexpr std::uint64_t of(const protocol::Setting& setting, const std::optional<std::uint32_t>&) {
+/// A number, a time in seconds, or a switch as 0 or 1.
+constexpr std::uint64_t of(const protocol::Setting& setting, const auto& /*value*/) {
   return key_of(first_setting + setting.tag, Wire::varint);
 }
 /// Its bytes are varints: the kind, and then the waits.

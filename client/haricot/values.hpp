@@ -39,11 +39,23 @@ struct TubeSettings {
   RetryRule rule{};
   std::optional<std::uint32_t> max_jobs{};
   std::optional<std::uint32_t> max_reserved{};
+  /// How long its finished jobs are kept. 0 is not at all.
+  std::optional<std::chrono::seconds> history{};
+  /// Whether a kick sets a job's `reserves` to 0.
+  std::optional<bool> reset_on_kick{};
 
   bool operator==(const TubeSettings&) const = default;
 };
 
-enum class Setting { max_attempts, backoff, jitter, max_jobs, max_reserved };
+enum class Setting {
+  max_attempts,
+  backoff,
+  jitter,
+  max_jobs,
+  max_reserved,
+  history,
+  reset_on_kick
+};
 
 struct NewJob {
   /// Empty for the used tube.

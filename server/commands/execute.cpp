@@ -82,6 +82,7 @@ Result dispatch(const handlers::Request& request) {
     case Verb::restore_write:
     case Verb::restore_end:
     case Verb::restore_abandon: return back_up_or_restore(request);
+    default: break;
   }
   // clang-format on
   return Status::unknown_command;

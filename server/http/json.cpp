@@ -6,7 +6,7 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <boost/locale/utf.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "protocol/words.hpp"
 #include "server/report/figures.hpp"
@@ -61,6 +61,7 @@ value value_of(const figure::Value& figure) {
                         [](storage::Duration time) { return value(millis(time)); },
                         [](figure::Date time) { return date(time); },
                         [](const figure::Text& text) { return text_or_null(text.text); },
+                        [](figure::Switch it) { return value(it.is_on); },
                         [](const auto& /*nothing to show*/) { return value(); },
                     },
                     figure);
@@ -94,7 +95,9 @@ boost::json::array describe_each(std::span<const Figure<Subject>> table,
 /// A visitor for the table of settings.
 auto add_settings_to(object& fields) {
   return [&fields](const protocol::Setting& setting, const auto& member) {
-    fields[json_name(setting)] = member ? value_of(figure::of_setting(*member)) : value();
+    if (member || setting.always_reported) {
+      fields[json_name(setting)] = member ? value_of(figure::of_setting(*member)) : value();
+    }
   };
 }
 
@@ -272,15 +275,14 @@ std::optional<Problem> read_settings(std::string_view text, std::vector<Paramete
                    fmt::format(R"(the body must be a JSON object, such as {{"max_attempts":5}}{})",
                                failure ? ": " + failure.message() : "")};
   }
-  const object known = describe(storage::TubeSettings());
+  std::vector<std::string> known;
+  protocol::for_each_setting([&](const auto& setting) { known.push_back(json_name(setting)); });
   for (const auto& member : document.get_object()) {
     const std::string name = canonical_name(member.key());
     const value& given = member.value();
-    if (!known.contains(name)) {
-      std::string names;
-      protocol::for_each_setting([&](const auto& setting) { names += " " + json_name(setting); });
-      return Problem{fault::bad_request,
-                     fmt::format("unknown setting '{}'. A tube has:{}", name, names)};
+    if (std::ranges::count(known, name) == 0) {
+      return Problem{fault::bad_request, fmt::format("unknown setting '{}'. A tube has: {}", name,
+                                                     fmt::join(known, " "))};
     }
     settings.push_back({name, word_for(given)});
   }

@@ -52,6 +52,7 @@ class Exposition {
                    [&](storage::Duration time) { line(seconds(time)); },
                    [&](figure::Date date) { line(date.wall / std::nano::den); },
                    [](const figure::Text& /*no metric*/) {},
+                   [](figure::Switch /*no metric*/) {},
                    [&](const storage::Histogram* times) { histogram(metric.name, *times); },
                },
                value);

@@ -9,19 +9,29 @@ namespace {
 
 /// How the dashboard treats one type of setting.
 struct SettingInput {
-  bool is_number;
+  /// `number`, `text` or `switch`.
+  std::string_view kind;
   /// What an empty field of the form shows.
   std::string placeholder;
 };
 
 SettingInput input_for(const protocol::Setting& setting,
                        const std::optional<std::uint32_t>& /*value*/) {
-  return {true, std::string(setting.if_unset)};
+  return {"number", std::string(setting.if_unset)};
 }
 
 SettingInput input_for(const protocol::Setting& /*setting*/,
                        const std::optional<protocol::Backoff>& /*value*/) {
-  return {false, protocol::format_backoff({})};
+  return {"text", protocol::format_backoff({})};
+}
+
+SettingInput input_for(const protocol::Setting& setting,
+                       const std::optional<std::chrono::seconds>& /*value*/) {
+  return {"text", std::string(setting.if_unset)};
+}
+
+SettingInput input_for(const protocol::Setting& setting, const std::optional<bool>& /*value*/) {
+  return {"switch", std::string(setting.if_unset)};
 }
 
 std::string write_settings_script() {
@@ -33,9 +43,10 @@ std::string write_settings_script() {
         // `{:?}` quotes a text and escapes it with backslashes, as a JavaScript string needs.
         script += fmt::format(
             "  {{ key: {:?}, label: {:?}, help: {:?}, ifUnset: {:?}, unit: {:?},\n"
-            "    placeholder: {:?}, isNumber: {}, zeroIsUnset: {} }},\n",
+            "    placeholder: {:?}, kind: {:?}, isNumber: {}, zeroIsUnset: {} }},\n",
             protocol::json_name(setting), setting.label, setting.help, setting.if_unset,
-            setting.unit, input.placeholder, input.is_number, setting.zero_is_unset);
+            setting.unit, input.placeholder, input.kind, input.kind == "number",
+            setting.zero_is_unset);
       },
       types);
   return script + "];\n";

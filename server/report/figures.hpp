@@ -31,13 +31,24 @@ struct Text {
   Quoting quoting = Quoting::always;
 };
 
+/// `true` or `false`. The metrics have none.
+struct Switch {
+  bool is_on;
+};
+
 /// A duration is never shown below 0. It is in whole seconds in YAML unless its key ends in `-ms`,
 /// in milliseconds in JSON, and in seconds with a fraction in the metrics.
-using Value = std::variant<Unused, None, std::uint64_t, storage::Duration, Date, Text,
+using Value = std::variant<Unused, None, std::uint64_t, storage::Duration, Date, Text, Switch,
                            const storage::Histogram*>;
 
 inline Value of_setting(std::uint32_t count) {
   return std::uint64_t{count};
+}
+inline Value of_setting(storage::Seconds time) {
+  return static_cast<std::uint64_t>(time.count());
+}
+inline Value of_setting(bool is_on) {
+  return Switch{is_on};
 }
 Value of_setting(const auto& value) {
   return Text{protocol::format_value(value)};

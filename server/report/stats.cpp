@@ -34,6 +34,7 @@ void add_value(Yaml& yaml, std::string_view key, const figure::Value& value) {
                  add_time,
                  [&](figure::Date date) { add_time(storage::Duration(date.wall)); },
                  [&](const figure::Text& text) { add_text(yaml, key, text); },
+                 [&](figure::Switch it) { yaml.bare(key, protocol::format_value(it.is_on)); },
                  [](const storage::Histogram* /*for metrics only*/) {},
              },
              value);

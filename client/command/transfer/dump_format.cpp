@@ -33,6 +33,14 @@ void add(Record& record, std::string key, Millis time) {
   record.push_back({std::move(key), static_cast<std::uint64_t>(time.count())});
 }
 
+void add(Record& record, std::string key, std::chrono::seconds time) {
+  record.push_back({std::move(key), static_cast<std::uint64_t>(time.count())});
+}
+
+void add(Record& record, std::string key, bool is_on) {
+  record.push_back({std::move(key), is_on});
+}
+
 /// A visitor of the settings table that adds each setting that has a value.
 auto add_settings_to(Record& record) {
   return [&record](const protocol::Setting& setting, const auto& value) {
@@ -150,6 +158,15 @@ class Fields {
 
   void read(const protocol::Setting& setting, std::optional<std::string>& value) {
     value = text(protocol::json_name(setting));
+  }
+
+  void read(const protocol::Setting& setting, std::optional<std::chrono::seconds>& value) {
+    const auto seconds = count(protocol::json_name(setting));
+    value = seconds ? std::optional(std::chrono::seconds(*seconds)) : std::nullopt;
+  }
+
+  void read(const protocol::Setting& setting, std::optional<bool>& value) {
+    value = take<bool>(protocol::json_name(setting), "true or false");
   }
 
   template <class Value>
