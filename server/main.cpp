@@ -89,6 +89,7 @@ ExitCode check_config(const Options& options) {
 }
 
 Storage open_storage(storage::Queue& queue, const Options& options, Successor* successor) {
+  queue.history().set_limits({options.history, options.max_history, options.limits.max_memory});
   if (options.max_disk) {
     queue.bodies().turn_on(options.limits.max_memory);
   }
@@ -151,6 +152,9 @@ ExitCode serve(const Options& options, Successor* successor) {
   Allocator allocator(options.limits.max_memory);
   Engine engine(queue, *kept.durability, options.limits);
   BackupService backups(engine);
+  if (!listener.endpoints(Service::http).empty() && !options.cluster.enabled()) {
+    engine.trends().begin(queue.now());
+  }
   std::unique_ptr<cluster::NodeService> node;
   if (options.cluster.enabled()) {
     node = std::make_unique<cluster::NodeService>(io, engine, options.cluster, listener,

@@ -98,8 +98,44 @@ JobStatus after_kick(const Job& job, TimePoint now) {
   if (job.state() == JobState::buried) {
     status.counters.attempts = 0;
   }
+  if (job.tube().settings.reset_on_kick == true) {
+    status.counters.reserves = 0;
+  }
   ++status.counters.kicks;
   return status;
+}
+
+Report report_on(const Job& job) {
+  if (!job.has_extras()) [[likely]] {
+    return Report::none;
+  }
+  const std::optional<Attempt> last = attempt_log::last(job.attempts());
+  return last && last->ending == Ending::running && last->number == job.counters().reserves
+             ? last->report
+             : Report::none;
+}
+
+bool error_is_old(std::string_view error, Failure failure, std::string_view attempts) {
+  const std::optional<Attempt> last = error.empty() ? std::nullopt : attempt_log::last(attempts);
+  if (last && (!last->error.empty() || last->ending == Ending::done)) {
+    return last->error.empty();
+  }
+  return !error.empty() && failure != Failure::failed;
+}
+
+Ending ending_of(Failure failure) {
+  switch (failure) {
+    case Failure::released:
+      return Ending::released;
+    case Failure::timeout:
+      return Ending::timeout;
+    case Failure::disconnect:
+      return Ending::disconnect;
+    case Failure::buried:
+      return Ending::buried;
+    default:
+      return Ending::failed;
+  }
 }
 
 }  // namespace haricot::storage::attempts

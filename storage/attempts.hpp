@@ -2,6 +2,7 @@
 // which one can end. Nothing here changes a job. A buried status is left without its place in line.
 #pragma once
 
+#include "storage/attempt_log.hpp"
 #include "storage/change.hpp"
 #include "storage/job.hpp"
 
@@ -24,7 +25,15 @@ JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now);
 /// The job's body is lost. An attempt that is under way does not count.
 JobStatus after_loss(const Job& job, TimePoint now);
 
-/// A buried job starts its attempts afresh.
+/// A buried job starts its attempts afresh. The tube may have `reserves` do so too.
 JobStatus after_kick(const Job& job, TimePoint now);
+
+/// For a reserved job: what has been reported of the attempt that is under way.
+Report report_on(const Job& job);
+
+/// Whether the error text is from an earlier attempt than the last that failed.
+bool error_is_old(std::string_view error, Failure failure, std::string_view attempts);
+
+Ending ending_of(Failure failure);
 
 }  // namespace haricot::storage::attempts

@@ -61,12 +61,15 @@ std::uint64_t BodyCache::longest_run() const {
   return std::min(allowance() / 8, largest_run);
 }
 
-void BodyCache::add(Job& job, const JobImage& image, std::size_t tubes) {
-  Tube& tube = job.tube();
+void BodyCache::make_shelf(Tube& tube, std::size_t tubes) {
   if (!tube.shelf) {
     shelves_.reserve(tubes);
     tube.shelf = std::make_unique<Shelf>(tube);
   }
+}
+
+void BodyCache::add(Job& job, const JobImage& image, std::size_t tubes) {
+  make_shelf(job.tube(), tubes);
   if (image.size_on_disk == 0) {
     SharedBody block =
         image.shared_body != nullptr ? *image.shared_body : SharedBody::copy_of(image.body);
@@ -90,6 +93,13 @@ void BodyCache::remove(Job& job) {
   if (job.body_size() > largest_small_body) {
     large_.erase(large_.find(job.body_size()));
   }
+}
+
+void BodyCache::move(Job& job, Tube& tube) {
+  CachedBody* const present = job.body_is_on_disk() ? nullptr : job.paged().cached;
+  present != nullptr ? unshelve(*present) : count_absent(job, false);
+  job.set_tube(tube);
+  present != nullptr ? shelve(*present, is_near_front(job)) : count_absent(job, true);
 }
 
 bool BodyCache::is_near_front(const Job& job) const {

@@ -59,6 +59,18 @@ struct ErrorChanged {
   std::string_view error;
 };
 
+/// See attempt_log.hpp.
+struct AttemptsChanged {
+  JobId id{};
+  std::string_view attempts;
+};
+
+/// A job that is not reserved is in another tube.
+struct JobMoved {
+  JobId id{};
+  std::string_view tube;
+};
+
 struct JobRemoved {
   /// The values are stored.
   enum class Reason : std::uint8_t {
@@ -71,7 +83,21 @@ struct JobRemoved {
 
   JobId id{};
   Reason reason = Reason::done;
+  /// Set if the job goes into the history.
+  std::optional<Finish> finish{};
+  /// With that, a log of the attempt that the removal ends, if it ends one.
+  std::string_view attempt{};
 };
+
+/// A whole job of the history. It replaces any there with that id.
+///
+/// No change tells when one leaves the history. Each copy of a queue keeps to its own limits.
+struct JobArchived {
+  FinishedImage finished;
+};
+
+/// A restore has begun, whose jobs may have the ids of finished ones.
+struct HistoryCleared {};
 
 /// All that is stored of a tube.
 struct TubeChanged {
@@ -100,9 +126,10 @@ struct IdsIssued {
 };
 
 using Change = std::variant<JobAdded, JobReserved, JobTouched, DelayEnded, JobChanged, ErrorChanged,
-                            JobRemoved, TubeChanged, DrainChanged, IdsIssued, SuspensionChanged>;
+                            JobRemoved, TubeChanged, DrainChanged, IdsIssued, SuspensionChanged,
+                            AttemptsChanged, JobMoved, JobArchived, HistoryCleared>;
 
-/// The job that a change is about, or 0 if it is about none.
+/// The live job that a change is about, or 0 if it is about none.
 inline JobId subject_of(const Change& change) {
   return std::visit(
       [](const auto& each) {

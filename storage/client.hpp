@@ -11,6 +11,11 @@ namespace haricot::storage {
 
 enum class WaitEnd : std::uint8_t { timed_out, deadline_soon, out_of_memory };
 
+struct Roles {
+  bool is_producer = false;
+  bool is_worker = false;
+};
+
 /// Hears how a wait ended. It is called in the middle of a change, so it may not call the queue.
 class Worker {
  public:
@@ -23,6 +28,9 @@ class Worker {
 
   /// For people who ask who holds a job.
   virtual std::string address() const = 0;
+  virtual Roles roles() const { return {}; }
+  /// For an operator: ends the connection soon. False if it cannot be reached.
+  virtual bool hang_up() { return false; }
 
  protected:
   ~Worker() = default;
@@ -32,6 +40,9 @@ class Worker {
 class Client {
  public:
   bool waiting() const { return ticket != 0; }
+
+  void note_command(TimePoint now) { last_command_ = ticks_at(now); }
+  Duration idle_for(TimePoint now) const { return Ticks(ticks_at(now) - last_command_); }
 
   ClientId id{};
   /// Null once the connection is gone, while its jobs are still being taken back.
@@ -56,9 +67,21 @@ class Client {
 
   /// The end of its wait or of its first TTR.
   TimePoint due = never;
+
+  /// The worker's, from its first reservation on. A connection that is gone no longer knows it.
+  std::unique_ptr<const std::string> address;
+  ListHook hook;
   std::uint32_t timer_position = not_in_heap;
 
-  ListHook hook;
+ private:
+  /// Small enough to fill a gap. The count wraps after 13 years, which no difference minds.
+  using Ticks = std::chrono::duration<std::uint32_t, std::deci>;
+
+  static std::uint32_t ticks_at(TimePoint time) {
+    return std::chrono::duration_cast<Ticks>(time.time_since_epoch()).count();
+  }
+
+  std::uint32_t last_command_ = 0;
 };
 
 }  // namespace haricot::storage

@@ -50,6 +50,7 @@ class Clients {
   void put_off(Client& client, TimePoint until) { timers_.set(client, until); }
 
   All& all() { return all_; }
+  const All& all() const { return all_; }
   const Timers<Client>& timers() const { return timers_; }
   /// About how much memory their watches take.
   std::uint64_t footprint() const { return watches_ * allocated_size(sizeof(Watch)); }

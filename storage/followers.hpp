@@ -42,6 +42,10 @@ class Followers final : public Journal {
 
   bool has_room(Step step) const override { return journal_->has_room(step); }
   Admission admit(const Entry& entry) override { return journal_->admit(entry); }
+  bool can_spare_room(std::span<const Entry> batch) const override {
+    return journal_->can_spare_room(batch);
+  }
+  bool keeps_body_apart(const Job& job) const override { return journal_->keeps_body_apart(job); }
 
   void append(Batch batch) override {
     journal_->append(batch);

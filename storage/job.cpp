@@ -16,7 +16,8 @@ std::uint16_t fraction(Millis time) {
 }
 
 bool needs_extras(const JobImage& image) {
-  return !image.key.empty() || !image.error.empty() || image.rule != nullptr;
+  return !image.key.empty() || !image.error.empty() || image.rule != nullptr ||
+         !image.attempts.empty();
 }
 
 bool needs_details(const JobImage& image) {
@@ -59,7 +60,8 @@ Job::Owner Job::make(const JobImage& image, Tube& tube, bool paged) {
   }
   if (needs_extras(image)) {
     job->need_extras() = {&tube, std::string(image.key), std::string(image.error),
-                          image.rule != nullptr ? *image.rule : RetryRule()};
+                          image.rule != nullptr ? *image.rule : RetryRule(),
+                          std::string(image.attempts)};
   }
   return job;
 }
@@ -124,7 +126,8 @@ std::size_t Job::footprint() const {
     size += allocated_size(sizeof(Job) + (tail_size_ < shared ? tail_size_ : sizeof(Paged)));
   }
   if (const JobExtras* more = extras()) {
-    size += allocated_size(sizeof(JobExtras)) + allocated_size(more->error.size());
+    size += allocated_size(sizeof(JobExtras)) + allocated_size(more->error.size()) +
+            allocated_size(more->attempts.size());
     size += more->key.empty() ? 0 : key_entry + allocated_size(more->key.size());
     size += more->rule.backoff ? sizeof(Millis) * more->rule.backoff->waits.size() : 0;
   }
@@ -146,6 +149,14 @@ JobExtras& Job::need_extras() {
     details.has_extras = true;
   }
   return *details.extras;
+}
+
+void Job::set_tube(Tube& tube) {
+  if (!detailed_) {
+    tube_ = &tube;
+  } else {
+    (details_->has_extras ? details_->extras->tube : details_->tube) = &tube;
+  }
 }
 
 JobStatus Job::status() const {
@@ -188,6 +199,7 @@ JobImage Job::image() const {
           .key = key(),
           .error = error(),
           .body = is_on_disk ? std::string_view() : body(),
+          .attempts = attempts(),
           .rule = rule(),
           .shared_body = shared_body(),
           .size_on_disk = is_on_disk ? paged().size : 0,

@@ -43,6 +43,7 @@ struct JobExtras {
   std::string key;
   std::string error;
   RetryRule rule;
+  std::string attempts;
 };
 
 /// What a job has only while it is reserved.
@@ -153,6 +154,10 @@ class Job {
 
   std::string_view key() const { return extras() ? extras()->key : std::string_view(); }
   std::string_view error() const { return extras() ? extras()->error : std::string_view(); }
+  /// See attempt_log.hpp.
+  std::string_view attempts() const { return extras() ? extras()->attempts : std::string_view(); }
+  bool has_extras() const { return extras() != nullptr; }
+  bool has_details() const { return detailed_; }
   const RetryRule* rule() const {
     return extras() && !extras()->rule.empty() ? &extras()->rule : nullptr;
   }
@@ -196,6 +201,7 @@ class Job {
   JobDetails& need_details();
   JobExtras& need_extras();
 
+  void set_tube(Tube& tube);
   /// For a job that has details, and is in no heap.
   void set_status(const JobStatus& status);
 

@@ -90,6 +90,8 @@ struct JobImage {
   std::string_view key;
   std::string_view error;
   std::string_view body;
+  /// See attempt_log.hpp.
+  std::string_view attempts;
   /// Null unless the job has a rule of its own.
   const RetryRule* rule = nullptr;
   /// The block that is the body, if there is one. A job that is made from the image shares it.
@@ -98,6 +100,8 @@ struct JobImage {
   std::uint32_t size_on_disk = 0;
   /// The journal could not give the body back. The job is buried, and `body` is empty.
   bool body_is_lost = false;
+  /// Only in a put: the finished job that this one runs again.
+  JobId rerun_of{};
 
   std::size_t body_size() const { return body.size() + size_on_disk; }
 
@@ -122,6 +126,26 @@ struct JobImage {
     whole.shared_body = &block;
     return whole;
   }
+};
+
+/// How a job came to leave the queue. The values are stored.
+enum class Outcome : std::uint8_t { done, deleted, flushed, failed, retried };
+
+/// What the history adds to a job.
+struct Finish {
+  Outcome outcome = Outcome::done;
+  /// No two jobs have the same.
+  TimePoint at;
+  /// How long its tube kept finished jobs then.
+  Seconds keep{0};
+};
+
+/// Of the status, only the priority, the failure, `reserves` and `attempts` count. A body that was
+/// not kept is lost, and then `size_on_disk` is what its size was.
+struct FinishedImage {
+  JobImage job;
+  Finish finish;
+  JobId rerun_as{};
 };
 
 }  // namespace haricot::storage

@@ -1,6 +1,9 @@
 #include "storage/job_index.hpp"
 
 #include <bit>
+#include <utility>
+
+#include "storage/finished_job.hpp"
 
 namespace haricot::storage {
 namespace {
@@ -22,23 +25,33 @@ int slot_of(JobId id, std::uint64_t present) {
 
 }  // namespace
 
-JobIndex::~JobIndex() {
+template <class Item>
+IdIndex<Item>::~IdIndex() {
   for (const auto& entry : pages_) {
-    for (Job* job : entry.second.jobs) {
-      Job::Deleter()(job);
+    for (Item* job : entry.second.jobs) {
+      typename Item::Deleter()(job);
     }
   }
 }
 
-JobIndex::Pages::iterator JobIndex::seek(std::uint64_t page_number) const {
-  if (recent_ == pages_.end() || recent_->first != page_number) {
-    const bool past_end = pages_.empty() || pages_.rbegin()->first < page_number;
-    recent_ = past_end ? pages_.end() : pages_.lower_bound(page_number);
+template <class Item>
+auto IdIndex<Item>::seek(std::uint64_t page_number) const -> typename Pages::iterator {
+  if (recent_ != pages_.end() && recent_->first == page_number) {
+    return recent_;
   }
+  // Jobs come at one end, and mostly go at the other.
+  if (pages_.empty() || page_number <= pages_.begin()->first) {
+    return recent_ = pages_.begin();
+  }
+  if (const auto last = std::prev(pages_.end()); last->first <= page_number) {
+    return recent_ = last->first == page_number ? last : pages_.end();
+  }
+  recent_ = pages_.lower_bound(page_number);
   return recent_;
 }
 
-Job* JobIndex::find(JobId id) const {
+template <class Item>
+Item* IdIndex<Item>::find(JobId id) const {
   const auto found = seek(page_of(id));
   if (found == pages_.end() || found->first != page_of(id)) {
     return nullptr;
@@ -47,7 +60,8 @@ Job* JobIndex::find(JobId id) const {
   return (page.present & bit_of(id)) != 0 ? page.jobs.begin()[slot_of(id, page.present)] : nullptr;
 }
 
-Job* JobIndex::find_from(JobId id) const {
+template <class Item>
+Item* IdIndex<Item>::find_from(JobId id) const {
   for (auto found = seek(page_of(id)); found != pages_.end(); ++found) {
     const Page& page = found->second;
     const int slot = found->first == page_of(id) ? slot_of(id, page.present) : 0;
@@ -58,7 +72,8 @@ Job* JobIndex::find_from(JobId id) const {
   return nullptr;
 }
 
-Job& JobIndex::insert(Job::Owner job) {
+template <class Item>
+Item& IdIndex<Item>::insert(typename Item::Owner job) {
   const JobId id = job->id();
   auto found = seek(page_of(id));
   if (found == pages_.end() || found->first != page_of(id)) {
@@ -77,8 +92,17 @@ Job& JobIndex::insert(Job::Owner job) {
   return *job.release();
 }
 
-void JobIndex::erase(Job& job) {
-  const Job::Owner doomed(&job);
+template <class Item>
+Item& IdIndex<Item>::replace(typename Item::Owner job) {
+  Page& page = seek(page_of(job->id()))->second;
+  Item*& slot = page.jobs.begin()[slot_of(job->id(), page.present)];
+  typename Item::Deleter()(std::exchange(slot, job.release()));
+  return *slot;
+}
+
+template <class Item>
+void IdIndex<Item>::erase(Item& job) {
+  const typename Item::Owner doomed(&job);
   const auto found = seek(page_of(job.id()));
   Page& page = found->second;
   page.jobs.erase(page.jobs.begin() + slot_of(job.id(), page.present));
@@ -92,5 +116,8 @@ void JobIndex::erase(Job& job) {
     page.jobs.shrink_to_fit();
   }
 }
+
+template class IdIndex<Job>;
+template class IdIndex<FinishedJob>;
 
 }  // namespace haricot::storage

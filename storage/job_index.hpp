@@ -1,4 +1,4 @@
-// Owns all jobs, and finds them by id.
+// Owns jobs, live or finished, and finds them by id.
 #pragma once
 
 #include <cstdint>
@@ -11,37 +11,42 @@ namespace haricot::storage {
 
 /// Ids are issued in order, so neighbours share a page: a bitmap and a packed array. That costs
 /// about 9 bytes a job, never rehashes, and walks in id order.
-class JobIndex {
+template <class Item>
+class IdIndex {
  public:
-  JobIndex() = default;
-  JobIndex(const JobIndex&) = delete;
-  JobIndex& operator=(const JobIndex&) = delete;
-  ~JobIndex();
+  IdIndex() = default;
+  IdIndex(const IdIndex&) = delete;
+  IdIndex& operator=(const IdIndex&) = delete;
+  ~IdIndex();
 
-  Job* find(JobId id) const;
+  Item* find(JobId id) const;
 
   /// The job with the smallest id that is `id` or more.
-  Job* find_from(JobId id) const;
+  Item* find_from(JobId id) const;
 
   /// The id must be free.
-  Job& insert(Job::Owner job);
+  Item& insert(typename Item::Owner job);
 
+  /// Destroys the job that has this id. It allocates nothing.
+  Item& replace(typename Item::Owner job);
   /// Destroys the job.
-  void erase(Job& job);
+  void erase(Item& job);
 
  private:
   struct Page {
     std::uint64_t present = 0;
-    std::vector<Job*> jobs;
+    std::vector<Item*> jobs;
   };
   using Pages = std::map<std::uint64_t, Page>;
 
   /// The first page with this number or a higher one.
-  Pages::iterator seek(std::uint64_t page_number) const;
+  typename Pages::iterator seek(std::uint64_t page_number) const;
 
   /// Only the last page may be empty: a queue that keeps up would else make one for every job.
   mutable Pages pages_;
-  mutable Pages::iterator recent_ = pages_.end();
+  mutable typename Pages::iterator recent_ = pages_.end();
 };
+
+using JobIndex = IdIndex<Job>;
 
 }  // namespace haricot::storage

@@ -2,6 +2,19 @@
 
 namespace haricot::storage {
 
+namespace {
+
+/// An entry for a tube's keys, which can be merged into those without allocating.
+std::map<std::string_view, Job*> key_entry_of(Job& job) {
+  std::map<std::string_view, Job*> entry;
+  if (!job.key().empty()) {
+    entry.emplace(job.key(), &job);
+  }
+  return entry;
+}
+
+}  // namespace
+
 Job& Jobs::add(const JobImage& image, Tube& tube) {
   tube.ready.reserve(tube.census.jobs + 1);
   tube.delayed.reserve(tube.census.jobs + 1);
@@ -14,13 +27,7 @@ Job& Jobs::add(const JobImage& image, Tube& tube) {
       throw;
     }
   }
-  for (Census* census : {&census_, &tube.census}) {
-    ++census->jobs;
-    census->bytes += image.body_size();
-    census->lost += image.body_is_lost ? 1 : 0;
-  }
-  count(job, 1);
-  footprint_ += job.footprint();
+  count_in(job);
   stamps_ = std::max(stamps_, image.status.burial);
   note_id(image.id);
   return job;
@@ -42,23 +49,45 @@ void Jobs::enrol(Job& job, const JobImage& image) {
   }
 }
 
-void Jobs::forget_body(Job& job) {
+void Jobs::count_in(const Job& job) {
   for (Census* census : {&census_, &job.tube().census}) {
+    ++census->jobs;
+    census->bytes += job.body_size();
+    census->lost += job.body_is_lost() ? 1 : 0;
+  }
+  count(job, 1);
+  footprint_ += job.footprint();
+}
+
+void Jobs::count_out(const Job& job) {
+  for (Census* census : {&census_, &job.tube().census}) {
+    --census->jobs;
     census->bytes -= job.body_size();
     census->lost -= job.body_is_lost() ? 1 : 0;
   }
+  count(job, -1);
   footprint_ -= job.footprint();
+}
+
+void Jobs::forget_body(Job& job) {
   if (job.is_paged()) [[unlikely]] {
     bodies_.remove(job);
   }
 }
 
+// A salvaged log can hold two jobs with one key, and only the first is listed under it.
+void Jobs::free_key(const Job& job) {
+  auto& keys = job.tube().keys;
+  if (const auto key = keys.find(job.key()); key != keys.end() && key->second == &job) {
+    keys.erase(key);
+  }
+}
+
 void Jobs::lose_body(Job& job) {
+  count_out(job);
   forget_body(job);
   job.destroy_body();
-  ++census_.lost;
-  ++job.tube().census.lost;
-  footprint_ += job.footprint();
+  count_in(job);
 }
 
 void Jobs::set_body_address(Job& job, BodyAddress address) {
@@ -71,17 +100,54 @@ void Jobs::set_body_address(Job& job, BodyAddress address) {
 
 void Jobs::erase(Job& job) {
   Tube& tube = job.tube();
-  count(job, -1);
-  --census_.jobs;
-  --tube.census.jobs;
+  count_out(job);
   forget_body(job);
-  // A salvaged log can hold two jobs with one key, and only the first is listed under it.
-  if (const auto key = tube.keys.find(job.key()); key != tube.keys.end() && key->second == &job) {
-    tube.keys.erase(key);
-  }
+  free_key(job);
   index_.erase(job);
   tube.ready.shrink_toward(tube.census.jobs);
   tube.delayed.shrink_toward(tube.census.jobs);
+}
+
+Jobs::Replacement Jobs::prepare_replacement(const JobImage& image, Tube& tube) {
+  Replacement replacement{Job::make(image, tube, bodies_.pages(image))};
+  Job& job = *replacement.job;
+  job.need_details();
+  replacement.key = key_entry_of(job);
+  if (job.is_paged()) {
+    bodies_.add(job, image, tubes_.size());
+  }
+  return replacement;
+}
+
+Job& Jobs::replace(Job& old, Replacement replacement) {
+  count_out(old);
+  forget_body(old);
+  free_key(old);
+  Job& job = index_.replace(std::move(replacement.job));
+  job.tube().keys.merge(replacement.key);
+  job.details_->stamp = job.state() == JobState::buried ? job.stamp() : ++stamps_;
+  count_in(job);
+  return job;
+}
+
+std::map<std::string_view, Job*> Jobs::prepare_for_tube(Job& job, Tube& tube) {
+  tube.ready.reserve(tube.census.jobs + 1);
+  tube.delayed.reserve(tube.census.jobs + 1);
+  if (job.is_paged()) {
+    bodies_.make_shelf(tube, tubes_.size());
+  }
+  return key_entry_of(job);
+}
+
+void Jobs::move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key) {
+  Tube& from = job.tube();
+  count_out(job);
+  free_key(job);
+  job.is_paged() ? bodies_.move(job, tube) : job.set_tube(tube);
+  tube.keys.merge(key);
+  count_in(job);
+  from.ready.shrink_toward(from.census.jobs);
+  from.delayed.shrink_toward(from.census.jobs);
 }
 
 void Jobs::prepare_for_status(Job& job) {
@@ -92,7 +158,7 @@ void Jobs::prepare_for_status(Job& job) {
   }
 }
 
-void Jobs::prepare_for_error(Job& job) {
+void Jobs::prepare_for_texts(Job& job) {
   prepare_for_status(job);
   const std::size_t before = job.footprint();
   job.need_extras();
@@ -122,6 +188,11 @@ void Jobs::end_delay(Job& job) {
 void Jobs::set_error(Job& job, std::string error) {
   footprint_ += allocated_size(error.size()) - allocated_size(job.error().size());
   job.details_->extras->error.swap(error);
+}
+
+void Jobs::set_attempts(Job& job, std::string attempts) {
+  footprint_ += allocated_size(attempts.size()) - allocated_size(job.attempts().size());
+  job.details_->extras->attempts.swap(attempts);
 }
 
 void Jobs::count(const Job& job, std::int64_t step) {

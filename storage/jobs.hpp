@@ -28,11 +28,26 @@ class Jobs {
   /// The id must be free. It also makes room for the job in its tube's heaps.
   Job& add(const JobImage& image, Tube& tube);
   void erase(Job& job);
+
+  /// All that `replace` needs allocated. It has the id, tube and key of the job that it is for, and
+  /// must be passed on.
+  struct Replacement {
+    Job::Owner job;
+    std::map<std::string_view, Job*> key;
+  };
+  Replacement prepare_replacement(const JobImage& image, Tube& tube);
+  /// The same for `move_to`.
+  std::map<std::string_view, Job*> prepare_for_tube(Job& job, Tube& tube);
+
+  /// These two are for a job that is in no heap.
+  Job& replace(Job& old, Replacement replacement);
+  void move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key);
+
   void note_id(JobId id) { highest_id_ = std::max(highest_id_, id); }
 
   /// These allocate, so that the setters need not.
   void prepare_for_status(Job& job);
-  void prepare_for_error(Job& job);
+  void prepare_for_texts(Job& job);
 
   /// These two are for a job that is in no heap. `holder` is null unless it is reserved.
   void set_status(Job& job, const JobStatus& status, Client* holder);
@@ -45,6 +60,7 @@ class Jobs {
   /// For a reserved job that only now reaches its worker.
   static void set_reserved_at(Job& job, TimePoint now) { job.details_->reservation.since = now; }
   void set_error(Job& job, std::string error);
+  void set_attempts(Job& job, std::string attempts);
   void lose_body(Job& job);
 
   /// For the tree of buried jobs.
@@ -53,6 +69,10 @@ class Jobs {
  private:
   /// Lists a new job under its key, and gives its body to the cache. It undoes both if it throws.
   void enrol(Job& job, const JobImage& image);
+  /// These two count a job in its tube and among all, or no longer.
+  void count_in(const Job& job);
+  void count_out(const Job& job);
+  static void free_key(const Job& job);
   void forget_body(Job& job);
   void count(const Job& job, std::int64_t step);
 

@@ -35,18 +35,27 @@ class Journal {
     BodyAddress body_address;
   };
 
-  /// The changes of one operation. They are stored whole or not at all. Two may be about one job
-  /// only as an `ErrorChanged` and then a `JobChanged`, since each entry has the job as it was.
+  /// The changes of one operation. They are stored whole or not at all. Each entry has the job as
+  /// it was, so those about one job must each change another part: its error, its attempts or its
+  /// tube, and last its status.
   using Batch = std::span<Entry>;
 
   virtual ~Journal() = default;
 
   virtual bool has_room(Step /*step*/) const { return true; }
 
-  /// Asks for room for a change that brings new data: a job, an error text, a tube's settings or a
-  /// suspension. A journal may store a large `shared_body` a slice at a time, and say `later` until
-  /// it is done. The same block must then come with each try.
+  /// Asks for room for a change that brings new data: a job, an error text, a job's move, a tube's
+  /// settings or a suspension. A journal may store a large `shared_body` a slice at a time, and say
+  /// `later` until it is done. The same block must then come with each try.
   virtual Admission admit(const Entry& /*entry*/) { return Admission::granted; }
+
+  /// The same for what the queue can do without: notes on attempts, and finished jobs. It has no
+  /// effect, and nobody waits for such room.
+  virtual bool can_spare_room(std::span<const Entry> /*batch*/) const { return true; }
+
+  /// Whether a replay may lack this job's body when it comes to the removal. If so, the job goes
+  /// into the history by a `JobArchived`.
+  virtual bool keeps_body_apart(const Job& /*job*/) const { return false; }
 
   /// It must not throw `std::bad_alloc`, which callers take to mean that nothing happened.
   virtual void append(Batch /*batch*/) {}

@@ -1,5 +1,7 @@
 #include "storage/queue.hpp"
 
+#include <boost/container/static_vector.hpp>
+
 #include "storage/attempts.hpp"
 
 namespace haricot::storage {
@@ -38,6 +40,9 @@ void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
       settle(job, attempts::after_take_over(job, now_));
     }
   }
+  for (const auto& [tube, finished] : history().tubes()) {
+    history().keep_at_most(tube, history_time(find_tube(tube)));
+  }
 }
 
 // Tubes
@@ -58,6 +63,7 @@ void Queue::impose(std::string_view name, TubeSettings settings) {
   if (settings != tube->settings) {
     unstored_.emplace(name);
     state_.tubes.set(*tube, std::move(settings), tube->pause);
+    history().keep_at_most(name, history_time(tube.get()));
     followers_.tell({TubeChanged::of(*tube)});
   }
 }
@@ -86,6 +92,7 @@ Verdict Queue::store(Tube& tube, const TubeSettings& settings, Pause pause) {
     record(change, nullptr);
     unstored_.erase(tube.name);
     state_.tubes.set(tube, std::move(copy), pause);
+    history().keep_at_most(tube.name, history_time(&tube));
     dispatch();
   }
   return verdict;
@@ -120,14 +127,12 @@ Job* Queue::find_keyed(std::string_view tube, std::string_view key) const {
 }
 
 PutResult Queue::put(const Client& producer, const JobImage& image) {
-  return image.tube.empty() ? put(*producer.used, image)
-                            : put(*state_.tubes.lease(image.tube), image);
+  return image.tube.empty() ? put(*producer.used, image) : put(image);
 }
 
 PutResult Queue::put(Tube& tube, const JobImage& given) {
   invariant(given.key.empty() || !tube.keys.contains(given.key), "a key is in use twice");
-  if (tube.census.jobs >=
-      std::min(tube.settings.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube)) {
+  if (is_full(tube)) {
     return {Verdict::over_limit};
   }
   Journal::Entry entry{JobAdded{given}};
@@ -169,14 +174,22 @@ Verdict Queue::add(Journal::Entry& entry, Tube& tube) {
 void Queue::remove(Job& job) {
   ++totals_.deletes;
   ++job.tube().totals.deletes;
-  using enum JobRemoved::Reason;
-  remove(job, job.state() == JobState::reserved ? done : deleted);
+  if (job.state() != JobState::reserved) {
+    return remove(job, JobRemoved::Reason::deleted);
+  }
+  recent_deletes_.note(job.id(), attempts::report_on(job) != Report::none);
+  remove(job, JobRemoved::Reason::done);
 }
 
 void Queue::remove(Job& job, JobRemoved::Reason reason) {
   count_run_time(job);
-  record(JobRemoved{job.id(), reason}, &job);
-  state_.remove(job);
+  if (const Seconds keep = history_time(&job.tube());
+      keep > Seconds(0) && !suspension().restoring()) {
+    finish(job, reason, keep);
+  } else {
+    record(JobRemoved{job.id(), reason}, &job);
+    state_.remove(job);
+  }
   dispatch();
 }
 
@@ -193,6 +206,9 @@ Job* Queue::reserve(Client& client) {
 
 void Queue::reserve(Client& client, Job& job) {
   State::make_room_to_reserve(client, job.tube());
+  if (!client.address) [[unlikely]] {
+    learn_address(client);
+  }
   state_.jobs.prepare_for_status(job);
   if (job.is_paged()) [[unlikely]] {
     bodies().note_delivery(job, now_);
@@ -238,13 +254,13 @@ void Queue::set_deadline(Job& job, TimePoint until) {
 void Queue::release(Job& job, Priority priority, Seconds delay) {
   const JobStatus status = attempts::after_release(job, priority, delay, now_, random_);
   count_failure(job, status);
-  settle(job, status);
+  end_attempt(job, status, Ending::released, {});
   dispatch();
 }
 
 void Queue::bury(Job& job, Priority priority) {
   count_run_time(job);
-  settle(job, attempts::after_burial(job, priority, now_));
+  end_attempt(job, attempts::after_burial(job, priority, now_), Ending::buried, {});
   dispatch();
 }
 
@@ -261,15 +277,15 @@ Admission Queue::admit_error(const Job& job, std::string_view error) {
 
 std::optional<Millis> Queue::fail(Job& job, std::optional<std::string_view> error,
                                   const RetryRule& workers_rule) {
-  std::optional<std::string> text;
+  Texts texts;
   if (error && *error != job.error()) {
-    text = *error;
-    state_.jobs.prepare_for_error(job);
+    texts.error = *error;
+    state_.jobs.prepare_for_texts(job);
   }
   const JobStatus status =
       attempts::after_failure(job, Failure::failed, &workers_rule, now_, random_);
   count_failure(job, status);
-  settle(job, status, std::move(text));
+  end_attempt(job, status, Ending::failed, std::move(texts), error.value_or(""));
   dispatch();
   return status.state == JobState::buried ? std::nullopt : std::optional(status.delay);
 }
@@ -280,24 +296,43 @@ void Queue::kick(Job& job) {
   dispatch();
 }
 
-void Queue::settle(Job& job, JobStatus status, std::optional<std::string> error) {
+void Queue::settle(Job& job, JobStatus status, Texts texts) {
   status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
-  if (error) {
-    std::array<Journal::Entry, 2> batch = {
-        {{ErrorChanged{job.id(), *error}, &job}, {JobChanged{job.id(), status}, &job}}};
-    journal_->append(batch);
-    relocate(job, batch.back().location.value_or(job.location()));
-    state_.jobs.set_error(job, std::move(*error));
-  } else {
-    record(JobChanged{job.id(), status}, &job);
+  change(job, std::move(texts), &status);
+}
+
+void Queue::change(Job& job, Texts texts, const JobStatus* status) {
+  boost::container::static_vector<Journal::Entry, 3> batch;
+  if (texts.error) {
+    batch.push_back({ErrorChanged{job.id(), *texts.error}, &job});
   }
-  state_.move(job, status, nullptr);
+  if (texts.attempts) {
+    batch.push_back({AttemptsChanged{job.id(), *texts.attempts}, &job});
+  }
+  if (status != nullptr) {
+    batch.push_back({JobChanged{job.id(), *status}, &job});
+  }
+  if (batch.empty()) {
+    return;
+  }
+  journal_->append({batch.data(), batch.size()});
+  relocate(job, batch.back().location.value_or(job.location()));
+  if (texts.error) {
+    state_.jobs.set_error(job, std::move(*texts.error));
+  }
+  if (texts.attempts) {
+    state_.jobs.set_attempts(job, std::move(*texts.attempts));
+  }
+  if (status != nullptr) {
+    state_.move(job, *status, nullptr);
+  }
 }
 
 void Queue::count_failure(const Job& job, const JobStatus& status) {
   const std::uint64_t exhausted = status.state == JobState::buried ? 1 : 0;
-  ++totals_.failures;
-  ++job.tube().totals.failures;
+  const std::uint64_t is_news = attempts::report_on(job) == Report::none ? 1 : 0;
+  totals_.failures += is_news;
+  job.tube().totals.failures += is_news;
   totals_.exhausted += exhausted;
   job.tube().totals.exhausted += exhausted;
   totals_.timeouts += status.failure == Failure::timeout ? 1 : 0;
@@ -349,6 +384,9 @@ void Queue::advance(TimePoint now, std::size_t steps) {
   if (end_of_pause() <= now_) {
     suspend({.restore = suspension().restore});
   }
+  if (!history().empty()) {
+    history().expire(now_, steps);
+  }
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
   for (; steps > 0; --steps) {
@@ -373,7 +411,7 @@ TimePoint Queue::next_deadline() const {
   }
   const TimePoint due = std::min(
       {state_.tubes.timers().next_due(), state_.clients.timers().next_due(), end_of_pause()});
-  return due != never && has_room(Step::removal) ? due : never;
+  return std::min(history().next_due(), due != never && has_room(Step::removal) ? due : never);
 }
 
 void Queue::expire(Tube& tube) {
@@ -407,7 +445,7 @@ void Queue::expire(Client& client) {
     const Failure cause = client.worker != nullptr ? Failure::timeout : Failure::disconnect;
     const JobStatus status = attempts::after_failure(job, cause, nullptr, now_, random_);
     count_failure(job, status);
-    settle(job, status);
+    end_attempt(job, status, attempts::ending_of(cause), {});
   }
 }
 

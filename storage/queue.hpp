@@ -10,14 +10,23 @@
 #include <random>
 #include <set>
 
+#include "storage/attempt_log.hpp"
 #include "storage/followers.hpp"
 #include "storage/histogram.hpp"
+#include "storage/recent_deletes.hpp"
 #include "storage/state.hpp"
 
 namespace haricot::storage {
 
 inline constexpr std::size_t max_configured_tubes = 100'000;
 inline constexpr std::uint32_t max_jobs_per_tube = 4'000'000'000;
+/// For so long after an attempt's end, a report still counts for it.
+inline constexpr Seconds time_to_report{60};
+
+inline bool is_full(const Tube& tube) {
+  return tube.census.jobs >=
+         std::min(tube.settings.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube);
+}
 
 enum class Verdict : std::uint8_t {
   done,
@@ -75,6 +84,10 @@ class Queue {
     Jobs::set_body_address(job, address);
   }
 
+  /// The same for the finished job of a `JobArchived` that has been applied. It ignores other
+  /// changes.
+  void relocate_finished(const Change& change, std::optional<Location> location);
+
   // Being a copy
 
   /// Exact: it uses no clock or rule, and tells no journal. A change to a job that is not there
@@ -121,8 +134,13 @@ class Queue {
   /// The client uses and watches `default`, and lasts until `disconnect`. `id` is for one that
   /// resumes before `take_over`.
   Client& connect(Worker& worker, std::optional<ClientId> id = std::nullopt) {
-    return state_.clients.connect(worker, id);
+    Client& client = state_.clients.connect(worker, id);
+    client.note_command(now_);
+    return client;
   }
+  /// See `Client::address`. `reserve` does this itself.
+  static void learn_address(Client& client);
+
   /// Its jobs are taken back by `advance`, which is due at once.
   void disconnect(Client& client) noexcept { state_.clients.disconnect(client, now_); }
   void use(Client& client, std::string_view tube) { state_.clients.use(client, tube); }
@@ -147,7 +165,7 @@ class Queue {
 
   /// For a restore: makes a change that another queue has made, through this one's journal. Ids,
   /// times and counters stay as they are, but a reservation leaves its job ready. No limit of a
-  /// tube applies. Drain mode and suspension are ignored.
+  /// tube applies. Drain mode, suspension and the history are ignored.
   Verdict adopt(const Change& change);
 
   // Jobs
@@ -155,6 +173,8 @@ class Queue {
   /// The queue chooses the id and the times. An image without a tube goes to the used one. Its key,
   /// if it has one, must be free there.
   PutResult put(const Client& producer, const JobImage& image);
+  /// The same for an image that names its tube.
+  PutResult put(const JobImage& image) { return put(*state_.tubes.lease(image.tube), image); }
 
   /// The best job of the watched tubes, if there is one. If its body is on disk, `await_body` must
   /// follow.
@@ -190,6 +210,43 @@ class Queue {
   void remove(Job& job);
   /// The same, but not counted as a client's `delete`.
   void flush(Job& job) { remove(job, JobRemoved::Reason::flushed); }
+
+  // Repairs. The first three are for a job that is not reserved, and keep its id and state.
+
+  /// Unless that is `done`, the job is as it was. Otherwise it is another object.
+  Verdict edit(Job& job, std::string_view body, const SharedBody* block);
+  /// For another tube, where its key is free. A buried job goes to the end of the line.
+  Verdict move(Job& job, std::string_view tube);
+  void set_priority(Job& job, Priority priority);
+  /// For a reserved job. It is ready, and the attempt does not count.
+  void force_release(Job& job);
+  /// For any job.
+  void force_remove(Job& job);
+
+  // History and reports
+
+  /// Its limits are to be set before the first job.
+  History& history() { return state_.history; }
+  const History& history() const { return state_.history; }
+  Seconds history_time(const Tube* tube) const {
+    return (tube != nullptr ? tube->settings.history : std::nullopt)
+        .value_or(history().limits().keep);
+  }
+  /// Whether a job whose body is on disk should have that read before it is removed.
+  bool history_wants_body(const Job& job) const;
+  /// It needs room for a removal.
+  void clear_history();
+
+  /// Whether it is reserved, or its last attempt has just failed.
+  bool takes_report(const Job& job) const;
+  /// For such a job. Pass the text only if `admit_error` has granted it room.
+  void report(Job& job, std::optional<std::string_view> error, Report kind);
+  /// For a job that is gone. False unless a worker has just deleted it. `tube` is where to count
+  /// the failure if the history does not tell, or is empty.
+  bool report_on_deleted(JobId id, std::string_view error, Report kind, std::string_view tube);
+
+  /// For a reserved job. It points into the job's holder.
+  Attempt running_attempt(const Job& job) const;
 
   // Bodies on disk
 
@@ -236,7 +293,8 @@ class Queue {
   bool draining() const { return state_.draining; }
   const Suspension& suspension() const { return state_.suspension; }
   const QueueTotals& totals() const { return totals_; }
-  /// About how much memory the jobs, tubes and watches take.
+  const Clients::All& clients() const { return state_.clients.all(); }
+  /// See `State`.
   std::uint64_t footprint() const { return state_.footprint(); }
 
  private:
@@ -244,6 +302,7 @@ class Queue {
   /// For a `JobAdded` whose id is free.
   Verdict add(Journal::Entry& entry, Tube& tube);
   Verdict store(Tube& tube, const TubeSettings& settings, Pause pause);
+  Verdict move(Job& job, Tube& tube, const JobStatus& status);
   void set_deadline(Job& job, TimePoint until);
   void remove(Job& job, JobRemoved::Reason reason);
 
@@ -251,6 +310,7 @@ class Queue {
   Verdict adopt_tube(const TubeChanged& change);
   Verdict adopt_change_to(Job& job, const Change& change);
   Verdict adopt_error(Job& job, const ErrorChanged& change);
+  Verdict adopt_attempts(Job& job, const AttemptsChanged& changed);
 
   /// Sends a batch of one change.
   void record(const auto& change, Job* job) {
@@ -260,9 +320,37 @@ class Queue {
       relocate(*job, *entry.location);
     }
   }
-  /// Gives the job a status other than reserved, and in the same batch perhaps a new error text.
-  /// The job must have been prepared for both; a reserved one is prepared for a status.
-  void settle(Job& job, JobStatus status, std::optional<std::string> error = std::nullopt);
+  /// New texts for a job, which has been prepared for them.
+  struct Texts {
+    std::optional<std::string> error;
+    std::optional<std::string> attempts;
+  };
+  /// Sends one batch, and makes its changes. A status is not reserved, and the job must have been
+  /// prepared for it; a reserved one is.
+  void change(Job& job, Texts texts, const JobStatus* status);
+  /// The same, with a place in line for a job that is buried.
+  void settle(Job& job, JobStatus status, Texts texts);
+  void settle(Job& job, const JobStatus& status) { settle(job, status, {}); }
+  /// The same for a reserved job, with a note of its attempt if it keeps such notes.
+  void end_attempt(Job& job, const JobStatus& status, Ending ending, Texts texts,
+                   std::string_view error = {});
+  using AddAttempt = std::string (*)(std::string_view log, const Attempt& attempt);
+  /// Sets `texts.attempts`, unless room for that is short.
+  void note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAttempt with) noexcept;
+
+  /// Removes a job whose tube keeps a history.
+  void finish(Job& job, JobRemoved::Reason reason, Seconds keep);
+  /// Sends the journal the whole of it, if that can spare the room.
+  void store(FinishedJob& finished);
+  FinishedJob& amend(const FinishedJob& finished, Attempt last, std::string_view error,
+                     Report kind);
+  void count_report(std::string_view tube);
+
+  /// The client whose worker has yet to hear that it has this job, or null.
+  static Client* awaiter_of(const Job& job);
+  /// For such a client, or null, whose job has been taken from it.
+  void wait_again(Client* client);
+
   void count_failure(const Job& job, const JobStatus& status);
   void count_run_time(const Job& job);
 
@@ -284,6 +372,7 @@ class Queue {
   TimePoint now_;
   std::minstd_rand random_;
   QueueTotals totals_;
+  RecentDeletes recent_deletes_;
   /// Tubes whose settings the journal does not have yet.
   std::set<std::string, std::less<>> unstored_;
 };

@@ -8,14 +8,21 @@ namespace {
 /// The most jobs that are looked at for one run.
 constexpr int longest_search_for_a_run = 2048;
 
-/// The client whose worker has yet to hear that it has this job, or null.
-Client* awaiter_of(const Job& job) {
+}  // namespace
+
+Client* Queue::awaiter_of(const Job& job) {
   Client* client = job.holder();
   return client != nullptr && client->awaited == &job && client->worker != nullptr ? client
                                                                                    : nullptr;
 }
 
-}  // namespace
+void Queue::wait_again(Client* client) {
+  if (client != nullptr) {
+    state_.dispatcher.offer_tubes_of(*client);
+    state_.clients.wait(*client, client->wait_until);
+  }
+  dispatch();
+}
 
 void Queue::fetch_body(Job& job, Along along) {
   bodies().demand_visit(job, now_);
@@ -54,6 +61,8 @@ JobImage Queue::image_after_loss(const Job& job, std::string_view error) const {
   JobImage image = job.image().without_body();
   image.body_is_lost = true;
   image.error = error;
+  // The journal has room for little more than a step.
+  image.attempts = {};
   image.status = attempts::after_loss(job, now_);
   image.status.burial = last_stamp() + 1;
   return image;
@@ -61,21 +70,18 @@ JobImage Queue::image_after_loss(const Job& job, std::string_view error) const {
 
 void Queue::lose_body(Job& job, std::string_view error) {
   std::string text(error);
-  state_.jobs.prepare_for_error(job);
+  state_.jobs.prepare_for_texts(job);
   Client* const client = awaiter_of(job);
 
   const JobImage image = image_after_loss(job, error);
   record(JobAdded{image}, &job);
   state_.jobs.lose_body(job);
   state_.jobs.set_error(job, std::move(text));
+  state_.jobs.set_attempts(job, {});
   state_.move(job, image.status, nullptr);
   ++totals_.lost_bodies;
 
-  if (client != nullptr) {
-    state_.dispatcher.offer_tubes_of(*client);
-    state_.clients.wait(*client, client->wait_until);
-  }
-  dispatch();
+  wait_again(client);
 }
 
 // This queue may have the body that the other was reading. It is read all the same, since a worker

@@ -18,8 +18,9 @@ JobStatus without_holder(JobStatus status, TimePoint created, TimePoint now) {
 Verdict Queue::adopt(const Change& change) {
   invariant(suspension().restoring(), "changes are adopted outside a restore");
   // What brings new data asks for its room below, so that a full disk refuses it.
-  const bool is_new_status =
-      std::holds_alternative<JobChanged>(change) || std::holds_alternative<JobReserved>(change);
+  const bool is_new_status = std::holds_alternative<JobChanged>(change) ||
+                             std::holds_alternative<JobReserved>(change) ||
+                             std::holds_alternative<JobMoved>(change);
   if (!has_room(is_new_status ? Step::other : Step::removal)) {
     return Verdict::later;
   }
@@ -75,6 +76,12 @@ Verdict Queue::adopt_change_to(Job& job, const Change& change) {
       [&](const JobReserved& reserved) { return set_status(reserved.applied_to(job.status())); },
       [&](const JobChanged& changed) { return set_status(changed.status); },
       [&](const ErrorChanged& changed) { return adopt_error(job, changed); },
+      [&](const AttemptsChanged& changed) { return adopt_attempts(job, changed); },
+      [&](const JobMoved& moved) {
+        return moved.tube == job.tube().name
+                   ? Verdict::done
+                   : move(job, *state_.tubes.lease(moved.tube), job.status());
+      },
       [&](const JobRemoved& /*removed*/) {
         flush(job);
         return Verdict::done;
@@ -88,11 +95,19 @@ Verdict Queue::adopt_error(Job& job, const ErrorChanged& change) {
   const Verdict verdict = verdict_of(admit_error(job, change.error));
   if (verdict == Verdict::done) {
     std::string text(change.error);
-    state_.jobs.prepare_for_error(job);
+    state_.jobs.prepare_for_texts(job);
     record(change, &job);
     state_.jobs.set_error(job, std::move(text));
   }
   return verdict;
+}
+
+Verdict Queue::adopt_attempts(Job& job, const AttemptsChanged& changed) {
+  if (const Journal::Entry entry{changed, &job}; journal_->can_spare_room({&entry, 1})) {
+    state_.jobs.prepare_for_texts(job);
+    change(job, {.attempts = std::string(changed.attempts)}, nullptr);
+  }
+  return Verdict::done;
 }
 
 }  // namespace haricot::storage

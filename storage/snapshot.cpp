@@ -22,7 +22,7 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
     phase_ = at_end ? Phase::jobs : phase_;
     return false;
   }
-  for (; steps > 0; --steps) {
+  for (; steps > 0 && phase_ == Phase::jobs; --steps) {
     if (const Job* job = next_job(queue)) {
       next_id_ = next(job->id());
       sink(JobAdded{job->image()});
@@ -31,8 +31,20 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
       last_id_ = queue.highest_id();
       sink(IdsIssued{last_id_});
     } else {
+      phase_ = Phase::history;
+    }
+  }
+  return phase_ == Phase::history && (!gives_history_ || run_history(queue, steps + 1, sink));
+}
+
+bool Snapshot::run_history(const Queue& queue, std::size_t steps, const Sink& sink) {
+  for (; steps > 0; --steps) {
+    const FinishedJob* job = queue.history().find_from(next_finished_);
+    if (job == nullptr || job->id() > last_id_) {
       return true;
     }
+    next_finished_ = next(job->id());
+    sink(JobArchived{job->image()});
   }
   return false;
 }

@@ -21,7 +21,10 @@ class Snapshot {
   explicit Snapshot(const Queue& queue, int extra_passes = 0)
       : last_id_(queue.highest_id()), extra_passes_(extra_passes) {}
 
-  /// Looks at about `steps` tubes or jobs, tubes first. True when all has been given.
+  void leave_out_history() { gives_history_ = false; }
+
+  /// Looks at about `steps` tubes or jobs: tubes first, and finished jobs last. True when all has
+  /// been given.
   bool run(const Queue& queue, std::size_t steps, const Sink& sink);
   /// The job that its next step gives, if that gives one.
   Job* next_job(const Queue& queue) const {
@@ -31,11 +34,14 @@ class Snapshot {
 
   /// Whether a job with this id, if there is one then, will be in a later slice.
   bool has_yet_to_reach(JobId id) const {
-    return id != JobId{} && id >= next_id_ && (id <= last_id_ || extra_passes_ > 0);
+    return phase_ != Phase::history && id != JobId{} && id >= next_id_ &&
+           (id <= last_id_ || extra_passes_ > 0);
   }
 
  private:
-  enum class Phase : std::uint8_t { start, tubes, jobs };
+  enum class Phase : std::uint8_t { start, tubes, jobs, history };
+
+  bool run_history(const Queue& queue, std::size_t steps, const Sink& sink);
 
   Phase phase_ = Phase::start;
   std::string last_tube_;
@@ -44,6 +50,9 @@ class Snapshot {
   /// snapshot from ending.
   JobId last_id_;
   int extra_passes_;
+  bool gives_history_ = true;
+  /// Of the finished jobs, which come by id. Later ones come as the queue's own changes.
+  JobId next_finished_{};
 };
 
 }  // namespace haricot::storage

@@ -1,5 +1,6 @@
 #include "storage/state.hpp"
 
+#include "storage/attempt_log.hpp"
 #include "storage/overloaded.hpp"
 
 namespace haricot::storage {
@@ -11,15 +12,7 @@ Job* State::apply(const Change& change) {
   jobs.note_id(highest_id_in(change));
   const auto is_in = [&](JobState state) { return job != nullptr && job->state() == state; };
   std::visit(Overloaded{
-                 [&](const JobAdded& added) {
-                   if (job != nullptr) {
-                     remove(*job);
-                   }
-                   job = &add(added.job, *tubes.lease(added.job.tube));
-                   if (BodyCache& bodies = jobs.bodies(); bodies.is_on()) [[unlikely]] {
-                     bodies.evict_to_limit(footprint() - bodies.evictable());
-                   }
-                 },
+                 [&](const JobAdded& added) { job = &apply_addition(added.job, job); },
                  [&](const JobReserved& reserved) {
                    if (job != nullptr) {
                      apply_status(*job, reserved.applied_to(job->status()));
@@ -42,15 +35,31 @@ Job* State::apply(const Change& change) {
                  },
                  [&](const ErrorChanged& changed) {
                    if (job != nullptr) {
-                     jobs.prepare_for_error(*job);
+                     jobs.prepare_for_texts(*job);
                      jobs.set_error(*job, std::string(changed.error));
                    }
                  },
-                 [&](const JobRemoved& /*removed*/) {
+                 [&](const AttemptsChanged& changed) {
                    if (job != nullptr) {
-                     remove(*std::exchange(job, nullptr));
+                     jobs.prepare_for_texts(*job);
+                     jobs.set_attempts(*job, std::string(changed.attempts));
                    }
                  },
+                 [&](const JobMoved& moved) {
+                   if (job != nullptr) {
+                     apply_move(*job, moved.tube);
+                   }
+                 },
+                 [&](const JobRemoved& removed) {
+                   if (job != nullptr) {
+                     apply_removal(*std::exchange(job, nullptr), removed);
+                   }
+                 },
+                 [&](const JobArchived& archived) {
+                   history.add(archived.finished);
+                   trim_history();
+                 },
+                 [&](HistoryCleared /*cleared*/) { history.shrink_to(0); },
                  [&](const TubeChanged& tube) {
                    tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
                  },
@@ -60,6 +69,71 @@ Job* State::apply(const Change& change) {
              },
              change);
   return job;
+}
+
+Job& State::apply_addition(const JobImage& image, Job* replaced) {
+  if (replaced != nullptr) {
+    remove(*replaced);
+  }
+  Job& job = add(image, *tubes.lease(image.tube));
+  if (!history.empty() || jobs.bodies().is_on()) [[unlikely]] {
+    trim_history();
+  }
+  return job;
+}
+
+// A copy that is made of a snapshot's slices may have the job as reserved, from a later moment.
+void State::apply_move(Job& job, std::string_view tube) {
+  const Tubes::Lease to = tubes.lease(tube);
+  stand_in_for(job.status(), *to);
+  if (&job.tube() == to.get()) {
+    return to->keys.merge(jobs.prepare_for_tube(job, *to));
+  }
+  move_to(job, *to, jobs.prepare_for_tube(job, *to));
+}
+
+void State::apply_removal(Job& job, const JobRemoved& removed) {
+  if (!removed.finish) [[likely]] {
+    return remove(job);
+  }
+  archive(job, *removed.finish, removed.attempt);
+  remove(job);
+  trim_history();
+}
+
+FinishedJob& State::archive(const Job& job, const Finish& finish, std::string_view last_attempt) {
+  FinishedImage image{job.image(), finish};
+  std::string all_attempts;
+  if (image.job.attempts.empty()) {
+    image.job.attempts = last_attempt;
+  } else if (const std::optional<Attempt> last = attempt_log::last(last_attempt)) {
+    image.job.attempts = all_attempts = attempt_log::with(job.attempts(), *last);
+  }
+  if (finish.outcome == Outcome::failed || finish.outcome == Outcome::retried) {
+    image.job.status.failure = Failure::failed;
+  }
+  FinishedJob& finished = history.add(image);
+  finished.location = job.location();
+  return finished;
+}
+
+std::uint64_t State::spare_memory() const {
+  const BodyCache& bodies = jobs.bodies();
+  const std::uint64_t needed = footprint() - history.footprint() - bodies.evictable() +
+                               (bodies.is_on() ? bodies.kept_for_bodies() : 0);
+  return history.limits().max_memory - std::min(history.limits().max_memory, needed);
+}
+
+// A copy has no clock, but the newest job tells it how late it is at least. The history takes at
+// most half of the memory, since requests, replies and cached bodies need some too.
+void State::trim_history() {
+  constexpr std::size_t expiries_for_each_addition = 2;
+  const History::Limits& limits = history.limits();
+  history.expire(history.last_finish(), expiries_for_each_addition);
+  history.shrink_to(std::min({limits.max_bytes, limits.max_memory / 2, spare_memory()}));
+  if (BodyCache& bodies = jobs.bodies(); bodies.is_on()) {
+    bodies.evict_to_limit(footprint() - bodies.evictable());
+  }
 }
 
 void State::make_room_to_reserve(Client& holder, Tube& tube) {
@@ -88,7 +162,25 @@ Job& State::add(const JobImage& image, Tube& tube) {
     Jobs::set_holder(job, *holder);
   }
   enter(job);
+  if (image.rerun_of != JobId{}) [[unlikely]] {
+    history.note_rerun(image.rerun_of, image.id);
+  }
   return job;
+}
+
+Job& State::replace(Job& job, Jobs::Replacement replacement) {
+  leave(job);
+  Job& fresh = jobs.replace(job, std::move(replacement));
+  enter(fresh);
+  return fresh;
+}
+
+void State::move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key) {
+  Tube& from = job.tube();
+  leave(job);
+  jobs.move_to(job, tube, std::move(key));
+  enter(job);
+  tubes.drop_if_idle(from);
 }
 
 void State::move(Job& job, const JobStatus& status, Client* holder) {

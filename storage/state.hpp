@@ -4,6 +4,7 @@
 #pragma once
 
 #include "storage/clients.hpp"
+#include "storage/history.hpp"
 #include "storage/jobs.hpp"
 
 namespace haricot::storage {
@@ -13,27 +14,39 @@ class State {
   /// Returns the job that the change is about, if that now exists.
   Job* apply(const Change& change);
 
-  // Only the first two allocate. The others need the parts' `prepare` and `make_room` calls first.
+  // Only the first three allocate. The others need the parts' `prepare` and `make_room` calls
+  // first.
 
   static void make_room_to_reserve(Client& holder, Tube& tube);
 
   Job& add(const JobImage& image, Tube& tube);
+  /// Copies a job that is about to be removed into the history. `trim_history` must follow.
+  FinishedJob& archive(const Job& job, const Finish& finish, std::string_view last_attempt);
   /// `holder` is null unless the status is reserved.
   void move(Job& job, const JobStatus& status, Client* holder);
+  /// These two are for a job that is not reserved. The tube that it leaves may go.
+  Job& replace(Job& job, Jobs::Replacement replacement);
+  void move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key);
   void end_delay(Job& job);
   void touch(Job& job, TimePoint until);
   /// Its tube may go with it.
   void remove(Job& job);
 
-  /// About how much memory the jobs, tubes and watches take.
+  /// Has the history keep to its limits, and the bodies that can be read again make room for it.
+  void trim_history();
+
+  /// About how much memory the jobs, tubes, watches and history take.
   std::uint64_t footprint() const {
-    return jobs.footprint() + tubes.footprint() + clients.footprint();
+    return jobs.footprint() + tubes.footprint() + clients.footprint() + history.footprint();
   }
+  /// What live jobs leave of the memory.
+  std::uint64_t spare_memory() const;
 
   Dispatcher dispatcher;
   Tubes tubes{dispatcher};
   Clients clients{tubes, dispatcher};
   Jobs jobs{tubes};
+  History history;
   bool draining = false;
   Suspension suspension;
 
@@ -44,6 +57,9 @@ class State {
   /// The client to hold a job with this status in a copy, with room for it. Null if none does.
   Client* stand_in_for(const JobStatus& status, Tube& tube);
   void apply_status(Job& job, const JobStatus& status);
+  Job& apply_addition(const JobImage& image, Job* replaced);
+  void apply_move(Job& job, std::string_view tube);
+  void apply_removal(Job& job, const JobRemoved& removed);
 };
 
 }  // namespace haricot::storage

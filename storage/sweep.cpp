@@ -1,65 +1,207 @@
 #include "storage/sweep.hpp"
 
 namespace haricot::storage {
+namespace {
 
-bool Sweep::run(Queue& queue, std::size_t steps) {
-  while (states_done_ < plan_.states.size() && count_ < plan_.limit) {
-    if (!run_state(queue, plan_.states[states_done_], steps)) {
-      return count_ == plan_.limit;
+/// Of changing a job; see `Sieve`.
+constexpr std::size_t cost_of_a_change = 2048;
+
+/// A body is copied if it comes out of the history, and may be written again if it goes in.
+std::size_t work_to_change(const Queue& queue, const Candidate& candidate) {
+  if (candidate.job == nullptr) {
+    return cost_of_a_change + candidate.body().size();
+  }
+  return cost_of_a_change +
+         (queue.history_wants_body(*candidate.job) ? candidate.job->body_size() : 0);
+}
+
+/// Its `tube` is empty if the scope has an option of a later release.
+protocol::Options options_in(std::string_view scope) {
+  namespace option = protocol::option;
+  const std::string_view tube = protocol::take_word(scope);
+  protocol::ParsedOptions parsed =
+      protocol::parse_options(scope, option::filter | option::to | option::pri);
+  parsed.options.tube = parsed.bad_word.empty() ? tube : "";
+  return std::move(parsed.options);
+}
+
+Selection selection_for(const Sweep::Plan& plan, const Mark& mark, const protocol::Options& given) {
+  const bool is_rerun = plan.action == Sweep::Action::rerun && !given.tube.empty();
+  return {.tube = std::string(given.tube),
+          .states = plan.action <= Sweep::Action::set ? plan.states : std::vector<JobState>(),
+          .finished = is_rerun ? Selection::Finished::all : Selection::Finished::none,
+          .filter = given.filter,
+          .older_than = plan.older_than,
+          .mark = mark};
+}
+
+}  // namespace
+
+Sweep::Sweep(const Plan& plan, const Mark& mark, std::uint64_t count)
+    : Sweep(plan, mark, options_in(plan.scope)) {
+  outcome_.count = count;
+}
+
+Sweep::Sweep(const Plan& plan, const Mark& mark, const protocol::Options& options)
+    : plan_(plan),
+      to_(options.to),
+      priority_(Priority{options.pri}),
+      scan_(selection_for(plan, mark, options), Scan::Order::oldest_finished_first),
+      takes_from_front_(plan.action <= Action::flush && protocol::is_tube_name(plan.scope)) {}
+
+bool Sweep::run(Queue& queue, std::size_t steps, const Admit& admit) {
+  waits_for_ = Obstacle::none;
+  if (const auto ended = takes_from_front_ ? run_from_front(queue, steps, admit) : std::nullopt) {
+    return *ended;
+  }
+  takes_from_front_ = false;
+  const auto visit = [&](const Candidate& candidate, std::size_t& work) {
+    if (!is_due(candidate)) {
+      return Scan::Visited::go_on;
     }
-    ++states_done_;
-    cursor_.reset();
+    if (needs_body(queue, candidate)) {
+      return Scan::Visited::needs_body;
+    }
+    work += work_to_change(queue, candidate);
+    if (!act(queue, candidate, admit)) {
+      return Scan::Visited::not_now;
+    }
+    return has_ended() ? Scan::Visited::was_last : Scan::Visited::go_on;
+  };
+  const Scan::Progress progress =
+      has_ended() ? Scan::Progress::at_end : scan_.run(queue, steps, Scan::work_per_turn, visit);
+  waits_for_ = progress == Scan::Progress::awaits_body ? Obstacle::body : waits_for_;
+  return progress == Scan::Progress::at_end || has_ended();
+}
+
+std::optional<bool> Sweep::run_from_front(Queue& queue, std::size_t steps, const Admit& admit) {
+  for (const JobState state : plan_.states) {
+    for (const Tube* tube = nullptr;
+         !has_ended() && (tube = queue.find_tube(plan_.scope)) && tube->census.in(state) > 0;) {
+      const Candidate first{tube->first(state)};
+      if (!scan_.selection().is_in_time(first) || !is_due(first) || needs_body(queue, first)) {
+        return std::nullopt;
+      }
+      const std::size_t step = work_to_change(queue, first) / cost_of_a_change;
+      if (steps == 0 || !act(queue, first, admit)) {
+        return false;
+      }
+      steps -= std::min(steps, step);
+    }
   }
   return true;
 }
 
-bool Sweep::run_state(Queue& queue, JobState state, std::size_t steps) {
-  for (std::size_t step = 0; step < steps && has_work(queue); ++step) {
-    const Tube* tube = queue.find_tube(plan_.tube);
-    if (tube == nullptr || tube->census.in(state) == 0) {
+// The history gets the bodies of as many flushed jobs as it can hold. Reading those of a larger
+// backlog would be in vain.
+bool Sweep::needs_body(const Queue& queue, const Candidate& candidate) const {
+  if (plan_.action != Action::flush || !candidate.body_is_on_disk()) {
+    return false;
+  }
+  const std::uint64_t room = queue.history().limits().max_bytes;
+  return queue.history_wants_body(*candidate.job) &&
+         (bytes_flushed_ < room || candidate.job->tube().census.bytes <= room);
+}
+
+bool Sweep::is_due(const Candidate& candidate) const {
+  switch (plan_.action) {
+    case Action::kick:
+      return !candidate.job->body_is_lost();
+    case Action::move:
+      return candidate.tube() != to_;
+    case Action::set:
+      return candidate.job->priority() != priority_;
+    case Action::rerun:
+      return candidate.finished->rerun_as() == JobId{};
+    default:
       return true;
-    }
-    if (!cursor_ && is_due(*tube->first(state))) {
-      act(queue, *tube->first(state));
-      continue;
-    }
-    const JobPage page = list_jobs(queue, *tube, state, cursor_.value_or(0), steps);
-    for (Job* job : page.jobs) {
-      if (!has_work(queue)) {
+  }
+}
+
+bool Sweep::act(Queue& queue, const Candidate& candidate, const Admit& admit) {
+  if (!queue.has_room(plan_.action == Action::flush ? Step::removal : Step::other)) {
+    return succeeded(Verdict::later);
+  }
+  switch (plan_.action) {
+    case Action::kick:
+      queue.kick(*candidate.job);
+      break;
+    case Action::flush:
+      bytes_flushed_ += candidate.job->body_size();
+      queue.flush(*candidate.job);
+      break;
+    case Action::move:
+      return has_memory_for_details(*candidate.job, admit) && move(queue, *candidate.job);
+    case Action::set:
+      if (!has_memory_for_details(*candidate.job, admit)) {
         return false;
       }
-      cursor_ = state == JobState::buried ? job->stamp() : number(job->id());
-      // Acting on an earlier job may have let a waiter take this one.
-      if (job->state() == state && is_due(*job)) {
-        act(queue, *job);
-      }
-    }
-    cursor_ = page.next;
-    const Cursor last = state == JobState::buried ? mark_.last_stamp : number(mark_.last_id);
-    return !page.next || *page.next >= last;
+      queue.set_priority(*candidate.job, priority_);
+      break;
+    case Action::rerun:
+      return rerun(queue, candidate.id(), admit);
   }
-  return false;
+  return succeeded(Verdict::done);
 }
 
-bool Sweep::is_due(const Job& job) const {
-  if (plan_.action == Action::kick && job.body_is_lost()) {
-    return false;
-  }
-  const bool takes_delayed = std::ranges::count(plan_.states, JobState::delayed) > 0;
-  if (!(takes_delayed ? mark_.is_untouched(job) : mark_.has_stayed(job))) {
-    return false;
-  }
-  const TimePoint since = job.state() == JobState::buried ? job.at() : job.created();
-  return !plan_.older_than || since + *plan_.older_than <= mark_.time;
+bool Sweep::move(Queue& queue, Job& job) {
+  return key_is_taken(queue, to_, job.id(), job.key()) || succeeded(queue.move(job, to_));
 }
 
-void Sweep::act(Queue& queue, Job& job) {
-  if (plan_.action == Action::kick) {
-    queue.kick(job);
+bool Sweep::rerun(Queue& queue, JobId id, const Admit& admit) {
+  if (queue.draining() || queue.suspension().restoring()) {
+    outcome_.stopped = Obstacle::draining;
+    return false;
+  }
+  if (!has_memory(Job::largest_block(queue.history().find(id)->body().size()), admit)) {
+    return false;
+  }
+  const FinishedJob* finished = queue.history().find(id);
+  if (finished == nullptr || finished->body_is_lost()) {
+    ++outcome_.no_body;
+    return true;
+  }
+  const JobImage image = finished->image_for_rerun();
+  if (key_is_taken(queue, image.tube, id, image.key)) {
+    return true;
+  }
+  const bool is_large = finished->body().size() >= Job::shared_body_size;
+  if (is_large && std::exchange(copied_job_, id) != id) {
+    copied_body_ = SharedBody::copy_of(finished->body());
+  }
+  return succeeded(queue.put(is_large ? image.with_body(copied_body_) : image).verdict);
+}
+
+bool Sweep::key_is_taken(const Queue& queue, std::string_view tube, JobId id,
+                         std::string_view key) {
+  const bool is_taken = !key.empty() && queue.find_keyed(tube, key) != nullptr;
+  if (is_taken && outcome_.key_taken++ < Outcome::max_listed) {
+    outcome_.listed.emplace_back(id, key);
+  }
+  return is_taken;
+}
+
+bool Sweep::succeeded(Verdict verdict) {
+  if (verdict == Verdict::done) {
+    ++outcome_.count;
+  } else if (verdict == Verdict::later) {
+    waits_for_ = Obstacle::room;
   } else {
-    queue.flush(job);
+    outcome_.stopped = verdict == Verdict::no_room ? Obstacle::room : Obstacle::max_jobs;
   }
-  ++count_;
+  return verdict == Verdict::done;
+}
+
+bool Sweep::has_memory_for_details(const Job& job, const Admit& admit) {
+  return job.has_details() || has_memory(sizeof(JobDetails), admit);
+}
+
+bool Sweep::has_memory(std::size_t size, const Admit& admit) {
+  const Admission admission = admit ? admit(size) : Admission::granted;
+  if (admission != Admission::granted) {
+    (admission == Admission::later ? waits_for_ : outcome_.stopped) = Obstacle::memory;
+  }
+  return admission == Admission::granted;
 }
 
 }  // namespace haricot::storage

@@ -1,63 +1,98 @@
-// Kicks or deletes many jobs of a tube, a slice at a time, so that other clients get their turns.
+// Changes many jobs, a slice at a time, so that other clients get their turns.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "storage/listing.hpp"
-#include "storage/mark.hpp"
+#include "protocol/options.hpp"
+#include "storage/scan.hpp"
 
 namespace haricot::storage {
 
 /// It acts on the jobs that were in its states at a mark, and have stayed in them. It keeps no
-/// pointer into the queue between slices.
+/// pointer into the queue between slices. No job is due a second time, so another sweep with the
+/// same plan and mark can go on from the start.
 class Sweep {
  public:
-  enum class Action : std::uint8_t { kick, flush };
+  /// The values are stored. `rerun` is for finished jobs.
+  enum class Action : std::uint8_t { kick, flush, move, set, rerun };
 
   struct Plan {
     Action action;
-    std::string tube;
+    /// A tube's name or `*`, and then any of the command's filter, `to` and `pri`. They are one
+    /// text, so that a release that does not know an option finds no such tube, and does nothing.
+    std::string scope;
     /// Taken in this order. Never `reserved`.
     std::vector<JobState> states;
     std::uint64_t limit = UINT64_MAX;
-    /// Counted up to the mark: from its burial for a buried job, else from its put.
+    /// See `Selection`.
     std::optional<Millis> older_than;
   };
 
+  /// What keeps it from going on, for now or for good.
+  enum class Obstacle : std::uint8_t { none, room, memory, body, max_jobs, draining };
+
+  struct Outcome {
+    static constexpr std::size_t max_listed = 100;
+
+    std::uint64_t count = 0;
+    /// Why it has ended early.
+    Obstacle stopped = Obstacle::none;
+    /// Jobs that it has had to leave.
+    std::uint64_t no_body = 0;
+    std::uint64_t key_taken = 0;
+    /// The first of those last, with their keys.
+    std::vector<std::pair<JobId, std::string>> listed;
+  };
+
+  /// Whether a block of this size fits in memory. It may drop finished jobs.
+  using Admit = std::function<Admission(std::size_t size)>;
+
   /// With a `count`, it goes on from another that had got so far.
-  Sweep(Plan plan, const Mark& mark, std::uint64_t count = 0)
-      : plan_(std::move(plan)), mark_(mark), count_(count) {}
+  Sweep(const Plan& plan, const Mark& mark, std::uint64_t count = 0);
   /// Its mark is the present moment.
-  Sweep(Plan plan, const Queue& queue) : Sweep(std::move(plan), Mark::of(queue)) {}
+  Sweep(const Plan& plan, const Queue& queue) : Sweep(plan, Mark::of(queue)) {}
 
-  /// Works on about `steps` jobs, or until the journal has no room. True when all is done.
-  bool run(Queue& queue, std::size_t steps);
+  /// Works on about `steps` jobs, or until it meets an obstacle. True when it has ended.
+  bool run(Queue& queue, std::size_t steps, const Admit& admit = nullptr);
 
-  bool has_room(const Queue& queue) const {
-    return queue.has_room(plan_.action == Action::flush ? Step::removal : Step::other);
-  }
+  /// After a `run` that has not ended it.
+  Obstacle waits_for() const { return waits_for_; }
+
   const Plan& plan() const { return plan_; }
-  const Mark& mark() const { return mark_; }
+  const Mark& mark() const { return scan_.selection().mark; }
   Action action() const { return plan_.action; }
-  std::uint64_t count() const { return count_; }
+  std::uint64_t count() const { return outcome_.count; }
+  Outcome take_outcome() { return std::move(outcome_); }
 
  private:
-  bool is_due(const Job& job) const;
-  bool has_work(const Queue& queue) const { return count_ < plan_.limit && has_room(queue); }
-  void act(Queue& queue, Job& job);
+  Sweep(const Plan& plan, const Mark& mark, const protocol::Options& options);
 
-  /// True when the state is done with.
-  bool run_state(Queue& queue, JobState state, std::size_t steps);
+  bool has_ended() const { return count() >= plan_.limit || outcome_.stopped != Obstacle::none; }
+  bool is_due(const Candidate& candidate) const;
+  bool needs_body(const Queue& queue, const Candidate& candidate) const;
+  /// Takes jobs from the front of their lines. It gives nothing once one there must stay.
+  std::optional<bool> run_from_front(Queue& queue, std::size_t steps, const Admit& admit);
+
+  /// False if the job must wait, or the sweep has been stopped.
+  bool act(Queue& queue, const Candidate& candidate, const Admit& admit);
+  bool move(Queue& queue, Job& job);
+  bool rerun(Queue& queue, JobId id, const Admit& admit);
+  bool key_is_taken(const Queue& queue, std::string_view tube, JobId id, std::string_view key);
+  /// These note any obstacle. The first counts a job that is done.
+  bool succeeded(Verdict verdict);
+  bool has_memory(std::size_t size, const Admit& admit);
+  bool has_memory_for_details(const Job& job, const Admit& admit);
 
   Plan plan_;
-  Mark mark_;
+  std::string to_;
+  Priority priority_;
+  Scan scan_;
+  bool takes_from_front_;
+  Outcome outcome_;
+  Obstacle waits_for_ = Obstacle::none;
+  std::uint64_t bytes_flushed_ = 0;
 
-  std::size_t states_done_ = 0;
-  /// Jobs are taken from the front of their line until one there must stay. From then on, this
-  /// pages through the rest.
-  std::optional<Cursor> cursor_;
-  std::uint64_t count_;
+  /// A copy of the large body that is being put again. Each try must have the same block.
+  JobId copied_job_{};
+  SharedBody copied_body_;
 };
 
 }  // namespace haricot::storage

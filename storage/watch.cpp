@@ -35,15 +35,16 @@ Found<Client> Watchers::seek_waiter() {
   return std::nullopt;
 }
 
-std::vector<const Tube*> Watches::tubes() const {
+std::vector<const Tube*> Watches::tubes(std::size_t most) const {
   std::vector<std::pair<std::uint32_t, const Tube*>> by_serial;
-  by_serial.reserve(size());
-  for (const Watch& watch : by_tube_) {
-    by_serial.emplace_back(watch.serial, watch.tube);
+  most = std::min(most, size());
+  by_serial.reserve(most);
+  for (auto watch = by_tube_.begin(); by_serial.size() < most; ++watch) {
+    by_serial.emplace_back(watch->serial, watch->tube);
   }
   std::sort(by_serial.begin(), by_serial.end());
   std::vector<const Tube*> ordered;
-  ordered.reserve(size());
+  ordered.reserve(most);
   for (const auto& entry : by_serial) {
     ordered.push_back(entry.second);
   }

@@ -102,8 +102,8 @@ class Watches {
   bool contains(const Tube& tube) const { return by_tube_.find(&tube) != by_tube_.end(); }
   Tube& any() const { return *by_tube_.begin()->tube; }
 
-  /// In the order that they were added.
-  std::vector<const Tube*> tubes() const;
+  /// In the order that they were added. Of more than `most`, it gives any.
+  std::vector<const Tube*> tubes(std::size_t most = SIZE_MAX) const;
 
   void add(Client& client, Tube& tube);
   void remove(Tube& tube);

@@ -16,6 +16,9 @@ Feed::Feed(storage::Queue& queue, FrameQueue& frames, storage::WallClock clock,
       max_lag_(max_lag),
       before_job_(std::move(before_job)),
       snapshot_(queue, extra_passes) {
+  if (!before_job_) {
+    snapshot_.leave_out_history();
+  }
   queue.add_follower(*this);
 }
 
@@ -51,7 +54,9 @@ void Feed::add_from_snapshot(const storage::Change& change) {
     const storage::Job& job = *queue_.find_job(added->job.id);
     before_job_(job.id(), job.location(), job.body_address());
   }
-  add(change);
+  const auto* archived = std::get_if<storage::JobArchived>(&change);
+  add(change, archived != nullptr ? queue_.history().find(archived->finished.job.id)->location
+                                  : std::nullopt);
 }
 
 void Feed::follow(const storage::Journal::Entry& entry) noexcept {
@@ -66,13 +71,19 @@ void Feed::follow(const storage::Journal::Entry& entry) noexcept {
     if (const auto* added = std::get_if<storage::JobAdded>(&entry.change); added && before_job_) {
       before_job_(added->job.id, entry.location.value_or(storage::Location()), entry.body_address);
     }
-    add(entry.change);
+    add(entry.change, entry.location);
   } catch (const std::exception&) {
     give_up();
   }
 }
 
-void Feed::add(const storage::Change& change) {
+void Feed::add(const storage::Change& change, std::optional<storage::Location> archived_at) {
+  if (const auto* archived = std::get_if<storage::JobArchived>(&change)) {
+    if (!before_job_) {
+      return;
+    }
+    before_job_(archived->finished.job.id, archived_at.value_or(storage::Location()), {});
+  }
   encoder_.clear();
   const auto* added = std::get_if<storage::JobAdded>(&change);
   if (added != nullptr && added->job.shared_body != nullptr) {

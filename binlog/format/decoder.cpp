@@ -1,6 +1,7 @@
 #include "binlog/format/decoder.hpp"
 
 #include "binlog/format/format_1.hpp"
+#include "storage/attempt_log.hpp"
 #include "storage/job.hpp"
 
 namespace haricot::binlog {
@@ -18,7 +19,7 @@ bool begins_record(std::uint64_t key) {
 }
 
 bool is_known_record(std::uint64_t key) {
-  return key >= record::job && key <= record::suspension;
+  return key >= record::job && key <= record::history_cleared && key != record::damage;
 }
 
 /// Reads one record. Most fields are a job's, so it reads them straight into a `JobAdded`, and
@@ -78,6 +79,12 @@ class RecordReader {
       case field::body_is_lost: job_.body_is_lost = in_.varint(1) != 0; break;
       case field::size_on_disk: job_.size_on_disk = size(); break;
       case field::head_checksum: in_.bytes(); has_head_checksum_ = true; break;
+      case field::attempt_log: job_.attempts = attempt_log(); break;
+      case field::rerun_of: job_.rerun_of = JobId{in_.varint(INT64_MAX)}; break;
+      case field::outcome: read_or(finish_.outcome, storage::Outcome::retried, storage::Outcome::deleted); break;
+      case field::finished_at: finish_.at = past_time(); break;
+      case field::keep: finish_.keep = storage::Seconds(count()); break;
+      case field::rerun_as: rerun_as_ = JobId{in_.varint(INT64_MAX)}; break;
       default: return read_setting_or_skip(key);
     }
     // clang-format on
@@ -103,7 +110,7 @@ class RecordReader {
   }
 
   bool has_head_checksum() const { return has_head_checksum_; }
-  bool has_body_on_disk() const { return job_.size_on_disk > 0; }
+  bool has_body_on_disk() const { return type_ == record::job && job_.size_on_disk > 0; }
 
   std::optional<BodyInParts> body_in_parts() const {
     return type_ == record::job && body_.number != BodyNumber{} ? std::optional(body_)
@@ -118,7 +125,7 @@ class RecordReader {
                       ? job_.status.state == JobState::buried && job_.size_on_disk == 0
                       : job_.size_on_disk > storage::Job::largest_unpaged_body);
     }
-    job_.rule = settings_ != nullptr && !settings_->rule.empty() ? &settings_->rule : nullptr;
+    job_.rule = rule();
     if (!has_at_) {
       job_.status.at = job_.status.usual_at(job_.created);
     }
@@ -132,7 +139,17 @@ class RecordReader {
         return storage::JobReserved{id, status.holder, status.at, status.counters.reserves,
                                     status.counters.attempts};
       case record::removal:
-        return storage::JobRemoved{id, reason_};
+        return finish_.keep > storage::Seconds(0)
+                   ? storage::JobRemoved{id, reason_, finish_, job_.attempts}
+                   : storage::JobRemoved{id, reason_};
+      case record::attempts:
+        return storage::AttemptsChanged{id, job_.attempts};
+      case record::move:
+        return storage::JobMoved{id, job_.tube};
+      case record::finished:
+        return storage::JobArchived{finished_job()};
+      case record::history_cleared:
+        return storage::HistoryCleared{};
       case record::tube:
         return storage::TubeChanged{job_.tube, &settings(), pause_};
       case record::error:
@@ -148,6 +165,24 @@ class RecordReader {
       default:
         return storage::IdsIssued{id};
     }
+  }
+
+  storage::FinishedImage finished_job() {
+    in_.require(job_.id != JobId{} && (!job_.body_is_lost || job_.body.empty()));
+    storage::FinishedImage finished{job_, finish_, rerun_as_};
+    finished.job.rule = rule();
+    finished.job.size_on_disk = job_.body_is_lost ? body_.size : 0;
+    return finished;
+  }
+
+  const storage::RetryRule* rule() const {
+    return settings_ != nullptr && !settings_->rule.empty() ? &settings_->rule : nullptr;
+  }
+
+  /// One that a later release has let grow longer is left out.
+  std::string_view attempt_log() {
+    const std::string_view log = in_.bytes();
+    return log.size() <= storage::attempt_log::max_size ? log : std::string_view();
   }
 
   std::uint32_t count() { return static_cast<std::uint32_t>(in_.varint(UINT32_MAX)); }
@@ -241,6 +276,8 @@ class RecordReader {
   BodyInParts body_;
   std::uint32_t part_offset_ = 0;
   std::string_view part_;
+  storage::Finish finish_;
+  JobId rerun_as_{};
   Reason reason_ = Reason::done;
   storage::RestoreStage restore_ = storage::RestoreStage::none;
   bool draining_ = false;

@@ -13,7 +13,7 @@ using storage::JobStatus;
 using storage::Millis;
 using storage::TimePoint;
 
-/// More than any record has: four copied texts, every setting and every number.
+/// More than any record has: five copied texts, every setting and every number.
 constexpr std::size_t room_for_a_record = 16 * 1024;
 
 bool is_default(std::string_view tube) {
@@ -46,6 +46,7 @@ class RecordWriter {
     job_without_status_or_body(added.job);
     // Essential, or a release that did not know it would give the job an empty body.
     varint(field::size_on_disk | essential, added.job.size_on_disk);
+    varint(field::rerun_of, number(added.job.rerun_of));
     // The body comes last, so that a large one is one piece at the record's end.
     text(field::body, added.job.body);
   }
@@ -78,6 +79,37 @@ class RecordWriter {
   void operator()(const storage::JobRemoved& removed) {
     begin(record::removal, removed.id);
     varint(field::reason, static_cast<std::uint64_t>(removed.reason));
+    if (removed.finish) {
+      finish(*removed.finish);
+      text(field::attempt_log, removed.attempt);
+    }
+  }
+
+  void operator()(const storage::JobMoved& moved) {
+    begin(record::move, moved.id);
+    tube_name(moved.tube);
+  }
+
+  // A release that does not know these three loses nothing but what they tell of the past.
+
+  void operator()(const storage::AttemptsChanged& changed) {
+    begin_optional(record::attempts, changed.id);
+    text(field::attempt_log, changed.attempts);
+  }
+
+  void operator()(const storage::JobArchived& archived) {
+    const JobImage& job = archived.finished.job;
+    begin_optional(record::finished, job.id);
+    status(job.status, job.created);
+    job_without_status_or_body(job);
+    finish(archived.finished.finish);
+    varint(field::rerun_as, number(archived.finished.rerun_as));
+    varint(field::body_size, job.size_on_disk);
+    text(field::body, job.body);
+  }
+
+  void operator()(storage::HistoryCleared /*cleared*/) {
+    begin_optional(record::history_cleared, JobId{});
   }
 
   void operator()(const storage::TubeChanged& tube) {
@@ -142,6 +174,7 @@ class RecordWriter {
       protocol::for_each_rule_setting(settings(), *job.rule);
     }
     text(field::error, job.error);
+    text(field::attempt_log, job.attempts);
     varint(field::body_is_lost | essential, job.body_is_lost ? 1 : 0);
   }
 
@@ -168,6 +201,17 @@ class RecordWriter {
   }
 
  private:
+  void begin_optional(std::uint64_t key, JobId id) {
+    out_.varint(key);
+    out_.varint(number(id));
+  }
+
+  void finish(const storage::Finish& given) {
+    varint(field::outcome, static_cast<std::uint64_t>(given.outcome));
+    time(field::finished_at, given.at);
+    varint(field::keep, static_cast<std::uint64_t>(given.keep.count()));
+  }
+
   void varint(std::uint64_t key, std::uint64_t value, std::uint64_t left_out = 0) {
     if (value != left_out) {
       out_.varint(key);

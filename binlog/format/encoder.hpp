@@ -59,8 +59,12 @@ inline constexpr std::uint32_t max_status_size = 100;
 inline std::uint64_t size_at_most(const storage::JobImage& job) {
   constexpr std::uint64_t frame_and_fields = 64 + head_checksum_size;
   constexpr std::uint64_t longest_rule = 256;
-  return frame_and_fields + max_status_size + (job.rule != nullptr ? longest_rule : 0) +
-         job.tube.size() + job.key.size() + job.error.size() + job.body_size();
+  constexpr std::uint64_t fields_of_the_past = 16;
+  const bool has_past = !job.attempts.empty() || job.rerun_of != storage::JobId{};
+  return frame_and_fields + max_status_size +
+         (has_past ? fields_of_the_past + job.attempts.size() : 0) +
+         (job.rule != nullptr ? longest_rule : 0) + job.tube.size() + job.key.size() +
+         job.error.size() + job.body_size();
 }
 
 }  // namespace haricot::binlog

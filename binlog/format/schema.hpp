@@ -22,6 +22,10 @@ inline constexpr auto ids_issued = key_of(10, Wire::record);
 inline constexpr auto body_part = key_of(11, Wire::record);
 inline constexpr auto suspension = key_of(12, Wire::record);
 inline constexpr auto damage = key_of(13, Wire::record);
+inline constexpr auto attempts = key_of(14, Wire::record);
+inline constexpr auto move = key_of(15, Wire::record);
+inline constexpr auto finished = key_of(16, Wire::record);
+inline constexpr auto history_cleared = key_of(17, Wire::record);
 }  // namespace record
 
 /// Numbers below 16 have keys of one byte, so the commonest fields have those.
@@ -60,6 +64,12 @@ inline constexpr auto size_on_disk = key_of(31, Wire::varint);
 inline constexpr auto head_checksum = key_of(32, Wire::bytes);
 inline constexpr auto damage_from = key_of(33, Wire::varint);
 inline constexpr auto damage_to = key_of(34, Wire::varint);
+inline constexpr auto attempt_log = key_of(35, Wire::bytes);
+inline constexpr auto rerun_of = key_of(36, Wire::varint);
+inline constexpr auto outcome = key_of(37, Wire::varint);
+inline constexpr auto finished_at = key_of(38, Wire::fixed64);
+inline constexpr auto keep = key_of(39, Wire::varint);
+inline constexpr auto rerun_as = key_of(40, Wire::varint);
 
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;

@@ -46,6 +46,10 @@ void catch_up(storage::Change& change, TimePoint now) {
     catch_up(tube->pause, now);
   } else if (auto* all = std::get_if<storage::SuspensionChanged>(&change)) {
     catch_up(all->suspension.pause, now);
+  } else if (auto* removed = std::get_if<storage::JobRemoved>(&change);
+             removed != nullptr && removed->finish &&
+             removed->finish->at + removed->finish->keep <= now) {
+    removed->finish.reset();
   }
 }
 
@@ -93,10 +97,17 @@ void Replay::apply(storage::Change& change, const Placement& placement) {
     count_on(*reservation, *before);
   }
   catch_up(change, queue_.now());
+  if (auto* removed = std::get_if<storage::JobRemoved>(&change);
+      removed != nullptr && damaged_jobs_.contains(removed->id)) {
+    removed->finish.reset();
+  }
   const auto location = live_.count(change, before, placement);
   storage::Job* job = queue_.apply(change);
-  if (job == nullptr || !location) {
+  if (!location) {
     return;
+  }
+  if (job == nullptr) {
+    return queue_.relocate_finished(change, location);
   }
   if (std::holds_alternative<storage::JobAdded>(change)) {
     storage::Queue::relocate(*job, *location, placement.address);

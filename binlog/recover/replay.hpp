@@ -7,8 +7,9 @@
 
 namespace haricot::binlog {
 
-/// Makes a stored change say what the log leaves unsaid: which delays and pauses have ended since.
-/// The wall clock may also have been set back, and no wait may grow beyond its length by that.
+/// Makes a stored change say what the log leaves unsaid: which delays and pauses have ended since,
+/// and which jobs have left the history. The wall clock may also have been set back, and no wait
+/// may grow beyond its length by that.
 void catch_up(storage::Change& change, storage::TimePoint now);
 
 /// A job whose newest record has a damaged body. It is buried, as if a read had found that.

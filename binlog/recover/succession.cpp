@@ -12,8 +12,13 @@ std::optional<storage::Location> Succession::count(const storage::Change& change
       live_.bodies().find(placement.body) == nullptr) {
     live_.bodies().add({placement.body, static_cast<std::uint32_t>(added->job.body_size())});
   }
-  // The records that are about no job come with the index's image.
-  return added != nullptr || job != nullptr ? live_.count(change, job, placement) : std::nullopt;
+  // A finished job's segment is 0 if it is not stored.
+  const bool is_stored_finished =
+      std::holds_alternative<storage::JobArchived>(change) && placement.segment != 0;
+  // The other records that are about no job come with the index's image.
+  return added != nullptr || job != nullptr || is_stored_finished
+             ? live_.count(change, job, placement)
+             : std::nullopt;
 }
 
 void Succession::apply(const storage::Change& change, Placement placement) {
@@ -22,6 +27,7 @@ void Succession::apply(const storage::Change& change, Placement placement) {
     const bool is_added = std::holds_alternative<storage::JobAdded>(change);
     storage::Queue::relocate(*job, *location, is_added ? placement.address : job->body_address());
   }
+  queue_.relocate_finished(change, location);
 }
 
 void Succession::move(storage::JobId id, Placement placement) {

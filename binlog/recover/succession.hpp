@@ -13,7 +13,7 @@ class Succession {
   Succession(storage::Queue& queue, std::uint32_t first_segment)
       : queue_(queue), live_(first_segment) {}
 
-  /// Applies a change to the queue. `placement` counts if that adds a job.
+  /// Applies a change to the queue. `placement` counts if that adds a job, live or finished.
   void apply(const storage::Change& change, Placement placement);
   /// Compaction has written the job again. One that has yet to be added is ignored.
   void move(storage::JobId id, Placement placement);

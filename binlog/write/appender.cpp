@@ -5,14 +5,23 @@ namespace {
 
 /// See `Journal::Batch`.
 bool can_be_counted(storage::Journal::Batch batch) {
-  std::map<storage::JobId, const storage::Change*> last_change;
-  return std::ranges::all_of(batch, [&](const storage::Journal::Entry& entry) {
-    const storage::JobId id = subject_of(entry.change);
-    const storage::Change* earlier = std::exchange(last_change[id], &entry.change);
-    return id == storage::JobId{} || earlier == nullptr ||
-           (std::holds_alternative<storage::ErrorChanged>(*earlier) &&
-            std::holds_alternative<storage::JobChanged>(entry.change));
-  });
+  const auto may_lead = [](const storage::Change& change) {
+    return std::holds_alternative<storage::ErrorChanged>(change) ||
+           std::holds_alternative<storage::AttemptsChanged>(change) ||
+           std::holds_alternative<storage::JobMoved>(change);
+  };
+  for (auto later = batch.begin(); later != batch.end(); ++later) {
+    const storage::Change& change = later->change;
+    const bool may_follow = may_lead(change) || std::holds_alternative<storage::JobChanged>(change);
+    const auto conflicts = [&](const storage::Journal::Entry& earlier) {
+      return subject_of(earlier.change) == subject_of(change) &&
+             (!may_lead(earlier.change) || !may_follow || earlier.change.index() == change.index());
+    };
+    if (subject_of(change) != storage::JobId{} && std::any_of(batch.begin(), later, conflicts)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 /// For a record that ends in these bytes.
@@ -58,8 +67,10 @@ void Appender::encode(const storage::Journal::Entry& entry, Placement& placement
     placement.body = body->number;
     return encoder_.add(job, body->number, clock_);
   }
+  const bool had_a_body =
+      entry.job != nullptr && entry.job->body_size() > storage::Job::largest_unpaged_body;
   placement.has_head_checksum =
-      (entry.job != nullptr ? LiveIndex::has_head_checksum(entry.job->location()) : pages_) &&
+      (had_a_body ? LiveIndex::has_head_checksum(entry.job->location()) : pages_) &&
       job.body.size() > storage::Job::largest_unpaged_body;
   placement.has_head_checksum ? encoder_.add_with_head_checksum(job, clock_)
                               : encoder_.add(entry.change, clock_);

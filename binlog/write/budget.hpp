@@ -87,7 +87,10 @@ struct Budget {
   bool affords(std::uint64_t needed) const { return free >= needed && attainable() >= needed; }
 
   /// Compaction starts here, which keeps the files within twice the live data and a few segments.
-  bool is_wasteful() const { return garbage() > live / 2 + largest_segment; }
+  /// So much of the garbage counts as live as is `kept` for the history.
+  bool is_wasteful(std::uint64_t kept = 0) const {
+    return garbage() > kept + (live + kept) / 2 + largest_segment;
+  }
 
   /// On a full disk, puts wait for compaction only if a fifth of what it reads is garbage.
   /// Rewriting the whole log to fit in a few more jobs would leave no time for the workers.

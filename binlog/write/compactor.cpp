@@ -21,7 +21,58 @@ void Compactor::note_written(std::uint64_t bytes) {
 }
 
 bool Compactor::has_work() const {
-  return oldest_can_go() && (live_.oldest_is_empty() || (should_move() && !stuck_));
+  if (!oldest_can_go() || !live_.oldest_is_empty()) {
+    return oldest_can_go() && should_move() && !stuck_;
+  }
+  return queue_.history().find(found_finished_) == nullptr || (!rests() && !stuck_);
+}
+
+// Where bodies are on disk, a finished job is written whole, beside its garbage.
+std::uint64_t Compactor::history_bytes() const {
+  return queue_.history().footprint() * (queue_.bodies().is_on() ? 2 : 1);
+}
+
+std::uint64_t Compactor::kept_for_history() const {
+  return queue_.history().empty()
+             ? 0
+             : std::min(history_bytes(), space_.room_for_history(queue_.now()));
+}
+
+bool Compactor::is_wasteful(const Budget& budget) const {
+  return budget.is_wasteful(kept_for_history());
+}
+
+// A handover is not told of finished jobs that move, so none does meanwhile.
+bool Compactor::rests() const {
+  const std::uint64_t kept = kept_for_history();
+  return kept > 0 && (on_move || !space_.budget().is_wasteful(kept));
+}
+
+// One that the disk has no room for stays in memory, until the next start.
+std::uint64_t Compactor::move_finished() {
+  storage::FinishedJob* finished = live_.seek_finished_in_oldest(queue_.history());
+  found_finished_ = finished != nullptr ? finished->id() : storage::JobId{};
+  if (finished == nullptr) {
+    return price_of_a_look;
+  }
+  if (rests()) {
+    return 0;
+  }
+  if (kept_for_history() < history_bytes()) {
+    finished->location.reset();
+    return price_of_a_look;
+  }
+  storage::Journal::Entry entry{storage::JobArchived{finished->image()}};
+  const Budget budget = space_.budget();
+  if (writer_.backlog() > 0 ||
+      budget.free < budget.free_needed(stored_size(entry.change), budget.largest_segment / 2)) {
+    stuck_ = true;
+    return 0;
+  }
+  const std::uint64_t size = appender_.append({&entry, 1});
+  finished->location = entry.location;
+  ++records_moved_;
+  return size;
 }
 
 bool Compactor::should_move() const {
@@ -38,7 +89,7 @@ bool Compactor::should_move() const {
     // has become a spare, so the next one must wait for that.
     return (budget.is_wasteful() || space_.is_pressed()) && !space_.has_retired();
   }
-  if (!budget.is_wasteful()) {
+  if (!is_wasteful(budget)) {
     return false;
   }
   if (debt_ > 0) {
@@ -58,21 +109,28 @@ void Compactor::run_slice() {
     stop_splitting();
   }
   while (done < slice && oldest_can_go()) {
-    if (live_.oldest_is_empty()) {
+    const bool is_empty = live_.oldest_is_empty();
+    if (is_empty && (queue_.history().empty() || !live_.oldest_may_have_finished())) {
       stop_splitting();
+      found_finished_ = {};
       live_.drop_oldest();
       space_.retire_oldest();
       continue;
     }
-    const std::uint64_t work = should_move() ? move_one() : 0;
+    std::uint64_t work = 0;
+    if (is_empty) {
+      work = move_finished();
+    } else if (should_move()) {
+      work = move_one();
+      stuck_ = work == 0 && should_move();
+    }
     if (work == 0) {
-      stuck_ = should_move();
       break;
     }
     debt_ -= std::min(debt_, work);
     done += work;
   }
-  if (!oldest_can_go() || !space_.budget().is_wasteful()) {
+  if (!oldest_can_go() || !is_wasteful(space_.budget())) {
     debt_ = 0;
   }
 }

@@ -1,6 +1,10 @@
 // Empties the oldest segment by writing what is live in it again, a slice at a time. It copies from
 // memory, so it first asks for the bodies that are not there. Going oldest first means that a
 // removal's record outlives every copy of its job.
+//
+// A finished job stays in the log as the garbage that its put and its removal have become. So the
+// history costs no writes but these: while the disk has room, compaction waits for that much more
+// garbage, and copies the finished jobs that are still in the oldest segment then.
 #pragma once
 
 #include <functional>
@@ -37,8 +41,16 @@ class Compactor {
  private:
   bool oldest_can_go() const { return writer_.first() < writer_.end().segment; }
   bool should_move() const;
+  bool is_wasteful(const Budget& budget) const;
+  /// About how much of the log the history takes, and the disk can afford.
+  std::uint64_t kept_for_history() const;
+  std::uint64_t history_bytes() const;
+  /// Whether a finished job may keep the oldest segment from going.
+  bool rests() const;
   /// These return the work done, in bytes; 0 if there is no room to go on, or a body must be read.
   std::uint64_t move_one();
+  /// For an oldest segment in which nothing is live.
+  std::uint64_t move_finished();
   std::uint64_t copy_job(storage::Job& job);
   std::uint64_t copy_part(const StoredBodies::Part& stored);
   std::uint64_t split(storage::Job& job);
@@ -62,6 +74,9 @@ class Compactor {
   /// cache may let go of it.
   storage::JobId splitting_{};
   storage::SharedBody split_body_;
+  /// The finished job that it last found in the oldest segment.
+  storage::JobId found_finished_{};
+
   /// Bytes that compaction owes for what clients have written.
   std::uint64_t debt_ = 0;
   /// The next record to move is being read, or does not fit, as when a backup is restored onto a

@@ -28,6 +28,12 @@ Location with_status_size(Location location, std::uint32_t size) {
   return Location{(static_cast<std::uint32_t>(location) & ~status_bits) | size};
 }
 
+/// The most that the note on an attempt with this error takes.
+std::uint64_t attempt_with(std::string_view error) {
+  return storage::attempt_log::max_bare_size +
+         std::min(error.size(), storage::attempt_log::max_error);
+}
+
 std::uint32_t segment_bits(Location location) {
   return static_cast<std::uint32_t>(location) >> 8;
 }
@@ -61,7 +67,12 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
         {std::string(tube->name), placement.segment, tube->is_plain ? 0 : stored_size(change)});
   }
   if (job == nullptr) {
-    return std::nullopt;
+    const auto* archived = std::get_if<storage::JobArchived>(&change);
+    if (archived == nullptr) {
+      return std::nullopt;
+    }
+    note_id(add_record(placement.segment, 0, 0), archived->finished.job.id);
+    return locate(placement);
   }
   if (const auto* reserved = std::get_if<storage::JobReserved>(&change)) {
     return change_status(*job, reserved->applied_to(job->status()));
@@ -69,10 +80,14 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
   if (const auto* changed = std::get_if<storage::JobChanged>(&change)) {
     return change_status(*job, changed->status);
   }
-  if (const auto* changed = std::get_if<storage::ErrorChanged>(&change)) {
-    change_error(*job, changed->error);
-  } else if (std::holds_alternative<storage::JobRemoved>(change)) {
+  if (std::holds_alternative<storage::JobRemoved>(change)) {
     drop_job(*job);
+  } else if (const auto* changed = std::get_if<storage::ErrorChanged>(&change)) {
+    change_text(*job, &storage::JobImage::error, changed->error, attempt_with(changed->error));
+  } else if (const auto* noted = std::get_if<storage::AttemptsChanged>(&change)) {
+    change_text(*job, &storage::JobImage::attempts, noted->attempts);
+  } else if (const auto* moved = std::get_if<storage::JobMoved>(&change)) {
+    change_text(*job, &storage::JobImage::tube, moved->tube);
   }
   return std::nullopt;
 }
@@ -168,20 +183,22 @@ void LiveIndex::note_largest(Segment& segment, std::uint64_t size) {
   largest_ = std::max(largest_, size);
 }
 
+void LiveIndex::note_id(Segment& segment, storage::JobId id) {
+  std::vector<IdRange>& ids = segment.ids;
+  if (ids.empty() || id < ids.back().first || number(id) > number(ids.back().last) + max_id_gap) {
+    ids.push_back({id, id, id});
+  } else {
+    ids.back().last = std::max(ids.back().last, id);
+  }
+}
+
 Location LiveIndex::add_job(const storage::JobImage& job, const Placement& placement) {
   if (placement.body != BodyNumber{}) [[unlikely]] {
     bodies_.give_to(*bodies_.find(placement.body), job.id);
   }
   const std::uint64_t rest = size_without_status(job, locate(placement));
   const std::uint32_t status = size_of_status(job.status, job.created);
-  std::vector<IdRange>& ids =
-      add_record(placement.segment, rest + status, rest + max_status_size).ids;
-  if (ids.empty() || job.id < ids.back().first ||
-      number(job.id) > number(ids.back().last) + max_id_gap) {
-    ids.push_back({job.id, job.id});
-  } else {
-    ids.back().last = std::max(ids.back().last, job.id);
-  }
+  note_id(add_record(placement.segment, rest + status, rest + max_status_size), job.id);
   ++jobs_;
   status_bytes_ += status;
   return with_status_size(locate(placement), status);
@@ -205,13 +222,14 @@ Location LiveIndex::change_status(const Job& job, const storage::JobStatus& stat
   return with_status_size(job.location(), after);
 }
 
-void LiveIndex::change_error(const Job& job, std::string_view error) {
+void LiveIndex::change_text(const Job& job, std::string_view storage::JobImage::* text,
+                            std::string_view value, std::uint64_t beside) {
   storage::JobImage image = job.image();
   const std::uint64_t before = size_without_status(image, job.location());
-  image.error = error;
+  image.*text = value;
   const std::uint64_t after = size_without_status(image, job.location());
   resize(home_of(job), before, after);
-  note_largest(home_of(job), after + max_status_size);
+  note_largest(home_of(job), after + max_status_size + beside);
 }
 
 void LiveIndex::change_tube(StoredTube stored) {
@@ -235,7 +253,7 @@ std::uint64_t LiveIndex::size_of_tube(std::string_view name) const {
 
 void LiveIndex::drop_oldest() {
   ++first_;
-  ranges_done_ = 0;
+  ranges_done_ = finished_ranges_done_ = 0;
   if (segments_.empty()) {
     return;
   }
@@ -270,6 +288,18 @@ Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {
   }
   range.first = job->id();
   return job;
+}
+
+storage::FinishedJob* LiveIndex::seek_finished_in_oldest(const storage::History& history) {
+  IdRange& range = segments_.front().ids[finished_ranges_done_];
+  storage::FinishedJob* job = history.find_from(range.first_finished);
+  if (job == nullptr || job->id() > range.last) {
+    ++finished_ranges_done_;
+    return nullptr;
+  }
+  const bool is_here = job->location && segment_of(*job->location) == first_;
+  range.first_finished = is_here ? job->id() : next(job->id());
+  return is_here ? job : nullptr;
 }
 
 void LiveIndex::foresee_oldest(const storage::Queue& queue,

@@ -85,6 +85,13 @@ class LiveIndex {
   void foresee_oldest(const storage::Queue& queue,
                       const std::function<bool(storage::Job&)>& visit) const;
 
+  /// One step of the search for a finished job whose body is in the oldest segment. Null means not
+  /// yet. Such jobs are not live: they count as garbage, until compaction chooses to copy one.
+  storage::FinishedJob* seek_finished_in_oldest(const storage::History& history);
+  bool oldest_may_have_finished() const {
+    return !segments_.empty() && finished_ranges_done_ < segments_.front().ids.size();
+  }
+
   /// For a handover. Another index that has counted each job at its placement is equal to this one
   /// once it has inherited the image.
   Placement placement_of(storage::JobId job, storage::Location location,
@@ -97,7 +104,9 @@ class LiveIndex {
 
  private:
   struct IdRange {
+    /// The searches for live jobs and for finished ones each move their own start on.
     storage::JobId first;
+    storage::JobId first_finished;
     storage::JobId last;
   };
 
@@ -125,7 +134,10 @@ class LiveIndex {
   void add_part(const StoredBodies::Part& part);
   void drop_part(const StoredBodies::Part& part);
   storage::Location change_status(const storage::Job& job, const storage::JobStatus& status);
-  void change_error(const storage::Job& job, std::string_view error);
+  /// The job's `text` becomes `value`. The same batch may add `beside` bytes more to the job.
+  void change_text(const storage::Job& job, std::string_view storage::JobImage::* text,
+                   std::string_view value, std::uint64_t beside = 0);
+  static void note_id(Segment& segment, storage::JobId id);
   /// Its size is 0 if nothing of it is live any more.
   void change_tube(StoredTube stored);
 
@@ -144,6 +156,7 @@ class LiveIndex {
 
   /// How many id ranges of the oldest segment have been searched.
   std::size_t ranges_done_ = 0;
+  std::size_t finished_ranges_done_ = 0;
 
   StoredBodies bodies_;
 

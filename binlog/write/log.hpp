@@ -44,6 +44,12 @@ class Log final : public storage::Journal {
   bool has_room(storage::Step step) const override { return space_.has_room(step); }
   /// For a job with a large shared body, each call also writes a slice of that.
   storage::Admission admit(const Entry& entry) override;
+  bool can_spare_room(std::span<const Entry> batch) const override {
+    return space_.can_spare(batch, queue_.now());
+  }
+  bool keeps_body_apart(const storage::Job& job) const override {
+    return job.is_paged() || live_.parts_of(job) != nullptr;
+  }
   void append(Batch batch) override;
 
   void set_clock(storage::WallClock clock) { appender_.set_clock(clock); }

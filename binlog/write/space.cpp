@@ -76,12 +76,45 @@ std::uint64_t Space::growth_room() const {
     }
     return claim(before, before.free_needed(size, slack_for_settings(before)), now);
   }
-  if (std::holds_alternative<storage::ErrorChanged>(entry.change)) {
-    // The text is written now, and once more when its job is copied.
-    const std::uint64_t job = live_.size_without_status(*entry.job) + max_status_size;
-    return claim(before, before.free_needed(2 * size, job + size, slack_for_jobs(before)), now);
+  const auto* moved = std::get_if<storage::JobMoved>(&entry.change);
+  if (moved != nullptr && entry.job->tube().name != storage::default_tube_name &&
+      moved->tube.size() <= entry.job->tube().name.size()) {
+    return has_room(storage::Step::other) ? Admission::granted : Admission::later;
+  }
+  if (moved != nullptr || std::holds_alternative<storage::ErrorChanged>(entry.change)) {
+    return claim(before, needed_to_grow(before, *entry.job, size), now);
   }
   return Admission::granted;
+}
+
+// The text is written now, and once more when its job is copied.
+std::uint64_t Space::needed_to_grow(const Budget& budget, const storage::Job& job,
+                                    std::uint64_t size) const {
+  const std::uint64_t whole = live_.size_without_status(job) + max_status_size;
+  return budget.free_needed(2 * size, whole + size, slack_for_jobs(budget));
+}
+
+bool Space::can_spare(std::span<const storage::Journal::Entry> batch,
+                      storage::TimePoint now) const {
+  const Budget before = budget();
+  std::uint64_t size = 0;
+  for (const storage::Journal::Entry& entry : batch) {
+    size += stored_size(entry.change);
+  }
+  if (const storage::Job* job = batch.front().job) {
+    return before.affords(needed_to_grow(before, *job, size));
+  }
+  // A finished job is garbage from the start, as the record of its removal is.
+  return !disk_is_full(now) && !must_shrink() && before.free >= size + before.free_needed(0, 0);
+}
+
+// The files take up to twice what is live, and a few segments.
+std::uint64_t Space::room_for_history(storage::TimePoint now) const {
+  constexpr std::uint64_t working_segments = 4;
+  const std::uint64_t total =
+      std::min(file_bytes() + available_, settings_.max_disk.value_or(UINT64_MAX));
+  const std::uint64_t taken = 2 * live_.live_bytes() + working_segments * writer_.largest_size();
+  return disk_is_full(now) ? 0 : (total - std::min(total, taken)) / 2;
 }
 
 Admission Space::claim(const Budget& budget, std::uint64_t needed, storage::TimePoint now) {

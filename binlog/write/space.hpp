@@ -27,6 +27,12 @@ class Space {
   /// Room is given in order of asking: once an entry has been told to wait, so are all later ones,
   /// until `begin_round` or the end of a task.
   storage::Admission admit(const storage::Journal::Entry& entry, storage::TimePoint now);
+  /// See `Journal::can_spare_room`.
+  bool can_spare(std::span<const storage::Journal::Entry> batch, storage::TimePoint now) const;
+
+  /// How much the log may hold of the history, and stay clear of a full disk.
+  std::uint64_t room_for_history(storage::TimePoint now) const;
+
   /// Those who wait will now ask again, in their order.
   void begin_round() { someone_waits_ = false; }
 
@@ -76,6 +82,9 @@ class Space {
   /// For when the budget does not afford `needed`.
   storage::Admission ask_for_more(const Budget& budget, std::uint64_t needed,
                                   storage::TimePoint now);
+  /// For a job that gets a text of this size.
+  std::uint64_t needed_to_grow(const Budget& budget, const storage::Job& job,
+                               std::uint64_t size) const;
   void add_spare(std::uint32_t size);
   std::uint64_t growth_room() const;
   std::uint64_t room_below_limit() const;

@@ -98,6 +98,13 @@ Result BackupService::begin_restore() {
   if (!queue_.suspension().restoring() && queue_.census().jobs > 0) {
     return BackupFault::not_empty;
   }
+  // The backup's jobs may have the ids of finished ones.
+  if (!queue_.suspension().restoring() && queue_.highest_id() != storage::JobId{}) {
+    if (!queue_.has_room(storage::Step::removal)) {
+      return Pending::no_room_yet;
+    }
+    queue_.clear_history();
+  }
   if (const Obstacle obstacle = discard_part(RestoreStage::jobs)) {
     return *obstacle;
   }

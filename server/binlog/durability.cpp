@@ -18,8 +18,8 @@ BinlogDurability::BinlogDurability(std::unique_ptr<binlog::Log> log,
 }
 
 void log_lost_body(const storage::Job& job) {
-  spdlog::error("job {} of tube {} is buried, and can only be deleted: {}", number(job.id()),
-                job.tube().name, job.error());
+  spdlog::error("job {} of tube {} is buried until it is given a new body or deleted: {}",
+                number(job.id()), job.tube().name, job.error());
 }
 
 BlockingTask* BinlogDurability::next_read(const storage::BodyCache::AdmitRead& admit) {

@@ -96,6 +96,7 @@ Replica& Node::begin_replica(Sequence floor) {
   retire_replica();
   replica_ = std::make_unique<Replica>(keys_, floor, settings_.segment_size,
                                        static_cast<std::uint32_t>(settings_.random()));
+  replica_->queue.history().set_limits(front_.queue().history().limits());
   return *replica_;
 }
 
@@ -250,7 +251,9 @@ void Node::run_relay(TimePoint now) {
 }
 
 void Node::count_memory() {
-  std::uint64_t bytes = replica_ ? replica_->queue.footprint() : 0;
+  // The history gives way to a put, so it must not keep one from being received.
+  std::uint64_t bytes =
+      replica_ ? replica_->queue.footprint() - replica_->queue.history().footprint() : 0;
   for (const auto& retired : retired_) {
     bytes += retired->queue.footprint();
   }

@@ -34,6 +34,21 @@ void Context::connection_closed(const Caller& caller) {
   counts_.workers -= caller.is_worker ? 1 : 0;
 }
 
+// Each round drops twice as much as the one before, so the history goes in few rounds, and by
+// little more than it must.
+storage::Admission Context::admit_in_place_of_history(std::size_t size) const {
+  constexpr std::uint64_t least_step = 16 * 1024;
+  storage::History& history = queue_.history();
+  storage::Admission admission = storage::Admission::refused;
+  for (std::uint64_t step = least_step + size;
+       admission == storage::Admission::refused && !history.empty() && size < limits_.max_memory;
+       step *= 2) {
+    history.shrink_to(history.footprint() - std::min(history.footprint(), step));
+    admission = admit_as_it_is(size);
+  }
+  return admission;
+}
+
 storage::Admission Context::admit_beside_bodies(std::size_t size) const {
   const storage::BodyCache& bodies = queue_.bodies();
   const std::uint64_t rest = memory_used() - bodies.footprint();

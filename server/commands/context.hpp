@@ -8,6 +8,7 @@
 #include "server/commands/backups.hpp"
 #include "server/commands/cluster_status.hpp"
 #include "server/commands/limits.hpp"
+#include "server/commands/searches.hpp"
 #include "server/commands/throttle.hpp"
 #include "server/process/allocator.hpp"
 #include "storage/sweep.hpp"
@@ -17,13 +18,15 @@ namespace haricot::server {
 /// Whoever runs a command: a connection, or an HTTP request.
 struct Caller {
   storage::Client& client;
-  /// A kick or a flush that is under way.
+  /// A change to many jobs that is under way.
   std::unique_ptr<storage::Sweep> sweep;
+  /// That of the command that is being run again and again.
+  std::unique_ptr<Searches::Running> search;
   /// The large body of a put that is arriving, or waiting for room. It has been admitted to memory.
   storage::SharedBody body;
   bool is_producer = false;
   bool is_worker = false;
-  /// No reserve may wait any more.
+  /// No reserve may wait any more, and no search go on for long.
   bool input_ended = false;
 };
 
@@ -85,6 +88,13 @@ class Context {
   const ServerCounts& counts() const { return counts_; }
   const storage::Marks& marks() const { return marks_; }
   void revoke_marks() { marks_.revoke(); }
+  const Searches& searches() const { return searches_; }
+
+  /// What a `Result` points to, where that is not in the queue.
+  struct {
+    std::unique_ptr<Searches::Running> search;
+    storage::Sweep::Outcome outcome;
+  } last_answer;
   /// Null on a server that stands alone.
   Cluster* cluster() const { return cluster_; }
   void join(Cluster* cluster) { cluster_ = cluster; }
@@ -137,16 +147,12 @@ class Context {
   /// From here on, what the allocator really holds counts too. It must outlast all commands.
   void admit_against(Allocator& allocator) { allocator_ = &allocator; }
   /// Whether a block of this size fits within `--max-memory`. See `Allocator::admit`. It evicts
-  /// bodies to make room, so no view of one may be held across it.
+  /// bodies and drops finished jobs to make room, so no view of one may be held across it.
   storage::Admission admit_to_memory(std::size_t size) const {
-    if (queue_.bodies().is_on()) [[unlikely]] {
-      return admit_beside_bodies(size);
-    }
-    if (memory_used() + size >= limits_.max_memory) {
-      return storage::Admission::refused;
-    }
-    return allocator_ != nullptr ? allocator_->admit(size) : storage::Admission::granted;
+    const storage::Admission admission = admit_as_it_is(size);
+    return admission == storage::Admission::refused ? admit_in_place_of_history(size) : admission;
   }
+
   /// For what cannot wait for free pages to go back, or is too small to matter meanwhile.
   bool has_memory(std::size_t size) const {
     return admit_to_memory(size) != storage::Admission::refused;
@@ -171,6 +177,17 @@ class Context {
   /// What an idle connection takes, in its session, its client and Asio.
   static constexpr std::uint64_t connection_footprint = 800;
 
+  storage::Admission admit_as_it_is(std::size_t size) const {
+    if (queue_.bodies().is_on()) [[unlikely]] {
+      return admit_beside_bodies(size);
+    }
+    if (memory_used() + size >= limits_.max_memory) {
+      return storage::Admission::refused;
+    }
+    return allocator_ != nullptr ? allocator_->admit(size) : storage::Admission::granted;
+  }
+
+  storage::Admission admit_in_place_of_history(std::size_t size) const;
   storage::Admission admit_beside_bodies(std::size_t size) const;
   /// Whether a read may go ahead although the memory is full.
   bool must_read(std::size_t size) const;
@@ -182,6 +199,7 @@ class Context {
 
   storage::Queue& queue_;
   storage::Marks marks_{queue_};
+  Searches searches_;
   Limits limits_;
   Refusal lack_of_room_;
   Allocator* allocator_ = nullptr;

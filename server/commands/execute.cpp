@@ -11,7 +11,7 @@ using protocol::Access;
 using protocol::Verb;
 using storage::JobState;
 
-/// How many jobs a kick or a flush takes before the other clients get their turn.
+/// How many jobs a sweep takes before the other clients get their turn.
 constexpr std::size_t sweep_steps_per_turn = 512;
 
 bool has_room_for(Access access, const storage::Queue& queue) {
@@ -82,7 +82,22 @@ Result dispatch(const handlers::Request& request) {
     case Verb::restore_write:
     case Verb::restore_end:
     case Verb::restore_abandon: return back_up_or_restore(request);
-    default: break;
+    case Verb::find_jobs:
+    case Verb::count_jobs: return search(request);
+    case Verb::show_job: return show_job(request);
+    case Verb::peek_finished: return peek_finished(request);
+    case Verb::report: return report(request);
+    case Verb::edit_job: return edit_job(request);
+    case Verb::move_job: return move_job(request);
+    case Verb::set_job: return set_job(request);
+    case Verb::rerun_job: return rerun_job(request);
+    case Verb::move_jobs: return sweep_tube(request, storage::Sweep::Action::move);
+    case Verb::set_jobs: return sweep_tube(request, storage::Sweep::Action::set);
+    case Verb::rerun_jobs: return sweep_tube(request, storage::Sweep::Action::rerun);
+    case Verb::force_release: return force_release(request);
+    case Verb::force_delete: return force_delete(request);
+    case Verb::list_connections: return list_connections(request);
+    case Verb::close_connection: return close_connection(request);
   }
   // clang-format on
   return Status::unknown_command;
@@ -92,6 +107,7 @@ Result dispatch_or_refuse(const handlers::Request& request) {
   try {
     return dispatch(request);
   } catch (const std::bad_alloc&) {
+    request.caller.search.reset();
     return refuse(request.context, Refusal::out_of_memory);
   }
 }
@@ -116,17 +132,25 @@ Result execute(const protocol::Command& command, Context& context, Caller& calle
 }
 
 Result continue_sweep(Context& context, Caller& caller) {
+  using storage::Sweep;
+  bool has_run_out_of_memory = false;
   try {
-    if (!caller.sweep->run(context.queue(), sweep_steps_per_turn)) {
+    if (!caller.sweep->run(context.queue(), sweep_steps_per_turn,
+                           std::bind_front(&Context::admit_to_memory, &context))) {
       return Pending::sweeping;
     }
   } catch (const std::bad_alloc&) {
-    context.warn(Warning::memory, "out of memory: a kick or a flush was cut short");
+    context.warn(Warning::memory, "out of memory: a change to many jobs was cut short");
+    has_run_out_of_memory = true;
   }
-  const std::unique_ptr<storage::Sweep> sweep = std::move(caller.sweep);
-  const bool kicked = sweep->action() == storage::Sweep::Action::kick;
-  return result::Swept{
-      {kicked ? protocol::Status::kicked : protocol::Status::flushed, sweep->count()}};
+  const std::unique_ptr<Sweep> sweep = std::move(caller.sweep);
+  if (const Sweep::Action action = sweep->action(); action <= Sweep::Action::flush) {
+    using enum protocol::Status;
+    return result::Swept{{action == Sweep::Action::kick ? kicked : flushed, sweep->count()}};
+  }
+  Sweep::Outcome& outcome = context.last_answer.outcome = sweep->take_outcome();
+  outcome.stopped = has_run_out_of_memory ? Sweep::Obstacle::memory : outcome.stopped;
+  return result::Repaired{&outcome};
 }
 
 Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
@@ -169,22 +193,6 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
       break;
   }
   return cause;
-}
-
-std::vector<JobState> states_of(protocol::Choice choice) {
-  switch (choice) {
-    case protocol::Choice::ready:
-      return {JobState::ready};
-    case protocol::Choice::delayed:
-      return {JobState::delayed};
-    case protocol::Choice::reserved:
-      return {JobState::reserved};
-    case protocol::Choice::buried:
-      return {JobState::buried};
-    default:
-      // Delayed jobs go before ready ones, which they may turn into meanwhile.
-      return {JobState::delayed, JobState::ready, JobState::buried};
-  }
 }
 
 }  // namespace haricot::server

@@ -6,10 +6,6 @@
 
 namespace haricot::server {
 
-/// For `list-jobs`, and for the HTTP API's lists.
-inline constexpr std::uint64_t default_page_size = 100;
-inline constexpr std::uint64_t max_page_size = 1000;
-
 Result execute(const protocol::Command& command, Context& context, Caller& caller);
 
 /// Does the next slice of the caller's sweep. When that is the last, the sweep is dropped.
@@ -17,8 +13,5 @@ Result continue_sweep(Context& context, Caller& caller);
 
 /// Logs the cause, and gives it back. `tube` is for the causes that concern one.
 Refusal refuse(Context& context, Refusal cause, std::string_view tube = {});
-
-/// The states that a command's word stands for, in the order to sweep them.
-std::vector<storage::JobState> states_of(protocol::Choice choice);
 
 }  // namespace haricot::server

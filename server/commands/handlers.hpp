@@ -16,9 +16,12 @@ struct Request {
   storage::Client& client;
 
   const protocol::Options& options() const { return *command.options; }
-  /// These two are null if the command names none that exists.
+  /// These are null if the command names none that exists.
   storage::Job* job() const { return queue.find_job(storage::JobId{command.id}); }
   const storage::Tube* tube() const { return queue.find_tube(command.tube); }
+  storage::FinishedJob* finished() const {
+    return queue.history().find(storage::JobId{command.id});
+  }
 
   /// What keeps a reply from having this job's body now, if anything does.
   std::optional<Result> obstacle_to_body(storage::Job& of) const {
@@ -28,6 +31,31 @@ struct Request {
     }
     return of.body_is_lost() ? std::optional<Result>(Status::internal_error) : std::nullopt;
   }
+
+  /// Whether the job must wait to be removed, since the history is to have its body.
+  bool fetches_for_history(storage::Job& of) const {
+    if (!of.body_is_on_disk() || !queue.history_wants_body(of)) [[likely]] {
+      return false;
+    }
+    queue.fetch_bodies(std::array{&of});
+    return true;
+  }
+
+  /// The moment that `mark=` names, or without that the present. Nothing for an unknown mark.
+  std::optional<storage::Mark> mark() const {
+    return options().mark ? context.marks().read(*options().mark) : storage::Mark::of(queue);
+  }
+
+  /// 0 if `limit=` is out of range.
+  std::uint32_t page_size() const {
+    const std::uint64_t limit = options().limit.value_or(default_page_size);
+    return limit <= max_page_size ? static_cast<std::uint32_t>(limit) : 0;
+  }
+
+  /// What keeps a new body from being taken into memory, if anything does.
+  std::optional<Result> obstacle_to_memory(std::size_t size) const;
+  /// Null for a small body. Each try of the command has the same block.
+  const storage::SharedBody* block_for(std::string_view body) const;
 
   /// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
   Result not_done(storage::Verdict verdict, Refusal limit, std::string_view name) const {
@@ -42,6 +70,7 @@ struct Request {
 // produce.cpp
 Result put(const Request& request);
 Result put_with(const Request& request);
+Result rerun_job(const Request& request);
 Result use(const Request& request);
 
 // work.cpp
@@ -57,6 +86,7 @@ Result bury(const Request& request);
 Result touch(const Request& request);
 Result return_job(const Request& request);
 Result fail(const Request& request);
+Result report(const Request& request);
 
 // inspect.cpp
 Result peek(const Request& request);
@@ -65,6 +95,10 @@ Result peek_error(const Request& request);
 Result stats_job(const Request& request);
 Result stats_tube(const Request& request);
 Result list_jobs(const Request& request);
+Result search(const Request& request);
+Result show_job(const Request& request);
+Result peek_finished(const Request& request);
+Result list_connections(const Request& request);
 
 // operate.cpp
 Result kick(const Request& request);
@@ -76,5 +110,13 @@ Result configure_tube(const Request& request);
 Result drain(const Request& request);
 Result step_down(const Request& request);
 Result back_up_or_restore(const Request& request);
+
+// repair.cpp
+Result edit_job(const Request& request);
+Result move_job(const Request& request);
+Result set_job(const Request& request);
+Result force_release(const Request& request);
+Result force_delete(const Request& request);
+Result close_connection(const Request& request);
 
 }  // namespace haricot::server::handlers

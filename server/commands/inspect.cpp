@@ -9,6 +9,22 @@ Result show(const Request& request, storage::Job* job) {
                         : Status::not_found;
 }
 
+/// Gives what is wrong with the command, if anything is.
+std::optional<Status> begin_search(const Request& request) {
+  const std::optional<storage::Mark> mark = request.mark();
+  if (!mark) {
+    return Status::unknown_mark;
+  }
+  std::optional<storage::Search> search =
+      search_for(request.command, request.queue, request.options().mark ? mark : std::nullopt);
+  if (!search || request.page_size() == 0) {
+    return Status::bad_format;
+  }
+  request.caller.search =
+      std::make_unique<Searches::Running>(Searches::Running{std::move(*search)});
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result peek(const Request& request) {
@@ -36,16 +52,59 @@ Result stats_tube(const Request& request) {
 }
 
 Result list_jobs(const Request& request) {
-  const std::uint64_t limit = request.options().limit.value_or(default_page_size);
-  if (limit == 0 || limit > max_page_size) {
+  if (request.page_size() == 0) {
     return Status::bad_format;
   }
   const storage::Tube* tube = request.tube();
   if (tube == nullptr) {
     return Status::not_found;
   }
-  return result::JobList{tube, request.options().after, static_cast<std::uint32_t>(limit),
+  return result::JobList{tube, request.options().after, request.page_size(),
                          states_of(request.command.choice).front()};
+}
+
+Result search(const Request& request) {
+  using Progress = storage::Scan::Progress;
+  std::unique_ptr<Searches::Running>& running = request.caller.search;
+  if (const std::optional<Status> fault = running ? std::nullopt : begin_search(request)) {
+    return *fault;
+  }
+  const Progress progress = request.context.searches().run(*running, request.queue);
+  if (progress == Progress::at_end) {
+    return result::Found{&(request.context.last_answer.search = std::move(running))->search};
+  }
+  if (const storage::TimePoint now = request.queue.now(); request.caller.input_ended) {
+    running->input_ended_at = std::min(running->input_ended_at, now);
+    if (now - running->input_ended_at >= search_time_after_input) {
+      running.reset();
+      return Status::timed_out;
+    }
+  }
+  return progress == Progress::awaits_body ? Pending::no_body_yet : Pending::unfinished;
+}
+
+Result show_job(const Request& request) {
+  if (storage::Job* job = request.job()) {
+    return job->body_is_on_disk() ? request.obstacle_to_body(*job).value() : result::Shown{{job}};
+  }
+  storage::FinishedJob* finished = request.finished();
+  return finished != nullptr ? Result(result::Shown{{.finished = finished}}) : Status::not_found;
+}
+
+Result peek_finished(const Request& request) {
+  const storage::FinishedJob* finished = request.finished();
+  if (finished == nullptr) {
+    return Status::not_found;
+  }
+  return finished->body_is_lost() ? Result(Status::internal_error) : result::FinishedBody{finished};
+}
+
+Result list_connections(const Request& request) {
+  if (request.page_size() == 0) {
+    return Status::bad_format;
+  }
+  return result::Connections{storage::ClientId{request.options().after}, request.page_size(),
+                             &request.client};
 }
 
 }  // namespace haricot::server::handlers

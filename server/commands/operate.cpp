@@ -1,5 +1,5 @@
-// What operators do: kick and flush jobs, pause and configure tubes, drain the server, and back it
-// up.
+// What operators do: change many jobs at once, pause and configure tubes, drain the server, and
+// back it up.
 #include "server/commands/handlers.hpp"
 
 namespace haricot::server::handlers {
@@ -9,9 +9,39 @@ using storage::JobState;
 using storage::Mark;
 using storage::Sweep;
 
-Result begin_sweep(const Request& request, Sweep::Plan plan, const Mark& mark) {
-  request.caller.sweep = std::make_unique<Sweep>(std::move(plan), mark);
+Result begin_sweep(const Request& request, const Sweep::Plan& plan, const Mark& mark) {
+  request.caller.sweep = std::make_unique<Sweep>(plan, mark);
   return continue_sweep(request.context, request.caller);
+}
+
+std::optional<Result> obstacle_to_sweep(const Request& request, Sweep::Action action) {
+  const storage::Queue& queue = request.queue;
+  if (action <= Sweep::Action::flush && request.command.tube != protocol::all_tubes &&
+      request.tube() == nullptr) {
+    return Status::not_found;
+  }
+  if (const std::string& to = request.options().to;
+      action == Sweep::Action::move && request.context.exceeds_max_tubes(to)) {
+    return refuse(request.context, Refusal::max_tubes, to);
+  }
+  if (action == Sweep::Action::rerun && (queue.draining() || queue.suspension().restoring())) {
+    return queue.draining() ? Refusal::draining : Refusal::restoring;
+  }
+  return std::nullopt;
+}
+
+/// See `Sweep::Plan::scope`.
+std::string scope_of(const Request& request, Sweep::Action action) {
+  const protocol::Options& options = request.options();
+  std::string scope = std::string(request.command.tube) + format_filter(options.filter);
+  if (action == Sweep::Action::move) {
+    scope += " to=" + options.to;
+  } else if (action == Sweep::Action::set) {
+    scope += " pri=" + std::to_string(options.pri);
+  } else if (action == Sweep::Action::rerun && options.filter.outcome.empty()) {
+    scope += " outcome=failed";
+  }
+  return scope;
 }
 
 /// Whether a setting would be set that is not, or a backoff would have more steps.
@@ -63,17 +93,17 @@ Result kick_job(const Request& request) {
 
 Result sweep_tube(const Request& request, Sweep::Action action) {
   const protocol::Options& options = request.options();
-  const std::optional<Mark> mark =
-      options.mark ? request.context.marks().read(*options.mark) : Mark::of(request.queue);
+  const std::optional<Mark> mark = request.mark();
   if (!mark) {
     return Status::unknown_mark;
   }
-  const storage::Tube* tube = request.tube();
-  if (tube == nullptr) {
-    return Status::not_found;
+  if (const std::optional<Result> obstacle = obstacle_to_sweep(request, action)) {
+    return *obstacle;
   }
+  const bool is_rerun = action == Sweep::Action::rerun;
   return begin_sweep(request,
-                     {action, tube->name, states_of(request.command.choice),
+                     {action, scope_of(request, action),
+                      states_of(is_rerun ? protocol::Choice::finished : request.command.choice),
                       options.limit.value_or(UINT64_MAX), options.older_than},
                      *mark);
 }

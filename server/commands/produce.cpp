@@ -5,14 +5,6 @@
 namespace haricot::server::handlers {
 namespace {
 
-storage::Admission admit_to_memory(const Request& request, const storage::JobImage& image) {
-  if (request.caller.body.bytes) {
-    return storage::Admission::granted;
-  }
-  return request.context.admit_to_memory(storage::Job::largest_block(image.body.size()) +
-                                         image.error.size());
-}
-
 Result insert(const Request& request, storage::JobImage image) {
   Context& context = request.context;
   context.note_producer(request.caller);
@@ -28,25 +20,14 @@ Result insert(const Request& request, storage::JobImage image) {
   if (request.queue.draining()) {
     return Refusal::draining;
   }
-  if (const auto admission = admit_to_memory(request, image);
-      admission != storage::Admission::granted) {
-    return admission == storage::Admission::later ? Result(Pending::no_memory_yet)
-                                                  : refuse(context, Refusal::max_memory);
-  }
-  if (!regain_ballast()) {
-    context.warn(Warning::memory, "out of memory: puts are refused until jobs have been deleted");
-    return Refusal::out_of_memory;
+  if (const std::optional<Result> obstacle = request.obstacle_to_memory(
+          storage::Job::largest_block(image.body.size()) + image.error.size())) {
+    return *obstacle;
   }
   if (!image.tube.empty() && request.context.exceeds_max_tubes(tube)) {
     return refuse(context, Refusal::max_tubes, tube);
   }
-  if (image.body.size() >= storage::Job::shared_body_size) {
-    storage::SharedBody& block = request.caller.body;
-    if (!block.bytes) {
-      block = storage::SharedBody::copy_of(image.body);
-    }
-    image.shared_body = &block;
-  }
+  image.shared_body = request.block_for(image.body);
   const storage::PutResult put = request.queue.put(request.client, image);
   if (put.verdict != storage::Verdict::done) {
     return request.not_done(put.verdict, Refusal::max_jobs, tube);
@@ -55,6 +36,30 @@ Result insert(const Request& request, storage::JobImage image) {
 }
 
 }  // namespace
+
+std::optional<Result> Request::obstacle_to_memory(std::size_t size) const {
+  if (const auto admission =
+          caller.body.bytes ? storage::Admission::granted : context.admit_to_memory(size);
+      admission != storage::Admission::granted) {
+    return admission == storage::Admission::later ? Result(Pending::no_memory_yet)
+                                                  : refuse(context, Refusal::max_memory);
+  }
+  if (!regain_ballast()) {
+    context.warn(Warning::memory, "out of memory: puts are refused until jobs have been deleted");
+    return Refusal::out_of_memory;
+  }
+  return std::nullopt;
+}
+
+const storage::SharedBody* Request::block_for(std::string_view body) const {
+  if (body.size() < storage::Job::shared_body_size) {
+    return nullptr;
+  }
+  if (!caller.body.bytes) {
+    caller.body = storage::SharedBody::copy_of(body);
+  }
+  return &caller.body;
+}
 
 Result put(const Request& request) {
   const protocol::Command& command = request.command;
@@ -78,6 +83,24 @@ Result put_with(const Request& request) {
                           .error = request.command.error,
                           .body = request.command.body,
                           .rule = rule.empty() ? nullptr : &rule});
+}
+
+// Making room for the new job may drop the finished one, so all that it has is copied first.
+Result rerun_job(const Request& request) {
+  const storage::FinishedJob* finished = request.finished();
+  if (finished == nullptr || finished->body_is_lost()) {
+    return finished == nullptr ? Status::not_found : Status::internal_error;
+  }
+  storage::JobImage image = finished->image_for_rerun();
+  const std::string tube(image.tube);
+  const std::string key(image.key);
+  const std::string body(request.caller.body.bytes ? "" : image.body);
+  const storage::RetryRule rule = image.rule != nullptr ? *image.rule : storage::RetryRule();
+  image.tube = tube;
+  image.key = key;
+  image.body = request.caller.body.bytes ? request.caller.body.view() : body;
+  image.rule = rule.empty() ? nullptr : &rule;
+  return insert(request, image);
 }
 
 Result use(const Request& request) {

@@ -7,7 +7,8 @@
 #include "protocol/backup_fault.hpp"
 #include "protocol/command.hpp"
 #include "protocol/reply.hpp"
-#include "storage/listing.hpp"
+#include "storage/search.hpp"
+#include "storage/sweep.hpp"
 
 namespace haricot::server {
 
@@ -52,6 +53,26 @@ struct Number {
 };
 /// A kick or a flush is over.
 struct Swept : Number {};
+/// Any other change to many jobs is.
+struct Repaired {
+  const storage::Sweep::Outcome* outcome;
+};
+/// A search has its answer.
+struct Found {
+  const storage::Search* search;
+};
+/// A job with its label, its error and its attempts. Its body is in memory.
+struct Shown {
+  storage::Candidate job;
+};
+struct FinishedBody {
+  const storage::FinishedJob* job;
+};
+struct Connections {
+  storage::ClientId after;
+  std::uint32_t limit;
+  const storage::Client* asker;
+};
 /// A mark of the present moment.
 struct NewMark {};
 
@@ -102,12 +123,13 @@ struct BackupPiece {
 
 }  // namespace result
 
-using Result =
-    std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube, result::Body,
-                 result::Delivery, result::ErrorText, result::ServerStats, result::TubeStats,
-                 result::JobStats, result::JobList, result::TubeList, result::WatchList,
-                 result::Help, result::NewMark, result::ClusterStats, result::EtcdStats,
-                 result::BackupPiece, protocol::BackupFault, Refusal, Pending>;
+using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
+                            result::Body, result::Delivery, result::ErrorText, result::ServerStats,
+                            result::TubeStats, result::JobStats, result::JobList, result::TubeList,
+                            result::WatchList, result::Help, result::NewMark, result::ClusterStats,
+                            result::EtcdStats, result::BackupPiece, result::Repaired, result::Found,
+                            result::Shown, result::FinishedBody, result::Connections,
+                            protocol::BackupFault, Refusal, Pending>;
 
 static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 
@@ -142,6 +164,9 @@ inline Result result_of(storage::WaitEnd end) {
 inline bool ends_turn(const Result& result) {
   return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
          std::holds_alternative<result::JobList>(result) ||
+         std::holds_alternative<result::Repaired>(result) ||
+         std::holds_alternative<result::Found>(result) ||
+         std::holds_alternative<result::Connections>(result) ||
          std::holds_alternative<result::BackupPiece>(result);
 }
 

@@ -49,6 +49,23 @@ Job* held_job(const Request& request) {
   return job != nullptr && job->holder() == &request.client ? job : nullptr;
 }
 
+storage::Admission admit_error(const Request& request, const Job& job) {
+  const std::string_view error = request.command.error;
+  const storage::Admission admission = request.queue.admit_error(job, error);
+  if (admission == storage::Admission::later ||
+      (admission == storage::Admission::granted && regain_ballast() &&
+       (error.size() <= job.error().size() || request.context.has_memory(error.size())))) {
+    return admission;
+  }
+  request.context.warn(Warning::disk, "an error text was dropped for lack of room");
+  return storage::Admission::refused;
+}
+
+std::optional<std::string_view> text_if(storage::Admission admission, const Request& request) {
+  return admission == storage::Admission::granted ? std::optional(request.command.error)
+                                                  : std::nullopt;
+}
+
 Result on_held_job(const Request& request, Status success, auto act) {
   Job* job = held_job(request);
   if (job == nullptr) {
@@ -109,6 +126,9 @@ Result delete_job(const Request& request) {
   if (job == nullptr || (job->holder() != nullptr && job->holder() != &request.client)) {
     return Status::not_found;
   }
+  if (request.fetches_for_history(*job)) {
+    return Pending::no_body_yet;
+  }
   request.queue.remove(*job);
   return Status::deleted;
 }
@@ -140,24 +160,37 @@ Result fail(const Request& request) {
   if (job == nullptr) {
     return Status::not_found;
   }
-  const std::string_view error = request.command.error;
-  const storage::Admission admission = request.queue.admit_error(*job, error);
+  const storage::Admission admission = admit_error(request, *job);
   if (admission == storage::Admission::later) {
     return Pending::no_room_yet;
   }
-  const bool has_room =
-      admission == storage::Admission::granted && regain_ballast() &&
-      (error.size() <= job->error().size() || request.context.has_memory(error.size()));
-  if (!has_room) {
-    request.context.warn(Warning::disk, "an error text was dropped for lack of room");
-  }
-  const auto wait = request.queue.fail(*job, has_room ? std::optional(error) : std::nullopt,
-                                       request.options().settings.values.rule);
+  const auto wait =
+      request.queue.fail(*job, text_if(admission, request), request.options().settings.values.rule);
   if (!wait) {
     return Status::buried;
   }
   const auto seconds = std::chrono::ceil<storage::Seconds>(*wait).count();
   return result::Number{Status::retrying, static_cast<std::uint64_t>(seconds)};
+}
+
+Result report(const Request& request) {
+  const protocol::Options& options = request.options();
+  const storage::Report kind = options.retried ? storage::Report::retried : storage::Report::failed;
+  Job* job = request.job();
+  if (job == nullptr) {
+    const bool is_taken = request.queue.report_on_deleted(
+        storage::JobId{request.command.id}, request.command.error, kind, options.tube);
+    return is_taken ? Status::reported : Status::not_found;
+  }
+  if (!request.queue.takes_report(*job)) {
+    return Status::not_found;
+  }
+  const storage::Admission admission = admit_error(request, *job);
+  if (admission == storage::Admission::later) {
+    return Pending::no_room_yet;
+  }
+  request.queue.report(*job, text_if(admission, request), kind);
+  return Status::reported;
 }
 
 }  // namespace haricot::server::handlers

@@ -103,6 +103,14 @@ std::chrono::seconds keepalive_time(const std::string& text) {
   return std::chrono::floor<std::chrono::seconds>(*time);
 }
 
+std::chrono::seconds history_time(const std::string& text) {
+  const auto time = protocol::parse_time(text, protocol::typed_seconds);
+  if (!time) {
+    refuse_value("--history", text, "a time such as 90, 10m, 2h or 7d, or 0 for none");
+  }
+  return std::chrono::ceil<std::chrono::seconds>(time.value());
+}
+
 ListenAddress listen_address(const std::string& flag, const std::string& text, Service service) {
   const auto address = ListenAddress::parse(text, service);
   if (!address) {

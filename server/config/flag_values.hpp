@@ -22,6 +22,8 @@ std::uint64_t size_up_to_gibibyte(const std::string& flag, const std::string& te
 
 std::chrono::milliseconds time_in_millis(const std::string& flag, const std::string& text);
 std::chrono::seconds keepalive_time(const std::string& text);
+/// Rounded up.
+std::chrono::seconds history_time(const std::string& text);
 
 ListenAddress listen_address(const std::string& flag, const std::string& text, Service service);
 LogFormat log_format(const std::string& text);

@@ -29,6 +29,7 @@ Examples:
   haricotd -b /var/lib/haricot --max-disk 50G Take a backlog that is larger than memory
   haricotd --listen 127.0.0.1:11300 --listen unix:/run/haricot.sock
   haricotd --allow 10.0.0.0/8 --max-memory 2G
+  haricotd --history 1d                       Keep finished jobs for a day
   haricotd --tube 'emails max-attempts=5 backoff=steps:10s,1m,5m'
   haricotd --etcd q1,q2,q3                    Be a node of a cluster
   haricotd --config /etc/haricot/haricot.toml --check-config
@@ -127,6 +128,10 @@ void declare_storage(CLI::App& app, Options& options) {
       });
   add(app, "--max-disk", "SIZE", "Let the binlog grow to this, with bodies that memory cannot hold",
       [&](Text text) { options.max_disk = mebibyte_or_more("--max-disk", text); });
+  add(app, "--history", "TIME", "Keep finished jobs this long; a tube's history= wins [0]",
+      [&](Text text) { options.history = history_time(text); });
+  add(app, "--max-history", "SIZE", "Drop the oldest finished jobs past this much [64M]",
+      [&](Text text) { options.max_history = mebibyte_or_more("--max-history", text); });
 }
 
 void declare_limits(CLI::App& app, Options& options) {

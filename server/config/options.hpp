@@ -11,6 +11,7 @@
 #include "server/config/address.hpp"
 #include "server/process/exit.hpp"
 #include "server/process/log_format.hpp"
+#include "storage/history.hpp"
 
 namespace haricot::server {
 
@@ -122,6 +123,9 @@ struct Options {
   /// Empty under `-F`.
   std::optional<protocol::Millis> sync_interval = protocol::Millis(50);
   std::optional<std::uint64_t> max_disk;
+
+  std::chrono::seconds history{0};
+  std::uint64_t max_history = storage::default_max_history;
 
   ClusterOptions cluster;
 

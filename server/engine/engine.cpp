@@ -21,6 +21,19 @@ constexpr storage::Millis retry_for_memory{2};
 /// A quicker one changes nothing for any TTR.
 constexpr storage::Millis stalled_write{100};
 
+Pending reason_to_wait(storage::Sweep::Obstacle obstacle) {
+  switch (obstacle) {
+    case storage::Sweep::Obstacle::room:
+      return Pending::no_room_yet;
+    case storage::Sweep::Obstacle::memory:
+      return Pending::no_memory_yet;
+    case storage::Sweep::Obstacle::body:
+      return Pending::no_body_yet;
+    default:
+      return Pending::unfinished;
+  }
+}
+
 }  // namespace
 
 Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
@@ -35,6 +48,7 @@ Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
 void Engine::set_time(storage::TimePoint now, storage::WallClock clock) {
   clock_ = clock;
   durability_.set_clock(clock);
+  trends_.sample_if_due(now, queue_);
   if (!stopped_) {
     queue_.advance(now, steps_per_event);
   }
@@ -199,17 +213,17 @@ void Engine::arrange_turn(const Result& result, Requester& requester, const Call
   if (!std::holds_alternative<Pending>(result)) {
     return;
   }
-  if (is(result, Pending::no_room_yet)) {
+  const Pending reason = is(result, Pending::sweeping) ? reason_to_wait(caller.sweep->waits_for())
+                                                       : std::get<Pending>(result);
+  if (reason == Pending::no_room_yet) {
     stall(requester);
-  } else if (is(result, Pending::no_memory_yet)) {
+  } else if (reason == Pending::no_memory_yet) {
     stall(requester);
     retry_due_ = queue_.now() + retry_for_memory;
-  } else if (is(result, Pending::no_body_yet)) {
+  } else if (reason == Pending::no_body_yet) {
     await_body(requester);
-  } else if (is(result, Pending::unfinished)) {
+  } else if (reason == Pending::unfinished) {
     schedule(requester);
-  } else if (is(result, Pending::sweeping)) {
-    caller.sweep->has_room(queue_) ? schedule(requester) : stall(requester);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "server/engine/commit_gate.hpp"
 #include "server/engine/outbox.hpp"
 #include "server/engine/remote.hpp"
+#include "server/report/trends.hpp"
 
 namespace haricot::server {
 
@@ -75,6 +76,7 @@ class Engine final : public ReportSource {
 
   CommitGate& gate() { return gate_; }
   OutboxPool& outboxes() { return outboxes_; }
+  Trends& trends() { return trends_; }
   Context& context() { return context_; }
 
   const Context& context() const override { return context_; }
@@ -103,6 +105,7 @@ class Engine final : public ReportSource {
   Context context_;
   CommitGate gate_;
   OutboxPool outboxes_;
+  Trends trends_;
   Remote* remote_ = nullptr;
   storage::TimePoint started_;
   storage::WallClock clock_;

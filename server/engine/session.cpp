@@ -99,6 +99,7 @@ void Session::wind_up() {
   engine_.wake(*this);
   engine_.queue().stop_waiting(caller_.client);
   caller_.sweep.reset();
+  caller_.search.reset();
   closing_ = true;
   // As after a restart, the jobs that it holds count no attempt.
   lost_replies_after(storage::TimePoint::min());
@@ -216,6 +217,7 @@ void Session::run_inbox() {
 
 std::string_view Session::run(std::string_view input) {
   starved_ = stalled_ = false;
+  caller_.client.note_command(engine_.queue().now());
   try {
     outbox_ = engine_.outboxes().take();
     std::size_t commands = 0;
@@ -363,6 +365,12 @@ void Session::abandon() {
   dependence_ = Dependence::none;
 }
 
+bool Session::hang_up() {
+  is_hung_up_ = true;
+  engine_.wake(*this);
+  return true;
+}
+
 bool Session::is_kept_waiting(storage::TimePoint deadline) {
   if (lateness_.is_held_up_since(deadline)) {
     return true;
@@ -389,6 +397,9 @@ void Session::time_the_wait() {
 }
 
 void Session::publish() {
+  if (std::exchange(is_hung_up_, false)) [[unlikely]] {
+    abandon();
+  }
   // A stop has no more turns.
   if (closing_) {
     continue_reply();

@@ -80,6 +80,8 @@ class Session final : public Requester, private storage::Worker {
   void wait_ended(storage::WaitEnd end) noexcept override;
   bool is_kept_waiting(storage::TimePoint deadline) override;
   std::string address() const override { return stream_.address(); }
+  storage::Roles roles() const override { return {caller_.is_producer, caller_.is_worker}; }
+  bool hang_up() override;
 
   void resume_in_queue(const SessionImage& image);
   void take_replies(std::string replies);
@@ -112,7 +114,19 @@ class Session final : public Requester, private storage::Worker {
 
   Engine& engine_;
   Stream& stream_;
-  Caller caller_;
+  /// The five bytes that follow go in its padding, which keeps a connection in its size class.
+  [[no_unique_address]] Caller caller_;
+  /// Of the replies that the gate has not yet seen.
+  Dependence dependence_ = Dependence::none;
+
+  /// The inbox holds no whole request.
+  bool starved_ = true;
+  /// Its next command waits for room, or for a body.
+  bool stalled_ = false;
+  bool closing_ = false;
+  /// An operator has closed it, perhaps in the middle of its own command.
+  bool is_hung_up_ = false;
+
   protocol::RequestReader reader_;
   /// Null on a server that stands alone.
   std::unique_ptr<Relaying> relaying_;
@@ -125,14 +139,6 @@ class Session final : public Requester, private storage::Worker {
   std::uint32_t buffered_ = 0;
   /// The same for `Context::resize_untouched`.
   std::uint32_t untouched_ = 0;
-  /// Of the replies that the gate has not yet seen.
-  Dependence dependence_ = Dependence::none;
-
-  /// The inbox holds no whole request.
-  bool starved_ = true;
-  /// Its next command waits for room, or for a body.
-  bool stalled_ = false;
-  bool closing_ = false;
 };
 
 }  // namespace haricot::server

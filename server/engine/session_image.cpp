@@ -18,6 +18,8 @@ SessionImage Session::image() {
                      .input_ended = caller_.input_ended,
                      .output_is_held = held() || dependence_ != Dependence::none,
                      .is_closing = closing_};
+  image.last_command = engine_.queue().now() - client.idle_for(engine_.queue().now());
+  image.address = client.address ? *client.address : "";
   if (client.watches) {
     for (const storage::Tube* tube : client.watches->tubes()) {
       image.watched.push_back(tube->name);
@@ -45,10 +47,10 @@ Session::Session(Engine& engine, Stream& stream, SessionImage image)
     : engine_(engine),
       stream_(stream),
       caller_{.client = engine.queue().connect(*this, image.id), .input_ended = image.input_ended},
-      reader_(image.reading),
       dependence_(image.output_is_held ? Dependence::committed : Dependence::none),
       starved_(image.input.empty()),
-      closing_(image.is_closing) {
+      closing_(image.is_closing),
+      reader_(image.reading) {
   engine_.context().connection_opened();
   resume_in_queue(image);
   if (!image.relayed.empty()) {
@@ -68,6 +70,10 @@ void Session::resume_in_queue(const SessionImage& image) {
   storage::Queue& queue = engine_.queue();
   Context& context = engine_.context();
   queue.use(caller_.client, image.used);
+  caller_.client.note_command(image.last_command.value_or(queue.now()));
+  if (!image.address.empty()) {
+    caller_.client.address = std::make_unique<const std::string>(image.address);
+  }
   if (!image.watched.empty()) {
     queue.watch_only(caller_.client,
                      std::vector<std::string_view>(image.watched.begin(), image.watched.end()));

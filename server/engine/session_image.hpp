@@ -14,7 +14,7 @@ struct SweepImage {
 
   static void fields(auto& self, auto field) {
     field(1, self.plan.action);
-    field(2, self.plan.tube);
+    field(2, self.plan.scope);
     field(3, self.plan.states);
     field(4, self.plan.limit);
     field(5, self.plan.older_than);
@@ -55,6 +55,9 @@ struct SessionImage {
 
   /// On a node of a cluster: see `RemoteSession::image`.
   std::string relayed;
+  /// See `Client`.
+  std::optional<storage::TimePoint> last_command;
+  std::string address;
 
   static void fields(auto& self, auto field) {
     field(1, self.id);
@@ -77,6 +80,8 @@ struct SessionImage {
     field(18, self.is_closing);
     field(19, self.relayed);
     field(20, self.awaited);
+    field(21, self.last_command);
+    field(22, self.address);
   }
 };
 

@@ -39,6 +39,11 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::Help help) {
         outbox.add_ok(help.row != nullptr ? command_help(*help.row) : general_help());
       },
+      [&](result::Repaired repaired) { outbox.add_ok(repair_report(*repaired.outcome)); },
+      [&](result::Found found) { outbox.add_ok(search_report(source, *found.search)); },
+      [&](result::Shown shown) { outbox.add_ok(job_report(source, shown.job)); },
+      [&](result::FinishedBody body) { outbox.add_found(body.job->id(), body.job->body()); },
+      [&](const result::Connections& page) { outbox.add_ok(connection_list(source, page)); },
       [&](result::BackupPiece piece) { outbox.add_ok(piece.bytes); },
       [&](protocol::BackupFault fault) { outbox.add(Status::refused, word_of(fault)); },
       // Classic clients know no other words for a refusal. The server's log has the cause.

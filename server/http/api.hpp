@@ -19,16 +19,35 @@ Plan read_tube(const Call& call);
 Plan configure_tube(const Call& call);
 Plan pause_tube(const Call& call);
 Plan resume_tube(const Call& call);
-Plan kick_tube(const Call& call);
-Plan flush_tube(const Call& call);
+Plan read_trend(const Call& call);
+
+Plan list_connections(const Call& call);
+Plan close_connection(const Call& call);
 
 Plan list_jobs(const Call& call);
+Plan count_jobs(const Call& call);
+Plan kick_tube(const Call& call);
+Plan flush_tube(const Call& call);
+Plan move_jobs(const Call& call);
+Plan set_jobs(const Call& call);
+Plan rerun_jobs(const Call& call);
+
 Plan put_job(const Call& call);
 Plan read_job(const Call& call);
 Plan read_body(const Call& call);
 Plan read_error(const Call& call);
 Plan retry_job(const Call& call);
 Plan delete_job(const Call& call);
+Plan edit_job(const Call& call);
+Plan move_job(const Call& call);
+Plan set_job(const Call& call);
+Plan release_job(const Call& call);
+Plan report_job(const Call& call);
+
+Plan read_finished(const Call& call);
+Plan read_finished_body(const Call& call);
+Plan read_finished_error(const Call& call);
+Plan rerun_job(const Call& call);
 
 Plan begin_backup(const Call& call);
 Plan read_backup(const Call& call);

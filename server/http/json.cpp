@@ -1,164 +1,33 @@
 #include "server/http/json.hpp"
 
-#include <ctime>
-
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
-#include <boost/locale/utf.hpp>
 #include <fmt/ranges.h>
 
 #include "protocol/words.hpp"
-#include "server/report/figures.hpp"
-#include "storage/overloaded.hpp"
+#include "server/http/json_values.hpp"
 
 namespace haricot::server::http::json {
 namespace {
 
-using boost::json::object;
-using boost::json::value;
-
-/// In bytes, of a body or an error text.
-constexpr std::size_t preview_size = 200;
-
-/// The characters that begin within `limit` bytes, with U+FFFD for each byte that is not UTF-8.
-value as_text(std::string_view bytes, std::size_t limit = SIZE_MAX) {
-  namespace utf = boost::locale::utf;
-  std::string text;
-  for (std::size_t at = 0; at < std::min(bytes.size(), limit);) {
-    const char* const first = bytes.data() + at;
-    const char* next = first;
-    const utf::code_point code = utf::utf_traits<char>::decode(next, bytes.data() + bytes.size());
-    const bool valid = code != utf::illegal && code != utf::incomplete;
-    text += valid ? std::string_view(first, next) : "\xef\xbf\xbd";
-    at += valid ? static_cast<std::size_t>(next - first) : 1;
-  }
-  return value(boost::json::string_view(text));
-}
-
-value text_or_null(std::string_view bytes) {
-  return bytes.empty() ? value() : as_text(bytes);
-}
-
-std::int64_t millis(storage::Duration time) {
-  return std::max(time, storage::Duration(0)) / storage::Millis(1);
-}
-
-/// RFC 3339, in UTC.
-value date(figure::Date time) {
-  const std::int64_t wall = millis(storage::Duration(time.wall));
-  const std::time_t seconds = wall / 1000;
-  std::tm parts{};
-  gmtime_r(&seconds, &parts);
-  return as_text(fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900,
-                             parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
-                             parts.tm_sec, wall % 1000));
-}
-
-value value_of(const figure::Value& figure) {
-  return std::visit(storage::Overloaded{
-                        [](std::uint64_t number) { return value(number); },
-                        [](storage::Duration time) { return value(millis(time)); },
-                        [](figure::Date time) { return date(time); },
-                        [](const figure::Text& text) { return text_or_null(text.text); },
-                        [](figure::Switch it) { return value(it.is_on); },
-                        [](const auto& /*nothing to show*/) { return value(); },
-                    },
-                    figure);
-}
-
-template <class Subject>
-object describe(std::span<const Figure<Subject>> table, const Subject& subject) {
-  object fields(table.size());
-  for (const Figure<Subject>& row : table) {
-    std::string_view inner = row.json;
-    const std::string_view key = protocol::take_until(inner, '.');
-    if (!inner.empty()) {
-      fields.emplace(key, object()).first->value().as_object()[inner] = value_of(row.read(subject));
-    } else if (!key.empty()) {
-      fields[key] = value_of(row.read(subject));
-    }
-  }
-  return fields;
-}
-
-template <class Subject>
-boost::json::array describe_each(std::span<const Figure<Subject>> table,
-                                 const std::vector<Subject>& subjects) {
-  boost::json::array list;
-  for (const Subject& subject : subjects) {
-    list.emplace_back(describe(table, subject));
-  }
-  return list;
-}
-
-/// A visitor for the table of settings.
-auto add_settings_to(object& fields) {
-  return [&fields](const protocol::Setting& setting, const auto& member) {
-    if (member || setting.always_reported) {
-      fields[json_name(setting)] = member ? value_of(figure::of_setting(*member)) : value();
-    }
-  };
-}
-
-object describe(const storage::RetryRule& rule) {
-  object fields;
-  protocol::for_each_rule_setting(add_settings_to(fields), rule);
-  return fields;
-}
-
-object describe(const storage::TubeSettings& settings) {
-  object fields;
-  protocol::for_each_setting(add_settings_to(fields), settings);
-  return fields;
-}
-
-object describe(const Engine& engine, const storage::Tube& tube) {
-  object fields = describe(tube_figures(), TubeFacts::with_history(engine.queue(), tube));
+object describe_tube(const Engine& engine, const storage::Tube& tube) {
+  const TubeFacts facts = TubeFacts::with_earlier(engine.queue(), tube);
+  object fields = describe(tube_figures(), facts);
+  fields["attention"] = array_of(facts.attention());
   fields["settings"] = describe(tube.settings);
   fields["mark"] = engine.context().marks().issue();
   return fields;
 }
 
-object describe_failure(const JobFacts& facts) {
-  object fields;
-  fields["cause"] = name_of(facts.status.failure);
-  fields["at"] = date({facts.source.clock().to_wall(facts.status.failed_at)});
-  fields["error_bytes"] = facts.job.error().size();
-  fields["error_preview"] = as_text(facts.job.error(), preview_size);
-  return fields;
-}
-
-object describe(const Engine& engine, const storage::Job& job) {
-  const JobFacts facts(engine, job);
-  object fields = describe(job_figures(), facts);
-  fields["body_preview"] = as_text(job.body(), preview_size);
-  fields["body_lost"] = job.body_is_lost();
-  fields["rule"] = job.rule() != nullptr ? describe(*job.rule()) : value();
-  fields["failure"] =
-      facts.status.failure != storage::Failure::none ? describe_failure(facts) : value();
-  fields["mark"] = engine.context().marks().issue();
-  return fields;
-}
-
-object describe(const Problem& problem) {
+object describe_problem(const Problem& problem) {
   object fields;
   fields["code"] = problem.fault.code;
   fields["message"] = as_text(problem.message);
+  if (!problem.parameter.empty()) {
+    fields["parameter"] = as_text(problem.parameter);
+    fields["expected"] = problem.expected;
+  }
   return fields;
-}
-
-Response respond(std::string text, unsigned status = 200) {
-  return {status, "application/json", Body::of(std::move(text += '\n'))};
-}
-
-Response respond(const object& fields, unsigned status = 200) {
-  return respond(serialize(fields), status);
-}
-
-void append_item(std::string& list, const object& item) {
-  list += list.ends_with('[') ? "" : ",";
-  list += serialize(item);
 }
 
 /// A setting as the protocol would have it typed.
@@ -177,7 +46,7 @@ std::string word_for(const value& given) {
 
 Response error(const Problem& problem) {
   object fields;
-  fields["error"] = describe(problem);
+  fields["error"] = describe_problem(problem);
   Response response = respond(fields, problem.fault.status);
   response.headers = problem.headers;
   return response;
@@ -195,7 +64,8 @@ Response routes(std::span<const Route> table, bool clustered) {
     entry["method"] = route.method;
     entry["path"] = route.path;
     boost::json::array& parameters = entry["parameters"].emplace_array();
-    for (std::string_view names = route.parameters; !names.empty();) {
+    const std::string all = route.all_parameters();
+    for (std::string_view names = all; !names.empty();) {
       parameters.emplace_back(protocol::take_word(names));
     }
   }
@@ -217,20 +87,46 @@ Response server(const Engine& engine, bool read_only) {
   object fields = describe(server_figures(), ServerFacts(engine));
   fields["read_only"] = read_only;
   fields["restoring"] = engine.queue().suspension().restoring();
-  fields["refusing_puts"] = obstacle ? describe(problem_of(*obstacle)) : value();
+  fields["refusing_puts"] = obstacle ? describe_problem(problem_of(*obstacle)) : value();
   return respond(fields);
 }
 
 Response tube(const Engine& engine, const storage::Tube& tube) {
-  return respond(describe(engine, tube));
+  return respond(describe_tube(engine, tube));
 }
 
 Response settings(const storage::TubeSettings& settings) {
   return respond(describe(settings));
 }
 
-Response job(const Engine& engine, const storage::Job& job) {
-  return respond(describe(engine, job));
+Response trend(Engine& engine, std::span<const Trends::Sample> samples, const Trends::Span& span) {
+  object fields;
+  fields["step_ms"] = value_of(span.step);
+  fields["end_at"] =
+      samples.empty()
+          ? value()
+          : value_of(figure::Date{engine.clock().to_wall(engine.trends().end_of(span))});
+  for (std::size_t i = 0; i < Trends::figure_names.size(); ++i) {
+    boost::json::array& values = fields[Trends::figure_names[i]].emplace_array();
+    for (const Trends::Sample& sample : samples) {
+      values.emplace_back(sample[i]);
+    }
+  }
+  return respond(fields);
+}
+
+Response connections(const Engine& engine, const ConnectionPage& page) {
+  boost::json::array list;
+  for (const storage::Client* client : page.clients) {
+    object entry = describe(connection_figures(), {engine, *client});
+    entry["watched"] = array_of(watched_by(*client));
+    entry["held"] = array_of(held_by(*client));
+    list.emplace_back(std::move(entry));
+  }
+  object fields;
+  fields["connections"] = std::move(list);
+  fields["next"] = text_or_null(page.next);
+  return respond(fields);
 }
 
 Response put(storage::JobId id, bool created) {
@@ -255,11 +151,7 @@ Response count(std::uint64_t jobs) {
 Page::Page(std::string_view name) : text_(fmt::format(R"({{"{}":[)", name)) {}
 
 void Page::add(const Engine& engine, const storage::Tube& tube) {
-  append_item(text_, describe(engine, tube));
-}
-
-void Page::add(const Engine& engine, const storage::Job& job) {
-  append_item(text_, describe(engine, job));
+  append_item(text_, describe_tube(engine, tube));
 }
 
 Response Page::finish(const std::optional<std::string>& next) {

@@ -1,7 +1,8 @@
-// The JSON of /api/v1, as docs/openapi.yaml describes it. Only json.cpp needs Boost.JSON.
+// The JSON of /api/v1, as docs/openapi.yaml describes it. The handlers need no Boost.JSON.
 #pragma once
 
 #include "server/http/routes.hpp"
+#include "server/report/triage_figures.hpp"
 
 namespace haricot::server::http::json {
 
@@ -13,7 +14,14 @@ Response cluster(const ClusterStatus& cluster);
 Response server(const Engine& engine, bool read_only);
 Response tube(const Engine& engine, const storage::Tube& tube);
 Response settings(const storage::TubeSettings& settings);
-Response job(const Engine& engine, const storage::Job& job);
+Response trend(Engine& engine, std::span<const Trends::Sample> samples, const Trends::Span& span);
+Response connections(const Engine& engine, const ConnectionPage& page);
+
+/// Its body must be in memory.
+Response job(const Engine& engine, const storage::Candidate& job);
+/// `mark` is from before the search.
+Response counts(const Engine& engine, const storage::Search& search, std::string_view mark);
+Response repair(const storage::Sweep::Outcome& outcome);
 Response put(storage::JobId id, bool created);
 Response count(std::uint64_t jobs);
 /// For a backup or a restore.
@@ -25,8 +33,10 @@ class Page {
   explicit Page(std::string_view name);
 
   void add(const Engine& engine, const storage::Tube& tube);
-  void add(const Engine& engine, const storage::Job& job);
+  /// It leaves out a job that has since left its state.
+  void add(const Engine& engine, const storage::Search::Hit& hit);
   Response finish(const std::optional<std::string>& next);
+  Response finish(const storage::Search& search, std::string_view mark);
 
  private:
   std::string text_;

@@ -100,6 +100,7 @@ inline constexpr Fault method_not_allowed{405, "method_not_allowed"};
 inline constexpr Fault timeout{408, "timeout"};
 inline constexpr Fault wrong_state{409, "wrong_state"};
 inline constexpr Fault unknown_mark{409, "unknown_mark"};
+inline constexpr Fault key_taken{409, "key_taken"};
 inline constexpr Fault over_limit{409, "over_limit"};
 inline constexpr Fault no_successor{409, "no_successor"};
 inline constexpr Fault backup_refused{409, "backup_refused"};
@@ -120,6 +121,9 @@ struct Problem {
   Fault fault;
   std::string message;
   std::vector<Header> headers;
+  /// For a bad value: its parameter or setting, and what would have been right.
+  std::string parameter;
+  std::string expected;
 };
 
 }  // namespace haricot::server::http

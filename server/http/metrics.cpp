@@ -194,7 +194,7 @@ class Scrape {
       out_.open(rows.front().metric);
     }
     return queue_->tubes().with_recent().visit_after(last_tube_, [&](const storage::Tube& tube) {
-      const TubeFacts facts = TubeFacts::with_history(*queue_, tube);
+      const TubeFacts facts = TubeFacts::with_earlier(*queue_, tube);
       // A tube's name holds nothing that would need escaping.
       labels_.assign("tube=\"").append(tube.name) += '"';
       for (const Figure<TubeFacts>& row : rows) {

@@ -89,6 +89,7 @@ constexpr Dependence at_once = Dependence::none;
 constexpr Dependence gated = Dependence::committed;
 constexpr Place node = Place::node;
 constexpr Place leader = Place::leader;
+constexpr bool selecting = true;
 
 // clang-format off
 constexpr auto routes = std::to_array<Route>({
@@ -101,26 +102,50 @@ constexpr auto routes = std::to_array<Route>({
     {"GET", "/api/v1/server", looks, at_once, leader, api::read_server},
     {"POST", "/api/v1/server/pause", changes, gated, leader, api::pause_all, "seconds"},
     {"POST", "/api/v1/server/resume", changes, gated, leader, api::resume_all},
+    {"GET", "/api/v1/server/trend", looks, at_once, leader, api::read_trend, "span"},
     {"GET", "/api/v1/tubes", looks, gated, leader, api::list_tubes,
-     "contains sort after limit"},
+     "contains attention sort after limit"},
     {"GET", "/api/v1/tubes/{tube}", looks, gated, leader, api::read_tube},
     {"PATCH", "/api/v1/tubes/{tube}/settings", changes, gated, leader, api::configure_tube, "",
      Payload::json},
     {"POST", "/api/v1/tubes/{tube}/pause", changes, gated, leader, api::pause_tube, "seconds"},
     {"POST", "/api/v1/tubes/{tube}/resume", changes, gated, leader, api::resume_tube},
+    {"GET", "/api/v1/tubes/{tube}/trend", looks, at_once, leader, api::read_trend, "span"},
     {"POST", "/api/v1/tubes/{tube}/kick", changes, gated, leader, api::kick_tube,
-     "state limit mark"},
+     "state limit mark", Payload::none, selecting},
     {"POST", "/api/v1/tubes/{tube}/flush", changes, gated, leader, api::flush_tube,
-     "state older_than mark"},
+     "state older_than limit mark", Payload::none, selecting},
+    {"POST", "/api/v1/tubes/{tube}/move", changes, gated, leader, api::move_jobs,
+     "state to older_than limit mark", Payload::none, selecting},
+    {"POST", "/api/v1/tubes/{tube}/set", changes, gated, leader, api::set_jobs,
+     "state pri older_than limit mark", Payload::none, selecting},
+    {"POST", "/api/v1/tubes/{tube}/rerun", changes, gated, leader, api::rerun_jobs,
+     "older_than limit mark", Payload::none, selecting},
+    {"GET", "/api/v1/tubes/{tube}/count", looks, gated, leader, api::count_jobs,
+     "state group_by limit older_than mark", Payload::none, selecting},
     {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, leader, api::list_jobs,
-     "state after limit"},
+     "state after limit older_than mark", Payload::none, selecting},
     {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, leader, api::put_job,
      "pri delay ttr key max_attempts backoff jitter", Payload::job},
     {"GET", "/api/v1/jobs/{id}", looks, gated, leader, api::read_job},
-    {"DELETE", "/api/v1/jobs/{id}", changes, gated, leader, api::delete_job, "state mark"},
+    {"DELETE", "/api/v1/jobs/{id}", changes, gated, leader, api::delete_job, "state mark force"},
     {"GET", "/api/v1/jobs/{id}/body", looks, gated, leader, api::read_body, "limit"},
     {"GET", "/api/v1/jobs/{id}/error", looks, gated, leader, api::read_error},
     {"POST", "/api/v1/jobs/{id}/retry", changes, gated, leader, api::retry_job, "state mark"},
+    {"PUT", "/api/v1/jobs/{id}/body", changes, gated, leader, api::edit_job, "state mark",
+     Payload::job},
+    {"POST", "/api/v1/jobs/{id}/move", changes, gated, leader, api::move_job, "to state mark"},
+    {"POST", "/api/v1/jobs/{id}/set", changes, gated, leader, api::set_job, "pri state mark"},
+    {"POST", "/api/v1/jobs/{id}/release", changes, gated, leader, api::release_job},
+    {"POST", "/api/v1/jobs/{id}/report", changes, gated, leader, api::report_job, "tube retried",
+     Payload::piece},
+    {"GET", "/api/v1/history/{id}", looks, gated, leader, api::read_finished},
+    {"GET", "/api/v1/history/{id}/body", looks, gated, leader, api::read_finished_body, "limit"},
+    {"GET", "/api/v1/history/{id}/error", looks, gated, leader, api::read_finished_error},
+    {"POST", "/api/v1/history/{id}/rerun", changes, gated, leader, api::rerun_job},
+    {"GET", "/api/v1/connections", looks, at_once, leader, api::list_connections,
+     "workers after limit"},
+    {"DELETE", "/api/v1/connections/{id}", changes, gated, leader, api::close_connection},
     {"POST", "/api/v1/backups", changes, gated, leader, api::begin_backup},
     {"GET", "/api/v1/backups/{id}", looks, gated, leader, api::read_backup, "offset"},
     {"DELETE", "/api/v1/backups/{id}", changes, gated, leader, api::end_backup},
@@ -159,8 +184,9 @@ std::optional<Problem> bind(const Route& route, std::string_view variable, Call&
   if (route.path.find("{tube}") != std::string_view::npos) {
     // Clients resolve the segments "." and ".." away, and both are names that a tube may have.
     call.tube = variable.substr(variable.starts_with('~') ? 1 : 0);
-    if (!protocol::is_tube_name(call.tube)) {
-      return bad_value("tube", variable, "up to 200 letters, digits and -+/;.$_(), not - first");
+    if (!protocol::is_tube_name(call.tube) &&
+        !(route.selects && call.tube == protocol::all_tubes)) {
+      return bad_value("tube", call.tube, "up to 200 letters, digits and -+/;.$_(), not - first");
     }
   } else if (route.path.find("{id}") != std::string_view::npos) {
     const auto id = protocol::parse_number<std::uint64_t>(variable);
@@ -176,15 +202,15 @@ std::optional<Problem> bind(const Route& route, std::string_view variable, Call&
 
 /// A mistyped `older_than` must not go unnoticed, and flush everything.
 std::optional<Problem> check_parameters(const Route& route, std::span<const Parameter> query) {
-  const std::string known = fmt::format(" {} ", route.parameters);
+  const std::string names = route.all_parameters();
+  const std::string known = fmt::format(" {} ", names);
   for (const Parameter& each : query) {
     if (each.name.empty() || each.name.find(' ') != std::string::npos ||
         known.find(" " + each.name + " ") == std::string::npos) {
-      return Problem{fault::bad_request,
-                     fmt::format("unknown parameter '{}'. This route takes: {}", each.name,
-                                 route.parameters.empty() ? "none" : route.parameters)};
+      return Problem{fault::bad_request, fmt::format("unknown parameter '{}'. This route takes: {}",
+                                                     each.name, names.empty() ? "none" : names)};
     }
-    if (std::ranges::count(query, each.name, &Parameter::name) > 1) {
+    if (each.name != "where" && std::ranges::count(query, each.name, &Parameter::name) > 1) {
       return Problem{fault::bad_request, fmt::format("{} is given more than once", each.name)};
     }
   }
@@ -201,6 +227,11 @@ Problem no_route(const std::string& other_methods) {
 }
 
 }  // namespace
+
+std::string Route::all_parameters() const {
+  return std::string(parameters) +
+         (selects ? " contains error where label reason cause outcome rerun" : "");
+}
 
 std::span<const Route> route_table() {
   return routes;

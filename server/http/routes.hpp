@@ -36,6 +36,12 @@ struct Route {
   /// The query parameters that it takes, as a list with spaces.
   std::string_view parameters = {};
   Payload payload = Payload::none;
+  /// It also takes a filter, and `*` for its tube.
+  bool selects = false;
+
+  std::string all_parameters() const;
+  /// It may scan for long, and so ends when the client leaves.
+  bool is_search() const { return selects && method == "GET"; }
 };
 
 std::span<const Route> route_table();

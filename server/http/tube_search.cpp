@@ -2,6 +2,7 @@
 
 #include "protocol/options.hpp"
 #include "protocol/words.hpp"
+#include "server/report/figures.hpp"
 
 namespace haricot::server::http {
 namespace {
@@ -99,7 +100,9 @@ bool TubeSearch::run(const storage::Queue& queue) {
   }
   std::size_t steps = 0;
   const bool at_end = queue.tubes().with_recent().visit_after(last_seen_, [&](const Tube& tube) {
-    consider(tube);
+    if (!terms_.needs_attention || !TubeFacts{queue, tube}.attention().empty()) {
+      consider(tube);
+    }
     return ++steps < tubes_per_turn;
   });
   // Tubes are visited by name, so in that order no later one can make the page.

@@ -20,6 +20,7 @@ class TubeSearch {
   struct Terms {
     /// Part of the name, in any letter case.
     std::string contains;
+    bool needs_attention = false;
     std::size_t limit = 0;
     /// Null to sort by name alone.
     std::int64_t (*figure)(const storage::Tube&) = nullptr;

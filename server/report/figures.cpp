@@ -153,6 +153,17 @@ Duration total_body_wait(Server s) {
   return std::chrono::duration_cast<Duration>(total);
 }
 
+/// The rows give nothing unless some job is kept, or may be.
+Table<ServerFacts> only_with_history(Table<ServerFacts> rows) {
+  for (Figure<ServerFacts>& row : rows) {
+    row.read = [read = row.read](Server s) {
+      const storage::History& history = s.queue.history();
+      return history.limits().keep > storage::Seconds(0) || !history.empty() ? read(s) : Unused();
+    };
+  }
+  return rows;
+}
+
 Table<ServerFacts> only_under_max_disk(Table<ServerFacts> rows) {
   for (Figure<ServerFacts>& row : rows) {
     row.read = [read = row.read](Server s) { return s.storage.max_disk > 0 ? read(s) : Unused(); };
@@ -210,8 +221,8 @@ Table<ServerFacts> own_server_rows() {
        [](Server s) { return s.context.memory_used(); }},
       {"max-memory", "", {"haricot_memory_limit_bytes", "The value of --max-memory"},
        [](Server s) { return s.context.limits().max_memory; }},
-      {"", "", {"haricot_memory_evictable_bytes", "Used memory that holds bodies which can be read again"},
-       [](Server s) { return s.queue.bodies().evictable(); }},
+      {"", "", {"haricot_memory_evictable_bytes", "Used memory that gives way to new jobs"},
+       [](Server s) { return s.queue.bodies().evictable() + s.queue.history().footprint(); }},
       {"max-connections", "", {}, [](Server s) { return s.context.limits().max_connections; }},
       {"max-tubes", "", {}, [](Server s) { return s.context.limits().max_tubes; }},
       {"total-refused-puts", "",
@@ -245,6 +256,9 @@ Table<ServerFacts> own_server_rows() {
        [](Server s) { return s.counts.failed_handovers; }},
 
       {"", "version", {}, [](Server) { return Text{HARICOT_VERSION}; }},
+      {"", "instance", {},
+       [](Server s) { return Text{fmt::format("{:x}", s.source.started().time_since_epoch().count())}; }},
+      {"", "history_failures", {}, [](Server s) { return s.queue.history().failures(); }},
       {"", "time", {}, [](Server s) { return Date{s.source.clock().to_wall(s.queue.now())}; }},
       {"", "totals.deletes", {"haricot_deletes_total", "Jobs deleted one by one, not flushed"},
        [](Server s) { return s.queue.totals().deletes; }},
@@ -275,6 +289,18 @@ Table<ServerFacts> own_server_rows() {
        of_binlog<&StorageFigures::records_moved>},
       {"", "", {"haricot_binlog_sync_seconds", "Time that a sync took"},
        of_binlog<&StorageFigures::sync_times>},
+  };
+}
+
+Table<ServerFacts> history_rows() {
+  return {
+      {"history", "history_ms", {}, [](Server s) { return Duration(s.queue.history().limits().keep); }},
+      {"max-history", "max_history_bytes", {},
+       [](Server s) { return s.queue.history().limits().max_bytes; }},
+      {"history-jobs", "history_jobs", {"haricot_history_jobs", "Finished jobs that are kept"},
+       [](Server s) { return s.queue.history().size(); }},
+      {"history-bytes", "history_bytes", {"haricot_history_bytes", "Memory that those take"},
+       [](Server s) { return s.queue.history().footprint(); }},
   };
 }
 
@@ -325,6 +351,10 @@ Table<TubeFacts> setting_rows(bool always_reported) {
   return rows;
 }
 
+Value unless_zero(std::uint64_t number) {
+  return number > 0 ? Value(number) : Unused();
+}
+
 Value next_job_wait(Tube t) {
   const storage::Job* next = t.tube.first(JobState::ready);
   return next != nullptr ? Value(t.now - next->at()) : None();
@@ -361,8 +391,14 @@ Table<TubeFacts> own_tube_rows() {
       {"total-exhausted", "totals.exhausted",
        {"haricot_tube_exhausted_total", "Jobs buried by a failed last attempt"},
        [](Tube t) { return t.earlier.exhausted + t.tube.totals.exhausted; }},
-      {"pause-all", "", {}, [](Tube t) { return length_of(t.pause_of_all); }},
-      {"pause-all-time-left", "", {}, [](Tube t) { return rest_of(t.pause_of_all, t.now); }},
+      {"pause-all", "", {}, [](Tube t) { return length_of(t.queue.suspension().pause); }},
+      {"pause-all-time-left", "", {}, [](Tube t) { return rest_of(t.queue.suspension().pause, t.now); }},
+      {"history-jobs", "", {}, [](Tube t) { return unless_zero(t.finished_jobs()); }},
+      {"history-failures", "", {}, [](Tube t) { return unless_zero(t.finished_failures()); }},
+      {"", "history_jobs", {}, &TubeFacts::finished_jobs},
+      {"", "history_failures", {}, &TubeFacts::finished_failures},
+      {"", "workers", {}, &TubeFacts::workers},
+      {"", "held_back", {}, [](Tube t) { return Text{std::string(t.held_back())}; }},
       {"", "", {"haricot_tube_paused", "1 while the tube is paused"},
        [](Tube t) { return count(t.tube.pause.active() ? 1 : 0); }},
   };
@@ -441,6 +477,7 @@ std::span<const Figure<ServerFacts>> server_figures() {
     append(rows, own_server_rows());
     append(rows, later_command_keys());
     append(rows, only_under_max_disk(max_disk_rows()));
+    append(rows, only_with_history(history_rows()));
     append(rows, command_metrics());
     return rows;
   }();
@@ -465,17 +502,6 @@ std::span<const Figure<TubeFacts>> tube_figures() {
 std::span<const Figure<JobFacts>> job_figures() {
   static const Table<JobFacts> table = job_rows();
   return table;
-}
-
-std::string_view name_of(JobState state) {
-  constexpr std::array<std::string_view, 4> names = {"ready", "delayed", "reserved", "buried"};
-  return names.at(static_cast<std::size_t>(state));
-}
-
-std::string_view name_of(storage::Failure failure) {
-  constexpr std::array<std::string_view, 6> names = {"none",    "failed",     "released",
-                                                     "timeout", "disconnect", "buried"};
-  return names.at(static_cast<std::size_t>(failure));
 }
 
 }  // namespace haricot::server

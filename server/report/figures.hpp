@@ -92,15 +92,23 @@ struct ServerFacts {
 
 struct TubeFacts {
   /// For JSON and the metrics, whose counters go on from those of earlier tubes of that name.
-  static TubeFacts with_history(const storage::Queue& queue, const storage::Tube& tube) {
-    return {tube, queue.now(), queue.suspension().pause,
-            queue.tubes().with_recent().earlier_totals(tube)};
+  static TubeFacts with_earlier(const storage::Queue& queue, const storage::Tube& tube) {
+    return {queue, tube, queue.tubes().with_recent().earlier_totals(tube)};
   }
 
+  /// Every connection watches `default` from its start, so there only those count that work.
+  std::uint64_t workers() const;
+  /// Why its ready jobs are not being delivered. Empty if it has none, or nothing holds them.
+  std::string_view held_back() const;
+  /// What an operator should look at.
+  std::vector<std::string_view> attention() const;
+  std::uint64_t finished_jobs() const;
+  std::uint64_t finished_failures() const;
+
+  const storage::Queue& queue;
   const storage::Tube& tube;
-  storage::TimePoint now;
-  storage::Pause pause_of_all;
   storage::TubeTotals earlier{};
+  storage::TimePoint now = queue.now();
 };
 
 struct JobFacts {
@@ -120,8 +128,6 @@ std::span<const Figure<ClusterStatus>> cluster_figures();
 std::span<const Figure<NodeStatus>> node_figures();
 std::span<const Figure<EtcdStatus>> etcd_figures();
 
-std::string_view name_of(storage::JobState state);
-std::string_view name_of(storage::Failure failure);
 std::string_view name_of(NodeRole role);
 
 }  // namespace haricot::server

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "protocol/yaml.hpp"
-#include "server/report/figures.hpp"
+#include "server/report/triage_figures.hpp"
 #include "storage/overloaded.hpp"
+#include "storage/text/excerpt.hpp"
+#include "storage/text/label.hpp"
 
 namespace haricot::server {
 namespace {
@@ -66,6 +68,30 @@ void add_list(Yaml& yaml, std::string_view key, std::span<const Figure<Subject>>
   }
 }
 
+template <class Value>
+void add_list(Yaml& yaml, std::string_view key, std::span<const Figure<Facts<Value>>> table,
+              const ReportSource& source, const std::vector<Value>& values) {
+  yaml.list(key, values.empty());
+  for (const Value& value : values) {
+    yaml.next_map();
+    add_figures(yaml, table, {source, value});
+  }
+}
+
+void add_job(Yaml& yaml, const ReportSource& source, const storage::Candidate& job,
+             std::string_view label, std::string_view error) {
+  if (job.job != nullptr) {
+    add_figures(yaml, job_figures(), JobFacts(source, *job.job));
+  } else {
+    add_figures(yaml, finished_figures(), {source, job.finished->image()});
+  }
+  yaml.quoted("label", label);
+  yaml.quoted("error", error);
+  if (job.error_is_old()) {
+    yaml.bare("error-is-old", "true");
+  }
+}
+
 }  // namespace
 
 std::string server_stats(const ReportSource& source) {
@@ -86,8 +112,7 @@ std::string etcd_stats(const ClusterStatus& cluster) {
 }
 
 std::string tube_stats(const ReportSource& source, const storage::Tube& tube) {
-  return yaml_of(tube_figures(),
-                 TubeFacts{tube, source.queue().now(), source.queue().suspension().pause});
+  return yaml_of(tube_figures(), TubeFacts{source.queue(), tube});
 }
 
 std::string job_stats(const ReportSource& source, const storage::Job& job) {
@@ -101,6 +126,61 @@ std::string job_list(const ReportSource& source, const storage::JobPage& page) {
   for (const storage::Job* job : page.jobs) {
     yaml.next_map();
     add_figures(yaml, job_figures(), JobFacts(source, *job));
+  }
+  return yaml.text();
+}
+
+std::string job_report(const ReportSource& source, const storage::Candidate& job) {
+  Yaml yaml;
+  add_job(yaml, source, job, storage::text::label_of(job.body()), job.error());
+  add_list(yaml, "last-attempts", attempt_figures(), source, attempts_of(source.queue(), job));
+  return yaml.text();
+}
+
+std::string search_report(const ReportSource& source, const storage::Search& search) {
+  Yaml yaml;
+  if (search.counts()) {
+    add_figures(yaml, count_figures(), search);
+    add_list(yaml, "groups", group_figures(), source, search.groups());
+    return yaml.text();
+  }
+  const auto find = [&](const storage::Search::Hit& hit) { return hit.find_in(source.queue()); };
+  yaml.quoted("next", search.next());
+  yaml.number("too-large", search.too_large());
+  yaml.list("jobs",
+            std::ranges::none_of(search.hits(), [&](auto& hit) { return find(hit).has_value(); }));
+  for (const storage::Search::Hit& hit : search.hits()) {
+    if (const std::optional<storage::Candidate> job = find(hit)) {
+      yaml.next_map();
+      add_job(yaml, source, *job, hit.label, storage::text::first_line(job->error()));
+    }
+  }
+  return yaml.text();
+}
+
+std::string repair_report(const storage::Sweep::Outcome& outcome) {
+  Yaml yaml;
+  add_figures(yaml, repair_figures(), outcome);
+  yaml.list("jobs", outcome.listed.empty());
+  for (const auto& [id, key] : outcome.listed) {
+    yaml.next_map();
+    yaml.number("id", number(id));
+    yaml.quoted("key", key);
+  }
+  return yaml.text();
+}
+
+std::string connection_list(const ReportSource& source, const result::Connections& wanted) {
+  const ConnectionPage page = list_connections(source.queue(), wanted.after, wanted.limit, false);
+  Yaml yaml;
+  yaml.quoted("next", page.next);
+  yaml.list("connections", page.clients.empty());
+  for (const storage::Client* client : page.clients) {
+    yaml.next_map();
+    add_figures(yaml, connection_figures(), {source, *client});
+    if (client == wanted.asker) {
+      yaml.bare("self", "true");
+    }
   }
   return yaml.text();
 }

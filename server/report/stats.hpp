@@ -16,6 +16,11 @@ std::string job_stats(const ReportSource& source, const storage::Job& job);
 
 std::string job_list(const ReportSource& source, const storage::JobPage& page);
 
+std::string job_report(const ReportSource& source, const storage::Candidate& job);
+std::string search_report(const ReportSource& source, const storage::Search& search);
+std::string repair_report(const storage::Sweep::Outcome& outcome);
+std::string connection_list(const ReportSource& source, const result::Connections& wanted);
+
 std::string general_help();
 std::string command_help(const protocol::CommandRow& row);
 

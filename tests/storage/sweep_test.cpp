@@ -214,7 +214,7 @@ TEST_F(Sweeping, FindsOldJobsBehindYoungOnes) {
   put(30, ready);
   pass(10s);
   put(many, ready);
-  Sweep sweep({.action = Action::flush, .tube = "t", .states = {ready}, .older_than = 5s}, queue);
+  Sweep sweep({.action = Action::flush, .scope = "t", .states = {ready}, .older_than = 5s}, queue);
   sweep.run(queue, 10);
   pass(10s);
   EXPECT_EQ(finish(sweep, 500), 30U);
@@ -226,7 +226,7 @@ TEST_F(Sweeping, CountsABuriedJobsAgeFromItsBurial) {
   bury(2);
   pass(10s);
   bury(1);
-  Sweep sweep({.action = Action::flush, .tube = "t", .states = {buried}, .older_than = 5s}, queue);
+  Sweep sweep({.action = Action::flush, .scope = "t", .states = {buried}, .older_than = 5s}, queue);
   EXPECT_EQ(finish(sweep), 1U);
   EXPECT_EQ(list(buried), Ids{1});
 }

@@ -169,6 +169,13 @@ void Downstream::send_beat(message::Beat beat) {
   }
 }
 
+bool Downstream::hang_up(storage::ClientId session) {
+  if (is_welcomed_) {
+    stream_->send(Kind::hang_up, message::HangUp{session});
+  }
+  return is_welcomed_;
+}
+
 void Downstream::flush() {
   if (stream_) {
     stream_->flush();

@@ -50,6 +50,9 @@ class Downstream {
   void send_answer(std::string_view answer) {
     stream_->send_encoded(message::Kind::answer, answer);
   }
+  /// Has the relay close that connection. False without a link.
+  bool hang_up(storage::ClientId session);
+
   /// When a message from it was last taken, on the queue's clock.
   TimePoint heard_at() const { return heard_at_; }
 

@@ -27,6 +27,7 @@ Leader::Leader(Replica& replica, Appender& appender, const Context& front, Setti
       commit_began_(now),
       tick_due_(now + message::ping_interval) {
   term_.engine.context().succeed(front, *this, marks_origin(head()));
+  term_.engine.trends().begin(replica.queue.now());
   for (const RelayRecord& record : head().relays) {
     add_relay(record);
   }

@@ -13,7 +13,9 @@ storage::Queue& at_time(storage::Queue& queue, TimePoint now) {
 }  // namespace
 
 Term::Term(Replica& state, const Limits& limits, TimePoint now)
-    : replica(state), journal(state), engine(at_time(state.queue, now), journal, limits) {}
+    : replica(state),
+      journal(state, limits.cluster_max_bytes),
+      engine(at_time(state.queue, now), journal, limits) {}
 
 Proxy::Proxy(Downstream& relay, storage::ClientId session) : relay_(relay), session_(session) {}
 

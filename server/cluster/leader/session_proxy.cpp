@@ -55,6 +55,9 @@ SessionProxy::~SessionProxy() {
 
 void SessionProxy::restore(const message::Open& image) {
   address_ = image.address;
+  if (!caller_.client.held.empty()) {
+    storage::Queue::learn_address(caller_.client);
+  }
   if (!std::exchange(is_counted_, true)) {
     engine().context().connection_opened();
   }
@@ -93,12 +96,17 @@ void SessionProxy::repeat_choices() {
   hold_up();
 }
 
+bool SessionProxy::hang_up() {
+  return relay_.hang_up(session_);
+}
+
 // Running a round
 
 void SessionProxy::run(const message::Round& round, std::string_view bytes) {
   relay_.serve();
   outcome_ = Outcome::local;
   caller_.input_ended = !round.may_wait;
+  caller_.client.note_command(engine().queue().now());
   for (const message::Request& request : round.requests) {
     const Step step = run_one(request, round.waited);
     if (step == Step::stall && note_.answer.done == 0) {
@@ -190,7 +198,8 @@ void SessionProxy::reply(const Result& result) {
   take_replies();
   if (const storage::Job* job = job_shown_by(result)) {
     // A line end follows the body.
-    note_.bodies.push_back({job->id(), note_.answer.replies.size() - 2 - job->body().size()});
+    const std::size_t size = job->body().size();
+    note_.bodies.push_back({job->id(), note_.answer.replies.size() - 2 - size, size});
   }
   ++note_.answer.done;
 }
@@ -233,6 +242,7 @@ void SessionProxy::proceed() {
 void SessionProxy::abandon_round() {
   engine().queue().stop_waiting(caller_.client);
   caller_.sweep.reset();
+  caller_.search.reset();
   caller_.body = {};
   outbox_.reset();
 }

@@ -32,6 +32,8 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
   void wait_ended(storage::WaitEnd end) noexcept override;
   bool is_kept_waiting(TimePoint deadline) override;
   std::string address() const override { return address_; }
+  storage::Roles roles() const override { return {caller_.is_producer, caller_.is_worker}; }
+  bool hang_up() override;
 
   enum class Step : std::uint8_t { next, end_round, suspend, stall };
   Step run_one(const message::Request& request, Duration waited);

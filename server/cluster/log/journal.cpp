@@ -20,6 +20,14 @@ storage::Admission Journal::admit(const Entry& entry) {
   return has_room(storage::Step::other) ? storage::Admission::granted : storage::Admission::later;
 }
 
+bool Journal::can_spare_room(std::span<const Entry> batch) const {
+  std::int64_t growth = 0;
+  for (const Entry& entry : batch) {
+    growth += replica_.segments.growth(entry.change, entry.job);
+  }
+  return growth <= 0 || static_cast<std::uint64_t>(growth) <= room_for_history();
+}
+
 void Journal::append(Batch batch) noexcept {
   encoder_.clear();
   for (Entry& entry : batch) {

@@ -10,7 +10,7 @@ namespace haricot::server::cluster {
 
 class Journal final : public MemoryDurability {
  public:
-  explicit Journal(Replica& replica) : replica_(replica) {}
+  Journal(Replica& replica, std::uint64_t max_bytes) : replica_(replica), max_bytes_(max_bytes) {}
 
   /// `--cluster-max-bytes`, for the commands that follow.
   void set_max_bytes(std::uint64_t bytes) { max_bytes_ = bytes; }
@@ -19,6 +19,13 @@ class Journal final : public MemoryDurability {
     return changes_.size() < max_gathered && answer_bytes_ < max_answer_bytes;
   }
   storage::Admission admit(const Entry& entry) override;
+  bool can_spare_room(std::span<const Entry> batch) const override;
+
+  /// About how much of the log the history may take: what the live jobs leave of the limit.
+  std::uint64_t room_for_history() const {
+    return max_bytes_ - std::min(max_bytes_, replica_.segments.live_bytes());
+  }
+
   /// If memory runs out here, the process ends, and another node takes over.
   void append(Batch batch) noexcept override;
   bool is_too_full_for(std::uint64_t body_size) const override;
@@ -41,7 +48,7 @@ class Journal final : public MemoryDurability {
   static constexpr std::size_t max_answer_bytes = 2 << 20;
 
   Replica& replica_;
-  std::uint64_t max_bytes_ = 0;
+  std::uint64_t max_bytes_;
   binlog::Encoder encoder_;
   std::string changes_;
   std::size_t answer_bytes_ = 0;

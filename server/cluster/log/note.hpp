@@ -47,6 +47,8 @@ struct Answer {
 struct BodyReference {
   storage::JobId job{};
   std::uint64_t offset = 0;
+  /// It is not stored.
+  std::size_t size = 0;
 
   static void fields(auto& self, auto field) {
     field(1, self.job);
@@ -54,7 +56,7 @@ struct BodyReference {
   }
 };
 
-/// A kick or a flush that is under way.
+/// A change to many jobs that is under way.
 struct SweepProgress {
   storage::Sweep::Plan plan{};
   storage::Mark mark;
@@ -62,7 +64,7 @@ struct SweepProgress {
 
   static void fields(auto& self, auto field) {
     field(1, self.plan.action);
-    field(2, self.plan.tube);
+    field(2, self.plan.scope);
     field(3, self.plan.states);
     field(4, self.plan.limit);
     field(5, self.plan.older_than);

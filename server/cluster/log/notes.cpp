@@ -3,13 +3,14 @@
 namespace haricot::server::cluster {
 namespace {
 
-/// A job that the same group has deleted will not be there to be referred to, so its body stays.
+/// A job that the same group has deleted or edited cannot be referred to, so its body stays.
 Note without_bodies(Note& note, const storage::Queue& queue) {
   std::string whole = std::exchange(note.answer.replies, {});
   Note stored{note.answer, {}, note.sweep};
   std::size_t copied = 0;
   for (const BodyReference& body : note.bodies) {
-    if (const storage::Job* job = queue.find_job(body.job)) {
+    if (const storage::Job* job = queue.find_job(body.job);
+        job != nullptr && job->body() == std::string_view(whole).substr(body.offset, body.size)) {
       stored.answer.replies.append(whole, copied, body.offset - copied);
       stored.bodies.push_back(body);
       copied = body.offset + job->body().size();
@@ -28,13 +29,14 @@ bool restore_bodies(Note& note, const storage::Queue& queue) {
   const std::string stored = std::exchange(note.answer.replies, {});
   std::string& whole = note.answer.replies;
   std::string_view rest = stored;
-  for (const BodyReference& body : note.bodies) {
+  for (BodyReference& body : note.bodies) {
     const storage::Job* job = queue.find_job(body.job);
     const std::size_t before = body.offset - whole.size();
     if (job == nullptr || before > rest.size()) {
       return false;
     }
     whole.append(rest.substr(0, before)).append(job->body());
+    body.size = job->body().size();
     rest.remove_prefix(before);
   }
   whole.append(rest);

@@ -43,7 +43,8 @@ void Replica::apply_group(std::string_view bytes) {
     for (const storage::Change& change : decoder_.changes()) {
       const auto location = segments.add(change, queue.find_job(subject_of(change)));
       if (storage::Job* job = queue.apply(change); location) {
-        storage::Queue::relocate(*job, *location);
+        job != nullptr ? storage::Queue::relocate(*job, *location)
+                       : queue.relocate_finished(change, location);
       }
     }
   }
@@ -64,7 +65,10 @@ bool Replica::free_jobs(std::size_t jobs) {
   for (; jobs > 0 && queue.census().jobs > 0; --jobs) {
     queue.apply(storage::JobRemoved{queue.find_job_from({})->id()});
   }
-  return queue.census().jobs == 0;
+  for (storage::History& history = queue.history(); jobs > 0 && !history.empty(); --jobs) {
+    history.remove(*history.find_from({}));
+  }
+  return queue.census().jobs == 0 && queue.history().empty();
 }
 
 }  // namespace haricot::server::cluster

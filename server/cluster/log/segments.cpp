@@ -12,7 +12,8 @@ constexpr std::uint64_t entry_overhead = 128;
 
 std::int64_t weight_of(const storage::JobImage& job) {
   return static_cast<std::int64_t>(job_overhead) + std::ssize(job.tube) + std::ssize(job.key) +
-         std::ssize(job.error) + std::ssize(job.body) + (job.rule != nullptr ? settings_weight : 0);
+         std::ssize(job.error) + std::ssize(job.body) + std::ssize(job.attempts) +
+         (job.rule != nullptr ? settings_weight : 0);
 }
 
 std::int64_t weight_of(const storage::Job* job) {
@@ -21,6 +22,7 @@ std::int64_t weight_of(const storage::Job* job) {
                                      .key = job->key(),
                                      .error = job->error(),
                                      .body = job->body(),
+                                     .attempts = job->attempts(),
                                      .rule = job->rule()});
 }
 
@@ -37,6 +39,12 @@ std::int64_t Segments::growth(const storage::Change& change, const storage::Job*
       [&](const storage::ErrorChanged& changed) -> std::int64_t {
         return job != nullptr ? std::ssize(changed.error) - std::ssize(job->error()) : 0;
       },
+      [&](const storage::AttemptsChanged& changed) -> std::int64_t {
+        return job != nullptr ? std::ssize(changed.attempts) - std::ssize(job->attempts()) : 0;
+      },
+      [&](const storage::JobMoved& moved) -> std::int64_t {
+        return job != nullptr ? std::ssize(moved.tube) - std::ssize(job->tube().name) : 0;
+      },
       [&](const storage::TubeChanged& tube) -> std::int64_t {
         const int step = (tube.plain() ? 0 : 1) - (tubes_.contains(tube.name) ? 1 : 0);
         return step * (settings_weight + std::ssize(tube.name));
@@ -52,6 +60,10 @@ std::optional<storage::Location> Segments::add(const storage::Change& change,
   Segment& segment = segments_.back();
   if (const auto* added = std::get_if<storage::JobAdded>(&change)) {
     segment.jobs.push_back(added->job.id);
+    return segment.number;
+  }
+  if (const auto* archived = std::get_if<storage::JobArchived>(&change)) {
+    segment.jobs.push_back(archived->finished.job.id);
     return segment.number;
   }
   if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {

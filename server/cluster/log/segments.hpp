@@ -9,7 +9,8 @@
 
 namespace haricot::server::cluster {
 
-/// What a job counts toward `--cluster-max-bytes`, beside its body, tube name, key and error text.
+/// What a job counts toward `--cluster-max-bytes`, beside its body, tube name, key, error text and
+/// attempts.
 inline constexpr std::uint64_t job_overhead = 128;
 
 struct Segment {
@@ -17,7 +18,7 @@ struct Segment {
   /// It begins with a group.
   Sequence first = 0;
   std::uint64_t bytes = 0;
-  /// Some of these have since been deleted, or stored again.
+  /// Live or finished. Some of these have since gone, or been stored again.
   std::vector<storage::JobId> jobs;
   std::vector<std::string> tubes;
 };

@@ -19,7 +19,8 @@ constexpr std::size_t segments_per_deletion = 4;
 
 bool Trimmer::has_work() const {
   const Segments& segments = replica_.segments;
-  const std::uint64_t live = segments.live_bytes();
+  const std::uint64_t live = segments.live_bytes() + std::min(replica_.queue.history().footprint(),
+                                                              journal_.room_for_history());
   return emptied_in_.size() + 1 < segments.all().size() &&
          segments.log_bytes() - emptied_bytes_ > live + std::max(live / 2, slack_);
 }
@@ -57,9 +58,16 @@ bool Trimmer::copy_next(const Segment& segment) {
   if (position == segment.tubes.size() + segment.jobs.size()) {
     return false;
   }
-  storage::Job* job = replica_.queue.find_job(segment.jobs[position - segment.tubes.size()]);
-  if (job != nullptr && job->location() == segment.number) {
-    store(storage::JobAdded{job->image()}, job);
+  const storage::JobId id = segment.jobs[position - segment.tubes.size()];
+  const storage::History& history = replica_.queue.history();
+  if (storage::Job* job = replica_.queue.find_job(id)) {
+    if (job->location() == segment.number) {
+      store(storage::JobAdded{job->image()}, job);
+    }
+  } else if (const storage::FinishedJob* finished = history.find(id);
+             finished != nullptr && finished->location == segment.number &&
+             history.footprint() <= journal_.room_for_history()) {
+    store(storage::JobArchived{finished->image()}, nullptr);
   }
   return true;
 }
@@ -68,7 +76,8 @@ void Trimmer::store(const storage::Change& change, storage::Job* job) {
   Journal::Entry entry{change, job};
   journal_.append({&entry, 1});
   if (entry.location) {
-    storage::Queue::relocate(*job, *entry.location);
+    job != nullptr ? storage::Queue::relocate(*job, *entry.location)
+                   : replica_.queue.relocate_finished(change, entry.location);
   }
 }
 

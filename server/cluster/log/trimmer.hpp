@@ -1,5 +1,6 @@
 // Keeps the log near the size of what is live, as the binlog's compaction does. It stores again
-// what is live in the oldest segment, and then lets the floor pass that segment.
+// what is live in the oldest segment, and the finished jobs there if they fit, and then lets the
+// floor pass that segment.
 #pragma once
 
 #include "server/cluster/log/journal.hpp"

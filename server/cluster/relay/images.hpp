@@ -20,6 +20,7 @@ struct RelayImage {
 struct UnansweredRequest {
   /// Of its bytes among those of all such requests.
   std::size_t size = 0;
+  /// Or a search, which ends as a reserve does when the client closes its sending side.
   bool is_reserve = false;
 
   static void fields(auto& self, auto field) {

@@ -25,6 +25,7 @@ enum class Kind : std::uint8_t {
   welcome = 11,
   answer = 12,
   beat = 13,
+  hang_up = 14,
 };
 
 /// Each side sends something this often, and gives the link up after this much silence.
@@ -115,6 +116,9 @@ struct EndWait {
 
   static void fields(auto& self, auto field) { field(1, self.session); }
 };
+
+/// An operator has closed this connection.
+using HangUp = EndWait;
 
 /// Jobs that never reached the client go back without counting as attempts.
 struct Close {

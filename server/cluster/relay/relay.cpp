@@ -122,6 +122,13 @@ void Relay::take(const PeerStream::Frame& frame) {
         stream_->fail("it answered a round that was not sent");
       }
     }
+  } else if (frame.kind == message::Kind::hang_up) {
+    const auto order = stream_->decode<message::HangUp>(frame);
+    const auto session =
+        order ? sessions_.find(number(order->session) - number(id_of(0))) : sessions_.end();
+    if (session != sessions_.end()) {
+      session->second->cut_off();
+    }
   } else if (frame.kind == message::Kind::beat && phase_ == Phase::welcomed) {
     if ((beat_ = stream_->decode<message::Beat>(frame))) {
       served_at_ = std::max(served_at_, now_ - beat_->since_commit);

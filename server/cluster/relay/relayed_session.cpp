@@ -55,8 +55,9 @@ bool RelayedSession::add(const protocol::Command& command) {
     return false;
   }
   using enum protocol::Verb;
-  add_encoded({.requests = {{command.line, command.body, command.error}}},
-              command.verb == reserve || command.verb == reserve_with_timeout);
+  add_encoded(
+      {.requests = {{command.line, command.body, command.error}}},
+      command.verb == reserve || command.verb == reserve_with_timeout || is_search(command.verb));
   return true;
 }
 

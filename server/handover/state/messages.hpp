@@ -34,6 +34,8 @@ inline constexpr FrameKind connection{21};
 inline constexpr FrameKind tube{22};
 inline constexpr FrameKind ending{23};
 inline constexpr FrameKind go{24};
+/// Ahead of the first changes.
+inline constexpr FrameKind trend{25};
 // From the new one
 inline constexpr FrameKind accepted{32};
 inline constexpr FrameKind progress{33};

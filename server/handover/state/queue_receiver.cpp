@@ -4,6 +4,7 @@
 
 #include "binlog/feed/feed.hpp"
 #include "server/handover/state/counters.hpp"
+#include "server/handover/state/trend_image.hpp"
 
 namespace haricot::server::handover {
 
@@ -31,6 +32,8 @@ void QueueReceiver::take(const Frame& frame, const storage::SharedBody& body) {
     connections_.push_back(message_in<ConnectionImage>(frame));
   } else if (frame.kind == kind::tube) {
     tubes_.push_back(message_in<TubeCountsImage>(frame));
+  } else if (frame.kind == kind::trend) {
+    message_in<TrendImage>(frame).add_to(trends_);
   } else if (frame.kind == kind::ending) {
     ending_ = message_in<Ending>(frame);
   }
@@ -67,6 +70,7 @@ void QueueReceiver::take_over(Engine& engine, BinlogDurability* binlog, storage:
   }
   engine.take_over(now, ending_.value().started);
   inherit_counters(*ending_, engine.context(), binlog);
+  engine.trends().inherit(std::move(trends_));
 }
 
 }  // namespace haricot::server::handover

@@ -43,6 +43,7 @@ class QueueReceiver {
 
   std::vector<ConnectionImage> connections_;
   std::vector<TubeCountsImage> tubes_;
+  Trends::State trends_;
   std::optional<Ending> ending_;
 };
 

@@ -1,6 +1,7 @@
 #include "server/handover/state/queue_sender.hpp"
 
 #include "server/handover/state/counters.hpp"
+#include "server/handover/state/trend_image.hpp"
 
 namespace haricot::server::handover {
 namespace {
@@ -22,6 +23,11 @@ QueueSender::QueueSender(Engine& engine, BinlogDurability* binlog, const StreamS
       frames_(frames),
       feed_(engine.queue(), frames, {start.clock_offset}, longest_lag,
             std::bind_front(&QueueSender::note_placement, this)) {
+  // These are megabytes, so they do not wait for the pause. The next sample covers the gap.
+  const Trends::State& trends = engine.trends().state();
+  for (const auto& [name, series] : trends.series) {
+    add_message(frames_, kind::trend, TrendImage::of(trends, name));
+  }
   if (binlog_ != nullptr) {
     binlog_->log().tell_moves_to(std::bind_front(&QueueSender::note_move, this));
   }
@@ -38,7 +44,11 @@ void QueueSender::note_placement(storage::JobId job, storage::Location location,
   if (binlog_ == nullptr) {
     return;
   }
-  const binlog::Placement placement = binlog_->log().index().placement_of(job, location, address);
+  binlog::Placement placement = binlog_->log().index().placement_of(job, location, address);
+  // Only a finished job can be in no segment of the log.
+  if (placement.segment > binlog_->log().end().segment) {
+    placement = {};
+  }
   if (std::exchange(last_placement_, placement) != placement) {
     add_message(frames_, kind::placement, JobPlacement{placement});
   }

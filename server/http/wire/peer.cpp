@@ -126,6 +126,9 @@ void Peer::enter(Phase phase, storage::TimePoint deadline) {
 }
 
 void Peer::time_out() {
+  if (phase_ == Phase::working && round_->exchange->held()) {
+    return;
+  }
   const bool client_waits = phase_ == Phase::reading || (phase_ == Phase::idle && !had_slot_);
   if (!client_waits || sending_) {
     close();
@@ -181,6 +184,8 @@ void Peer::end_input() {
   input_ended_ = true;
   if (!is_answering()) {
     close();
+  } else if (phase_ == Phase::working && round_->parser.route()->is_search()) {
+    enter(Phase::working, now() + search_time_after_input);
   }
 }
 

@@ -1,0 +1,74 @@
+// The part of `Queue` with which an operator mends jobs.
+#include "storage/attempts.hpp"
+#include "storage/queue.hpp"
+
+namespace haricot::storage {
+
+Verdict Queue::edit(Job& job, std::string_view body, const SharedBody* block) {
+  Journal::Entry entry{JobAdded{job.image().without_body()}, &job};
+  JobImage& image = std::get<JobAdded>(entry.change).job;
+  image.body = body;
+  image.shared_body = block;
+  image.body_is_lost = false;
+  const Verdict verdict = verdict_of(journal_->admit(entry));
+  if (verdict == Verdict::done) {
+    Jobs::Replacement replacement = state_.jobs.prepare_replacement(image, job.tube());
+    journal_->append({&entry, 1});
+    relocate(state_.replace(job, std::move(replacement)), entry.location.value_or(Location()),
+             entry.body_address);
+  }
+  return verdict;
+}
+
+// The new status gives the job a new stamp. So a mark from before does not take it for a job that
+// was seen in this tube.
+Verdict Queue::move(Job& job, std::string_view tube) {
+  const Tubes::Lease to = state_.tubes.lease(tube);
+  if (is_full(*to)) {
+    return Verdict::over_limit;
+  }
+  JobStatus status = job.status();
+  status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
+  const Verdict verdict = move(job, *to, status);
+  dispatch();
+  return verdict;
+}
+
+Verdict Queue::move(Job& job, Tube& tube, const JobStatus& status) {
+  std::array<Journal::Entry, 2> batch = {
+      {{JobMoved{job.id(), tube.name}, &job}, {JobChanged{job.id(), status}, &job}}};
+  const Verdict verdict = verdict_of(journal_->admit(batch.front()));
+  if (verdict == Verdict::done) {
+    state_.jobs.prepare_for_status(job);
+    auto key = state_.jobs.prepare_for_tube(job, tube);
+    journal_->append(batch);
+    relocate(job, batch.back().location.value_or(job.location()));
+    state_.move_to(job, tube, std::move(key));
+    state_.move(job, status, nullptr);
+  }
+  return verdict;
+}
+
+void Queue::set_priority(Job& job, Priority priority) {
+  state_.jobs.prepare_for_status(job);
+  JobStatus status = job.status();
+  status.priority = priority;
+  change(job, {}, &status);
+}
+
+void Queue::force_release(Job& job) {
+  Client* const awaiter = awaiter_of(job);
+  count_run_time(job);
+  end_attempt(job, attempts::after_return(job, now_), Ending::taken, {});
+  wait_again(awaiter);
+}
+
+void Queue::force_remove(Job& job) {
+  Client* const awaiter = awaiter_of(job);
+  ++totals_.deletes;
+  ++job.tube().totals.deletes;
+  remove(job, JobRemoved::Reason::deleted);
+  wait_again(awaiter);
+}
+
+}  // namespace haricot::storage
