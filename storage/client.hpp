@@ -43,6 +43,9 @@ class Client {
 
   void note_command(TimePoint now) { last_command_ = ticks_at(now); }
   Duration idle_for(TimePoint now) const { return Ticks(ticks_at(now) - last_command_); }
+  TimePoint last_command(TimePoint now) const {
+    return now - now.time_since_epoch() % Ticks(1) - idle_for(now);
+  }
 
   ClientId id{};
   /// Null once the connection is gone, while its jobs are still being taken back.

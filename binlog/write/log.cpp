@@ -29,6 +29,7 @@ Log::Log(Disk& disk, storage::Queue& queue, LogSettings settings, storage::WallC
     appender_.count_on_from(progress->appended);
     syncer_.count_on_from(progress->synced, progress->sync_required, queue.now());
     compactor_.count_on_from(progress->records_moved);
+    last_repair_ = progress->appended;
   }
 }
 
@@ -77,8 +78,14 @@ void Log::compact() {
   // A lost reservation leaves the job ready, as a restart would have made it anyway.
   const bool is_reservation =
       batch.size() == 1 && std::holds_alternative<storage::JobReserved>(batch.front().change);
-  if (size > 0 && !is_reservation) {
-    syncer_.require_sync();
+  if (size == 0 || is_reservation) {
+    return;
+  }
+  syncer_.require_sync();
+  if (const Entry& first = batch.front();
+      first.job != nullptr && first.job->counters().reserves == 0 &&
+      !std::holds_alternative<storage::JobRemoved>(first.change)) {
+    last_repair_ = appended();
   }
 }
 

@@ -64,6 +64,11 @@ class Log final : public storage::Journal {
   Sequence synced() const { return syncer_.synced(); }
   /// The last batch that replies must see synced. It stays 0 unless the log always syncs.
   Sequence sync_required() const { return syncer_.required(); }
+  /// Whether all that has happened to this job before its first delivery is synced.
+  bool put_is_synced(storage::JobId id) const {
+    return id <= checkpoint().highest_id && last_repair_ <= synced();
+  }
+
   /// As of the last sync that has finished.
   const Checkpoint& checkpoint() const { return syncer_.checkpoint(); }
   Position end() const { return writer_.end(); }
@@ -129,6 +134,8 @@ class Log final : public storage::Journal {
   Pager pager_;
   Compactor compactor_;
 
+  /// The last batch that may have changed a job that had never been reserved.
+  Sequence last_repair_ = 0;
   bool task_out_ = false;
   bool last_task_was_sync_ = false;
 };

@@ -20,15 +20,19 @@ class BinlogDurability final : public Durability, private BlockingTask {
 
   bool has_room(storage::Step step) const override { return log_->has_room(step); }
   storage::Admission admit(const Entry& entry) override { return log_->admit(entry); }
+  bool can_spare_room(std::span<const Entry> batch) const override {
+    return log_->can_spare_room(batch);
+  }
+  bool keeps_body_apart(const storage::Job& job) const override {
+    return log_->keeps_body_apart(job);
+  }
   void append(Batch batch) override { log_->append(batch); }
 
   /// It never reports a failure: a write or sync that fails throws, and ends the server.
   Progress progress() const override {
     return {log_->appended(), log_->written(), log_->sync_required(), log_->synced()};
   }
-  bool put_is_committed(storage::JobId id) const override {
-    return id <= log_->checkpoint().highest_id;
-  }
+  bool put_is_committed(storage::JobId id) const override { return log_->put_is_synced(id); }
 
   void set_clock(storage::WallClock clock) override { log_->set_clock(clock); }
   void maintain() override { log_->compact(); }

@@ -18,7 +18,7 @@ SessionImage Session::image() {
                      .input_ended = caller_.input_ended,
                      .output_is_held = held() || dependence_ != Dependence::none,
                      .is_closing = closing_};
-  image.last_command = engine_.queue().now() - client.idle_for(engine_.queue().now());
+  image.last_command = client.last_command(engine_.queue().now());
   image.address = client.address ? *client.address : "";
   if (client.watches) {
     for (const storage::Tube* tube : client.watches->tubes()) {

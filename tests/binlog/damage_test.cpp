@@ -171,16 +171,16 @@ TEST_F(SmallLog, IdsThatWereIssuedElsewhereOutlastAKill) {
 }
 
 TEST_F(SmallLog, ALaterReleasesRecordIsSkippedOrIfEssentialRefusedByName) {
-  const auto with_record = [&](char key) {
+  const auto with_record = [&](std::uint64_t key) {
     SimulatedDisk disk;
     plant(disk, files);
     Writer writer(disk, test_options().salt, end, {{1, min_segment_size}, {2, min_segment_size}});
-    const std::string record{key, '\x01'};
+    const std::string record{static_cast<char>(key | 0x80), static_cast<char>(key >> 7), '\x01'};
     writer.append(std::array{std::string_view(record)}, {});
     writer.flush();
     return disk.contents();
   };
-  constexpr std::uint64_t unknown = key_of(15, Wire::record);
+  constexpr std::uint64_t unknown = key_of(100, Wire::record);
   EXPECT_EQ(start_on(with_record(unknown)), "");
   EXPECT_NE(start_on(with_record(unknown | essential)).find("a newer Haricot wrote this log"),
             std::string::npos);

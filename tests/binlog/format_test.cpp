@@ -61,6 +61,7 @@ storage::JobImage full_job() {
           "key",
           "error",
           std::string_view("bo\0dy", 5),
+          "attempts",
           &longest_rule()};
 }
 
@@ -90,10 +91,12 @@ TEST(Record, AJobComesBackWholeAndTakesWhatItsSizesSay) {
   EXPECT_EQ(*read.rule, longest_rule());
   EXPECT_EQ(std::tie(read.id, read.created, read.ttr, read.tube, read.key, read.error, read.body),
             std::tie(job.id, job.created, job.ttr, job.tube, job.key, job.error, job.body));
+  EXPECT_EQ(read.attempts, job.attempts);
 }
 
 TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
-  const storage::TubeImage tube{std::string(200, 't'), {longest_rule(), 0, 5}, {9s, TimePoint(9s)}};
+  const storage::TubeImage tube{
+      std::string(200, 't'), {longest_rule(), 0, 5, 4000000000s, true}, {9s, TimePoint(9s)}};
   const std::string bytes = bytes_of({storage::TubeChanged::of(tube)});
   EXPECT_EQ(stored_size(storage::TubeChanged::of(tube)), frame_header_size + bytes.size());
   EXPECT_LT(frame_header_size + bytes.size(), Budget::step);

@@ -9,7 +9,7 @@ namespace {
 
 using storage::JobState;
 
-std::string show(const storage::TubeSettings& settings) {
+std::string show_settings(const storage::TubeSettings& settings) {
   std::string text;
   protocol::for_each_setting(
       [&](const protocol::Setting& setting, const auto& value) {
@@ -19,13 +19,13 @@ std::string show(const storage::TubeSettings& settings) {
   return text;
 }
 
+}  // namespace
+
 std::string show(std::string_view bytes) {
   return bytes.size() <= 32 && bytes.find('\0') == std::string_view::npos
              ? std::string(bytes)
              : fmt::format("{}#{:08x}", bytes.size(), binlog::checksum(bytes));
 }
-
-}  // namespace
 
 StoredBody bodies_in(binlog::Log& log) {
   log.flush();
@@ -42,12 +42,13 @@ Portrait::Portrait(const storage::Job& job, storage::WallClock clock, const Stor
   const bool has_failed = status.failure != storage::Failure::none;
   const std::string facts = fmt::format(
       "tube={} pri={} delay={} ttr={} created={} counts={},{},{},{},{} attempts={} failure={}@{} "
-      "rule={} key={} error={} body={}",
+      "rule={} key={} error={}{} body={}",
       job.tube().name, number(status.priority), status.delay.count(), job.ttr().count(),
       clock.to_wall(job.created()), counts.reserves, counts.timeouts, counts.releases,
       counts.buries, counts.kicks, counts.attempts - (status.state == JobState::reserved ? 1 : 0),
       static_cast<int>(status.failure), has_failed ? clock.to_wall(status.failed_at) : 0,
       job.rule() != nullptr ? format_rule(*job.rule()) : "", job.key(), show(job.error()),
+      job.attempts().empty() ? "" : fmt::format(" log={:08x}", binlog::checksum(job.attempts())),
       job.body_is_lost() ? "(lost)" : show(job.body_is_on_disk() ? stored(job) : job.body()));
   after_ = "ready " + facts;
   if (status.state == JobState::delayed) {
@@ -60,7 +61,7 @@ Portrait::Portrait(const storage::Job& job, storage::WallClock clock, const Stor
 }
 
 Portrait::Portrait(const storage::TubeImage& tube, storage::WallClock clock) {
-  after_ = show(tube.settings);
+  after_ = show_settings(tube.settings);
   if (tube.pause.active()) {
     deadline_ = clock.to_wall(tube.pause.until);
     before_ = fmt::format("pause={} until={} {}", tube.pause.length.count(), deadline_, after_);

@@ -8,6 +8,9 @@
 
 namespace haricot::test {
 
+/// A short text as it is, and any other as its size and checksum.
+std::string show(std::string_view bytes);
+
 /// Gives the bytes of a body that is on disk.
 using StoredBody = std::function<std::string(const storage::Job&)>;
 /// Reads them from the log's files, past the cache. It flushes the log, which must outlive it.

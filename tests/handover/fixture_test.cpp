@@ -63,7 +63,7 @@ TEST(HandoverFormat1, AConnection) {
   using enum protocol::RequestReader::Skip;
   const SweepImage sweep{
       .plan = {.action = storage::Sweep::Action::flush,
-               .tube = "swept",
+               .scope = "swept",
                .states = {JobState::buried, JobState::ready, JobState::delayed},
                .limit = 4,
                .older_than = 5ms},

@@ -61,6 +61,8 @@ TEST_F(Api, ShowsEveryFigureOfATube) {
   EXPECT_EQ(without_mark("GET tubes/t"), boost::json::parse(R"({
     "name": "t", "jobs": {"ready": 1, "delayed": 0, "reserved": 0, "buried": 0}, "bytes": 3,
     "watchers": 0, "next_job_wait_ms": 1500, "pause_left_ms": 8499,
+    "workers": 0, "held_back": "paused", "attention": ["held_back"],
+    "history_jobs": 0, "history_failures": 0,
     "settings": {"max_attempts": null, "backoff": "linear:2", "jitter": null, "max_jobs": 9,
                  "max_reserved": null},
     "totals": {"puts": 1, "deletes": 0, "failures": 0, "exhausted": 0}})"));
@@ -74,7 +76,13 @@ TEST_F(Api, ShowsEveryFigureOfAJob) {
     "due_at": "2023-11-14T22:13:21.500Z", "ttr_ms": 1500, "worker": "127.0.0.1:4000",
     "attempts": 2, "max_attempts": 4, "rule": {"max_attempts": 4, "backoff": null, "jitter": null},
     "failure": {"cause": "failed", "at": "2023-11-14T22:13:20.000Z", "error_bytes": 2,
-                "error_preview": "no"},
+                "error_preview": "no", "error_is_old": false},
+    "label": "abc", "error_bytes": 2,
+    "last_attempts": [
+      {"number": 1, "worker": "127.0.0.1:4000", "started_at": "2023-11-14T22:13:20.000Z",
+       "length_ms": 0, "ending": "failed", "error": "no"},
+      {"number": 2, "worker": "127.0.0.1:4000", "started_at": "2023-11-14T22:13:20.000Z",
+       "length_ms": 0, "ending": "running", "error": null}],
     "reserves": 2, "timeouts": 0, "releases": 0, "buries": 0, "kicks": 0})"));
 }
 
@@ -294,7 +302,7 @@ TEST_F(VanishedTubes, KeepTheirCountersOnlyOutsideTheTextProtocol) {
 
 TEST_F(VanishedTubes, AreEmptyTubesToTheApi) {
   run_a_job_in("t");
-  EXPECT_EQ(ask("GET tubes/t/jobs?state=ready"), "200 {\"jobs\":[],\"next\":null}\n");
+  EXPECT_THAT(ask("GET tubes/t/jobs?state=ready"), StartsWith(R"(200 {"jobs":[],"next":null,)"));
   EXPECT_EQ(ask("POST tubes/t/flush?state=all"), "200 {\"count\":0}\n");
   EXPECT_EQ(admin("pause-tube t 5"), "NOT_FOUND");
   EXPECT_EQ(ask("POST tubes/t/pause?seconds=5"), "204 ");

@@ -1,4 +1,4 @@
-add_executable(haricot-simulator actor.cpp handover.cpp history.cpp main.cpp simulation.cpp)
+add_executable(haricot-simulator actor.cpp finished_jobs.cpp handover.cpp history.cpp main.cpp simulation.cpp)
 target_link_libraries(haricot-simulator
   PRIVATE haricot-handover-state haricot-test-disk spdlog::spdlog)
 

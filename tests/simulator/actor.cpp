@@ -42,6 +42,8 @@ void Actor::send_random_commands() {
       ask_about_held_job();
     } else if (roll < 15) {
       ask_to_reserve(dice_.one_in(8) ? "reserve-with-timeout 1" : "reserve-with-timeout 0");
+    } else if (roll < 17 && stage_.repairs) {
+      ask_to_repair();
     } else if (roll < 19) {
       ask_about_any_job();
     } else {
@@ -181,6 +183,47 @@ void Actor::ask_about_any_job() {
   }
 }
 
+void Actor::ask_to_repair() {
+  const JobId id = held_.empty() || dice_.one_in(2) ? any_id() : held_.back();
+  const std::uint64_t recent =
+      number(queue_->highest_id()) - std::min(number(queue_->highest_id()), dice_.below(20));
+  const std::uint64_t roll = dice_.below(10);
+  const std::string text =
+      std::to_string(++stage_.serial) + "r" +
+      std::string(dice_.below(dice_.one_in(4) ? stage_.largest_body - 16 : 100), 'r');
+  const auto on_change = [this, id](std::string_view success, std::string fact) {
+    return [this, id, success, fact = std::move(fact)](std::string_view word, auto) {
+      if (word == success) {
+        stage_.history.acknowledge(name_of(id), [&](const Change& change) {
+          return change.portrait.at(0).find(fact) != std::string::npos;
+        });
+      }
+    };
+  };
+  if (roll < 2) {
+    ask(fmt::format("edit-job {} {}\r\n{}", number(id), text.size(), text),
+        on_change("EDITED", "body=" + show(text)));
+  } else if (roll == 2) {
+    ask(fmt::format("set-job {} pri={}", number(id), stage_.serial),
+        on_change("UPDATED", fmt::format("pri={} ", stage_.serial)));
+  } else if (roll == 3) {
+    ask(fmt::format("move-job {} {}", number(id), any_tube()));
+  } else if (roll < 6) {
+    ask(fmt::format("report {} {}\r\n{}", dice_.pick({number(id), recent}), text.size(), text));
+  } else if (roll == 6) {
+    ask(fmt::format("{} {}", dice_.pick({"force-release", "force-delete", "show-job"}),
+                    number(id)));
+  } else if (roll == 7) {
+    ask(fmt::format("{} {}", dice_.pick({"rerun-job", "peek-finished"}), recent));
+  } else if (roll == 8) {
+    ask(fmt::format("configure-tube {} history={}", any_tube(), dice_.pick({2, 100'000, 100'000})));
+  } else {
+    ask(dice_.pick({"find-jobs * live contains=1 limit=3", "count-jobs a all group-by=label",
+                    "move-jobs a all to=b contains=2", "set-jobs * buried pri=1",
+                    "rerun-jobs * outcome=done limit=4", "flush-tube * all contains=33"}));
+  }
+}
+
 void Actor::ask_about_tube() {
   const std::string tube = any_tube();
   const auto on_label = [this, tube](std::string_view success, std::string label) {
@@ -244,7 +287,7 @@ std::string Actor::any_rule() {
 
 void Actor::ask(const std::string& request, Reaction reaction) {
   requests_ += request + "\r\n";
-  unanswered_.push_back(std::move(reaction));
+  unanswered_.emplace_back(request.substr(0, request.find('\r')), std::move(reaction));
 }
 
 void Actor::send() {
@@ -275,17 +318,18 @@ bool Actor::take_reply() {
   std::string_view line(replies_.data(), line_end);
   const std::string word(protocol::take_word(line));
   const auto first = protocol::parse_number<std::uint64_t>(protocol::take_word(line));
-  const auto body_size = protocol::parse_number<std::size_t>(protocol::take_word(line));
+  const auto body_size =
+      word == "OK" ? first : protocol::parse_number<std::size_t>(protocol::take_word(line));
   const std::size_t size = line_end + 2 + (body_size ? *body_size + 2 : 0);
   if (replies_.size() < size) {
     return false;
   }
-  if (body_size) {
+  if (body_size && word != "OK") {
     stage_.history.check_body(JobId{first.value()}, replies_.substr(line_end + 2, *body_size));
   }
   replies_.erase(0, size);
   require(!unanswered_.empty() && word != "BAD_FORMAT", "an unexpected " + word);
-  const Reaction reaction = std::move(unanswered_.front());
+  const Reaction reaction = std::move(unanswered_.front().second);
   unanswered_.pop_front();
   if (reaction) {
     reaction(word, first.value_or(0));

@@ -18,6 +18,8 @@ struct Stage {
   std::size_t put_share = 0;
   /// Actors may keep back the end of what they send, and leave replies unread.
   bool is_slow = false;
+  /// They also search, mend and report, and turn the history on. Format 1 has no records for that.
+  bool repairs = false;
   /// Makes bodies, texts and settings unique.
   std::uint32_t serial = 0;
   std::uint64_t acknowledged_puts = 0;
@@ -45,6 +47,8 @@ class Actor final : private server::Stream {
   bool is_served() const {
     return unanswered_.empty() || !requests_.empty() || session_->is_waiting() || has_unread_;
   }
+  /// The oldest request that has no reply.
+  const std::string& unanswered() const { return unanswered_.front().first; }
 
   // For a handover
 
@@ -68,6 +72,7 @@ class Actor final : private server::Stream {
   void ask_to_delete(storage::JobId id);
   void ask_about_held_job();
   void ask_about_any_job();
+  void ask_to_repair();
   void ask_about_tube();
 
   /// The reaction to a command that, if it gets `success`, has raised a counter of the job.
@@ -83,7 +88,8 @@ class Actor final : private server::Stream {
   std::unique_ptr<server::Session> session_;
 
   std::string requests_;
-  std::deque<Reaction> unanswered_;
+  /// With the start of each request.
+  std::deque<std::pair<std::string, Reaction>> unanswered_;
   std::string replies_;
   bool has_unread_ = false;
   std::vector<storage::JobId> held_;

@@ -103,6 +103,7 @@ void Handover::check_jobs() const {
     }
   }
   require(new_->queue.highest_id() == old_.queue.highest_id(), "the new process has other ids");
+  FinishedJobs::check_copy(new_->queue, old_.queue);
   require(new_->queue.suspension() == old_.queue.suspension(), "the pause of all tubes differs");
   for (const storage::Job* job = old_.queue.find_job_from({}); job != nullptr;
        job = old_.queue.find_job_from(next(job->id()))) {

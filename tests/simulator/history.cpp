@@ -6,6 +6,15 @@
 
 namespace haricot::test {
 
+namespace {
+
+bool is_report(const storage::Change& last) {
+  return std::holds_alternative<storage::AttemptsChanged>(last) ||
+         std::holds_alternative<storage::ErrorChanged>(last);
+}
+
+}  // namespace
+
 void require(bool holds, const std::string& what) {
   if (!holds) {
     throw Violation(what);
@@ -123,12 +132,11 @@ void History::check(const storage::Queue& recovered, storage::WallClock clock,
 }
 
 void History::check_body(storage::JobId id, std::string_view body) const {
-  require(bodies_.contains(id) && bodies_.at(id) == binlog::checksum(body),
+  require(bodies_.contains({id, binlog::checksum(body)}),
           name_of(id) + " was served with another body");
 }
 
 void History::note(const storage::Job& job, Kind kind) {
-  kind = job.state() == storage::JobState::reserved ? Kind::delivery : kind;
   changes_.push_back({name_of(job.id()), Portrait(job, clock_), job.id(), job.counters(), kind,
                       std::string(job.error())});
 }
@@ -143,6 +151,9 @@ void History::note(const storage::TubeChanged& tube) {
 
 // A batch is one step of the history, so a start that brings back half of one is a violation.
 void History::append(Batch batch) {
+  if (const auto* removed = std::get_if<storage::JobRemoved>(&batch.back().change)) {
+    finished.note(*batch.back().job, copy_->find_job(removed->id)->body(), clock_);
+  }
   const storage::Job* job = nullptr;
   for (const Entry& entry : batch) {
     job = copy_->apply(entry.change);
@@ -156,9 +167,10 @@ void History::append(Batch batch) {
   } else if (job != nullptr && !std::holds_alternative<storage::JobTouched>(last) &&
              !std::holds_alternative<storage::DelayEnded>(last)) {
     const bool is_put = std::holds_alternative<storage::JobAdded>(last) && !job->body_is_lost();
-    note(*job, is_put ? Kind::put : Kind::other);
+    const bool is_delivery = job->state() == storage::JobState::reserved && !is_report(last);
+    note(*job, is_delivery ? Kind::delivery : (is_put ? Kind::put : Kind::other));
     if (is_put) {
-      bodies_[job->id()] = binlog::checksum(job->body());
+      bodies_.emplace(job->id(), binlog::checksum(job->body()));
     }
   }
   log_->append(batch);

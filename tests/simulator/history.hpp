@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "storage/journal.hpp"
-#include "tests/binlog/picture.hpp"
+#include "tests/simulator/finished_jobs.hpp"
 
 namespace haricot::test {
 
@@ -54,7 +54,7 @@ class History final : public storage::Journal {
   void check(const storage::Queue& recovered, storage::WallClock clock,
              const StoredBody& stored) const;
 
-  /// Throws `Violation` unless this is the body that was last put under this id.
+  /// Throws `Violation` unless this is a body that a job with this id has had.
   void check_body(storage::JobId id, std::string_view body) const;
 
   /// Throws `Violation` unless the changes so far add up to the live queue.
@@ -62,7 +62,15 @@ class History final : public storage::Journal {
 
   bool has_room(storage::Step step) const override { return log_->has_room(step); }
   storage::Admission admit(const Entry& entry) override { return log_->admit(entry); }
+  bool can_spare_room(std::span<const Entry> batch) const override {
+    return log_->can_spare_room(batch);
+  }
+  bool keeps_body_apart(const storage::Job& job) const override {
+    return log_->keeps_body_apart(job);
+  }
   void append(Batch batch) override;
+
+  FinishedJobs finished;
 
  private:
   enum class Promise : std::uint8_t { written, committed };
@@ -86,7 +94,7 @@ class History final : public storage::Journal {
   std::map<std::string, Portrait> start_;
   storage::JobId highest_at_start_{};
   /// Their checksums, through all starts.
-  std::map<storage::JobId, std::uint32_t> bodies_;
+  std::set<std::pair<storage::JobId, std::uint32_t>> bodies_;
   std::vector<Change> changes_;
   std::vector<Acknowledgement> acknowledgements_;
 };

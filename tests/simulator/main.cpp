@@ -22,9 +22,11 @@ int main(int argc, char** argv) {
     }
     fmt::print(
         "{} seeds passed: {} puts acknowledged and {} refused, {} crashes ({} in recovery, {} "
-        "power cuts, {} disk errors), {} torn tails, {} records moved, {} upgrades from format 1\n",
+        "power cuts, {} disk errors), {} torn tails, {} records moved, {} upgrades from format 1, "
+        "{} finished jobs kept\n",
         *count, seen.acknowledged_puts, seen.refused_puts, seen.crashes, seen.crashes_in_recovery,
-        seen.power_cuts, seen.disk_errors, seen.torn_tails, seen.records_moved, seen.upgrades);
+        seen.power_cuts, seen.disk_errors, seen.torn_tails, seen.records_moved, seen.upgrades,
+        seen.finished_jobs_kept);
     fmt::print(
         "Also {} handovers and {} given up in the pause, with {} held replies, {} unread requests, "
         "{} waiting workers, {} sweeps, {} syncs owed, {} logs with bodies in parts, {} full "

@@ -22,6 +22,7 @@ constexpr std::uint64_t vast_space = 1ULL << 40;
 class Format1Durability final : public server::MemoryDurability {
  public:
   explicit Format1Durability(Format1Log& log) : log_(log) {}
+  bool can_spare_room(std::span<const Entry> /*batch*/) const override { return false; }
   void append(Batch batch) override { log_.append(batch); }
 
  private:
@@ -44,6 +45,7 @@ class Simulation {
     if (begins_in_format_1) {
       live_in_format_1();
     }
+    stage_.repairs = dice_.one_in(2);
     for (auto lives = (begins_in_format_1 ? 0 : 2) + dice_.below(4); lives > 0; --lives) {
       start(true);
       const bool disk_failed = !survives([&] { live(); });
@@ -119,6 +121,7 @@ class Simulation {
     coverage_.upgrades += opened.upgraded_from ? 1 : 0;
     const StoredBody stored = bodies_in(*opened.log);
     stage_.history.check(process_->queue, clock_, stored);
+    coverage_.finished_jobs_kept += stage_.history.finished.check(process_->queue, clock_);
     serve(std::move(opened.log), stored);
   }
 
@@ -178,6 +181,7 @@ class Simulation {
       finish_task();
       process_->engine->stop();
       stage_.history.acknowledge_all();
+      stage_.history.finished.expect_stored(process_->queue, clock_);
       all_synced_ = true;
     }
   }
@@ -324,6 +328,8 @@ class Simulation {
   }
 
   bool turn_if_due() {
+    // Each job that finishes takes a nanosecond.
+    now_ = std::max(now_, process_->queue.now());
     const bool due = process_->engine->next_deadline() <= now_;
     if (due) {
       turn();
@@ -369,11 +375,13 @@ class Simulation {
     }
     const server::StorageFigures figures = process_->durability->figures();
     for (const auto& actor : process_->actors) {
-      require(!actor || actor->is_served(),
-              fmt::format("a client waits for a server at rest, with {} of {} bytes live",
-                          figures.live_bytes, figures.file_bytes));
+      if (actor && !actor->is_served()) {
+        throw Violation(fmt::format("'{}' waits for a server at rest, with {} of {} bytes live",
+                                    actor->unanswered(), figures.live_bytes, figures.file_bytes));
+      }
     }
-    require(figures.file_bytes <= 2 * figures.live_bytes + 8 * largest_segment,
+    const std::uint64_t kept = figures.live_bytes + 2 * process_->queue.history().footprint();
+    require(figures.file_bytes <= 2 * kept + 8 * largest_segment,
             fmt::format("{} bytes on disk for {} live", figures.file_bytes, figures.live_bytes));
   }
 

@@ -18,6 +18,8 @@ struct Coverage {
   std::uint64_t records_moved = 0;
   /// Starts that moved a log from format 1.
   std::uint64_t upgrades = 0;
+  /// Over a clean stop.
+  std::uint64_t finished_jobs_kept = 0;
 
   std::uint64_t handovers = 0;
   std::uint64_t handovers_given_up = 0;

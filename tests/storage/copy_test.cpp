@@ -54,7 +54,7 @@ TEST_F(Copy, AFailureAndItsNewTextAreOneBatch) {
   live.fail(job, "broken", {.backoff = Backoff()});
   live.reserve(client, job);
   live.fail(job, "broken", {});
-  EXPECT_EQ(batch_sizes, (std::vector<std::size_t>{1, 1, 2, 1, 1}));
+  EXPECT_EQ(batch_sizes, (std::vector<std::size_t>{1, 1, 3, 1, 2}));
   EXPECT_EQ(copied(1).error(), "broken");
 }
 

@@ -46,6 +46,8 @@ void expect_same(const Census& real, const Census& expected) {
 class Model : public testing::TestWithParam<std::uint32_t> {
  protected:
   Model() : random_(GetParam()) {
+    model_.keeps_history = keeps_history();
+    queue_.history().set_limits({.keep = keeps_history() ? 1000h : 0h});
     for (int each = 0; each < client_count; ++each) {
       connect(each);
     }
@@ -78,7 +80,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
                                              &Model::configure,
                                              &Model::pause,
                                              &Model::sweep,
-                                             &Model::act_on_free_job};
+                                             &Model::act_on_free_job,
+                                             &Model::repair,
+                                             &Model::act_on_held_job};
       (this->*actions.at(below(actions.size())))();
     }
     model_.settle();
@@ -88,6 +92,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     replicas_.check();
   }
 
+  static bool keeps_history() { return GetParam() % 2 == 1; }
   const Replicas& replicas() const { return replicas_; }
 
  private:
@@ -127,7 +132,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     const TimePoint end = model_.now + time;
     while (model_.now < end && !HasFailure()) {
       const TimePoint next = model_.next_deadline();
-      ASSERT_EQ(queue_.next_deadline(), next);
+      ASSERT_EQ(queue_.next_deadline(), std::min(next, queue_.history().next_due()));
       model_.advance(std::min(next, end));
       queue_.advance(model_.now, SIZE_MAX);
     }
@@ -236,7 +241,45 @@ class Model : public testing::TestWithParam<std::uint32_t> {
 
   void remove(const reference::Job& job) {
     queue_.remove(real(job));
-    model_.jobs.erase(std::uint64_t{job.id});
+    const Outcome by_worker = job.is_reported ? Outcome::failed : Outcome::done;
+    model_.remove(job.id, job.holder != reference::nobody ? by_worker : Outcome::deleted);
+  }
+
+  void repair() {
+    reference::Job* job = any_job_of(reference::nobody);
+    const std::string tube = any_tube();
+    if (job == nullptr) {
+      return;
+    }
+    if (below(3) == 0) {
+      job->priority = any_priority();
+      queue_.set_priority(real(*job), job->priority);
+    } else if (below(2) == 0) {
+      job->body = std::string(below(9), 'y');
+      EXPECT_EQ(queue_.edit(real(*job), job->body, nullptr), Verdict::done);
+    } else if (tube != job->tube && queue_.find_keyed(tube, job->key) == nullptr) {
+      EXPECT_EQ(queue_.move(real(*job), tube) == Verdict::done, model_.move_to(*job, tube));
+    }
+  }
+
+  /// As another connection than the holder's.
+  void act_on_held_job() {
+    reference::Job* job = any_job_of(static_cast<int>(below(client_count)));
+    if (job == nullptr) {
+      return;
+    }
+    if (below(2) == 0) {
+      job->error = std::string(below(3), 'r');
+      queue_.report(real(*job), job->error, Report::failed);
+      model_.tube(job->tube).failures += std::exchange(job->is_reported, true) ? 0 : 1;
+    } else if (below(2) == 0) {
+      queue_.force_release(real(*job));
+      --job->counters.attempts;
+      model_.make_ready(*job);
+    } else {
+      queue_.force_remove(real(*job));
+      model_.remove(job->id, Outcome::deleted);
+    }
   }
 
   void act_on_free_job() {
@@ -271,7 +314,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       if (kicks) {
         model_.kick(*job);
       } else {
-        model_.jobs.erase(std::uint64_t{job->id});
+        model_.remove(job->id, Outcome::flushed);
       }
       model_.settle();
     }
@@ -301,7 +344,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     reference::Tube& tube = model_.tube(any_tube());
     tube.settings = {};
     if (below(2) == 0) {
-      tube.settings = {any_rule(), maybe_below(5), maybe_below(3)};
+      tube.settings = {any_rule(), maybe_below(5), maybe_below(3), std::nullopt, below(3) == 0};
     }
     EXPECT_EQ(queue_.configure(tube.name, tube.settings), Verdict::done);
   }
@@ -343,10 +386,15 @@ class Model : public testing::TestWithParam<std::uint32_t> {
                 std::tie(expected.state, expected.priority, expected.failure, expected.counters,
                          holder, expected.error))
           << "job " << expected.id;
+      EXPECT_EQ(job->body(), expected.body);
       EXPECT_TRUE(expected.deadline == never || expected.deadline == status.at);
       add_to(census, expected);
     }
     expect_same(queue_.census(), census);
+    ASSERT_EQ(queue_.history().size(), model_.finished.size());
+    for (const auto& [id, outcome] : model_.finished) {
+      ASSERT_EQ(queue_.history().find(JobId{id})->outcome(), outcome) << "job " << id;
+    }
   }
 
   void compare_tubes() {
@@ -409,8 +457,9 @@ TEST_P(Model, QueueAgreesWithTheReferenceAndItsCopies) {
     step();
     ASSERT_FALSE(HasFailure()) << "seed " << GetParam() << ", step " << count;
   }
-  EXPECT_GT(replicas().snapshots(), 50U);
-  EXPECT_TRUE(replicas().has_seen_every_kind_of_change());
+  EXPECT_GT(replicas().snapshots(), keeps_history() ? 10U : 50U);
+  // Only a restore clears the history.
+  EXPECT_EQ(replicas().kinds_of_change_unseen(), keeps_history() ? 1U : 2U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, Model, testing::Range(0U, 12U));

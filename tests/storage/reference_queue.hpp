@@ -32,6 +32,8 @@ struct Job {
   Counters counters;
   Failure failure = Failure::none;
   std::string error;
+  /// Of the attempt that is under way.
+  bool is_reported = false;
 };
 
 struct Tube {
@@ -59,6 +61,8 @@ class Queue {
   /// The waiting clients, longest first.
   std::vector<int> line;
   TimePoint all_paused_until = never;
+  bool keeps_history = false;
+  std::map<std::uint64_t, Outcome> finished;
 
   Tube& tube(const std::string& name) {
     for (Tube& each : tubes) {
@@ -104,6 +108,7 @@ class Queue {
   void hand_over(Job& job, int client) const {
     job.counters.attempts = job.state == JobState::buried ? 1 : job.counters.attempts + 1;
     ++job.counters.reserves;
+    job.is_reported = false;
     move(job, JobState::reserved, now + job.ttr);
     job.holder = client;
   }
@@ -119,10 +124,30 @@ class Queue {
     ++job.counters.buries;
   }
 
-  void kick(Job& job) const {
+  void kick(Job& job) {
     job.counters.attempts = job.state == JobState::buried ? 0 : job.counters.attempts;
     ++job.counters.kicks;
+    job.counters.reserves =
+        tube(job.tube).settings.reset_on_kick == true ? 0 : job.counters.reserves;
     make_ready(job);
+  }
+
+  /// False if that tube is full.
+  bool move_to(Job& job, const std::string& name) {
+    if (count_jobs(name) >= tube(name).settings.max_jobs.value_or(UINT32_MAX)) {
+      return false;
+    }
+    job.tube = name;
+    job.burial = job.state == JobState::buried ? ++burials_ : job.burial;
+    return true;
+  }
+
+  void remove(std::uint64_t id, Outcome outcome) {
+    jobs.erase(id);
+    if (keeps_history) {
+      now += Duration(1);
+      finished[id] = outcome;
+    }
   }
 
   void fail(Job& job, Failure cause, const RetryRule& workers = {}, Millis own_delay = Millis(0)) {
@@ -134,7 +159,7 @@ class Queue {
     const auto limit = pick(&RetryRule::max_attempts);
     const auto backoff = pick(&RetryRule::backoff);
     job.failure = cause;
-    ++home.failures;
+    home.failures += job.is_reported ? 0 : 1;
     if ((limit > 0U && job.counters.attempts >= limit) ||
         (cause == Failure::failed && !limit && !backoff)) {
       bury(job);

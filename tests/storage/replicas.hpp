@@ -13,9 +13,25 @@ namespace haricot::storage {
 inline void expect_equal(const Job& copy, const Job& live) {
   const auto facts = [](const Job& job) {
     return std::tuple(job.id(), job.created(), job.ttr(), job.status(), job.tube().name, job.key(),
-                      job.error(), job.body(), job.rule() != nullptr ? *job.rule() : RetryRule());
+                      job.error(), job.attempts(), job.body(),
+                      job.rule() != nullptr ? *job.rule() : RetryRule());
   };
   EXPECT_TRUE(facts(copy) == facts(live)) << "job " << number(live.id());
+}
+
+inline void expect_equal(const History& copy, const History& live) {
+  const auto facts = [](const FinishedJob& job) {
+    const auto [image, finish, rerun_as] = job.image();
+    return std::tuple(image.created, image.ttr, image.status, image.tube, image.key, image.error,
+                      image.attempts, image.body, image.rule != nullptr ? *image.rule : RetryRule(),
+                      finish.outcome, finish.at, finish.keep, rerun_as);
+  };
+  EXPECT_EQ(std::tuple(copy.size(), copy.failures()), std::tuple(live.size(), live.failures()));
+  for (const FinishedJob* job = live.find_from({}); job; job = live.find_from(next(job->id()))) {
+    ASSERT_NE(copy.find(job->id()), nullptr) << "finished job " << number(job->id());
+    EXPECT_TRUE(facts(*copy.find(job->id())) == facts(*job))
+        << "finished job " << number(job->id());
+  }
 }
 
 inline void expect_equal(const Census& copy, const Census& live) {
@@ -47,6 +63,7 @@ inline void expect_equal(const Queue& copy, const Queue& live) {
   EXPECT_EQ(copy.draining(), live.draining());
   EXPECT_TRUE(copy.suspension() == live.suspension());
   expect_equal(copy.census(), live.census());
+  expect_equal(copy.history(), live.history());
   for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
     ASSERT_NE(copy.find_job(job->id()), nullptr) << "job " << number(job->id());
     expect_equal(*copy.find_job(job->id()), *job);
@@ -98,7 +115,7 @@ class Replicas final : public Journal {
   }
 
   std::size_t snapshots() const { return snapshots_; }
-  bool has_seen_every_kind_of_change() const { return kinds_seen_.all(); }
+  std::size_t kinds_of_change_unseen() const { return kinds_seen_.size() - kinds_seen_.count(); }
 
  private:
   static constexpr WallClock clock{Seconds(1'800'000'000)};

@@ -65,9 +65,8 @@ TEST_F(EtcdLog, TrimmingKeepsAllThatIsLiveAndBoundsTheLog) {
 TEST(Trimmer, KeepsUpWhereNotesFarOutweighChanges) {
   const format::Keys keys("haricot");
   format::Replica replica(keys, 1, 64 * 1024, 1);
-  format::Journal journal(replica);
+  format::Journal journal(replica, UINT32_MAX);
   format::Trimmer trimmer(replica, journal, 64 * 1024);
-  journal.set_max_bytes(UINT32_MAX);
   replica.queue.report_to(journal);
   format::Sequence last = 0;
   std::uint64_t largest = 0;
