@@ -1,0 +1,9 @@
+<?php
+
+declare(strict_types=1);
+
+namespace App\Message;
+
+final class SyncContact extends ShopMessage
+{
+}
