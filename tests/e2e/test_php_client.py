@@ -233,7 +233,7 @@ def test_a_reserve_may_wait_longer_than_the_timeout(connect, daemon):
 def test_a_server_that_reads_nothing_does_not_hold_up_a_large_put(connect, cleanup):
     def serve(peer):
         peer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-        peer.sendall(b"OK 10\r\nput-with <\r\n")
+        peer.sendall(b"BAD_FORMAT\r\nOK 10\r\nput-with <\r\n")
         cleanup.enter_context(peer.dup())
 
     with pytest.raises(Thrown, match="no reply within 0.5 s"):

@@ -18,6 +18,7 @@ UNSUPPORTED = "the server has no command 'report': it is beanstalkd or an older 
 # An older Haricot answers `help` for a command that it lacks with the list of those that it has.
 OLD_HELP = b"Type help <command> for a command's arguments.\nbury  Set a held job aside\n"
 NEW_HELP = b"report <id> <bytes>\n"
+OLD_NODE, NEW_NODE = b"UNKNOWN_COMMAND\r\n", b"BAD_FORMAT\r\n"
 
 
 def ok(data):
@@ -71,11 +72,15 @@ def test_a_worker_goes_on_without_its_reports(daemon, client, cleanup, tmp_path,
 
 
 @pytest.mark.parametrize("reports", [0, 1])
-def test_an_older_haricot_gets_no_error_text_even_on_a_socket_that_worked(php, cleanup, reports):
+@pytest.mark.parametrize("node, leader", [
+    (OLD_NODE, OLD_HELP), (OLD_NODE, NEW_HELP), (NEW_NODE, OLD_HELP)],
+    ids=["server", "node", "leader"])
+def test_an_older_haricot_gets_no_error_text_even_on_a_socket_that_worked(php, cleanup, reports,
+                                                                          node, leader):
     heard = []
 
     def serve(peer):
-        replies = iter([ok(NEW_HELP), b"REPORTED\r\n"] * reports + [ok(OLD_HELP)])
+        replies = iter([NEW_NODE + ok(NEW_HELP), b"REPORTED\r\n"] * reports + [node + ok(leader)])
         while data := peer.recv(65536):
             heard.append(data)
             peer.sendall(next(replies, b"UNKNOWN_COMMAND\r\n"))
@@ -83,7 +88,7 @@ def test_an_older_haricot_gets_no_error_text_even_on_a_socket_that_worked(php, c
     reporter = php(StandIn(serve, cleanup).address)
     recorded = [reporter.reportException(1, ["boom"]) for _ in range(reports + 3)]
     assert recorded == [True] * reports + [False] * 3
-    assert heard[2 * reports:] == [b"help report\r\n"]
+    assert heard[2 * reports:] == [b"report\r\nhelp report\r\n"]
     assert [warning.endswith(UNSUPPORTED) for warning in reporter.warnings()] == [True]
 
 
@@ -108,7 +113,7 @@ def answer(data):
     (answer(b""), "it closed the connection"),
     (answer(b"OK 100\r\nreport <"), "it closed the connection"),
     (answer(b"OK 2\r\nreport <id>\r\n"), "not of the length that it gave"),
-    (answer(b"HTTP/1.1 400 Bad Request\r\n"), "refused 'help' with HTTP/1.1 400"),
+    (answer(b"HTTP/1.1 400 Bad Request\r\n\r\n"), "refused 'report' with HTTP/1.1 400"),
 ])
 def test_a_broken_server_costs_at_most_the_timeout(php, cleanup, serve, warning):
     reporter = php(StandIn(serve, cleanup).address, timeout=1)

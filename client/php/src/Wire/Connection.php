@@ -31,9 +31,7 @@ final class Connection
             $this->confirm($request->verb);
         }
         $this->stream->write($request->bytes());
-        $line = $this->stream->readLine();
-        $hasBlock = preg_match('/^(?:OK|(?:RESERVED|FOUND) \d+) (\d{1,10})$/', $line, $match) === 1;
-        return new Reply($request->verb, $line, $hasBlock ? $this->stream->readBlock((int) $match[1]) : '');
+        return $this->readReply($request->verb);
     }
 
     /** @param non-empty-list<string> $tubes */
@@ -48,19 +46,29 @@ final class Connection
         $this->watched = $tubes;
     }
 
+    private function readReply(string $verb): Reply
+    {
+        $line = $this->stream->readLine();
+        $hasBlock = preg_match('/^(?:OK|(?:RESERVED|FOUND) \d+) (\d{1,10})$/', $line, $match) === 1;
+        return new Reply($verb, $line, $hasBlock ? $this->stream->readBlock((int) $match[1]) : '');
+    }
+
     /**
      * A server that lacks a command would run each line of its block as a command. So no block is
-     * sent before `help` has described the verb. A newer verb is asked for each time, since an
-     * upgrade or a failover can put another release behind the same socket.
+     * sent before the server has shown that it has the verb. A newer verb is asked for each time,
+     * since an upgrade or a failover can put another release behind the same socket.
      */
     private function confirm(string $verb): void
     {
         if (in_array($verb, $this->confirmed, true)) {
             return;
         }
-        // For a verb that it lacks, Haricot gives its list of commands, and beanstalkd has no `help`.
-        $help = $this->call(new Request('help', [$verb]));
-        if ($help->word === 'UNKNOWN_COMMAND' || !str_starts_with($help->expect('OK')->block, "$verb <")) {
+        // In a cluster these may differ in release: the node that reads the socket judges the bare
+        // verb, and the leader answers `help`. For a verb that it lacks, that gives a list of all.
+        $this->stream->write("$verb\r\nhelp $verb\r\n");
+        [$bare, $help] = [$this->readReply($verb), $this->readReply($verb)];
+        $bare->expect('BAD_FORMAT');
+        if (!str_starts_with($help->expect('OK')->block, "$verb <")) {
             throw new Unsupported($verb);
         }
         if (in_array($verb, self::IN_EVERY_RELEASE, true)) {
