@@ -15,8 +15,9 @@ set_target_properties(haricot-client-protocol PROPERTIES EXPORT_COMPILE_COMMANDS
 
 add_library(haricot-client STATIC
   address.cpp arguments.cpp backup_check.cpp client.cpp client_backup.cpp client_cluster.cpp
-  client_operate.cpp client_put.cpp connection.cpp dial.cpp nodes.cpp probe.cpp reply_stream.cpp
-  servers.cpp stream.cpp text.cpp tls.cpp $<TARGET_OBJECTS:haricot-client-protocol>)
+  client_mend.cpp client_operate.cpp client_put.cpp client_search.cpp connection.cpp dial.cpp
+  listing.cpp newer_commands.cpp nodes.cpp probe.cpp reply_stream.cpp selection.cpp servers.cpp
+  stream.cpp text.cpp tls.cpp $<TARGET_OBJECTS:haricot-client-protocol>)
 add_library(Haricot::client ALIAS haricot-client)
 set_target_properties(haricot-client PROPERTIES EXPORT_NAME client)
 target_sources(haricot-client PUBLIC FILE_SET HEADERS

@@ -1,9 +1,12 @@
 #include "haricot/client.hpp"
 
+#include <array>
+
 #include <fmt/format.h>
 
 #include "client/arguments.hpp"
 #include "client/connection.hpp"
+#include "client/listing.hpp"
 #include "protocol/words.hpp"
 
 namespace haricot {
@@ -17,9 +20,6 @@ using client::Reply;
 using client::require;
 using client::whole_seconds;
 using protocol::Status;
-
-/// Far longer than a real cursor, and short enough for the request to fit on one line.
-constexpr std::size_t max_cursor_size = 200;
 
 /// For a command that ends the client's hold on a job.
 Reply settle(Connection& connection, JobId id, std::string line, client::Expected expected) {
@@ -76,7 +76,8 @@ std::optional<std::uint64_t> Stats::number(std::string_view key) const {
 }
 
 Client::Client(std::string_view address, ClientOptions options) {
-  require(options.connect_timeout.count() > 0 && options.reply_timeout.count() > 0,
+  require(options.connect_timeout.count() > 0 && options.reply_timeout.count() > 0 &&
+              options.scan_timeout.count() > 0,
           "a timeout must be more than 0");
   connection_ = std::make_unique<Connection>(client::Nodes::parse(address), std::move(options));
 }
@@ -125,7 +126,7 @@ ReserveResult Client::reserve(std::optional<std::chrono::seconds> timeout) {
   const std::chrono::seconds limit(whole_seconds(timeout.value_or(std::chrono::seconds(0))));
   // This is harmless to repeat: a job that was on its way is ready again once its node is lost.
   const Reply reply = connection_->repeating([&] {
-    const client::Expected expected{Status::reserved, Status::timed_out, Status::deadline_soon};
+    const std::array expected{Status::reserved, Status::timed_out, Status::deadline_soon};
     if (!timeout) {
       return connection_->call("reserve", expected, std::chrono::milliseconds::max());
     }
@@ -235,26 +236,16 @@ std::string Client::list_tube_used() {
 
 std::optional<JobPage> Client::list_jobs(std::string_view tube, State state, std::string_view after,
                                          std::uint32_t limit) {
-  require(limit >= 1 && limit <= client::max_page_size, "a page has from 1 to 1000 jobs");
-  require(
-      after.size() <= max_cursor_size && std::ranges::all_of(after, [](char c) { return c > ' '; }),
-      "a listing goes on from the `next` of an earlier page");
-  const std::string line = fmt::format("list-jobs {} {} after={} limit={}", checked_tube(tube),
-                                       name_of(state), after, limit);
+  const std::string line = fmt::format("list-jobs {} {}{}", checked_tube(tube), name_of(state),
+                                       client::page_options(after, limit));
   connection_->require_haricot("listing jobs");
   const Reply reply = connection_->ask(line, {Status::ok, Status::not_found});
   if (reply.status == Status::not_found) {
     return std::nullopt;
   }
-  protocol::YamlDocument document = connection_->document(reply);
-  JobPage page{.next = std::string(Stats{std::move(document.map)}.text("next"))};
-  if (!page.next.empty() && page.next == after) {
-    connection_->reject("a page that leads back to itself");
-  }
-  for (protocol::YamlMap& job : document.maps) {
-    page.jobs.push_back({std::move(job)});
-  }
-  return page;
+  client::Listing page = client::listing_in(connection_->document(reply), "jobs");
+  std::string next = client::next_page(*connection_, page, after);
+  return JobPage{std::move(page.entries), std::move(next)};
 }
 
 std::string Client::help(std::string_view command) {

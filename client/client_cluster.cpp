@@ -1,5 +1,6 @@
 // `Client`'s calls about a cluster.
 #include "client/connection.hpp"
+#include "client/listing.hpp"
 #include "client/probe.hpp"
 
 namespace haricot {
@@ -25,15 +26,6 @@ std::optional<protocol::YamlDocument> ask_cluster(client::Connection& connection
   return std::move(answer.document);
 }
 
-std::vector<Stats> list_in(protocol::YamlDocument& document) {
-  std::vector<Stats> list;
-  list.reserve(document.maps.size());
-  for (protocol::YamlMap& map : document.maps) {
-    list.push_back({std::move(map)});
-  }
-  return list;
-}
-
 }  // namespace
 
 std::optional<ClusterStats> Client::stats_cluster() {
@@ -41,14 +33,16 @@ std::optional<ClusterStats> Client::stats_cluster() {
   if (!document) {
     return std::nullopt;
   }
-  // This key only opens the list.
-  std::erase_if(document->map, [](const auto& entry) { return entry.first == "nodes"; });
-  return ClusterStats{{std::move(document->map)}, list_in(*document)};
+  client::Listing listing = client::listing_in(std::move(*document), "nodes");
+  return ClusterStats{std::move(listing.figures), std::move(listing.entries)};
 }
 
 std::optional<std::vector<Stats>> Client::stats_etcd() {
   auto document = ask_cluster(*connection_, "stats-etcd", client::Leader::ignored);
-  return document ? std::optional(list_in(*document)) : std::nullopt;
+  if (!document) {
+    return std::nullopt;
+  }
+  return client::listing_in(std::move(*document), "members").entries;
 }
 
 StepDownResult Client::step_down() {

@@ -36,11 +36,7 @@ std::optional<std::uint64_t> sweep_at(const Mark& mark, Connection& connection,
       connection.change(fmt::format("{} mark={}", line, mark.text),
                         {success, Status::not_found, Status::unknown_mark, Status::bad_format});
   if (reply.status == Status::unknown_mark || reply.status == Status::bad_format) {
-    throw Error(
-        Error::Kind::unknown_mark,
-        fmt::format(
-            "{} has restarted since the mark was taken, or is another server; it changed nothing",
-            connection.nodes().text()));
+    throw connection.unknown_mark();
   }
   return reply.status == success ? std::optional(connection.count(reply)) : std::nullopt;
 }
@@ -133,7 +129,11 @@ void Client::configure_tube(std::string_view tube, const TubeSettings& settings,
   std::string line =
       fmt::format("configure-tube {}{}", checked_tube(tube), client::options_of(settings, unset));
   connection_->require_haricot("configuring a tube");
-  connection_->change(std::move(line), {Status::configured});
+  // The values have been checked, so BAD_FORMAT is for a setting that the server does not know.
+  if (connection_->change(std::move(line), {Status::configured, Status::bad_format}).status !=
+      Status::configured) {
+    throw connection_->too_old_for("setting history or reset-on-kick");
+  }
 }
 
 void Client::drain(bool on) {

@@ -4,6 +4,7 @@
 
 #include "client/errors.hpp"
 #include "client/probe.hpp"
+#include "protocol/times.hpp"
 
 namespace haricot::client {
 
@@ -151,6 +152,12 @@ Error Connection::too_old_for(std::string_view feature) const {
           fmt::format("{} needs a newer Haricot than the one at {}", feature, nodes_->text())};
 }
 
+Error Connection::unknown_mark() const {
+  return {Kind::unknown_mark,
+          nodes_->text() +
+              " has restarted since the mark was taken, or is another server; it changed nothing"};
+}
+
 std::uint64_t Connection::max_job_size() {
   open();
   return max_job_size_;
@@ -187,8 +194,25 @@ Reply Connection::ask(const std::string& line, Expected expected) {
   return repeating([&] { return call(line, expected); });
 }
 
+void Connection::wait_out_scan() {
+  const std::chrono::milliseconds limit = std::max(options_.scan_timeout, options_.reply_timeout);
+  const Deadline end = after(limit);
+  on_stream([&](ReplyStream& stream) {
+    while (!stream.has_reply(std::min(after(options_.reply_timeout), end))) {
+      if (Clock::now() >= end) {
+        throw Timeout(Kind::connection_lost,
+                      fmt::format("{} answers, but has not ended its scan within {} s", node().text,
+                                  protocol::format_seconds(limit)));
+      }
+      if (check_node(node(), options_) == NodeHealth::silent) {
+        throw Timeout(Kind::connection_lost, node().text + " has stopped answering");
+      }
+    }
+  });
+}
+
 bool Connection::has_reply() {
-  return on_stream([](ReplyStream& stream) { return stream.has_reply(); });
+  return on_stream([](ReplyStream& stream) { return stream.has_reply(Clock::now()); });
 }
 
 Reply Connection::receive(Expected expected, std::chrono::milliseconds wait) {

@@ -5,13 +5,19 @@
 
 #include <initializer_list>
 #include <set>
+#include <span>
 
 #include "client/nodes.hpp"
 #include "client/reply_stream.hpp"
 
 namespace haricot::client {
 
-using Expected = std::initializer_list<Status>;
+/// The replies that a command can get. It only views them, so use it as a parameter.
+class Expected : public std::span<const Status> {
+ public:
+  using span::span;
+  Expected(std::initializer_list<Status> statuses) : span(statuses) {}
+};
 
 /// Any `Error` that leaves a reply unread closes the connection, so that no later command can take
 /// that reply for its own.
@@ -54,6 +60,7 @@ class Connection {
 
   /// For a Haricot that does not know the feature's command.
   Error too_old_for(std::string_view feature) const;
+  Error unknown_mark() const;
 
   /// The `id` in a cluster's `stats`, which all its nodes give. Empty for a server that stands
   /// alone, and before the first connection.
@@ -82,6 +89,9 @@ class Connection {
       }
     }
   }
+  /// Waits until the reply to a scan begins to arrive, for as long as the server answers a second
+  /// connection, and at most for `scan_timeout`.
+  void wait_out_scan();
   /// Whether a reply has begun to arrive. From `next_check` on, it first makes sure of its node.
   bool has_reply();
   Deadline next_check() const { return stream_ ? stream_->next_check() : never; }

@@ -37,8 +37,8 @@ void ReplyStream::send(std::string_view requests) {
   check_in(first_check);
 }
 
-bool ReplyStream::has_reply() {
-  return !stream_.input().empty() || receive_until(Clock::now());
+bool ReplyStream::has_reply(Deadline deadline) {
+  return !stream_.input().empty() || receive_until(deadline);
 }
 
 Reply ReplyStream::receive(std::chrono::milliseconds wait) {

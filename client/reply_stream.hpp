@@ -34,8 +34,8 @@ class ReplyStream {
   void send(std::string_view requests);
   /// `wait` is added to the time limit.
   Reply receive(std::chrono::milliseconds wait);
-  /// Whether a reply has begun to arrive. It waits only for `is_silent`, if that call is due.
-  bool has_reply();
+  /// Whether a reply begins to arrive by then. It also waits for `is_silent`, if that call is due.
+  bool has_reply(Deadline deadline);
   Deadline next_check() const { return next_check_; }
 
  private:

@@ -27,6 +27,10 @@ struct ClientOptions {
   std::string tls_ca{};
   std::string tls_cert{};
   std::string tls_key{};
+
+  /// For the reply to a search or a bulk change, which the server sends only when its scan ends.
+  /// After each `reply_timeout` of that wait, the client makes sure that the server still answers.
+  std::chrono::milliseconds scan_timeout = std::chrono::hours(1);
 };
 
 /// For one thread at a time. Any call may throw `Error`.
@@ -78,6 +82,9 @@ class Client {
   FailResult fail(JobId id, std::string_view error, const RetryRule& fallback = {});
   /// † Makes a held job ready without counting the attempt.
   bool return_job(JobId id);
+  /// † Tells why an attempt has failed, and changes no state. Any client may send it, for a job
+  /// that is held or whose attempt ended within the last minute.
+  bool report(JobId id, std::string_view error, const ReportOptions& options = {});
 
   // Looking
 
@@ -130,6 +137,55 @@ class Client {
   void drain(bool on);
   /// Closes the connection. A later call opens another.
   void quit();
+
+  // Finding
+
+  /// † `after` is an earlier page's `next`, for the same selection. `limit` is from 1 to 1000.
+  SearchPage find_jobs(const JobSelection& selection, std::string_view after = {},
+                       std::uint32_t limit = 100);
+  /// † `group_by` is `error`, `label`, `cause`, `tube`, `outcome` or a JSON Pointer into the body.
+  /// `max_groups` is from 1 to 1000.
+  JobCount count_jobs(const JobSelection& selection, std::string_view group_by = {},
+                      std::uint32_t max_groups = 100);
+  /// † For a live or a finished job.
+  std::optional<ShownJob> show_job(JobId id);
+  /// † Throws a `body_lost` if the history has the job without its body.
+  std::optional<Job> peek_finished(JobId id);
+  /// † By id. `after` and `limit` are as for `find_jobs`.
+  ConnectionPage list_connections(std::string_view after = {}, std::uint32_t limit = 100);
+
+  // Mending
+
+  /// † These three keep the job's id and state. They leave a reserved job as it is.
+  EditResult edit_job(JobId id, std::string_view body);
+  MoveResult move_job(JobId id, std::string_view tube);
+  bool set_job(JobId id, std::uint32_t priority);
+  /// † Puts a finished job again under a new id, also a second time. If the reply is lost, the
+  /// result is `unknown`. Throws a `body_lost` if the history has the job without its body.
+  std::optional<PutResult> rerun_job(JobId id);
+  /// † Takes a job from its worker and makes it ready, without counting the attempt.
+  bool force_release(JobId id);
+  /// † Deletes a job, also if a worker holds it.
+  bool force_delete(JobId id);
+  /// † The connection's jobs become ready, without counting their attempts.
+  bool close_connection(ConnectionId id);
+
+  /// † For buried or delayed jobs, with no `older_than`. Each of these five changes at most `limit`
+  /// jobs.
+  std::uint64_t kick_jobs(const JobSelection& selection,
+                          std::optional<std::uint64_t> limit = std::nullopt);
+  /// † These three are for ready, delayed or buried jobs, or for `not_reserved`.
+  std::uint64_t flush_jobs(const JobSelection& selection,
+                           std::optional<std::uint64_t> limit = std::nullopt);
+  BulkResult move_jobs(const JobSelection& selection, std::string_view tube,
+                       std::optional<std::uint64_t> limit = std::nullopt);
+  /// Jobs that already have the priority are not counted.
+  BulkResult set_jobs(const JobSelection& selection, std::uint32_t priority,
+                      std::optional<std::uint64_t> limit = std::nullopt);
+  /// † Puts finished jobs again, oldest first: those that failed, unless the filter has another
+  /// outcome. It skips those that have been put again before.
+  BulkResult rerun_jobs(const JobSelection& selection,
+                        std::optional<std::uint64_t> limit = std::nullopt);
 
   // Backups
 

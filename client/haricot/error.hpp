@@ -34,6 +34,7 @@ class Error : public std::runtime_error {
     /// restore has begun. Run it again from its start.
     interrupted,
     /// The server's disk has lost the job's body. The job is buried, and its error says where.
+    /// Or the history has a finished job without its body.
     body_lost,
   };
 

@@ -159,6 +159,157 @@ struct JobPage {
   std::string next{};
 };
 
+// Finding and mending
+
+/// Why a job's last attempt failed.
+enum class FailureCause { none, failed, released, timeout, disconnect, buried };
+
+/// How a finished job ended. `retried`: its framework has put it again as a new job.
+enum class JobOutcome { done, failed, deleted, flushed, retried };
+
+/// A job must match all that is set. Each text has 1 to 256 bytes, and letter case counts.
+struct JobFilter {
+  /// Somewhere in the body, also where JSON or PHP has escaped it.
+  std::optional<std::string> contains{};
+  /// Somewhere in the error text.
+  std::optional<std::string> error{};
+  /// Up to 8 of `POINTER=VALUE` for a body that is JSON, such as `/customer/id=7`.
+  std::vector<std::string> where{};
+  /// The whole label.
+  std::optional<std::string> label{};
+  /// The whole key of a group that `count_jobs` gave for `error`.
+  std::optional<std::string> reason{};
+  std::optional<FailureCause> cause{};
+
+  /// These two are for finished jobs. `rerun`: whether the job has been put again.
+  std::optional<JobOutcome> outcome{};
+  std::optional<bool> rerun{};
+
+  bool operator==(const JobFilter&) const = default;
+};
+
+enum class JobScope {
+  ready,
+  delayed,
+  reserved,
+  buried,
+  /// Ready, delayed and buried jobs. The protocol's word is `all`.
+  not_reserved,
+  /// All four states.
+  live,
+  /// The history, newest first.
+  finished,
+  /// Buried jobs, and then the finished ones that failed and have not been put again.
+  failures,
+};
+
+/// For `JobSelection::tube`.
+inline constexpr const char* every_tube = "*";
+
+/// The jobs that a search or a bulk change is about.
+struct JobSelection {
+  /// A tube's name, or `every_tube`. A tube that does not exist has no jobs.
+  std::string tube{};
+  JobScope scope = JobScope::buried;
+  JobFilter filter{};
+  /// As for `flush_tube`.
+  std::chrono::milliseconds older_than{0};
+  /// Only jobs that were in their state at this mark, and have stayed in it.
+  std::optional<Mark> mark{};
+};
+
+struct SearchPage {
+  /// With the keys of `stats-job`, or those of a finished job, and `label` and `error`. That is the
+  /// error's first line.
+  std::vector<Stats> jobs{};
+  /// Where the next page starts. Empty after the last.
+  std::string next{};
+  /// Bodies of which `where` read only the first MiB, and so may have missed.
+  std::uint64_t too_large = 0;
+};
+
+struct JobGroup {
+  std::string key{};
+  std::uint64_t count = 0;
+  /// How many of those are from the history.
+  std::uint64_t finished = 0;
+  std::chrono::sys_seconds first_at{};
+  std::chrono::sys_seconds last_at{};
+
+  /// Of the group's latest job. `error` is the first line.
+  JobId id{};
+  std::string tube{};
+  std::string error{};
+};
+
+struct JobCount {
+  std::uint64_t count = 0;
+  /// How many of those are from the history.
+  std::uint64_t finished = 0;
+  /// As in `SearchPage`.
+  std::uint64_t too_large = 0;
+  /// Jobs that are in none of `groups`.
+  std::uint64_t ungrouped = 0;
+  /// Largest first.
+  std::vector<JobGroup> groups{};
+};
+
+struct ShownJob {
+  /// As in a `SearchPage`, but `error` is the whole text.
+  Stats job{};
+  /// Up to 5, oldest first.
+  std::vector<Stats> attempts{};
+};
+
+struct ReportOptions {
+  /// The job's tube. With it, the failure is counted also if the job is deleted and no history has
+  /// it.
+  std::string tube{};
+  /// The job has been put again as a new one, so its outcome will be `retried` and not `failed`.
+  bool retried = false;
+};
+
+/// `not_found` is also for a job that is reserved.
+enum class EditResult { edited, not_found, too_big };
+
+struct MoveResult {
+  /// `not_found` is also for a job that is reserved.
+  enum class Outcome { moved, not_found, key_taken };
+
+  Outcome outcome = Outcome::not_found;
+  /// For `key_taken`, the job that has the key in the other tube.
+  JobId key_holder{};
+};
+
+/// A job that a bulk change has left as it was, because another job has its key.
+struct KeyConflict {
+  JobId id{};
+  std::string key{};
+};
+
+struct BulkResult {
+  /// Jobs that were changed.
+  std::uint64_t count = 0;
+  /// Empty, or why it ended early: `max-jobs`, `max-memory`, `disk-full` or `draining`.
+  std::string stopped{};
+  /// Finished jobs that could not be put again, because their bodies were not kept.
+  std::uint64_t no_body = 0;
+  std::uint64_t key_taken = 0;
+  /// The first 100 of those.
+  std::vector<KeyConflict> conflicts{};
+};
+
+/// Unique on one server or cluster.
+enum class ConnectionId : std::uint64_t {};
+
+struct ConnectionPage {
+  std::vector<Stats> connections{};
+  /// Where the next page starts. Empty after the last.
+  std::string next{};
+};
+
+// Pauses and backups
+
 /// The longest pause, of 136 years.
 inline constexpr std::chrono::seconds until_resumed{UINT32_MAX};
 
