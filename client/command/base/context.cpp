@@ -9,6 +9,7 @@
 #include "client/command/base/output.hpp"
 #include "client/connection.hpp"
 #include "client/errors.hpp"
+#include "client/newer_commands.hpp"
 #include "client/text.hpp"
 #include "protocol/words.hpp"
 
@@ -17,9 +18,9 @@ namespace {
 
 Field field_of(const std::string& key, const std::string& text) {
   // A tube or a node may be named 7, and must still be text.
-  constexpr auto text_keys =
-      std::to_array<std::string_view>({"tube", "name", "key", "hostname", "os", "version", "node",
-                                       "leader", "cluster-node", "cluster-leader"});
+  constexpr auto text_keys = std::to_array<std::string_view>(
+      {"tube", "name", "key", "hostname", "os", "version", "node", "leader", "cluster-node",
+       "cluster-leader", "label", "error", "using"});
   Field field{client::printable(key), text};
   std::ranges::replace(field.key, '-', '_');
   double seconds = 0;
@@ -46,13 +47,19 @@ std::uint64_t time_left(const Stats& stats, const std::string& pause) {
 
 }  // namespace
 
+bool Context::attempt(const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const Error& error) {
+    complain(explain(error));
+    return false;
+  }
+}
+
 void Context::for_each_server(const std::function<void(Client&)>& action) {
   for (Client& server : servers.all()) {
-    try {
-      action(server);
-    } catch (const Error& error) {
-      complain(explain(error));
-    }
+    attempt([&] { action(server); });
   }
 }
 
@@ -92,27 +99,6 @@ Tubes Context::share_of(const Client& server) {
   return share;
 }
 
-std::optional<FoundJob> Context::find_job(JobId id) {
-  std::vector<FoundJob> found;
-  std::string places;
-  for (Client& server : servers.all()) {
-    if (auto stats = server.stats_job(id)) {
-      places += fmt::format("{}{} (tube {})", found.empty() ? "" : " and ", server.address(),
-                            stats->text("tube"));
-      found.push_back({server, std::move(*stats)});
-    }
-  }
-  if (found.size() == 1) {
-    return std::move(found.front());
-  }
-  complain(Exit::failure,
-           found.empty()
-               ? fmt::format("there is no job {}", client::number(id))
-               : fmt::format("job {} is ambiguous: there is one on {}; choose with --server",
-                             client::number(id), places));
-  return std::nullopt;
-}
-
 void Context::complain(Exit exit, std::string_view message) {
   say(message);
   exit_ = std::max(exit_, exit);
@@ -137,6 +123,7 @@ Failure explain(const Error& error) {
       return {Exit::server, message + ". See --tls-ca, --tls-cert and --tls-key"};
     case Error::Kind::refused:
     case Error::Kind::unknown_mark:
+    case Error::Kind::body_lost:
       return {Exit::failure, message};
     case Error::Kind::unsupported:
       return {Exit::needs_haricot, message};
@@ -148,6 +135,17 @@ Failure explain(const Error& error) {
 Failure no_such_tube(const Client& server, std::string_view tube) {
   return {Exit::failure, fmt::format("there is no tube {} on {}; `haricot status` lists the tubes",
                                      tube, server.address())};
+}
+
+void require_newer_server(Client& server, std::string_view feature) {
+  client::require_newer_commands(client::Connection::of(server), feature);
+}
+
+void warn_of_unread_bodies(std::uint64_t count) {
+  if (count > 0) {
+    say(fmt::format("{} may have been missed: only the first MiB of a body is read as JSON",
+                    count_of(count, "large job")));
+  }
 }
 
 std::vector<std::string> holdups(Client& server) {
@@ -173,11 +171,17 @@ std::string length_of_pause(std::uint64_t seconds, std::uint64_t left) {
                                                         : "for " + format_duration(left);
 }
 
-Record record_of(const Client& server, const Stats& stats) {
-  Record record{{"server", server.address()}};
+Record fields_of(const Stats& stats) {
+  Record record;
   for (const auto& entry : stats.entries) {
     record.push_back(field_of(entry.first, entry.second));
   }
+  return record;
+}
+
+Record record_of(const Client& server, const Stats& stats) {
+  Record record = fields_of(stats);
+  record.insert(record.begin(), {"server", server.address()});
   return record;
 }
 
@@ -187,6 +191,10 @@ std::uint64_t figure(const Stats& stats, std::string_view key) {
 
 std::uint64_t count_in(const Stats& tube, State state) {
   return figure(tube, fmt::format("current-jobs-{}", client::name_of(state)));
+}
+
+std::uint64_t count_now(Client& server, const std::string& tube, State state) {
+  return count_in(server.stats_tube(tube).value_or(Stats{}), state);
 }
 
 std::uint64_t pause_left(const Stats& tube) {

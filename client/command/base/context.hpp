@@ -11,9 +11,10 @@ namespace haricot::command {
 
 using Tubes = std::vector<std::string>;
 
-struct FoundJob {
-  Client& server;
-  Stats stats;
+/// The tubes that a command has to do with on one server.
+struct Share {
+  Client* server;
+  Tubes tubes;
 };
 
 class Context {
@@ -22,6 +23,14 @@ class Context {
       : given(std::move(invocation)), servers(given.servers, given.connection) {}
 
   bool has_several_servers() { return servers.all().size() > 1; }
+
+  /// The tube that was named, or else `every_tube`.
+  std::string tube_or_every() const {
+    return given.tubes.empty() ? every_tube : given.tubes.front();
+  }
+
+  /// Runs `action`. If a server fails it, this prints the error and returns false.
+  bool attempt(const std::function<void()>& action);
 
   /// Runs `action` for every server. If one fails, its error is printed and the rest still run.
   void for_each_server(const std::function<void(Client&)>& action);
@@ -35,10 +44,6 @@ class Context {
 
   /// The named tubes that belong on this server.
   Tubes share_of(const Client& server);
-
-  /// Each server numbers its own jobs, so several may have this id. Unless exactly one has it, this
-  /// prints an error and returns nothing.
-  std::optional<FoundJob> find_job(JobId id);
 
   /// Says what went wrong and lets the command go on. The highest code is the one it exits with.
   void complain(Exit exit, std::string_view message);
@@ -60,18 +65,28 @@ Failure explain(const Error& error);
 
 Failure no_such_tube(const Client& server, std::string_view tube);
 
+/// Throws an `Error` for beanstalkd, and for a Haricot from before history and searches.
+void require_newer_server(Client& server, std::string_view feature);
+
+/// For the `too_large` of searches.
+void warn_of_unread_bodies(std::uint64_t count);
+
 /// What keeps the server as a whole from taking or handing out jobs, in a sentence each.
 std::vector<std::string> holdups(Client& server);
 
 /// "for 5m", or "until ..." for a pause of all tubes that was given no time.
 std::string length_of_pause(std::uint64_t seconds, std::uint64_t left);
 
-/// A server's figures, after its address, with numbers as numbers and `_` for `-` in keys.
+/// Figures with numbers as numbers, and `_` for `-` in keys.
+Record fields_of(const Stats& stats);
+/// The same, after the server's address.
 Record record_of(const Client& server, const Stats& stats);
 
 /// 0 if the server has no such figure.
 std::uint64_t figure(const Stats& stats, std::string_view key);
 std::uint64_t count_in(const Stats& tube, State state);
+/// 0 if the server has no such tube.
+std::uint64_t count_now(Client& server, const std::string& tube, State state);
 /// In seconds, rounded up, so that a paused tube never gives 0.
 std::uint64_t pause_left(const Stats& tube);
 /// The same for the pause of all tubes, from a server's figures or a tube's.

@@ -33,6 +33,19 @@ struct Invocation {
   std::vector<JobId> ids;
   std::vector<State> states;
 
+  JobFilter filter;
+  /// Of jobs or groups, over all servers.
+  std::optional<std::uint64_t> limit;
+  /// Whether finished jobs are among those meant.
+  bool history = false;
+  bool label = false;
+  std::string group_by;
+
+  /// The tube to move to.
+  std::string target;
+  ReportOptions report;
+  std::optional<ConnectionId> closing;
+
   /// All of a job but its tube and its body.
   NewJob job;
   std::optional<std::string> body;
@@ -49,6 +62,8 @@ struct Invocation {
   Millis older_than{0};
   bool all = false;
   bool yes = false;
+  bool again = false;
+  bool force = false;
   bool watch = false;
   bool raw_body = false;
   bool drain = false;

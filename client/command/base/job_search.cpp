@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "client/arguments.hpp"
+#include "client/command/base/id_set.hpp"
 #include "client/command/base/output.hpp"
 #include "client/connection.hpp"
 
@@ -73,31 +74,6 @@ void list(Client& server, const std::string& tube, State state, const Visit& vis
     }
   }
 }
-
-/// A set of ids in about 14 bytes each, where a `std::set` alone would take 48. Most ids are in a
-/// sorted array, into which the recent ones are merged from time to time.
-class IdSet {
- public:
-  /// False if it was there already.
-  bool insert(JobId id) {
-    if (std::ranges::binary_search(sorted_, id) || !recent_.insert(id).second) {
-      return false;
-    }
-    if (recent_.size() > sorted_.size() / sorted_per_recent) {
-      const auto added = sorted_.insert(sorted_.end(), recent_.begin(), recent_.end());
-      std::ranges::inplace_merge(sorted_, added);
-      recent_.clear();
-    }
-    return true;
-  }
-
- private:
-  /// A higher ratio saves memory, and costs more merges.
-  static constexpr std::size_t sorted_per_recent = 8;
-
-  std::vector<JobId> sorted_;
-  std::set<JobId> recent_;
-};
 
 /// Finds jobs on beanstalkd by trying ids. It starts at the lowest id that a peek shows, since live
 /// jobs are mostly recent, and goes up and then down. It stops early when it has found as many jobs
@@ -217,11 +193,10 @@ void for_each_job(Context& context, Client& server, const Tubes& tubes,
   }
   Progress progress("jobs listed");
   for (const std::string& tube : tubes) {
-    // A job can come up again in a later state or, if it is kicked and buried, in the same one.
     IdSet seen;
     for (const State state : states) {
       // A listing may have to scan every job of the server, so skip one that would be empty.
-      if (count_in(server.stats_tube(tube).value_or(Stats{}), state) > 0) {
+      if (count_now(server, tube, state) > 0) {
         list(server, tube, state, [&](const Stats& job) {
           if (seen.insert(id_of(job))) {
             visit(job);

@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include <boost/json/basic_parser_impl.hpp>
@@ -80,6 +81,28 @@ void add(json::object& object, const std::string& key, const auto& plain) {
   object[key] = plain;
 }
 
+template <class Plain>
+void add(json::object& object, const std::string& key, const std::vector<Plain>& list) {
+  object[key] = json::array(list.begin(), list.end());
+}
+
+json::object to_object(const Record& record);
+
+void add(json::object& object, const std::string& key, const std::vector<Record>& list) {
+  json::array& array = object[key].emplace_array();
+  for (const Record& record : list) {
+    array.push_back(to_object(record));
+  }
+}
+
+json::object to_object(const Record& record) {
+  json::object object;
+  for (const Field& field : record) {
+    std::visit([&](const auto& value) { add(object, field.key, value); }, field.value);
+  }
+  return object;
+}
+
 }  // namespace
 
 /// Fills a record as the parser reads. A `json::value` in between would slow `load` by a fifth,
@@ -152,12 +175,13 @@ struct RecordBuilder {
   std::string text;
 };
 
+void set_field(Record& record, Field field) {
+  const auto old = std::ranges::find(record, field.key, &Field::key);
+  (old != record.end() ? *old : record.emplace_back()) = std::move(field);
+}
+
 std::string to_json(const Record& record) {
-  json::object object;
-  for (const Field& field : record) {
-    std::visit([&](const auto& value) { add(object, field.key, value); }, field.value);
-  }
-  return escape_controls(json::serialize(object)) + '\n';
+  return escape_controls(json::serialize(to_object(record))) + '\n';
 }
 
 struct JsonReader::Parser : json::basic_parser<RecordBuilder> {

@@ -1,5 +1,5 @@
-// Flat JSON objects, one to a line. A string that is not UTF-8 is written in base64, under its key
-// with `_base64` added, and read back as the same bytes under the plain key.
+// JSON objects, one to a line. Only flat ones are read. A string that is not UTF-8 is written in
+// base64, under its key with `_base64` added, and read back as the same bytes under the plain key.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,19 @@
 
 namespace haricot::command {
 
+struct Field;
+using Record = std::vector<Field>;
+
 struct Field {
   std::string key;
-  std::variant<std::monostate, bool, std::uint64_t, double, std::string> value;
+  /// A list of strings is for names, which are ASCII.
+  std::variant<std::monostate, bool, std::uint64_t, double, std::string, std::vector<std::uint64_t>,
+               std::vector<std::string>, std::vector<Record>>
+      value;
 };
 
-using Record = std::vector<Field>;
+/// Replaces the field that has this key, or else adds it.
+void set_field(Record& record, Field field);
 
 /// With its line end, and no raw control character.
 std::string to_json(const Record& record);

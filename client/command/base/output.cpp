@@ -44,11 +44,21 @@ void check_output() {
   or_fail(-1, "write the output");
 }
 
+/// In characters, so it is too small where a terminal draws one twice as wide.
+std::size_t width_of(std::string_view utf8) {
+  const auto starts_character = [](unsigned char byte) { return (byte & 0xc0) != 0x80; };
+  return static_cast<std::size_t>(std::ranges::count_if(utf8, starts_character));
+}
+
 }  // namespace
 
+bool output_is_terminal() {
+  static const bool is_terminal = ::isatty(STDOUT_FILENO) == 1;
+  return is_terminal;
+}
+
 void print(std::string_view text) {
-  static const bool shares_terminal = ::isatty(STDOUT_FILENO) == 1;
-  if (shares_terminal) {
+  if (output_is_terminal()) {
     erase_progress();
   }
   std::fwrite(text.data(), 1, text.size(), stdout);
@@ -94,7 +104,11 @@ std::string format_size(std::uint64_t bytes) {
 }
 
 Table::Table(std::vector<Column> columns, bool hide_first)
-    : columns_(std::move(columns)), first_(hide_first ? 1 : 0), widths_(columns_.size()) {}
+    : columns_(std::move(columns)), widths_(columns_.size()) {
+  for (const Column& column : columns_) {
+    is_shown_.push_back(!column.is_optional && !(hide_first && is_shown_.empty()));
+  }
+}
 
 void Table::add(std::vector<Cell> row) {
   if (!std::exchange(has_rows_, true) && !columns_.back().heading.empty()) {
@@ -105,32 +119,43 @@ void Table::add(std::vector<Cell> row) {
     }
     keep(std::move(headings));
   }
+  for (std::size_t i = 0; i < row.size() && !has_printed_; ++i) {
+    is_shown_[i] = is_shown_[i] || (columns_[i].is_optional && !row[i].text.empty());
+  }
   keep(std::move(row));
   if (rows_.size() >= max_buffered_rows) {
     finish();
   }
 }
 
-/// Widths are in bytes. Only the last column can hold more than ASCII, and it is not padded.
 void Table::keep(std::vector<Cell> row) {
   for (std::size_t i = 0; i < row.size(); ++i) {
     row[i].text = row[i].text.empty() ? "-" : client::printable(row[i].text);
-    widths_.at(i) = std::max(widths_.at(i), row[i].text.size());
+    widths_.at(i) = std::max(widths_.at(i), width_of(row[i].text));
   }
   rows_.push_back(std::move(row));
 }
 
+std::string Table::line_of(const std::vector<Cell>& row) const {
+  std::string line;
+  // What a cell leaves of its column is written only if another cell follows.
+  std::size_t gap = 0;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (is_shown_[i]) {
+      const std::size_t padding = widths_[i] - width_of(row[i].text);
+      const std::size_t before = columns_[i].right_aligned ? padding : 0;
+      line.append(gap + before, ' ').append(styled(row[i].text, row[i].style));
+      gap = padding - before + 2;
+    }
+  }
+  return line + '\n';
+}
+
 bool Table::finish() {
   for (const std::vector<Cell>& row : rows_) {
-    std::string line;
-    for (std::size_t i = first_; i < row.size(); ++i) {
-      const std::size_t padding = widths_[i] - row[i].text.size();
-      const std::size_t before = columns_[i].right_aligned ? padding : 0;
-      line.append(before, ' ').append(styled(row[i].text, row[i].style));
-      line.append(i + 1 < row.size() ? padding - before + 2 : 0, ' ');
-    }
-    print(line + '\n');
+    print(line_of(row));
   }
+  has_printed_ = has_rows_;
   rows_.clear();
   return has_rows_;
 }

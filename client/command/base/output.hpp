@@ -13,6 +13,8 @@ namespace haricot::command {
 /// Thrown when stdout is a pipe whose reader has left, as `head` does.
 struct ReaderLeft {};
 
+bool output_is_terminal();
+
 /// Buffered. Both throw if stdout takes no more.
 void print(std::string_view text);
 void flush_output();
@@ -38,6 +40,8 @@ class Table {
   struct Column {
     std::string_view heading;
     bool right_aligned = false;
+    /// It is left out unless one of the first rows has text for it.
+    bool is_optional = false;
   };
   struct Cell {
     std::string text;
@@ -54,12 +58,14 @@ class Table {
 
  private:
   void keep(std::vector<Cell> row);
+  std::string line_of(const std::vector<Cell>& row) const;
 
   std::vector<Column> columns_;
-  std::size_t first_;
+  std::vector<bool> is_shown_;
   std::vector<std::size_t> widths_;
   std::vector<std::vector<Cell>> rows_;
   bool has_rows_ = false;
+  bool has_printed_ = false;
 };
 
 /// A running count on stderr, if that is a terminal. It is erased when the work ends.

@@ -30,6 +30,14 @@ std::string format_duration(std::uint64_t seconds) {
   return seconds >= 60 ? pair(seconds, 60, 'm', 's') : fmt::format("{}s", seconds);
 }
 
+std::string format_length(std::uint64_t millis) {
+  if (millis >= 60'000) {
+    return format_duration(millis / 1000);
+  }
+  return millis >= 1000 ? fmt::format("{}.{}s", millis / 1000, millis % 1000 / 100)
+                        : fmt::format("{}ms", millis);
+}
+
 std::string format_time(std::uint64_t unix_seconds, const char* format) {
   const auto time = static_cast<std::time_t>(unix_seconds);
   std::tm local{};

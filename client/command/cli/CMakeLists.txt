@@ -1,7 +1,7 @@
 # The program itself. The only part of the command that compiles CLI11.
-add_executable(haricot command_line.cpp grammar.cpp main.cpp typed_values.cpp)
+add_executable(haricot command_line.cpp grammar.cpp job_commands.cpp main.cpp typed_values.cpp)
 target_link_libraries(haricot PRIVATE
-  haricot-command-base haricot-command-operate haricot-command-transfer haricot-command-work
-  CLI11::CLI11)
+  haricot-command-base haricot-command-inspect haricot-command-mend haricot-command-operate
+  haricot-command-transfer haricot-command-work CLI11::CLI11)
 target_compile_definitions(haricot PRIVATE HARICOT_VERSION="${PROJECT_VERSION}")
 install(TARGETS haricot)

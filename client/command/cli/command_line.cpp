@@ -2,6 +2,7 @@
 
 #include "client/arguments.hpp"
 #include "client/command/cli/grammar.hpp"
+#include "client/command/cli/job_commands.hpp"
 #include "client/command/operate/commands.hpp"
 #include "client/command/transfer/commands.hpp"
 #include "client/command/work/commands.hpp"
@@ -14,9 +15,7 @@ namespace {
 constexpr std::uint32_t max_concurrency = 256;
 
 void finish_put(Grammar& grammar) {
-  if (!grammar.given.body && grammar.literal.size() == 1) {
-    grammar.given.body = std::exchange(grammar.literal, {}).front();
-  }
+  grammar.take_literal_body();
   if (grammar.given.lines && (grammar.given.body || !grammar.given.job.key.empty())) {
     throw Failure(Exit::usage, "--lines makes many jobs from stdin, so it takes no BODY or --key");
   }
@@ -87,65 +86,19 @@ void declare_looking(Grammar& grammar) {
   grammar.tube("Only this tube");
   grammar.flag("--watch", grammar.given.watch, "Refresh every second");
 
-  grammar.command("jobs", jobs, "List a tube's jobs", "  haricot jobs emails --state delayed", [&] {
-    if (grammar.given.states.empty()) {
-      grammar.given.states = to_states("all", true);
-    }
-  });
-  grammar.tube("The tube to list")->required();
-  grammar.value("--state", "STATE", "ready, delayed, reserved, failed or all [all]",
-                [&](Text text) { grammar.given.states = to_states(text, true); });
+  declare_job_lists(grammar);
 
-  grammar.command("show", show, "Show a job with its body and its error",
-                  "  haricot show 42\n  haricot show 42 --body | ./send.sh");
-  grammar.ids("The job");
-  grammar.flag("--body", grammar.given.raw_body,
-               "Print only the body; byte for byte, except to a terminal");
-
-  grammar.command("failed", failed, "List the jobs that failed for good, and why",
-                  "  haricot failed\n  haricot failed emails --json");
-  grammar.tube("Only this tube");
+  grammar.command("workers", workers, "List the workers with their tubes and jobs, or close one",
+                  "  haricot workers\n  haricot workers --all --json\n  haricot workers --close 17",
+                  [&] { grammar.given.run = grammar.given.closing ? close_worker : workers; });
+  grammar.flag("--all", grammar.given.all, "Also producers and other connections");
+  grammar.value(
+      "--close", "ID", "Close this connection, which makes its jobs ready",
+      [&](Text text) { grammar.given.closing = ConnectionId{to_number<std::uint64_t>(text)}; });
 
   grammar.command("stats", stats, "Show all of a server's figures, or a tube's",
                   "  haricot stats\n  haricot stats emails --json");
   grammar.tube("Show this tube's instead");
-}
-
-void finish_retry(Grammar& grammar, const std::vector<std::string>& words) {
-  if (grammar.given.all ? words.size() > 1 : words.empty()) {
-    throw Failure(Exit::usage, "write `haricot retry ID...` or `haricot retry --all [TUBE]`");
-  }
-  for (const std::string& word : words) {
-    grammar.given.all ? grammar.add_tube(word) : grammar.add_id(word);
-  }
-}
-
-void declare_repairs(Grammar& grammar) {
-  // What `retry`'s arguments mean depends on a flag that may come after them.
-  const auto words = std::make_shared<std::vector<std::string>>();
-  grammar.command("retry", retry, "Make failed jobs ready again",
-                  "  haricot retry 42 43\n  haricot retry --all emails",
-                  [&grammar, words] { finish_retry(grammar, *words); });
-  many(grammar.value("ID", "", "The jobs or, with --all, a tube",
-                     [words](Text text) { words->push_back(text); }));
-  grammar.flag("--all", grammar.given.all, "Every failed job");
-
-  grammar.command("delete", delete_jobs, "Delete jobs", "  haricot delete 42 43");
-  many(grammar.ids("The jobs"));
-
-  grammar.command("flush", flush, "Delete failed jobs, or those in another state",
-                  "  haricot flush --older-than 48h\n  haricot flush emails --state ready --yes",
-                  [&] {
-                    if (grammar.given.states.empty()) {
-                      grammar.given.states = {State::buried};
-                    }
-                  });
-  grammar.tube("Only this tube");
-  grammar.value("--state", "STATE", "ready, delayed, failed or all [failed]",
-                [&](Text text) { grammar.given.states = to_states(text, false); });
-  grammar.time("--older-than", grammar.given.older_than,
-               "Only jobs that failed, or else were put, this long ago");
-  grammar.flag("-y,--yes", grammar.given.yes, "Do not ask; needed without a terminal");
 }
 
 void finish_pause(Grammar& grammar, const std::vector<std::string>& words) {
@@ -187,10 +140,11 @@ void declare_pauses(Grammar& grammar) {
 void declare_controls(Grammar& grammar) {
   const auto settings = std::make_shared<std::string>();
   const auto add_setting = [settings](Text text) { *settings += ' ' + to_setting(text); };
-  grammar.command("configure", configure, "Show or change a tube's retry rule and limits",
+  grammar.command("configure", configure, "Show or change a tube's retry rule, limits and history",
                   "  haricot configure emails\n"
                   "  haricot configure emails max-attempts=5 backoff=steps:10s,1m,5m jitter=10\n"
-                  "  haricot configure emails max-jobs=100000 max-reserved=default",
+                  "  haricot configure emails max-jobs=100000 max-reserved=default\n"
+                  "  haricot configure emails history=24h reset-on-kick=true",
                   [&grammar, settings] {
                     grammar.given.settings = client::parse_settings(*settings, grammar.given.unset);
                   });

@@ -10,6 +10,7 @@ constexpr const char* general_help = R"(Examples:
   haricot put emails ada@example.com
   haricot work emails -- ./send.sh
   haricot failed
+  haricot failed --history --group-by error
   haricot retry --all
   haricot backup queue.backup
   haricot -s q1:11300+q2:11300+q3:11300 cluster
@@ -39,7 +40,7 @@ Grammar::Grammar() {
 }
 
 std::variant<Invocation, Exit> Grammar::parse(std::span<const char* const> words) && {
-  // What follows `--` is a program for `work`, a body for `put` or a file, and never an option.
+  // What follows `--` is a program for `work`, a body, an error or a file, and never an option.
   const auto dashes = std::ranges::find(words, std::string_view("--"));
   if (dashes != words.end()) {
     literal.assign(dashes + 1, words.end());
@@ -124,6 +125,12 @@ void Grammar::add_tube(Text text) {
 
 void Grammar::add_id(Text text) {
   given.ids.push_back(JobId{to_number<std::uint64_t>(text, 1)});
+}
+
+void Grammar::take_literal_body() {
+  if (!given.body && literal.size() == 1) {
+    given.body = std::exchange(literal, {}).front();
+  }
 }
 
 CLI::Option* Grammar::ids(const char* help) {

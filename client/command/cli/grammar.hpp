@@ -36,6 +36,8 @@ class Grammar {
 
   void add_tube(Text text);
   void add_id(Text text);
+  /// Takes one word after `--` for the body, unless there is one already.
+  void take_literal_body();
 
   Invocation given;
   /// What follows `--`. It is an error unless the command takes it.

@@ -1,4 +1,4 @@
-// The commands with which an operator looks at a queue, repairs it and controls it.
+// The commands with which an operator looks at a queue as a whole, and controls it.
 // docs/command.md says what they do.
 #pragma once
 
@@ -9,18 +9,12 @@ class Context;
 // status.cpp
 void status(Context& context);
 
-// inspect.cpp
-void jobs(Context& context);
-void failed(Context& context);
-void show(Context& context);
+// stats.cpp
 void stats(Context& context);
 
-// repair.cpp
-void delete_jobs(Context& context);
-void retry(Context& context);
-
-// flush.cpp
-void flush(Context& context);
+// workers.cpp
+void workers(Context& context);
+void close_worker(Context& context);
 
 // control.cpp
 void configure(Context& context);

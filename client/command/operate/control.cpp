@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "client/command/base/context.hpp"
+#include "client/command/base/missing_tubes.hpp"
 #include "client/command/operate/commands.hpp"
-#include "client/command/operate/missing_tubes.hpp"
 #include "client/connection.hpp"
 #include "protocol/tube_settings.hpp"
 
@@ -27,7 +27,8 @@ void configure(Context& context) {
     // `stats-tube` leaves out some settings while they are unset.
     const std::string_view value = stats.text(name).empty() ? "default" : stats.text(name);
     settings.entries.emplace_back(name, value);
-    text += fmt::format(" {}={}", name, value);
+    // Scripts compare this line, so later settings are in it only while they are set.
+    text += setting.always_reported || value != "default" ? fmt::format(" {}={}", name, value) : "";
   });
   context.report(record_of(server, settings), text);
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "client/command/base/refusal.hpp"
 #include "client/connection.hpp"
 
 namespace haricot::command {
@@ -26,39 +27,7 @@ std::string name_lines(const std::vector<std::uint64_t>& lines) {
   return text;
 }
 
-/// It only chooses the words of a refusal, which a lost connection must not replace.
-bool is_restoring(Client& server) {
-  try {
-    return server.stats().text("restoring") == "true";
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 }  // namespace
-
-Failure refusal(Client& server, const PutResult& result) {
-  const std::string& name = server.address();
-  switch (result.outcome) {
-    case Outcome::too_big:
-      return {Exit::failure,
-              fmt::format("the body is over the {} bytes that {} takes; its -z sets that",
-                          client::Connection::of(server).max_job_size(), name)};
-    case Outcome::draining:
-      return {Exit::failure,
-              name + (is_restoring(server)
-                          ? " has an unfinished restore, and takes no jobs until that is whole"
-                          : " is draining, and takes no jobs until `haricot drain off`")};
-    case Outcome::no_room:
-      return {Exit::failure, name +
-                                 " has no room: it is at a limit such as the tube's max-jobs, or "
-                                 "out of memory or disk; its log says which"};
-    case Outcome::unknown:
-      return {Exit::unknown, result.reason};
-    default:
-      return {Exit::server, result.reason};
-  }
-}
 
 BulkPut::BulkPut(Context& context, std::size_t max_line, Stored stored)
     : context_(context), lines_(max_line, [this] { send(); }), stored_(std::move(stored)) {}

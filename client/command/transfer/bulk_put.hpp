@@ -11,9 +11,6 @@
 
 namespace haricot::command {
 
-/// Why a job was not stored, and what to do about it.
-Failure refusal(Client& server, const PutResult& result);
-
 class BulkPut {
  public:
   /// Called for each job that is stored, in the order of the lines.

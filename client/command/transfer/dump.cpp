@@ -60,9 +60,17 @@ std::vector<JobId> find_ids(Context& context, Client& server, const Tubes& tubes
   return ids;
 }
 
-/// Returns whether workers are at work on any of the tubes.
-bool dump_tubes(Context& context, Client& server, const Tubes& tubes) {
+/// What is known of a server's tubes before the dump's first line, whose version depends on them.
+struct Survey {
+  Share share;
+  /// Those that have settings or a pause.
+  std::vector<DumpedTube> lines{};
+  /// Whether workers are at work on any of the tubes.
   bool is_busy = false;
+};
+
+Survey survey_tubes(const Context& context, Client& server, const Tubes& tubes) {
+  Survey survey{{&server, tubes}};
   for (const std::string& name : tubes) {
     const std::optional<Stats> stats = server.stats_tube(name);
     if (!stats) {
@@ -71,42 +79,57 @@ bool dump_tubes(Context& context, Client& server, const Tubes& tubes) {
       }
       continue;
     }
-    is_busy |= count_in(*stats, State::reserved) + figure(*stats, "current-waiting") > 0;
+    survey.is_busy |= count_in(*stats, State::reserved) + figure(*stats, "current-waiting") > 0;
     const std::uint64_t pause = pause_left(*stats);
-    const DumpedTube tube{name, client::settings_in(*stats), std::chrono::seconds(pause)};
+    DumpedTube tube{name, client::settings_in(*stats), std::chrono::seconds(pause)};
     if (tube.settings != TubeSettings{} || pause > 0) {
-      print(write_dump_line(tube));
+      survey.lines.push_back(std::move(tube));
     }
   }
-  return is_busy;
+  return survey;
+}
+
+void dump_share(Context& context, const Survey& survey) {
+  Client& server = *survey.share.server;
+  for (const DumpedTube& tube : survey.lines) {
+    print(write_dump_line(tube));
+  }
+  if (survey.is_busy) {
+    say(
+        fmt::format("{} has workers at work, so jobs may change while they are dumped; stop the "
+                    "workers for an exact copy",
+                    server.address()));
+  }
+  const std::vector<JobId> ids = find_ids(context, server, survey.share.tubes, survey.is_busy);
+  Progress progress("jobs dumped");
+  read_jobs(server, ids, [&](WholeJob& job) {
+    if (job.body_is_lost) {
+      return context.complain(
+          Exit::failure,
+          fmt::format(
+              "job {} of {} is left out, since its body is lost; delete it for a whole dump",
+              job.stats.text("id"), server.address()));
+    }
+    print(write_dump_line(to_dumped(job)));
+    progress.advance();
+  });
 }
 
 }  // namespace
 
 void dump(Context& context) {
-  print(write_dump_line(DumpStart{}));
+  std::vector<Survey> surveys;
+  DumpStart start;
   context.for_each_share([&](Client& server, const Tubes& tubes) {
-    const bool is_busy = dump_tubes(context, server, tubes);
-    if (is_busy) {
-      say(
-          fmt::format("{} has workers at work, so jobs may change while they are dumped; stop the "
-                      "workers for an exact copy",
-                      server.address()));
+    for (const DumpedTube& tube :
+         surveys.emplace_back(survey_tubes(context, server, tubes)).lines) {
+      start.version = std::max(start.version, version_needed(tube));
     }
-    const std::vector<JobId> ids = find_ids(context, server, tubes, is_busy);
-    Progress progress("jobs dumped");
-    read_jobs(server, ids, [&](WholeJob& job) {
-      if (job.body_is_lost) {
-        return context.complain(
-            Exit::failure,
-            fmt::format(
-                "job {} of {} is left out, since its body is lost; delete it for a whole dump",
-                job.stats.text("id"), server.address()));
-      }
-      print(write_dump_line(to_dumped(job)));
-      progress.advance();
-    });
   });
+  print(write_dump_line(start));
+  for (const Survey& survey : surveys) {
+    context.attempt([&] { dump_share(context, survey); });
+  }
   // The end line is left out after an error, so that `load` can tell that jobs may be missing.
   if (context.exit() == Exit::success) {
     print(write_dump_line(DumpEnd{}));

@@ -15,7 +15,9 @@ namespace {
 
 using protocol::Millis;
 
-constexpr std::uint64_t version = 1;
+/// Version 1 has the settings up to this one.
+constexpr std::uint8_t last_tag_of_version_1 = 4;
+constexpr std::uint64_t newest_version = 2;
 
 // Writing. What is unset is left out.
 
@@ -50,8 +52,8 @@ auto add_settings_to(Record& record) {
   };
 }
 
-Record to_record(DumpStart /*start*/) {
-  return {{"type", "dump"}, {"version", version}};
+Record to_record(DumpStart start) {
+  return {{"type", "dump"}, {"version", start.version}};
 }
 
 Record to_record(DumpEnd /*end*/) {
@@ -231,13 +233,24 @@ DumpLine read_fields(Fields& fields) {
   if (type != "dump") {
     reject(fmt::format("the type {} is not dump, tube, job or end", client::quoted(type)));
   }
-  if (fields.number("version", UINT64_MAX) != version) {
-    reject(fmt::format("this haricot reads only dumps of version {}; use a newer one", version));
+  const std::uint64_t version = fields.number("version", UINT64_MAX).value_or(0);
+  if (version < 1 || version > newest_version) {
+    reject("this haricot reads only dumps of version 1 and 2; use a newer one");
   }
-  return DumpStart{};
+  return DumpStart{version};
 }
 
 }  // namespace
+
+std::uint64_t version_needed(const DumpedTube& tube) {
+  std::uint64_t version = 1;
+  protocol::for_each_setting(
+      [&](const protocol::Setting& setting, const auto& value) {
+        version = value && setting.tag > last_tag_of_version_1 ? newest_version : version;
+      },
+      tube.settings);
+  return version;
+}
 
 std::string write_dump_line(const DumpLine& line) {
   return to_json(std::visit([](const auto& each) { return to_record(each); }, line));

@@ -1,4 +1,4 @@
-// The lines of a dump. The format is frozen: docs/command.md defines it.
+// The lines of a dump. Each version is frozen: docs/command.md defines it.
 #pragma once
 
 #include <variant>
@@ -11,7 +11,10 @@ namespace haricot::command {
 /// Room for a body of 1 GiB in base64.
 inline constexpr std::size_t max_dump_line = std::size_t{3} << 29;
 
-struct DumpStart {};
+struct DumpStart {
+  std::uint64_t version = 1;
+};
+
 struct DumpEnd {};
 
 struct DumpedTube {
@@ -30,6 +33,10 @@ struct DumpedJob {
 };
 
 using DumpLine = std::variant<DumpStart, DumpedTube, DumpedJob, DumpEnd>;
+
+/// The lowest version that can hold it. A dump says no higher one than it needs, so that older
+/// releases can load it.
+std::uint64_t version_needed(const DumpedTube& tube);
 
 std::string write_dump_line(const DumpLine& line);
 

@@ -1,4 +1,4 @@
-// Reads stdin, whole or as the lines of a text file in whichever way it was saved.
+// Reads stdin as the lines of a text file in whichever way it was saved.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,6 @@
 #include <string_view>
 
 namespace haricot::command {
-
-/// Stops early once it has more than `most` bytes.
-std::string read_input(std::size_t most);
 
 /// Lines end in LF or CRLF, or with the input. A UTF-8 byte order mark and blank lines are skipped.
 class LineReader {

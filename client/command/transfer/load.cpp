@@ -57,7 +57,8 @@ class Loader {
   }
 
  private:
-  void take(DumpStart /*start*/) {
+  void take(DumpStart start) {
+    version_ = start.version;
     is_cut_short_ |= is_open_;
     is_open_ = has_started_ = true;
   }
@@ -65,6 +66,10 @@ class Loader {
   void take(DumpEnd /*end*/) { is_open_ = false; }
 
   void take(DumpedTube& tube) {
+    if (version_needed(tube) > version_) {
+      throw Failure(Exit::usage,
+                    R"(history and reset_on_kick need a dump that starts with "version":2)");
+    }
     bulk_.send();
     Client& server = server_of(tube.name);
     if (tube.settings != TubeSettings{} && !server.is_haricot()) {
@@ -146,6 +151,7 @@ class Loader {
   std::map<std::string, std::uint32_t> job_limits_;
   /// The priorities of the queued jobs that beanstalkd must be told to bury, by line.
   std::map<std::uint64_t, std::uint32_t> burials_;
+  std::uint64_t version_ = 1;
   bool has_started_ = false;
   bool is_open_ = false;
   bool is_cut_short_ = false;

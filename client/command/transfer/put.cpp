@@ -1,5 +1,7 @@
 // `haricot put`.
 #include "client/arguments.hpp"
+#include "client/command/base/input.hpp"
+#include "client/command/base/refusal.hpp"
 #include "client/command/transfer/bulk_put.hpp"
 #include "client/command/transfer/commands.hpp"
 #include "client/connection.hpp"

@@ -1,4 +1,4 @@
-// What `haricot retry --all` and `haricot flush` share.
+// Changes many jobs with beanstalkd's commands, for `haricot retry --all` and `haricot flush`.
 #pragma once
 
 #include "haricot/client.hpp"

@@ -1,34 +1,20 @@
-// `haricot flush`. It counts, asks, and then deletes no job that came after the count.
-#include <array>
-#include <cstdio>
+// `haricot flush`. With a filter or a limit, the server selects the jobs. Without, it uses what
+// each server has, down to beanstalkd.
 #include <map>
 
 #include <fmt/format.h>
 
 #include "client/arguments.hpp"
+#include "client/command/base/input.hpp"
 #include "client/command/base/job_search.hpp"
-#include "client/command/base/output.hpp"
-#include "client/command/operate/commands.hpp"
-#include "client/command/operate/missing_tubes.hpp"
-#include "client/command/operate/repair.hpp"
+#include "client/command/base/missing_tubes.hpp"
+#include "client/command/mend/commands.hpp"
+#include "client/command/mend/each_first.hpp"
+#include "client/command/mend/plan.hpp"
 #include "client/connection.hpp"
-#include "client/text.hpp"
-#include "protocol/words.hpp"
 
 namespace haricot::command {
 namespace {
-
-/// Some jobs of one server that have been counted, and the way to delete them.
-struct Deletion {
-  Client* server;
-  std::uint64_t count = 0;
-  /// Returns how many it deleted.
-  std::function<std::uint64_t()> run;
-};
-
-bool has_terminal() {
-  return ::isatty(STDIN_FILENO) == 1;
-}
 
 bool is_old_enough(const Stats& job, Millis age) {
   const std::uint64_t failed_at = job.text("state") == "buried" ? figure(job, "failed-at") : 0;
@@ -49,8 +35,8 @@ std::optional<Mark> mark_of(Client& server) {
 }
 
 /// One `flush-tube`. The mark must be from before this count.
-Deletion by_sweep(Context& context, Client& server, const std::string& tube,
-                  const std::optional<Mark>& mark) {
+Plan::Step by_sweep(Context& context, Client& server, const std::string& tube,
+                    const std::optional<Mark>& mark) {
   const Invocation& given = context.given;
   Millis age = given.older_than;
   std::uint64_t count = 0;
@@ -67,7 +53,7 @@ Deletion by_sweep(Context& context, Client& server, const std::string& tube,
     }
   }
   const auto state = given.states.size() == 1 ? std::optional(given.states.front()) : std::nullopt;
-  const auto run = [=, &server] {
+  const auto run = [=, &server](Limit /*none*/) {
     return mark ? server.flush_tube_at(*mark, tube, state, age).value_or(0)
                 : server.flush_tube(tube, state, age).value_or(0);
   };
@@ -88,7 +74,7 @@ bool delete_if_it_stayed(Client& server, JobId id, std::uint64_t moves,
 }
 
 /// For a server without marks: notes each job now, and looks at it again before deleting it.
-Deletion by_id(Context& context, Client& server, const Tubes& tubes) {
+Plan::Step by_id(Context& context, Client& server, const Tubes& tubes) {
   const Invocation& given = context.given;
   if (given.older_than.count() > 0 && std::ranges::count(given.states, State::buried) > 0) {
     client::Connection::of(server).require_haricot("knowing when a job failed");
@@ -100,7 +86,7 @@ Deletion by_id(Context& context, Client& server, const Tubes& tubes) {
     }
   });
   const std::uint64_t count = moves.size();
-  auto run = [&server, &given, moves = std::move(moves)] {
+  auto run = [&server, &given, moves = std::move(moves)](Limit /*none*/) {
     Progress progress("jobs done");
     std::uint64_t deleted = 0;
     for (const auto& job : moves) {
@@ -113,83 +99,51 @@ Deletion by_id(Context& context, Client& server, const Tubes& tubes) {
 }
 
 /// For beanstalkd when nobody is asked. It needs no search for ids.
-Deletion from_the_front(Client& server, const std::string& tube, State state) {
-  const std::uint64_t count = count_in(server.stats_tube(tube).value_or(Stats{}), state);
-  const auto run = [=, &server] {
+Plan::Step from_the_front(Client& server, const std::string& tube, State state) {
+  const std::uint64_t count = count_now(server, tube, state);
+  const auto run = [=, &server](Limit /*none*/) {
     return change_each_first(server, tube, state, &Client::delete_job, count);
   };
   return {&server, count, run};
 }
 
-void plan_share(Context& context, Client& server, const Tubes& tubes, std::vector<Deletion>& plan) {
+void plan_flush(Context& context, Client& server, const Tubes& tubes, Plan& plan) {
   const Invocation& given = context.given;
   const std::optional<Mark> mark = mark_of(server);
-  const bool will_ask = !given.yes && has_terminal();
+  const bool will_ask = !given.yes && input_is_terminal();
   if (!mark && (will_ask || (given.older_than.count() > 0 && !server.is_haricot()))) {
-    plan.push_back(by_id(context, server, tubes));
+    plan.add(by_id(context, server, tubes));
     return;
   }
   for (const std::string& tube : tubes) {
     if (server.is_haricot()) {
-      plan.push_back(by_sweep(context, server, tube, mark));
+      plan.add(by_sweep(context, server, tube, mark));
       continue;
     }
     for (const State state : given.states) {
-      plan.push_back(from_the_front(server, tube, state));
+      plan.add(from_the_front(server, tube, state));
     }
-  }
-}
-
-std::string noun_for(const std::vector<State>& states) {
-  if (states.size() > 1) {
-    return "job";
-  }
-  return fmt::format("{} job",
-                     states.front() == State::buried ? "failed" : client::name_of(states.front()));
-}
-
-void confirm(const Context& context, std::uint64_t count) {
-  const Tubes& tubes = context.given.tubes;
-  const std::string what =
-      fmt::format("{} from {}", count_of(count, noun_for(context.given.states)),
-                  tubes.empty() ? "all tubes" : tubes.front());
-  if (!has_terminal()) {
-    throw Failure(Exit::usage,
-                  fmt::format("there is no terminal to ask on; add --yes to delete {}", what));
-  }
-  std::fputs(fmt::format("Delete {}? [y/N] ", what).c_str(), stderr);
-  std::array<char, 80> typed{};
-  const bool answered = std::fgets(typed.data(), typed.size(), stdin) != nullptr;
-  const std::string answer = protocol::lowered(client::trimmed(answered ? typed.data() : ""));
-  if (answer != "y" && answer != "yes") {
-    throw Failure(Exit::failure, "nothing was deleted");
   }
 }
 
 }  // namespace
 
 void flush(Context& context) {
-  std::vector<Deletion> plan;
-  context.for_each_share([&](Client& server, const Tubes& tubes) {
-    warn_of_missing_tubes(context, server, tubes);
-    plan_share(context, server, tubes, plan);
-  });
-  std::uint64_t count = 0;
-  for (const Deletion& deletion : plan) {
-    count += deletion.count;
+  const Invocation& given = context.given;
+  Plan plan(context);
+  if (given.filter != JobFilter{} || given.limit) {
+    plan.add_selected("a filter or a limit", &Client::flush_jobs);
+  } else {
+    context.for_each_share([&](Client& server, const Tubes& tubes) {
+      warn_of_missing_tubes(context, server, tubes);
+      plan_flush(context, server, tubes, plan);
+    });
   }
-  if (!context.given.yes && (count > 0 || (!has_terminal() && context.exit() == Exit::success))) {
-    confirm(context, count);
-  }
-  std::uint64_t deleted = 0;
-  context.for_each_server([&](Client& server) {
-    for (const Deletion& deletion : plan) {
-      deleted += deletion.server == &server && deletion.count > 0 ? deletion.run() : 0;
-    }
-  });
-  if (deleted > 0 || context.exit() == Exit::success) {
+  plan.confirm({"delete", "deleted"});
+  const std::uint64_t deleted = plan.run();
+  if (plan.has_result()) {
     context.report({{"deleted", deleted}},
-                   fmt::format("Deleted {}.", count_of(deleted, noun_for(context.given.states))));
+                   fmt::format("Deleted {}.", count_in_states(given, deleted)));
   }
 }
 
