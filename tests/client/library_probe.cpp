@@ -110,7 +110,15 @@ TEST(Either, SendsNothingThatCouldStartAnotherCommand) {
       [&] { client.list_jobs("a", State::ready, "1\r\nkick 9"); },
       [&] { client.help("put\r\nkick 9"); },
       [&] { client.reserve(std::chrono::seconds::max()); },
-      [&] { client.flush_tube("a", State::reserved); }};
+      [&] { client.flush_tube("a", State::reserved); },
+      [&] { client.flush_jobs({}); },
+      [&] { client.flush_jobs({"a", JobScope::live}); },
+      [&] { client.kick_jobs({.tube = "a", .older_than = 1h}); },
+      [&] { client.rerun_jobs({"a"}); },
+      [&] { client.find_jobs({"a"}, "1\r\nkick 9"); },
+      [&] { client.count_jobs({"a"}, "error\r\nkick 9"); },
+      [&] { client.move_job(JobId{1}, "a\r\nkick 9"); },
+      [&] { client.report(JobId{1}, "", {.tube = "a\r\nkick 9"}); }};
   for (const auto& call : calls) {
     EXPECT_EQ(error_of(call), Error::Kind::bad_argument) << &call - calls.data();
   }
@@ -173,6 +181,106 @@ TEST(Haricot, KicksAndFlushesOnlyWhatWasThereAtAMark) {
               Error::Kind::bad_argument);
   }
   EXPECT_EQ(text_of(client.stats_tube("default"), "current-jobs-ready"), "2");
+}
+
+JobId put_and_hold(Client& client, std::string body) {
+  const JobId id = client.put({.body = std::move(body)}).id;
+  client.reserve_job(id);
+  return id;
+}
+
+TEST(Haricot, KeepsAFinishedJobAndPutsItAgain) {
+  Client client = connect();
+  client.configure_tube("default", {.history = 1h, .reset_on_kick = true});
+  EXPECT_EQ(text_of(client.stats_tube("default"), "history"), "3600");
+  const JobId id = put_and_hold(client, "body");
+  EXPECT_TRUE(connect().report(id, "oh\r\nno", {.tube = "default"}));
+  EXPECT_TRUE(client.delete_job(id));
+
+  const ShownJob shown = client.show_job(id).value_or(ShownJob{});
+  EXPECT_EQ(shown.job.text("outcome"), "failed");
+  EXPECT_EQ(shown.job.text("error"), "oh\r\nno");
+  EXPECT_EQ(shown.attempts.size(), 1U);
+  EXPECT_EQ(body_of(client.peek_finished(id)), "body");
+
+  const JobSelection finished{every_tube, JobScope::finished};
+  EXPECT_EQ(client.rerun_jobs(finished).count, 1U);
+  EXPECT_EQ(client.rerun_jobs(finished).count, 0U);
+  EXPECT_EQ(client.count_jobs({every_tube, JobScope::finished, {.rerun = true}}).finished, 1U);
+  EXPECT_EQ(body_of(client.peek(client.rerun_job(id).value_or(PutResult{}).id)), "body");
+  const JobId none{99};
+  EXPECT_FALSE(client.show_job(none) || client.peek_finished(none) || client.rerun_job(none));
+  EXPECT_FALSE(client.report(none, ""));
+}
+
+TEST(Haricot, FindsAndCountsJobs) {
+  Client client = connect();
+  for (const char* body : {R"({"id":7,"to":"a b"})", R"({"id":8})", R"({"id":7})"}) {
+    client.put({.body = body, .buried = true, .error = "no route"});
+  }
+  const JobSelection sevens{.tube = "default", .filter = {.where = {"/id=7"}}};
+  const SearchPage first = client.find_jobs(sevens, "", 1);
+  EXPECT_EQ(first.jobs.at(0).number("id"), 1U);
+  EXPECT_EQ(client.find_jobs(sevens, first.next).jobs.at(0).number("id"), 3U);
+  EXPECT_EQ(client.count_jobs({every_tube, JobScope::live, {.contains = "a b"}}).count, 1U);
+  EXPECT_EQ(client.count_jobs({every_tube, JobScope::live, {.label = R"({"id":8})"}}).count, 1U);
+  EXPECT_TRUE(client.find_jobs({"none"}).jobs.empty());
+
+  const JobCount count = client.count_jobs({every_tube, JobScope::failures}, "/id", 1);
+  ASSERT_EQ(count.groups.size(), 1U);
+  const JobGroup& group = count.groups.front();
+  EXPECT_EQ(std::tuple(count.count, count.ungrouped, group.key, group.count, group.error),
+            std::tuple(3U, 1U, "7", 2U, "no route"));
+}
+
+TEST(Haricot, MendsOneJob) {
+  Client client = connect();
+  const JobId twin = client.put({.tube = "taken", .key = "k"}).id;
+  const JobId id = client.put({.key = "k"}).id;
+  EXPECT_EQ(client.edit_job(id, "new"), EditResult::edited);
+  EXPECT_EQ(client.edit_job(id, std::string(65536, 'x')), EditResult::too_big);
+  EXPECT_EQ(client.move_job(id, "taken").key_holder, twin);
+  EXPECT_EQ(client.move_job(id, "free").outcome, MoveResult::Outcome::moved);
+  EXPECT_TRUE(client.set_job(id, 5));
+  EXPECT_EQ(text_of(client.stats_job(id), "pri"), "5");
+
+  Client worker = connect();
+  EXPECT_EQ(body_of(worker.reserve_job(id)), "new");
+  EXPECT_EQ(client.edit_job(id, ""), EditResult::not_found);
+  EXPECT_TRUE(client.force_release(id) && !client.force_release(id));
+  EXPECT_TRUE(worker.reserve_job(id) && client.force_delete(id) && !worker.touch(id));
+}
+
+TEST(Haricot, MendsInBulk) {
+  Client client = connect();
+  for (const char* key : {"a", "b", "c", "d"}) {
+    client.put({.body = key, .key = key, .buried = true});
+  }
+  client.put({.tube = "other", .key = "b"});
+  JobSelection jobs{.tube = "default", .mark = client.mark()};
+  client.put({.buried = true});
+  EXPECT_EQ(client.kick_jobs({.tube = every_tube, .filter = {.contains = "a"}}), 1U);
+  EXPECT_EQ(client.flush_jobs({.tube = "default", .filter = {.contains = "c"}}), 1U);
+  const BulkResult moved = client.move_jobs(jobs, "other");
+  EXPECT_EQ(std::tuple(moved.count, moved.key_taken, moved.conflicts.at(0).key),
+            std::tuple(1U, 1U, "b"));
+  EXPECT_EQ(client.set_jobs({every_tube, JobScope::not_reserved}, 5, 2).count, 2U);
+  jobs.mark = Mark{"other"};
+  EXPECT_EQ(error_of([&] { client.flush_jobs(jobs); }), Error::Kind::unknown_mark);
+}
+
+TEST(Haricot, ListsAndClosesConnections) {
+  Client worker = connect();
+  const JobId id = put_and_hold(worker, "");
+  Client client = connect();
+  const ConnectionPage first = client.list_connections("", 1);
+  EXPECT_EQ(first.connections.at(0).text("held"), "1");
+  EXPECT_EQ(client.list_connections(first.next).connections.at(0).text("self"), "true");
+  const ConnectionId connection{first.connections.at(0).number("id").value_or(0)};
+  EXPECT_TRUE(client.close_connection(connection));
+  EXPECT_EQ(error_of([&] { worker.touch(id); }), Error::Kind::connection_lost);
+  EXPECT_EQ(text_of(client.stats_job(id), "state"), "ready");
+  EXPECT_FALSE(client.close_connection(connection));
 }
 
 TEST(Haricot, SaysThatItIsInNoCluster) {
@@ -296,6 +404,8 @@ TEST(Beanstalkd, IsSentNoAddition) {
   EXPECT_EQ(error_of([&] { client.put({.body = "delete 1", .key = "k"}); }),
             Error::Kind::unsupported);
   EXPECT_EQ(error_of([&] { client.fail(id, "delete 1"); }), Error::Kind::unsupported);
+  EXPECT_EQ(error_of([&] { client.report(id, "delete 1"); }), Error::Kind::unsupported);
+  EXPECT_EQ(error_of([&] { client.edit_job(id, "delete 1"); }), Error::Kind::unsupported);
   EXPECT_TRUE(client.peek(id));
 }
 

@@ -7,6 +7,7 @@
 #include "client/arguments.hpp"
 #include "client/command/base/times.hpp"
 #include "client/nodes.hpp"
+#include "client/selection.hpp"
 #include "client/text.hpp"
 #include "haricot/servers.hpp"
 #include "protocol/reply_reader.hpp"
@@ -114,6 +115,32 @@ TEST(Settings, ThatStatsTubeLeavesOutAreUnset) {
   EXPECT_EQ(client::settings_in(tube), TubeSettings{.max_jobs = 7});
 }
 
+TEST(Settings, OfHistoryAndKicksAreChecked) {
+  using std::chrono::seconds;
+  EXPECT_EQ(client::options_of({.history = seconds(0), .reset_on_kick = true}, {}),
+            " history=0 reset-on-kick=true");
+  EXPECT_THROW(client::options_of({.history = seconds(-1)}, {}), Error);
+  EXPECT_THROW(client::options_of({.history = seconds::max()}, {}), Error);
+}
+
+TEST(Selection, IsWordsThatNoTextCanAddTo) {
+  const JobFilter filter{.contains = "a b\r\n100%",
+                         .where = {"/a=b=c"},
+                         .cause = FailureCause::timeout,
+                         .outcome = JobOutcome::retried,
+                         .rerun = false};
+  EXPECT_EQ(client::words_of({every_tube, JobScope::finished, filter, std::chrono::minutes(1)}),
+            "* finished contains=a%20b%0D%0A100%25 cause=timeout outcome=retried rerun=false "
+            "where=/a=b=c older-than=60");
+}
+
+TEST(Selection, NeverWidensForAValueThatIsEmptyOrOutOfPlace) {
+  EXPECT_THROW(client::words_of({}), Error);
+  EXPECT_THROW(client::words_of({.tube = "a", .filter = {.contains = ""}}), Error);
+  EXPECT_THROW(client::words_of({.tube = "a", .filter = {.outcome = JobOutcome::done}}), Error);
+  EXPECT_THROW(client::words_of({.tube = "a", .mark = Mark{}}), Error);
+}
+
 TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
   EXPECT_EQ(client::printable("é\x1b[2J\r\n\x7f"), R"(é\x1b[2J\r\n\x7f)");
   EXPECT_EQ(client::printable("\xc2\x9b|\xff|\xc0\x9b|\xed\xa0\x80|\xe2\x80"),
@@ -125,6 +152,8 @@ TEST(Text, ShowsNoControlCharacterOrBrokenUtf8) {
 TEST(Times, AreRewrittenForTheServerAndForPeople) {
   EXPECT_EQ(command::backoff_in_seconds("steps:500ms, 1m,90"), "steps:0.5,60,90");
   EXPECT_EQ(command::format_duration(3900), "1h05m");
+  EXPECT_EQ(command::format_length(999), "999ms");
+  EXPECT_EQ(command::format_length(1550), "1.5s");
 }
 
 TEST(ReplyReader, TakesOnlyTheArgumentsThatFitTheWord) {

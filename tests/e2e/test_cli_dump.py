@@ -9,6 +9,7 @@ from harness.programs import ROOT
 from harness.stand_ins import StandIn, relay
 
 VERSION_1 = (ROOT / "tests/client/fixtures/dump-1.jsonl").read_bytes()
+VERSION_2 = (ROOT / "tests/client/fixtures/dump-2.jsonl").read_bytes()
 START, END = b'{"type":"dump","version":1}\n', b'{"type":"end"}\n'
 JOB = b'{"type":"job","tube":"t","body":"x"}\n'
 
@@ -36,6 +37,14 @@ def test_version_1_loads_and_dumps_again(haricot, client, saved):
     assert without(dumped, *moving) == without(parse(VERSION_1), *moving)
     assert 500_000 < dumped[1]["pause_ms"] <= 600_000
     assert 3_500_000 < dumped[3]["delay_ms"] <= 3_600_000
+
+
+def test_a_dump_says_version_2_only_if_it_needs_to(haricot):
+    assert haricot("load", input=VERSION_2) == "Loaded 1 job and the settings of 2 tubes.\n"
+    assert without(parse(haricot("dump")), "id") == without(parse(VERSION_2), "id")
+    haricot("configure", "emails", "history=default", "reset-on-kick=default")
+    assert parse(haricot("dump", "emails"))[0]["version"] == 1
+    assert parse(haricot("dump"))[0]["version"] == 2
 
 
 def test_any_bytes_survive_and_a_dump_changes_nothing(command, either, start):
@@ -132,7 +141,9 @@ def test_the_way_back_to_beanstalkd(command, beanstalkd):
     (b'{"type":"job","tube":"t\\r\\nkick 1","body":""}', r"'t\r\nkick 1' is no tube name"),
     (b'{"type":"job","tube":"t","body":"","state":"done"}', "'done' is not ready"),
     (b'{"type":"tube","tube":"t","backoff":"soon"}', "exponential:BASE"),
-    (b'{"type":"dump","version":2,"more":1}', "only dumps of version 1"),
+    (b'{"type":"dump","version":3,"more":1}', "only dumps of version 1 and 2"),
+    (b'{"type":"tube","tube":"t","history":60}', 'need a dump that starts with "version":2'),
+    (b'{"type":"tube","tube":"t","reset_on_kick":1}', "must be true or false"),
 ])
 def test_a_bad_line_is_named_with_what_came_before(haricot, client, line, cause):
     said = haricot.error(2, "load", input=START + JOB + b"\n" + JOB + line + b"\n" + JOB + END)

@@ -4,10 +4,12 @@ import fcntl
 import hashlib
 import re
 import subprocess
+import time
 
 import pytest
 
 from harness.command import address_of
+from harness.endings import fail_for_good, finish, hold
 from harness.php import EXAMPLES
 from harness.programs import COMMAND, ROOT
 from harness.waiting import wait_until
@@ -71,6 +73,71 @@ def test_an_ambiguous_id_is_refused(command, three, tubes):
     assert haricot("show", 2, "--body") == tubes[1]
     haricot("delete", 1, "--server", address_of(three[0]))
     assert haricot("show", 1, "--body") == tubes[1]
+
+
+def test_a_live_job_goes_before_finished_ones_with_its_id(command, three, tubes):
+    haricot = command(*three)
+    for server, tube in zip(three[:2], tubes):
+        haricot("configure", tube, "history=1h")
+        finish(server.connect(), options=f"tube={tube}")
+    assert "ambiguous" in haricot.error(1, "show", 1)
+    haricot("put", tubes[2], "live")
+    result = haricot.run("show", 1, "--body")
+    assert result.stdout == b"live" and "also a finished job 1" in result.stderr
+    assert "ambiguous" in haricot.error(1, "retry", 1, "--again")
+    haricot("retry", 1, "--again", "--server", address_of(three[0]))
+    assert haricot.json("show", 2)[0]["tube"] == tubes[0]
+
+
+def test_histories_and_groups_are_merged_under_one_limit(command, three, tubes):
+    haricot, clients = command(*three), [server.connect() for server in three]
+    for client, tube in zip(clients, tubes):
+        haricot("configure", tube, "history=1h")
+        fail_for_good(client, error=b"no route to port %d" % client.socket.fileno(),
+                      options=f"tube={tube}")
+    finish(clients[0], b"old", b"declined", f"tube={tubes[0]}")
+    time.sleep(1.01 - time.time() % 1)
+    finish(clients[1], b"new", b"declined", f"tube={tubes[1]}")
+    assert [job["label"] for job in haricot.json("history")] == ["new", "old"]
+    assert [job["label"] for job in haricot.json("history", "--limit", 1)] == ["new"]
+
+    routes, declined = haricot.json("failed", "--history", "--group-by", "error")
+    assert (routes["count"], declined["count"], declined["finished"]) == (3, 2, 2)
+    assert declined["first_at"] < declined["last_at"]
+    assert (declined["server"], declined["tube"]) == (address_of(three[1]), tubes[1])
+    assert haricot.json("flush", "--yes", "--limit", 2) == [{"deleted": 2}]
+
+    three[0].stop()
+    result = haricot.run("failed", "--history", status=3)
+    assert result.stderr.count("cannot connect") == 1 and result.stdout.count(b"finished") == 1
+
+
+def test_jobs_do_not_move_to_a_tube_of_another_server(command, three, tubes):
+    haricot, client = command(*three), three[0].connect()
+    job = fail_for_good(client, options=f"tube={tubes[0]}")
+    for source in job, tubes[0]:
+        said = haricot.error(1, "move", source, "--to", tubes[1], "--yes")
+        assert f"the tube {tubes[1]} belongs on {address_of(three[1])}" in said
+    assert client.stats_job(job)["tube"] == tubes[0]
+    near = next(tube for tube in map("u{}".format, range(999)) if home(tube, three) is three[0])
+    assert haricot.json("move", tubes[0], "--to", near, "--yes")[0]["moved"] == 1
+
+
+def test_workers_and_reports_find_their_server(command, three, tubes):
+    haricot, clients = command(*three), [server.connect() for server in three[:2]]
+    for client, tube in zip(clients, tubes):
+        hold(client, options=f"tube={tube}")
+    first, second = haricot.json("workers")
+    assert (first["id"], second["server"]) == (second["id"], address_of(three[1]))
+    assert "ambiguous" in haricot.error(1, "workers", "--close", first["id"])
+    assert "ambiguous" in haricot.error(1, "report", 1, "no route")
+    haricot("report", 1, "no route", "--tube", tubes[1])
+    assert [client.job("peek-error 1").body for client in clients] == [b"", b"no route"]
+
+
+def test_a_dump_has_the_version_that_any_server_needs(command, three, tubes):
+    command(*three)("configure", tubes[2], "reset-on-kick=true")
+    assert command(*three).json("dump")[0]["version"] == 2
 
 
 def test_a_stopped_server_is_named_and_its_tubes_stay(command, three, tubes):

@@ -65,6 +65,9 @@ void replace_if_unchanged(Client& server, JobId id, const std::optional<std::str
 /// Returns the size of the new body, or nothing if the user changed nothing.
 std::optional<std::size_t> edit_by_hand(Client& server, JobId id) {
   const std::optional<std::string> original = present_body(server, id);
+  if (!original) {
+    say("the body is lost, so the editor starts with an empty file");
+  }
   const std::string shown = original.value_or("");
   const Draft draft(id, shown);
   const std::string trouble = draft.run_editor();
