@@ -394,6 +394,15 @@ TEST(FirstBodyDamaged, IsAnErrorUntilTheJobIsDeleted) {
   EXPECT_TRUE(client.delete_job(id));
 }
 
+TEST(EndlessCount, IsGivenUpAtTheScanTimeout) {
+  Client client = connect({.reply_timeout = 500ms, .scan_timeout = 800ms});
+  client.stats();
+  const auto began = std::chrono::steady_clock::now();
+  EXPECT_EQ(error_of([&] { client.count_jobs({every_tube}); }), Error::Kind::connection_lost);
+  EXPECT_GE(std::chrono::steady_clock::now() - began, 800ms);
+  EXPECT_TRUE(client.find_jobs({every_tube}).jobs.empty());
+}
+
 TEST(Beanstalkd, IsSentNoAddition) {
   Client client = connect();
   EXPECT_EQ(error_of([&] { client.mark(); }), Error::Kind::unsupported);

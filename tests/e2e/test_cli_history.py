@@ -93,7 +93,7 @@ def test_failed_and_retry_all_cover_the_history_when_asked(haricot, client):
     buried, deleted = fail_for_good(client), finish(client, error=b"gone\ntrace")
     finish(client)
     plain = haricot.run("failed")
-    assert b"gone" not in plain.stdout and "has 1 failed job more; add --history" in plain.stderr
+    assert b"gone" not in plain.stdout and "also has 1 failed job; add --history" in plain.stderr
     assert [(row[0], row[2], row[-1]) for row in haricot.rows("failed", "--history")] == [
         ("ID", "STATE", "ERROR"), ("1", "failed", "no route"), ("2", "finished", "gone")]
     assert [job["error"] for job in haricot.json("failed", "--history")] == [
@@ -130,7 +130,7 @@ def test_an_empty_answer_says_that_history_is_off(command, start):
     haricot("configure", "mail", "history=1h")
     assert haricot.run("history", "mail").stderr == ""
     assert "`haricot configure other history=24h`" in haricot.run("history", "other").stderr
-    assert "except where a tube sets it" in haricot.run("history").stderr
+    assert "unless their tube sets it" in haricot.run("history").stderr
 
 
 def test_configure_shows_the_new_settings_only_while_they_are_set(haricot):

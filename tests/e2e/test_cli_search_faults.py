@@ -83,7 +83,7 @@ def test_a_dump_of_version_2(command, older_haricot, beanstalkd, client):
 
 def test_a_scan_may_outlast_the_reply_timeout(command, daemon, client, cleanup):
     def delay(reply):
-        time.sleep(0.7 if re.search(rb"jobs:|FLUSHED", reply) else 0)
+        time.sleep(0.7 if re.search(rb"\njobs:|FLUSHED", reply) else 0)
         return False
 
     fail_for_good(client)

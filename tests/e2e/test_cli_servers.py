@@ -132,7 +132,7 @@ def test_workers_and_reports_find_their_server(command, three, tubes):
     assert "ambiguous" in haricot.error(1, "workers", "--close", first["id"])
     assert "ambiguous" in haricot.error(1, "report", 1, "no route")
     haricot("report", 1, "no route", "--tube", tubes[1])
-    assert [client.job("peek-error 1").body for client in clients] == [b"", b"no route"]
+    assert [client.request("peek-error 1").data for client in clients] == [None, b"no route"]
 
 
 def test_a_dump_has_the_version_that_any_server_needs(command, three, tubes):

@@ -10,19 +10,30 @@ from harness.command import address_of
 from harness.log_folder import flip, locate, segments
 from harness.php import EXAMPLES
 from harness.programs import COMMAND_RELEASE, LIBRARY_PROBE, ROOT
-from harness.stand_ins import StandIn, relay
+from harness.stand_ins import StandIn, linger, relay
 from harness.waiting import PATIENCE
 
 PROBES = re.findall(r"^TEST\((\w+), (\w+)\)",
                     (ROOT / "tests/client/library_probe.cpp").read_text(), re.MULTILINE)
 SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"],
-           "TwoNodes": ["two_nodes"], "FirstBodyDamaged": ["first_body_damaged"]}
+           "TwoNodes": ["two_nodes"], "FirstBodyDamaged": ["first_body_damaged"],
+           "EndlessCount": ["endless_count"]}
 
 
 @pytest.fixture
 def two_nodes(daemon, cleanup):
     first = StandIn(lambda peer: relay(peer, daemon, cuts=lambda reply: b"fatal" in reply), cleanup)
     return f"{address_of(first)}+{address_of(daemon)}"
+
+
+@pytest.fixture
+def endless_count(daemon, cleanup):
+    """A server that answers all but `count-jobs`."""
+    def serve(peer):
+        relay(peer, daemon, cuts=lambda reply: b"groups:" in reply)
+        linger(peer)
+
+    return StandIn(serve, cleanup)
 
 
 @pytest.fixture

@@ -81,7 +81,8 @@ void declare_failed(Grammar& grammar) {
                   [&] { given.run = given.group_by.empty() ? failed : group_failures; });
   grammar.tube("Only this tube");
   grammar.flag("--history", given.history, "Also those that failed and were deleted");
-  grammar.value("--group-by", "GROUPING", "Count them by error, label, cause, tube or a JSON Pointer",
+  grammar.value("--group-by", "GROUPING",
+                "Count them by error, label, cause, tube or a JSON Pointer",
                 [&](Text text) { given.group_by = to_grouping(text); });
   declare_filter(grammar, "At most this many jobs, or groups");
   declare_label(grammar);

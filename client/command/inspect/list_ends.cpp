@@ -14,7 +14,7 @@ void point_to_history(const Context& context, Client& server) {
   const JobSelection selection{context.tube_or_every(), JobScope::finished,
                                finished_failures(context.given)};
   if (const std::uint64_t count = server.count_jobs(selection).count; count > 0) {
-    say(fmt::format("the history of {} has {} more; add --history", server.address(),
+    say(fmt::format("the history of {} also has {}; add --history", server.address(),
                     count_of(count, "failed job")));
   }
 }
