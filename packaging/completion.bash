@@ -67,9 +67,12 @@ _haricot() {
     USER) _haricot_offer "$(compgen -u)"; return ;;
     STATE)
       _haricot_offer 'ready delayed failed'
-      if [[ $command == flush ]]; then _haricot_offer all; else _haricot_offer reserved; fi
+      if [[ $command == jobs ]]; then _haricot_offer reserved; else _haricot_offer all; fi
       return
       ;;
+    OUTCOME) _haricot_offer 'done failed deleted flushed retried'; return ;;
+    GROUPING) _haricot_offer 'error label cause tube'; return ;;
+    TUBE) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")"; return ;;
     *) return ;;
   esac
   [[ $split == true ]] && return
@@ -83,7 +86,7 @@ _haricot() {
     drain:0) _haricot_offer 'on off' ;;
     cluster:0) _haricot_offer step-down ;;
     backup:0 | restore:0) _filedir ;;
-    drain:* | cluster:* | show:* | delete:* | load:*) ;;
+    drain:* | cluster:* | show:* | delete:* | release:* | edit:* | report:* | workers:* | load:*) ;;
     work:* | dump:* | *:0) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")" ;;
   esac
 }
