@@ -1,6 +1,7 @@
 #include "client/command/base/input.hpp"
 
 #include <array>
+#include <utility>
 
 #include "client/command/base/exit.hpp"
 #include "client/command/base/output.hpp"

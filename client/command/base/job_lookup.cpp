@@ -73,13 +73,13 @@ std::optional<FoundJob> find_live_job(Context& context, JobId id) {
   if (FoundJobs live = live_jobs_with(context, id); !live.empty()) {
     return only_one_of(context, id, std::move(live));
   }
-  const char* advice = finished_jobs_with(context, id).empty()
-                           ? ""
-                           : " any more: it has finished. `haricot show {0}` shows it, and "
-                             "`haricot retry {0} --again` puts it again";
-  context.complain(
-      Exit::failure,
-      fmt::format(fmt::runtime(std::string("there is no job {0}") + advice), client::number(id)));
+  const std::uint64_t number = client::number(id);
+  context.complain(Exit::failure,
+                   finished_jobs_with(context, id).empty()
+                       ? fmt::format("there is no job {}", number)
+                       : fmt::format("there is no job {0} any more: it has finished. `haricot show "
+                                     "{0}` shows it, and `haricot retry {0} --again` puts it again",
+                                     number));
   return std::nullopt;
 }
 

@@ -45,7 +45,7 @@ void declare_label(Grammar& grammar) {
 }
 
 std::string to_grouping(Text typed) {
-  const std::string word = to_word(typed);
+  std::string word = to_word(typed);
   if (word == "error" || word == "label" || word == "cause" || word == "tube") {
     return word;
   }

@@ -23,7 +23,7 @@ struct MergedGroup {
 using GroupsByKey = std::map<std::string, MergedGroup>;
 
 void merge(GroupsByKey& groups, const Client& server, JobGroup group) {
-  const auto [place, is_new] = groups.try_emplace(group.key, group, server.address());
+  const auto [place, is_new] = groups.try_emplace(group.key, MergedGroup{group, server.address()});
   if (is_new) {
     return;
   }

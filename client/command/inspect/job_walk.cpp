@@ -26,8 +26,8 @@ std::string_view feature_of(const Invocation& given) {
   return given.label ? "--label" : "";
 }
 
-bool finished_earlier(const JobPager& one, const JobPager& other) {
-  return figure(one.next(), "finished-at") < figure(other.next(), "finished-at");
+std::uint64_t time_of_next(const JobPager& pager) {
+  return figure(pager.next(), "finished-at");
 }
 
 }  // namespace
@@ -108,37 +108,26 @@ void JobWalk::each_finished(const JobFilter& filter, const Visit& visit) {
     pagers.emplace_back(*share.server,
                         JobSelection{context_.tube_or_every(), JobScope::finished, filter});
   }
-  // Runs `step`, and says whether the pager then has a further job.
-  const auto goes_on = [&](JobPager& pager, const auto& step) {
-    bool has_next = false;
-    if (!context_.attempt([&] {
-          step();
-          has_next = pager.has_next(wanted_);
-        })) {
-      drop(pager.server());
-    }
-    return has_next;
-  };
-  std::vector<JobPager*> open;
-  for (JobPager& pager : pagers) {
-    if (goes_on(pager, [] {})) {
-      open.push_back(&pager);
-    }
-  }
   Progress progress("jobs listed");
-  for (; wanted_ > 0 && !open.empty(); progress.advance()) {
-    JobPager& newest = **std::ranges::max_element(
-        open,
-        [](const JobPager* one, const JobPager* other) { return finished_earlier(*one, *other); });
-    if (!goes_on(newest, [&] {
-          take(newest.server(), newest.next(), visit);
-          newest.pop();
-        })) {
-      std::erase(open, &newest);
+  for (drop_ended(pagers); !pagers.empty(); drop_ended(pagers)) {
+    JobPager& newest = *std::ranges::max_element(pagers, {}, time_of_next);
+    if (!context_.attempt([&] { take(newest.server(), newest.next(), visit); })) {
+      drop(newest.server());
     }
+    newest.pop();
+    progress.advance();
   }
-  for (const JobPager& pager : pagers) {
-    too_large_ += pager.too_large();
+}
+
+void JobWalk::drop_ended(std::vector<JobPager>& pagers) {
+  for (auto pager = pagers.begin(); pager != pagers.end();) {
+    bool has_next = false;
+    if (std::ranges::count(shares_, &pager->server(), &Share::server) > 0 &&
+        !context_.attempt([&] { has_next = pager->has_next(wanted_); })) {
+      drop(pager->server());
+    }
+    too_large_ += has_next ? 0 : pager->too_large();
+    pager = has_next ? pager + 1 : pagers.erase(pager);
   }
 }
 

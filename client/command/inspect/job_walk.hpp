@@ -33,6 +33,8 @@ class JobWalk {
   void search_tube(Client& server, const std::string& tube, const std::vector<State>& states,
                    const Visit& visit);
   void take(Client& server, const Stats& job, const Visit& visit);
+  /// Leaves those that have a next job, which they may have to ask their servers for.
+  void drop_ended(std::vector<JobPager>& pagers);
   void drop(const Client& server);
 
   Context& context_;

@@ -1,5 +1,7 @@
 #include "client/command/transfer/line_reader.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "client/command/base/exit.hpp"
