@@ -1,107 +1,25 @@
-// Shows the page that the address names, keeps it fresh, and says so when it cannot.
+// Keeps the page that the address names fresh, and says so when it cannot.
 
-import { Refusal, Unreachable, call, find, token } from "./api.js";
-import { record } from "./charts.js";
-import { clusterPage } from "./cluster_page.js";
-import { sentenceOf } from "./dialogs.js";
-import { byId, h, render } from "./dom.js";
-import { duration } from "./format.js";
-import { jobPage } from "./job_page.js";
-import { overviewPage } from "./overview_page.js";
-import { badge, empty, paused } from "./parts.js";
-import { tubePage } from "./tube_page.js";
+import { currentAddress } from "./address.js";
+import { Refusal, Unreachable, find, isRefusal, read } from "./api.js";
+import { sentenceOf } from "./complaints.js";
+import { showClusterLinks, showLive, showMenu, showTrouble, startMasthead } from "./masthead.js";
+import { CLUSTER_PATH, mount, show, showMistake, shownPage } from "./router.js";
+import { signInPage } from "./sign_in_page.js";
+import { startTheme } from "./theme.js";
 
 const POLL_MS = 2000;
 /** A step-down leaves no leader for less than this, and is no cause for alarm. */
 const HANDOVER_MS = 500;
-const CLUSTER_PATH = "/cluster";
 
-/** @type {{path: string, page: Page} | null} */
-let shown = null;
 let pollTimer = 0;
-let refreshing = false;
-let outdated = false;
+let polling = new AbortController();
+let changesMade = 0;
+let isSigningIn = false;
+/** @type {Server | null} As it last answered. */
+let lastServer = null;
 /** @type {boolean | null} Whether the server is a node of a cluster; null until it has said. */
 let clustered = null;
-
-/**
- * @param {string} path
- * @returns {Page}
- */
-function pageFor(path) {
-  if (clustered && path === CLUSTER_PATH) {
-    return clusterPage();
-  }
-  const [, kind, name] = /^\/(tubes|jobs)\/(.+)$/.exec(path) || [];
-  if (kind === "jobs") {
-    return jobPage(encodeURIComponent(name));
-  }
-  return kind === "tubes" ? tubePage(decodeURIComponent(name)) : overviewPage();
-}
-
-/** @param {Page} page */
-function mount(page) {
-  if (shown && shown.page.close) {
-    shown.page.close();
-  }
-  document.title = `${page.title} · Haricot`;
-  byId("page").replaceChildren(page.element);
-  // Screen readers and the Tab key then start at the new page.
-  if (shown) {
-    byId("page").focus({ preventScroll: true });
-    window.scrollTo(0, 0);
-  }
-}
-
-/** @param {string} path */
-function show(path) {
-  if (!shown || shown.path !== path) {
-    const page = pageFor(path);
-    mount(page);
-    shown = { path, page };
-  }
-  return shown.page;
-}
-
-/** The path and the query after the #. */
-function address() {
-  return location.hash.slice(1).split("?");
-}
-
-function askForToken() {
-  const input = /** @type {HTMLInputElement} */ (h("input", {
-    type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" }));
-  const onsubmit = (/** @type {Event} */ event) => {
-    event.preventDefault();
-    token.set(input.value.trim());
-    refresh();
-  };
-  const element = h("section.card", {}, empty("This server needs its token",
-    h("p", {}, "It is in the file given to ", h("code", {}, "--http-token-file"), "."),
-    h("form", { onsubmit }, input, h("button.primary", {}, "Sign in")),
-    token.get() && h("p.complaint", { role: "alert" }, "That is not the token.")));
-  mount({ title: "Sign in", element, update: async () => {} });
-  shown = null;
-  input.focus();
-}
-
-/**
- * @param {string} text
- * @param {string} tone
- */
-function showNotice(text, tone) {
-  render(byId("notice"), text && h(`p.${tone}`, {}, text));
-}
-
-/** @param {Cluster} cluster */
-function clusterLinks({ node, leader, nodes, etcd }) {
-  const ailing = nodes.some(({ role }) => role === "lost") || etcd.some(({ error }) => error);
-  return [
-    h("a", { href: `#${CLUSTER_PATH}` }, "Cluster"),
-    leader && h("span", {}, `node ${node}, leader ${leader}`),
-    leader && ailing && badge("Degraded", "warning"),
-  ];
-}
 
 /**
  * A page that is open stays, since a failover is mostly over by the next poll. Any other cannot be
@@ -109,77 +27,85 @@ function clusterLinks({ node, leader, nodes, etcd }) {
  * @param {Cluster} cluster
  */
 function showLackOfLeader(cluster) {
-  const page = shown && shown.path === address()[0] ? shown.page : show(CLUSTER_PATH);
+  const open = shownPage();
+  const { page } = open && open.isDrawn && open.path === currentAddress().path ? open
+    : show(CLUSTER_PATH, true);
   if (page.showCluster) {
     page.showCluster(cluster);
   }
-  document.body.classList.toggle("offline", !page.showCluster);
-  render(byId("status"), badge("No leader", "danger"));
-  showNotice(`Node ${cluster.node} hears from no leader, so it cannot show or change jobs. ` +
-    "It needs a majority of etcd's members and a link to the leader. Trying again…", "danger");
+  showTrouble("No leader",
+    `Node ${cluster.node} hears from no leader, so it cannot show or change jobs. ` +
+    "It needs a majority of etcd's members and a link to the leader. Trying again…",
+    !page.showCluster);
 }
 
 /**
  * A node answers this at once, also without a leader.
+ * @param {AbortSignal} signal
  * @returns {Promise<Cluster | null>}
  */
-async function fetchCluster() {
-  const cluster = await find("cluster");
+async function fetchCluster(signal) {
+  const cluster = await find("cluster", {}, signal);
   if (!cluster || cluster.leader) {
     return cluster;
   }
   await new Promise((resolve) => setTimeout(resolve, HANDOVER_MS));
-  return find("cluster");
+  return find("cluster", {}, signal);
 }
 
-/** Null on a lone server. */
-async function lookAtCluster() {
+/**
+ * Null on a lone server.
+ * @param {AbortSignal} signal
+ */
+async function lookAtCluster(signal) {
   if (clustered === null) {
-    clustered = (await call("GET", "")).clustered;
+    clustered = (await read("", {}, signal)).clustered;
   }
-  const cluster = clustered ? await fetchCluster() : null;
+  const cluster = clustered ? await fetchCluster(signal) : null;
   clustered = cluster !== null;
-  render(byId("cluster"), ...(cluster ? clusterLinks(cluster) : []));
+  showClusterLinks(cluster);
   if (cluster && !cluster.leader) {
     showLackOfLeader(cluster);
   }
   return cluster;
 }
 
-/** @param {Cluster | null} cluster */
-async function showQueue(cluster) {
+/**
+ * @param {Cluster | null} cluster
+ * @param {AbortSignal} signal
+ */
+async function showQueue(cluster, signal) {
   /** @type {Server} */
-  const server = await call("GET", "server");
-  record(server);
-  document.body.classList.remove("offline");
+  const server = await read("server", {}, signal);
+  lastServer = server;
   document.body.classList.toggle("read-only", server.read_only);
-  render(byId("status"),
-    badge(server.read_only ? "Read-only" : "Live", server.read_only ? "" : "ready"),
-    !cluster && h("span.wide-only", {}, `${server.version}, up ${duration(server.uptime_ms)}`));
+  showMenu(server);
 
-  const [path, query] = address();
-  const page = show(path);
-  if (cluster && page.showCluster) {
-    page.showCluster(cluster);
+  const { path, query } = currentAddress();
+  const shown = show(path, cluster !== null);
+  if (cluster && shown.page.showCluster) {
+    shown.page.showCluster(cluster);
   }
-  await page.update(server, new URLSearchParams(query));
-  const refusal = server.refusing_puts;
-  const notices = [
-    refusal && `Puts are refused: ${refusal.message}.`,
-    server.pause_left_ms !== null && `All tubes are ${paused(server.pause_left_ms)}.`,
-  ];
-  showNotice(notices.filter(Boolean).join(" "), "warning");
+  const revision = `${server.instance} ${changesMade}`;
+  const mistake = await shown.page.update({ server, query, signal, revision }).then(() => "",
+    (error) => (isRefusal(error, "bad_request") ? sentenceOf(error) : Promise.reject(error)));
+  if (!signal.aborted) {
+    shown.isDrawn = true;
+    showMistake(mistake);
+    showLive(server, cluster !== null);
+  }
 }
 
-async function update() {
-  const cluster = await lookAtCluster();
+/** @param {AbortSignal} signal */
+async function update(signal) {
+  const cluster = await lookAtCluster(signal);
   if (!cluster) {
-    await showQueue(null);
+    await showQueue(null, signal);
   } else if (cluster.leader) {
     // If the leader is lost just now, the requests hang, and only the node can say why.
-    const watch = setInterval(() => lookAtCluster().catch(() => {}), POLL_MS);
-    await showQueue(cluster).catch(async (error) => {
-      const now = await lookAtCluster();
+    const watch = setInterval(() => lookAtCluster(signal).catch(() => {}), POLL_MS);
+    await showQueue(cluster, signal).catch(async (error) => {
+      const now = await lookAtCluster(signal);
       if (!now || now.leader) {
         throw error;
       }
@@ -187,92 +113,64 @@ async function update() {
   }
 }
 
-/**
- * False if polling should stop.
- * @param {unknown} error
- */
+/** @param {unknown} error */
 function explain(error) {
-  if (error instanceof Refusal && error.code === "unauthorized") {
-    document.body.classList.remove("offline");
-    showNotice("", "");
-    render(byId("status"));
-    askForToken();
-    return false;
-  }
-  if (error instanceof Unreachable) {
+  if (isRefusal(error, "unauthorized")) {
+    isSigningIn = true;
+    showTrouble("", "", false);
+    mount("", signInPage(() => {
+      isSigningIn = false;
+      refresh();
+    }));
+  } else if (error instanceof Unreachable) {
     clustered = null; // It may come back with other flags.
-    document.body.classList.add("offline");
-    render(byId("status"), badge("Offline", "danger"));
-    showNotice("The server does not answer, so this page may be out of date. Trying again…",
-      "danger");
-  } else if (error instanceof Refusal || error instanceof URIError) {
-    showNotice(sentenceOf(error), "danger");
+    showTrouble("Offline",
+      "The server does not answer, so this page may be out of date. Trying again…");
   } else {
-    console.error(error);
+    showTrouble("Not live", `${sentenceOf(error)} This page may be out of date. Trying again…`);
+    if (!(error instanceof Refusal)) {
+      console.error(error);
+    }
   }
-  return true;
 }
 
-/** One runs at a time, so that an old answer never overwrites a newer one. */
+/** It ends the poll before it, so that an old answer never overwrites a newer one. */
 async function refresh() {
-  outdated = refreshing;
-  if (refreshing) {
+  if (isSigningIn) {
     return;
   }
-  refreshing = true;
   clearTimeout(pollTimer);
-  const goOn = await update().then(() => true, explain);
-  refreshing = false;
-  if (outdated) {
-    refresh();
-  } else if (goOn && !document.hidden) {
-    pollTimer = setTimeout(refresh, POLL_MS);
+  polling.abort();
+  polling = new AbortController();
+  const { signal } = polling;
+  await update(signal).catch((error) => signal.aborted || explain(error));
+  if (!signal.aborted) {
+    pollTimer = setTimeout(refreshIfVisible, POLL_MS);
   }
 }
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-
-function applyTheme() {
-  const theme = localStorage.getItem("haricot-theme") || (prefersDark.matches ? "dark" : "light");
-  document.documentElement.dataset.theme = theme;
-  render(byId("theme"), theme === "dark" ? "Light" : "Dark");
-  // The charts take their colours when they are drawn.
-  if (shown) {
+function refreshIfVisible() {
+  if (!document.hidden) {
     refresh();
   }
 }
 
-/** Coming back to the system's theme means following it again. */
-function switchTheme() {
-  const dark = document.documentElement.dataset.theme !== "dark";
-  if (dark === prefersDark.matches) {
-    localStorage.removeItem("haricot-theme");
-  } else {
-    localStorage.setItem("haricot-theme", dark ? "dark" : "light");
+/** The old page goes at once, with any search that it runs, however slow the server is. */
+function navigate() {
+  showMenu(lastServer);
+  if (lastServer && !isSigningIn) {
+    show(currentAddress().path, Boolean(clustered));
   }
-  applyTheme();
+  refresh();
 }
 
-/** The form for the token is left alone, since someone may be typing in it. */
-function refreshIfShown() {
-  if (!document.hidden && (shown || !byId("page").querySelector("form"))) {
-    refresh();
-  }
-}
-
-/** @param {Event} event */
-function goToJob(event) {
-  event.preventDefault();
-  const form = /** @type {HTMLFormElement} */ (event.target);
-  location.hash = `#/jobs/${String(new FormData(form).get("id")).replace(/\D/g, "")}`;
-  form.reset();
-}
-
-byId("theme").onclick = switchTheme;
-byId("find-job").onsubmit = goToJob;
-prefersDark.addEventListener("change", applyTheme);
-window.addEventListener("hashchange", refreshIfShown);
-window.addEventListener("haricot-change", refreshIfShown);
-document.addEventListener("visibilitychange", refreshIfShown);
-applyTheme();
+startMasthead();
+startTheme();
+window.addEventListener("hashchange", navigate);
+window.addEventListener("haricot-redraw", refreshIfVisible);
+window.addEventListener("haricot-change", () => {
+  changesMade += 1;
+  refreshIfVisible();
+});
+document.addEventListener("visibilitychange", refreshIfVisible);
 refresh();

@@ -50,10 +50,10 @@ function hexDump(bytes) {
  * @param {Uint8Array} bytes
  * @param {boolean} cut whether they are only the start, and so may end inside a character
  */
-function textOf(bytes, cut) {
+export function textOf(bytes, cut) {
   const isControl = (/** @type {number} */ byte) => byte < 32 && ![9, 10, 13].includes(byte);
   try {
-    const decoder = new TextDecoder("utf-8", { fatal: true });
+    const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
     return bytes.some(isControl) ? null : decoder.decode(bytes, { stream: cut });
   } catch (_) {
     return null;
@@ -71,10 +71,16 @@ export function viewOf(bytes, cut) {
     const start = bytes.subarray(0, MAX_HEX_BYTES);
     return { kind: "Binary", text: hexDump(start), shown: start.length };
   }
+  return isJson(text) ? { kind: "JSON", text: indented(text), shown: bytes.length }
+    : { kind: "Text", text, shown: bytes.length };
+}
+
+/** @param {string} text */
+export function isJson(text) {
   try {
     JSON.parse(text);
-    return { kind: "JSON", text: indented(text), shown: bytes.length };
+    return true;
   } catch (_) {
-    return { kind: "Text", text, shown: bytes.length };
+    return false;
   }
 }

@@ -1,11 +1,11 @@
 // The cluster's page: its nodes and its etcd, as the node that serves the dashboard sees them.
 
-import { stepDown } from "./changes.js";
+import { send } from "./api.js";
+import { ask } from "./dialogs.js";
 import { h, render } from "./dom.js";
 import { capitalized, counted, number, size } from "./format.js";
 import { badge, facts, heading } from "./parts.js";
-
-/** @typedef {import("./dom.js").Child} Child */
+import { table } from "./table.js";
 
 /** The share of a limit from which it is flagged, as in the example alerts. */
 const NEARLY_FULL = 0.8;
@@ -25,18 +25,13 @@ function usage(bytes, limit) {
 /**
  * @param {string} title
  * @param {string} summary
- * @param {[string, string][]} columns each with a title and classes
- * @param {{key: string, flag: string, cells: Child[][]}[]} rows
+ * @param {import("./table.js").Column[]} columns
+ * @param {import("./table.js").Row[]} rows
  */
 function tableCard(title, summary, columns, rows) {
   return h("section.card", { "data-key": title },
     h("header.bar", {}, h("h2", {}, title), h("span.muted", {}, summary)),
-    h("div.scroll", {}, h("table", {},
-      h("thead", {}, h("tr", {}, ...columns.map(([name, classes]) =>
-        h(`th.${classes}`, { scope: "col" }, name)))),
-      h("tbody", {}, ...rows.map(({ key, flag, cells }) =>
-        h(flag ? `tr.flagged.${flag}` : "tr", { "data-key": key },
-          ...cells.map((cell, index) => h(`td.${columns[index][1]}`, {}, ...cell))))))));
+    table(columns, rows));
 }
 
 /** @param {Cluster} cluster */
@@ -52,8 +47,9 @@ function nodesCard({ node, leader, nodes }) {
   }));
   return tableCard("Nodes",
     leader ? counted(nodes.length, "node") : "Without a leader, a node knows only itself",
-    [["Node", "name"], ["Role", ""], ["Peer address", "wide-only"], ["Version", ""],
-      ["Connections", "number.wide-only"], ["Lag", "number"]],
+    [{ title: "Node", look: "name" }, { title: "Role" }, { title: "Peer address" },
+      { title: "Version" }, { title: "Connections", look: "number" },
+      { title: "Lag", look: "number" }],
     rows);
 }
 
@@ -73,9 +69,19 @@ function etcdCard(members) {
   }));
   const healthy = members.filter((member) => !member.error).length;
   return tableCard("etcd", `${healthy} of ${members.length} healthy`,
-    [["Member", "name"], ["Health", ""], ["Role", "wide-only"], ["Version", "wide-only"],
-      ["Database", "number"]],
+    [{ title: "Member", look: "name" }, { title: "Health" }, { title: "Role" },
+      { title: "Version" }, { title: "Database", look: "number" }],
     rows);
+}
+
+/** @param {string} leader */
+function stepDown(leader) {
+  const content = [h("p.muted", {},
+    "Another node takes the lead. Clients keep their connections and jobs, and notice a pause.")];
+  ask({ title: `Move the lead away from ${leader}?`, content, verb: "Step down" }, async () => {
+    await send("POST", "cluster/step-down");
+    return "The leader has stepped down.";
+  });
 }
 
 /** @returns {Page} */
@@ -87,7 +93,7 @@ export function clusterPage() {
     const { leader } = cluster;
     render(element,
       heading(["Cluster"], [h("h1", {}, cluster.name)],
-        [leader && h("button", { onclick: () => stepDown(leader) }, "Step down")]),
+        [leader && h("button.change", { onclick: () => stepDown(leader) }, "Step down")]),
       h("section.card", { "data-key": "summary" },
         h("header.bar", {}, h("h2", {}, "Summary")),
         facts([

@@ -1,90 +1,149 @@
 // Asks before a change, makes it, and says how it went.
 
-import { byId, h, render } from "./dom.js";
-import { capitalized } from "./format.js";
+import { announceChange } from "./address.js";
+import { Abandoned, LostAnswer, isRefusal } from "./api.js";
+import { sentenceOf } from "./complaints.js";
+import { h, rememberFocus, render } from "./dom.js";
+import { clearComplaints, controlsOf, markField } from "./fields.js";
+import { toast, toastFailure } from "./toasts.js";
 
-const TOAST_MS = 6000;
-let toastTimer = 0;
+const SENT = "Sent, and waiting for the server. Closing this does not take the change back.";
 
 /**
- * @param {string} text
- * @param {string} tone
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {Child[]} content
+ * @property {string} verb
+ * @property {boolean} [danger]
+ * @property {boolean} [large]
+ * @property {boolean} [inSteps] whether the change can be stopped part of the way
  */
-function toast(text, tone = "") {
-  render(byId("toast"), h(`p.${tone}`, {}, text));
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => render(byId("toast")), TOAST_MS);
-}
 
-/** @param {unknown} error */
-export function sentenceOf(error) {
-  return `${capitalized(error instanceof Error ? error.message : String(error))}.`;
-}
+/**
+ * @typedef {object} Progress
+ * @property {AbortSignal} signal fires when the dialog is closed
+ * @property {(text: string) => void} say
+ */
 
-/** Has the page redrawn without waiting for the next poll. */
-export function announceChange() {
-  window.dispatchEvent(new Event("haricot-change"));
+/**
+ * The signal fires when it is closed, by whatever means.
+ * @param {string} title
+ * @param {HTMLElement} form
+ */
+function openDialog(title, form, large = false) {
+  const aborter = new AbortController();
+  const restoreFocus = rememberFocus();
+  const dialog = /** @type {HTMLDialogElement} */ (
+    h(large ? "dialog.large" : "dialog", { "aria-label": title, onclose: close }, form));
+
+  function close() {
+    if (!aborter.signal.aborted) {
+      aborter.abort();
+      window.removeEventListener("hashchange", close);
+      dialog.close();
+      dialog.remove();
+      restoreFocus();
+    }
+  }
+
+  // After Back, the question would be about a page that is no longer there.
+  window.addEventListener("hashchange", close);
+  document.body.append(dialog);
+  dialog.showModal();
+  return { signal: aborter.signal, close };
 }
 
 /**
  * For a change that needs no question.
- * @param {() => Promise<string>} change gives what to report
+ * @param {string} title
+ * @param {() => Promise<Report>} change
  */
-export async function perform(change) {
-  try {
-    toast(await change());
-  } catch (error) {
-    toast(sentenceOf(error), "danger");
-  }
+export async function perform(title, change) {
+  await change().then(toast, (error) => toastFailure(title, error));
   announceChange();
 }
 
 /**
- * @param {string} name
- * @param {string} label
- * @param {{hint?: string, value?: string, placeholder?: string, wide?: boolean,
- *   rows?: number}} look
+ * Fetches what a question needs, such as a count, behind a dialog whose Cancel ends the request.
+ * @template T
+ * @param {string} title
+ * @param {(signal: AbortSignal) => Promise<T>} load
+ * @param {(loaded: T) => void} proceed
  */
-export function field(name, label, { hint = "", value = "", placeholder = "", wide, rows }) {
-  const common = {
-    name, placeholder, autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
-  return h(wide || rows ? "label.field" : "label.field.half", {},
-    h("span", {}, label),
-    rows ? h("textarea", { ...common, rows }) : h("input", { ...common, value }),
-    hint && h("small", {}, hint));
+export function prepare(title, load, proceed) {
+  const complaint = h("p.complaint", { role: "alert" });
+  const dialog = openDialog(title, h("form", {},
+    h("h2", {}, title), complaint, h("div.actions", {},
+      h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"))));
+  load(dialog.signal).then((loaded) => {
+    if (!dialog.signal.aborted) {
+      dialog.close();
+      proceed(loaded);
+    }
+  }, (error) => render(complaint, sentenceOf(error)));
 }
 
 /**
  * Opens a form. If the change is refused, the form stays open with the reason and all that was
- * typed.
- * @param {{title: string, content: HTMLElement[], verb: string, danger?: boolean}} form
- * @param {(values: Record<string, string>) => Promise<string>} change gives what to report
+ * typed. If the form has been closed by then, the reason is shown on the page.
+ * @param {Question} question
+ * @param {(values: Record<string, string>, progress: Progress) => Promise<Report>} change
  */
-export function ask({ title, content, verb, danger = false }, change) {
+export function ask({ title, content, verb, danger, large, inSteps }, change) {
+  const status = h("p.muted", { role: "status" });
   const complaint = h("p.complaint", { role: "alert" });
   const submit = h(danger ? "button.primary.danger" : "button.primary", {}, verb);
+  // Cancel comes first, so that in a confirmation it has the focus and Enter destroys nothing.
+  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const form = h("form", { onsubmit },
+    h("h2", {}, title), ...content, status, complaint, h("div.actions", {}, cancel, submit));
+  const dialog = openDialog(title, form, large);
+  let isBusy = false;
+
+  /** @param {boolean} busy */
+  function setBusy(busy) {
+    isBusy = busy;
+    // A button that is `disabled` would drop the focus.
+    submit.setAttribute("aria-disabled", String(busy));
+    render(cancel, busy ? (inSteps ? "Stop" : "Close") : "Cancel");
+    render(status, busy && SENT);
+  }
+
+  /** @param {unknown} error */
+  function complain(error) {
+    if (dialog.signal.aborted) {
+      if (!(error instanceof Abandoned)) {
+        toastFailure(title, error);
+      }
+    } else if (!markField(form, error)) {
+      render(complaint, sentenceOf(error));
+    }
+    if (error instanceof LostAnswer) {
+      render(cancel, "Close");
+      cancel.focus();
+    }
+  }
 
   /** @param {SubmitEvent} event */
   async function onsubmit(event) {
     event.preventDefault();
-    const entries = [...new FormData(/** @type {HTMLFormElement} */ (event.target))];
-    submit.toggleAttribute("disabled", true);
+    if (isBusy) {
+      return;
+    }
+    const values = Object.fromEntries(controlsOf(form).map(({ name, value }) => [name, value]));
+    clearComplaints(form);
+    render(complaint);
+    setBusy(true);
     try {
-      toast(await change(Object.fromEntries(entries.map(([name, value]) => [name, `${value}`]))));
+      toast(await change(values, { signal: dialog.signal, say: (text) => render(status, text) }));
       dialog.close();
     } catch (error) {
-      render(complaint, sentenceOf(error));
+      setBusy(false);
+      complain(error);
+      if (isRefusal(error, "bad_request")) {
+        return;
+      }
     }
-    submit.toggleAttribute("disabled", false);
     announceChange();
   }
-
-  // Cancel comes first, so that in a confirmation it has the focus and Enter destroys nothing.
-  const cancel = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const dialog = /** @type {HTMLDialogElement} */ (
-    h("dialog", { "aria-label": title, onclose: () => dialog.remove() },
-      h("form", { onsubmit },
-        h("h2", {}, title), ...content, complaint, h("div.actions", {}, cancel, submit))));
-  document.body.append(dialog);
-  dialog.showModal();
 }

@@ -1,8 +1,6 @@
 // Builds and updates elements. Strings only ever become text nodes, so nothing that a job holds
 // can turn into markup; the Content-Security-Policy forbids innerHTML besides.
 
-/** @typedef {Node | string | false | null} Child */
-
 /**
  * `tag` may carry classes, as in "td.number". An attribute that is false or null is left out, and
  * a function is an event handler.
@@ -27,6 +25,14 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
+/**
+ * A place to render into that takes no room of its own. Forms and charts, which are built once,
+ * stand between slots and so are never touched by a refresh.
+ */
+export function slot() {
+  return h("div.slot");
+}
+
 /** @param {Child[]} children */
 function nodesOf(children) {
   return children.flatMap((child) => {
@@ -49,17 +55,34 @@ function identity(node) {
  * @param {Child[]} children
  */
 export function render(parent, ...children) {
+  const restoreFocus = parent.contains(document.activeElement) && rememberFocus();
+  update(parent, nodesOf(children));
+  if (restoreFocus) {
+    restoreFocus();
+  }
+}
+
+/**
+ * @param {Element} parent
+ * @param {Node[]} children
+ */
+function update(parent, children) {
   const spare = [...parent.childNodes];
-  const shown = nodesOf(children).map((wanted) => {
+  const shown = children.map((wanted) => {
     const index = spare.findIndex((node) => identity(node) === identity(wanted));
     return index < 0 ? wanted : patch(spare.splice(index, 1)[0], wanted);
   });
   spare.forEach((node) => node.remove());
-  shown.forEach((node, index) => {
-    if (parent.childNodes[index] !== node) {
-      parent.insertBefore(node, parent.childNodes[index] || null);
+  // An element that is moved loses the focus, so the others move around the one that has it.
+  const focused = shown.find((node) => node.contains(document.activeElement));
+  let place = parent.firstChild;
+  for (const node of shown) {
+    if (node === place || node === focused) {
+      place = node.nextSibling;
+    } else {
+      parent.insertBefore(node, place);
     }
-  });
+  }
 }
 
 /**
@@ -75,18 +98,47 @@ function patch(node, wanted) {
   }
   for (const name of new Set([...node.getAttributeNames(), ...wanted.getAttributeNames()])) {
     const value = wanted.getAttribute(name);
-    if (value === null) {
-      node.removeAttribute(name);
-    } else if (node.getAttribute(name) !== value) {
+    if (value !== null && node.getAttribute(name) !== value) {
       node.setAttribute(name, value);
+    } else if (value === null && !(name === "tabindex" && node === document.activeElement)) {
+      node.removeAttribute(name);
     }
   }
   node.onclick = wanted.onclick;
   if (node instanceof HTMLInputElement) {
     node.checked = wanted.hasAttribute("checked");
   }
-  render(node, ...wanted.childNodes);
+  update(node, [...wanted.childNodes]);
   return node;
+}
+
+/**
+ * Gives a function that brings the focus back, should its element have gone by then. The focus
+ * goes to the neighbouring row or to what enclosed it, so that Tab goes on from the same place.
+ * It never goes to another button, where the next Enter would do something that was not meant.
+ */
+export function rememberFocus() {
+  /** @type {Element[]} */
+  const heirs = [];
+  for (let node = document.activeElement; node; node = node.parentElement) {
+    const neighbours = node.matches("tr") ? [node.nextElementSibling, node.previousElementSibling]
+      : [];
+    heirs.push(node, ...neighbours.flatMap((each) => each || []));
+  }
+  return () => {
+    const heir = heirs.find((each) => each.isConnected && each.getClientRects().length > 0);
+    if (document.activeElement === document.body && heir instanceof HTMLElement) {
+      focusOn(heir);
+    }
+  };
+}
+
+/** @param {HTMLElement} element any, also one that Tab passes over */
+export function focusOn(element) {
+  if (element.tabIndex < 0 && element !== document.body) {
+    element.tabIndex = -1;
+  }
+  element.focus({ preventScroll: true });
 }
 
 /** @param {string} id */

@@ -4,20 +4,29 @@
 export const STATES = ["ready", "reserved", "delayed", "buried"];
 
 /**
- * A state or a sort key from an address, where "failed" stands for "buried".
- * @param {string | null} word
+ * The command's word for a state: the API's "buried" is "failed".
+ * @param {string} state
  */
-export function plainState(word) {
-  return (word || "").toLowerCase().replace(/^(-?)failed$/, "$1buried");
+export function stateWord(state) {
+  return state === "buried" ? "failed" : state;
 }
 
-/** @type {Record<Failure["cause"], string>} */
+/** @type {Record<Cause, string>} */
 export const CAUSES = {
   failed: "Its worker reported a failure",
   released: "Its worker released it",
   timeout: "It ran out of time",
   disconnect: "Its worker disconnected",
   buried: "Its worker buried it",
+};
+
+/** @type {Record<Outcome, {word: string, tone: string, meaning: string}>} */
+export const OUTCOMES = {
+  done: { word: "Done", tone: "ready", meaning: "Its worker finished it" },
+  failed: { word: "Failed", tone: "buried", meaning: "It failed, and was deleted" },
+  retried: { word: "Retried", tone: "delayed", meaning: "It failed, and its worker put it again" },
+  deleted: { word: "Deleted", tone: "", meaning: "It was deleted, but not by its worker" },
+  flushed: { word: "Flushed", tone: "", meaning: "It was deleted along with others" },
 };
 
 /** @param {number} value */
@@ -73,7 +82,16 @@ export function relative(date, server) {
   return ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`;
 }
 
-/** @param {Job} job */
+/** @param {AnyJob} job */
 export function attempts(job) {
-  return number(job.attempts) + (job.max_attempts > 0 ? ` of ${number(job.max_attempts)}` : "");
+  const most = job.state === "finished" ? 0 : job.max_attempts;
+  return number(job.attempts) + (most > 0 ? ` of ${number(most)}` : "");
+}
+
+/**
+ * Both kinds: those that wait in their tube, and those that failed and were then deleted.
+ * @param {Server | Tube} subject
+ */
+export function failedJobs({ jobs, history_failures: deleted }) {
+  return jobs.buried + (deleted || 0);
 }

@@ -1,135 +1,114 @@
-// A job's page: why it failed, its body, and what will happen to it next.
+// A job's page: why it failed, its attempts, its body, and what happens to it next. When the job
+// finishes, the page follows it into the history.
 
-import { fetchBytes, find } from "./api.js";
+import { link, tubeLink } from "./address.js";
+import { find, isRefusal, jobPath, readBytes } from "./api.js";
 import { viewOf } from "./bytes.js";
-import { actOnJob, actionButton, actionsFor } from "./changes.js";
-import { perform } from "./dialogs.js";
+import { cache } from "./cache.js";
 import { h, render } from "./dom.js";
-import { CAUSES, attempts, capitalized, counted, duration, size } from "./format.js";
-import { badge, empty, facts, heading, tubeLink, when } from "./parts.js";
+import { stateWord } from "./format.js";
+import { historyNotice } from "./history_notice.js";
+import { attemptsCard, bodyCard, factsCard, failureCards } from "./job_cards.js";
+import { nameOf } from "./job_table.js";
+import { badge, empty, heading, stateBadge } from "./parts.js";
+import { repairJob } from "./repair_jobs.js";
+import { REPAIRS, repairButton } from "./repairs.js";
 
 const MAX_SHOWN_BYTES = 262144;
+/** An edit from elsewhere may change nothing but the body's end, so no text is kept for good. */
+const TEXTS_KEPT_MS = 10000;
 
 /**
- * A plain link could not carry the token.
- * @param {number} id
- */
-function download(id) {
-  perform(async () => {
-    const href = URL.createObjectURL(await fetchBytes(`jobs/${id}/body`));
-    h("a", { href, download: `job-${id}.body` }).click();
-    URL.revokeObjectURL(href);
-    return `Downloaded job-${id}.body.`;
-  });
-}
-
-/**
- * @param {Job} job
- * @param {import("./bytes.js").View} body
- */
-function bodyCard(job, { kind, text, shown }) {
-  return h("section.card", { "data-key": "body" },
-    h("header.bar", {},
-      h("div.actions", {}, h("h2", {}, "Body"), h("span.muted", {}, `${kind}, ${size(job.bytes)}`)),
-      h("button.small", { onclick: () => download(job.id) }, "Download")),
-    text && h(kind === "Binary" ? "pre.hex" : "pre", { id: "body", tabindex: 0 }, text),
-    shown < job.bytes && h("footer.bar.muted", {}, `This is its first ${size(shown)}.`));
-}
-
-/**
- * @param {Failure} failure
- * @param {string} error
+ * @param {AnyJob} job
  * @param {Server} server
  */
-function failureCard(failure, error, server) {
-  return h("section.card.buried", { "data-key": "failure" },
-    h("header.bar", {},
-      h("h2", {}, CAUSES[failure.cause]), h("span.muted", {}, when(failure.at, server))),
-    error && h("pre", { id: "error", tabindex: 0 }, error),
-    error && failure.cause !== "failed" &&
-      h("footer.bar.muted", {}, "This text is from an earlier attempt."));
-}
-
-/**
- * @param {Job} job
- * @param {Server} server
- */
-function factsCard(job, server) {
-  const due = job.due_at && when(job.due_at, server);
-  const next = {
-    ready: "When a worker takes it", reserved: null, delayed: due, buried: "When retried" };
-  const rule = Object.entries(job.rule || {}).filter(([, value]) => value !== null);
-  const events = Object.entries({
-    reservation: job.reserves,
-    timeout: job.timeouts,
-    release: job.releases,
-    burial: job.buries,
-    kick: job.kicks,
-  }).filter(([, count]) => count > 0);
-  return h("section.card", {},
-    h("header.bar", {}, h("h2", {}, "Details")),
-    facts([
-      ["Attempts", attempts(job)],
-      ["Runs next", job.body_lost ? "Never: its body is lost" : next[job.state]],
-      ["Held by", job.worker && h("code", {}, job.worker)],
-      ["Times out", job.state === "reserved" && due],
-      ["Put", when(job.created_at, server)],
-      ["Priority", `${job.pri}`],
-      ["Time to run", duration(job.ttr_ms)],
-      ["Key", job.key && h("code", {}, job.key)],
-      ["Own rule", job.rule && h("code", {}, rule.map((pair) => pair.join("=")).join(" "))],
-      ["History", events.map(([noun, count]) => counted(count, noun)).join(", ")],
-    ]));
-}
-
-/** @param {Job} job */
-function top(job) {
-  const list = tubeLink(job.tube, { state: job.state });
-  // A deleted job has no page to stay on.
-  const afterwards = { retry: () => {}, delete: () => location.replace(list) };
+function top(job, server) {
+  const isFinished = job.state === "finished";
+  const list = tubeLink(job.tube, { state: isFinished ? null : stateWord(job.state) });
+  const name = nameOf(job);
+  // A deleted job may have no page to stay on.
+  const leave = () => location.replace(list);
   return heading(
-    [h("a", { href: list }, job.tube), " / "],
-    [h("h1", {}, `Job ${job.id}`), badge(capitalized(job.state), job.state)],
-    actionsFor(job.state).filter((action) => action === "delete" || !job.body_lost).map((action) =>
-      actionButton(action, "", () => actOnJob(action, job, afterwards[action]))));
+    [h("a", { href: list }, job.tube), " / ",
+      name && h("a", { href: link("search", { label: job.label }), "data-key": "label" }, name)],
+    [h("h1", {}, `Job ${job.id}`), stateBadge(job), isFinished && badge("In history", "")],
+    REPAIRS.filter((repair) => repair.fits(job)).map((repair) => repairButton(repair, repair.verb,
+      () => repairJob(repair, job, server, repair.danger ? leave : undefined))));
 }
 
 /**
  * @param {string} id
+ * @param {Server} server
+ */
+function missing(id, server) {
+  return [
+    heading([], [h("h1", {}, `Job ${id}`)], []),
+    historyNotice(server, null, "A job leaves no trace once it has finished."),
+    h("section.card", {}, empty("There is no such job", h("p", {}, server.history_ms === null
+      ? "It has finished, or has never been put." : "It is in no tube, and not in the history."))),
+  ];
+}
+
+/**
+ * @param {AnyJob} job
+ * @param {AbortSignal} signal
+ */
+async function fetchTexts(job, signal) {
+  const [start, error] = await Promise.all([
+    job.body_lost ? null : readBytes(`${jobPath(job)}/body`, { limit: MAX_SHOWN_BYTES }, signal),
+    job.error_bytes > 0 ? readBytes(`${jobPath(job)}/error`, {}, signal) : new Uint8Array(),
+  ]);
+  return {
+    body: start && viewOf(start, start.length < job.bytes),
+    error: new TextDecoder().decode(error),
+  };
+}
+
+/**
+ * @param {string} id
+ * @param {string[]} places "jobs" and "history", the likelier one first
  * @returns {Page}
  */
-export function jobPage(id) {
+export function jobPage(id, places) {
   const element = h("div.stack");
-  /** @type {import("./bytes.js").View | null} */
-  let body = null;
-  let createdAt = "";
-  let error = { at: "", text: "" };
+  const cached = cache(TEXTS_KEPT_MS);
+  let order = places;
+
+  /**
+   * @param {Poll} poll
+   * @returns {Promise<AnyJob | null>}
+   */
+  async function fetchJob({ server, signal }) {
+    for (const place of order.filter((each) => each === "jobs" || server.history_ms !== null)) {
+      const job = await find(`${place}/${id}`, {}, signal);
+      if (job) {
+        order = [place, ...places.filter((each) => each !== place)];
+        return job;
+      }
+    }
+    return null;
+  }
 
   /** @type {Page["update"]} */
-  async function update(server) {
-    /** @type {Job | null} */
-    const job = await find(`jobs/${id}`);
+  async function update(poll) {
+    const { server, signal, revision } = poll;
+    const job = await fetchJob(poll);
     if (!job) {
-      render(element, heading([], [h("h1", {}, `Job ${id}`)], []),
-        h("section.card", {}, empty("There is no such job",
-          h("p", {}, "A job is gone once it is finished or deleted."))));
+      render(element, ...missing(id, server));
       return;
     }
     // After a restart without a binlog, the id may belong to another job.
-    if (job.body_lost) {
-      body = null;
-    } else if (!body || job.created_at !== createdAt) {
-      const start = await fetchBytes(`jobs/${id}/body`, { limit: MAX_SHOWN_BYTES });
-      body = viewOf(new Uint8Array(await start.arrayBuffer()), start.size < job.bytes);
-      createdAt = job.created_at;
+    const key =
+      [revision, job.bytes, job.body_preview, job.body_lost, job.error_bytes, job.failure];
+    const texts = await cached(key, () => fetchTexts(job, signal)).catch((error) =>
+      (isRefusal(error, "not_found", "body_lost") ? null : Promise.reject(error)));
+    // Without them the job has moved on just now, and the next poll shows where to.
+    if (texts) {
+      render(element, top(job, server), h("div.split", {},
+        h("div.stack", {}, ...failureCards(job, texts.error, server), attemptsCard(job, server),
+          bodyCard(job, texts.body)),
+        factsCard(job, server)));
     }
-    if (job.failure && job.failure.at !== error.at) {
-      error = { at: job.failure.at, text: await (await fetchBytes(`jobs/${id}/error`)).text() };
-    }
-    render(element, top(job), h("div.split", {},
-      h("div.stack", {},
-        job.failure && failureCard(job.failure, error.text, server), body && bodyCard(job, body)),
-      factsCard(job, server)));
   }
 
   return { title: `Job ${id}`, element, update };

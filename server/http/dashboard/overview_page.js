@@ -1,73 +1,101 @@
 // The first page: the server's figures, two charts, and the table of tubes.
 
-import { call, queryString, token } from "./api.js";
-import { putJob } from "./changes.js";
-import { BACKLOG, THROUGHPUT, liveChart } from "./charts.js";
-import { announceChange } from "./dialogs.js";
-import { h, render } from "./dom.js";
-import { STATES, counted, duration, number, plainState, size } from "./format.js";
-import { badge, empty, figures, lacksWorker, pager, tubeBadges, tubeLink } from "./parts.js";
+import { currentAddress, link, linkWith, redrawSoon, tubeLink } from "./address.js";
+import { read, send } from "./api.js";
+import { trendCharts } from "./charts.js";
+import { ask } from "./dialogs.js";
+import { h, render, slot } from "./dom.js";
+import { STATES, counted, duration, failedJobs, number, size } from "./format.js";
+import { cursorOf, pager, pagerFooter } from "./pager.js";
+import { badge, empty, figures, tabs } from "./parts.js";
+import { putJob } from "./put_job.js";
+import { token } from "./storage.js";
+import { table } from "./table.js";
+import { tubeBadges, tubeFlag } from "./tube_health.js";
+import { configureByName } from "./tube_settings.js";
 
 const PAGE_SIZE = 50;
 
-/** Each has a title, the API's sort key, and classes. */
-const COLUMNS = [
-  ["Tube", "name", ""],
-  ["Ready", "ready", "number"],
-  ["Reserved", "reserved", "number.wide-only"],
-  ["Delayed", "delayed", "number.wide-only"],
-  ["Buried", "buried", "number"],
-  ["Watchers", "watchers", "number.wide-only"],
-  ["Wait", "wait", "number"],
-];
+/** The title of each column, and its sort key in the address. */
+const COLUMNS = Object.entries({
+  Tube: "name",
+  Ready: "ready",
+  Reserved: "reserved",
+  Delayed: "delayed",
+  Failed: "failed",
+  Workers: "workers",
+  Wait: "wait",
+});
 
 /**
- * @param {string} sort
- * @param {string | null} contains
+ * An address may also have the protocol's words.
+ * @param {URLSearchParams} query
  */
-function tableHead(sort, contains) {
-  return h("thead", {}, h("tr", {}, ...COLUMNS.map(([title, key, classes]) => {
+function sortOf(query) {
+  return (query.get("sort") || "name").toLowerCase()
+    .replace(/buried$/, "failed").replace(/watchers$/, "workers");
+}
+
+/** @param {string} sort */
+function columns(sort) {
+  return COLUMNS.map(([title, key]) => {
     const [first, second] = key === "name" ? [key, `-${key}`] : [`-${key}`, key];
-    const order = { [key]: "ascending", [`-${key}`]: "descending" }[sort] || "none";
-    const href = `#/${queryString({ sort: sort === first ? second : first, contains })}`;
-    return h(`th.${classes}`, { scope: "col", "aria-sort": order }, h("a", { href }, title));
-  })));
+    const href = linkWith({ sort: sort === first ? second : first, after: null });
+    return {
+      title,
+      look: key === "name" ? "name" : "number",
+      head: h("a", { href }, title),
+      order: { [key]: "ascending", [`-${key}`]: "descending" }[sort] || "none",
+    };
+  });
 }
 
 /** @param {Tube} tube */
-function tableRow(tube) {
+function row(tube) {
   const { name, jobs, next_job_wait_ms: wait } = tube;
   const amount = (/** @type {number} */ value) =>
     h(value > 0 ? "span" : "span.muted", {}, number(value));
-  const cells = [
-    amount(jobs.ready),
-    amount(jobs.reserved),
-    amount(jobs.delayed),
-    jobs.buried === 0 ? amount(0) : h("a",
-      {
-        href: tubeLink(name, { state: "buried" }),
-        "aria-label": counted(jobs.buried, "buried job"),
-      },
-      badge(number(jobs.buried), "buried")),
-    amount(tube.watchers),
-    wait === null ? h("span.muted", {}, "–") : duration(wait),
-  ];
-  const flag = jobs.buried > 0 ? "flagged.buried" : lacksWorker(tube) ? "flagged.warning" : "";
-  return h(`tr.${flag}`, { "data-key": name },
-    h("td.name", {}, h("a", { href: tubeLink(name) }, name), ...tubeBadges(tube)),
-    ...cells.map((cell, index) => h(`td.${COLUMNS[index + 1][2]}`, {}, cell)));
+  const failed = failedJobs(tube);
+  return {
+    key: name,
+    flag: tubeFlag(tube),
+    cells: [
+      [h("a", { href: tubeLink(name) }, name), ...tubeBadges(tube)],
+      [amount(jobs.ready)],
+      [amount(jobs.reserved)],
+      [amount(jobs.delayed)],
+      [failed === 0 ? amount(0) : h("a",
+        { href: link("failed", { tube: name }), "aria-label": counted(failed, "failed job") },
+        badge(number(failed), "buried"))],
+      [amount(tube.workers)],
+      [wait === null ? h("span.muted", {}, "–") : duration(wait)],
+    ],
+  };
+}
+
+/** @param {Server} server */
+function serverFigures(server) {
+  const failed = failedJobs(server);
+  return figures([
+    { label: "Ready", value: number(server.jobs.ready) },
+    { label: "Reserved", value: number(server.jobs.reserved) },
+    { label: "Delayed", value: number(server.jobs.delayed) },
+    { label: "Failed", value: number(failed), tone: failed ? "buried" : "", href: link("failed") },
+    { label: "Workers", value: number(server.workers), href: link("workers") },
+    { label: "Bodies", value: size(server.bytes) },
+  ]);
 }
 
 /** @param {Server} server one that has --max-disk */
 function diskFigures(server) {
   const lost = server.lost_bodies || 0;
   return figures([
-    ["in memory", size(server.bytes_in_memory || 0)],
-    ["only on disk", size(server.bytes_on_disk || 0)],
-    ["binlog", size(server.binlog_bytes || 0)],
-    ["disk limit", size(server.max_disk_bytes || 0)],
-    ["waited for reads", duration(server.body_wait_ms || 0)],
-    ["bodies lost", number(lost), lost > 0 ? "buried" : ""],
+    { label: "In memory", value: size(server.bytes_in_memory || 0) },
+    { label: "Only on disk", value: size(server.bytes_on_disk || 0) },
+    { label: "Binlog", value: size(server.binlog_bytes || 0) },
+    { label: "Disk limit", value: size(server.max_disk_bytes || 0) },
+    { label: "Waited for reads", value: duration(server.body_wait_ms || 0) },
+    { label: "Bodies lost", value: number(lost), tone: lost > 0 ? "buried" : "" },
   ]);
 }
 
@@ -79,58 +107,82 @@ function welcome() {
     h("pre.change", {}, `curl ${header}-d 'hello' ${address}`));
 }
 
+function resumeAll() {
+  const content = [h("p.muted", {}, "Workers get jobs again. A tube's own pause goes on.")];
+  ask({ title: "Resume all tubes?", content, verb: "Resume" }, async () => {
+    await send("POST", "server/resume");
+    return "Resumed all tubes.";
+  });
+}
+
 /** @returns {Page} */
 export function overviewPage() {
-  const totals = h("div.stack");
-  const table = h("div");
-  const charts = [liveChart("Jobs per second", THROUGHPUT), liveChart("Backlog", BACKLOG)];
+  const [totals, views, buttons, list] = [slot(), slot(), slot(), slot()];
+  const charts = trendCharts("server");
   const filter = /** @type {HTMLInputElement} */ (h("input", {
     type: "search", placeholder: "Filter by name", "aria-label": "Filter tubes by name",
     oninput }));
-  let sort = "name";
 
   // It replaces the address, or Back would undo one letter at a time.
   function oninput() {
-    history.replaceState(null, "", `#/${queryString({ sort, contains: filter.value.trim() })}`);
-    announceChange();
+    history.replaceState(null, "", linkWith({ contains: filter.value.trim(), after: null }));
+    redrawSoon();
+  }
+
+  function followAddress() {
+    const contains = currentAddress().query.get("contains") || "";
+    if (filter.value.trim() !== contains) {
+      filter.value = contains;
+    }
+  }
+
+  /** @param {Poll} poll */
+  async function updateTubes({ server, query, signal }) {
+    const [sort, contains] = [sortOf(query), query.get("contains")];
+    const attention = query.get("attention") === "true" ? "true" : null;
+    /** @type {{tubes: Tube[], next: string | null}} */
+    const { tubes, next } = await read("tubes", {
+      sort: sort.replace(/workers$/, "watchers"),
+      contains,
+      attention,
+      after: cursorOf(query),
+      limit: PAGE_SIZE,
+    }, signal);
+    const unused = server.totals.puts === 0 && STATES.every((state) => server.jobs[state] === 0);
+    const none = attention && !contains ? "No tube needs attention" : "No tube matches";
+    const pages = pager(query, next);
+    render(views, tabs("Which tubes", [
+      { title: "All tubes", href: linkWith({ attention: null, after: null }), current: !attention },
+      {
+        title: "Need attention",
+        href: linkWith({ attention: "true", after: null }),
+        current: Boolean(attention),
+      },
+    ]));
+    render(list,
+      pages && h("div.bar", { "data-key": "tools" },
+        h("span.muted", {}, `${counted(server.tubes, "tube")} in use`), pages),
+      table(columns(sort), tubes.map(row)),
+      tubes.length === 0 ? empty(none) : unused && welcome(),
+      pagerFooter(query, next));
   }
 
   /** @type {Page["update"]} */
-  async function update(server, query) {
-    const [contains, after] = [query.get("contains"), query.get("after")];
-    sort = plainState(query.get("sort")) || "name";
-    if (document.activeElement !== filter) {
-      filter.value = contains || "";
-    }
-    render(totals, figures([
-      ["ready", number(server.jobs.ready)],
-      ["reserved", number(server.jobs.reserved)],
-      ["delayed", number(server.jobs.delayed)],
-      ["buried", number(server.jobs.buried), server.jobs.buried > 0 ? "buried" : ""],
-      ["workers", number(server.workers)],
-      ["bodies", size(server.bytes)],
-    ]), server.max_disk_bytes !== null && diskFigures(server));
-    charts.forEach((chart) => chart.draw());
-
-    /** @type {{tubes: Tube[], next: string | null}} */
-    const { tubes, next } = await call("GET", "tubes", { sort, contains, after, limit: PAGE_SIZE });
-    const unused = server.totals.puts === 0 && STATES.every((state) => server.jobs[state] === 0);
-    render(table,
-      h("div.scroll", {},
-        h("table", {}, tableHead(sort, contains), h("tbody", {}, ...tubes.map(tableRow)))),
-      tubes.length === 0 ? empty("No tube matches") : unused && welcome(),
-      pager(`${counted(server.tubes, "tube")} in use`, after, next,
-        (cursor) => `#/${queryString({ sort, contains, after: cursor })}`));
+  async function update(poll) {
+    const { server } = poll;
+    followAddress();
+    render(totals, serverFigures(server), server.max_disk_bytes !== null && diskFigures(server));
+    render(buttons,
+      server.pause_left_ms !== null &&
+        h("button.change", { onclick: resumeAll, "data-key": "resume" }, "Resume all"),
+      h("button.change", { onclick: configureByName, "data-key": "set" }, "Configure a tube"),
+      h("button.change", { onclick: () => putJob(""), "data-key": "put" }, "Put a job"));
+    await Promise.all([updateTubes(poll), charts.update(poll)]);
   }
 
   const element = h("div.stack", {},
-    totals,
-    h("div.pair", {}, ...charts.map((chart) => chart.element)),
+    h("h1.unseen", {}, "Tubes"), totals, charts.element,
     h("section.card", {},
-      h("header.bar", {},
-        h("h2", {}, "Tubes"),
-        h("div.actions", {},
-          filter, h("button.change", { onclick: () => putJob("") }, "Put a job"))),
-      table));
-  return { title: "Tubes", element, update, close: () => charts.forEach((chart) => chart.close()) };
+      h("header.tabbed", {}, views, h("div.actions", {}, filter, buttons)), list));
+  return { title: "Tubes", element, update, close: charts.close };
 }

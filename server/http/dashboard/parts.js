@@ -1,47 +1,26 @@
-// Small pieces that several pages show, and the addresses of the pages.
+// Small pieces that several pages show.
 
-import { queryString } from "./api.js";
+import { jobLink } from "./address.js";
 import { h } from "./dom.js";
-import { capitalized, duration, relative } from "./format.js";
-
-/** @typedef {import("./dom.js").Child} Child */
-
-/** A pause "until resumed" is one of 136 years. */
-const FOREVER_MS = 10 * 365 * 86400 * 1000;
-
-/**
- * @param {string} name
- * @param {import("./api.js").Query} query
- */
-export function tubeLink(name, query = {}) {
-  return `#/tubes/${encodeURIComponent(name)}${queryString(query)}`;
-}
+import { OUTCOMES, capitalized, relative, stateWord } from "./format.js";
 
 /**
  * @param {string} text
- * @param {string} tone a state, "warning", or "" for none
+ * @param {string} tone a state, "warning", "danger", or "" for none
  */
 export function badge(text, tone) {
   return h(`span.badge.${tone}`, {}, text);
 }
 
-/** @param {Tube} tube */
-export function lacksWorker(tube) {
-  return tube.jobs.ready > 0 && tube.watchers === 0;
+/** @param {AnyJob} job */
+export function stateBadge(job) {
+  return job.state === "finished" ? badge(OUTCOMES[job.outcome].word, OUTCOMES[job.outcome].tone)
+    : badge(capitalized(stateWord(job.state)), job.state);
 }
 
-/** @param {number} left of the pause, in milliseconds */
-export function paused(left) {
-  return left > FOREVER_MS ? "paused" : `paused for ${duration(left)}`;
-}
-
-/** @param {Tube} tube */
-export function tubeBadges(tube) {
-  const left = tube.pause_left_ms;
-  return [
-    left !== null && badge(capitalized(paused(left)), ""),
-    lacksWorker(tube) && badge("No worker", "warning"),
-  ];
+/** @param {{id: number, state?: string}} job */
+export function jobAnchor(job) {
+  return h("a", { href: jobLink(job) }, `#${job.id}`);
 }
 
 /**
@@ -53,10 +32,13 @@ export function when(date, server) {
     relative(date, server));
 }
 
-/** @param {[string, string, string?][]} entries a label, a value and a tone */
+/** @param {{label: string, value: string, tone?: string, href?: string}[]} entries */
 export function figures(entries) {
-  return h("dl.figures", {}, ...entries.map(([label, value, tone]) =>
-    h("div.card", {}, h("dt", {}, capitalized(label)), h(`dd.${tone || ""}`, {}, value))));
+  return h("dl.figures", { "data-key": entries[0].label },
+    ...entries.map(({ label, value, tone = "", href }) => h("div.card", {},
+      h("dt", {}, label),
+      h(`dd.${tone}`, {},
+        href ? h("a", { href, "aria-label": `${label}: ${value}` }, value) : value))));
 }
 
 /** @param {[string, Child][]} entries those without a value are left out */
@@ -70,34 +52,38 @@ export function facts(entries) {
  * @param {Child[]} advice
  */
 export function empty(title, ...advice) {
-  return h("div.empty", {}, h("h2", {}, title), ...advice);
+  return h("div.empty", { "data-key": "empty" }, h("h2", {}, title), ...advice);
 }
 
 /**
- * @param {Child[]} trail
+ * Something that the reader should know before the rest of the page.
+ * @param {string} tone
+ * @param {string} title
+ * @param {Child[]} text
+ */
+export function callout(tone, title, ...text) {
+  return h(`p.callout.${tone}`, { "data-key": title }, h("b", {}, `${title}. `), ...text);
+}
+
+/**
+ * @param {Child[]} above a small line over the title, such as the links that lead back
  * @param {Child[]} title
  * @param {Child[]} actions
  */
-export function heading(trail, title, actions) {
+export function heading(above, title, actions) {
   return h("header.heading", {},
     h("div", {},
-      h("nav.trail", { "aria-label": "Breadcrumb" },
-        h("a", { href: "#/" }, "Tubes"), " / ", ...trail),
+      above.length > 0 && h("nav.trail", { "aria-label": "Breadcrumb" }, ...above),
       h("div.title", {}, ...title)),
-    h("div.actions.change", {}, ...actions));
+    h("div.actions", {}, ...actions));
 }
 
 /**
- * Cursors lead only forward; the browser's Back button leads back.
- * @param {string} caption
- * @param {string | null} after the cursor of this page
- * @param {string | null} next
- * @param {(after: string | null) => string} link
+ * @param {string} label
+ * @param {{title: string, href: string, current: boolean, count?: Child}[]} entries
  */
-export function pager(caption, after, next, link) {
-  return Boolean(after || next) && h("footer.bar", {},
-    h("span.muted", {}, caption),
-    h("div.actions", {},
-      after && h("a.button", { href: link(null), "data-key": "first" }, "First page"),
-      next && h("a.button", { href: link(next), "data-key": "next" }, "Next page")));
+export function tabs(label, entries, look = "tabs") {
+  return h(`nav.${look}`, { "aria-label": label },
+    ...entries.map(({ title, href, current, count = null }) =>
+      h("a", { href, "aria-current": current && "page", "data-key": title }, title, count)));
 }

@@ -12,7 +12,8 @@ export interface Setting {
   unit: string;
   /** What an empty field of the form shows. */
   placeholder: string;
-  isNumber: boolean;
+  /** A switch is true, false or unset. */
+  kind: "number" | "text" | "switch";
   /** Whether the card shows 0 as `ifUnset`. */
   zeroIsUnset: boolean;
 }

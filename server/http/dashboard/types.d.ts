@@ -1,18 +1,31 @@
-// What the API sends, as docs/openapi.yaml describes it, and the part of Chart.js that is used.
+// What the API sends, as docs/openapi.yaml describes it, then the types that many modules share,
+// and the part of Chart.js that is used.
 
 type State = "ready" | "reserved" | "delayed" | "buried";
+type Cause = "failed" | "released" | "timeout" | "disconnect" | "buried";
+type Outcome = "done" | "failed" | "deleted" | "flushed" | "retried";
 type Census = Record<State, number>;
 type Totals = Record<"puts" | "deletes" | "failures" | "exhausted", number>;
 
 /** By the keys in settings.js. One that is unset is null, or is left out. */
-type Settings = Record<string, number | string | null | undefined>;
+type Settings = Record<string, number | string | boolean | null | undefined>;
+
+interface Problem {
+  code: string;
+  message: string;
+  /** These two come with a bad parameter or setting. */
+  parameter?: string;
+  expected?: string;
+}
 
 interface Server {
   version: string;
+  /** It changes with a restart or a new leader. */
+  instance: string;
   time: string;
   uptime_ms: number;
   read_only: boolean;
-  refusing_puts: { code: string; message: string } | null;
+  refusing_puts: Problem | null;
   pause_left_ms: number | null;
   jobs: Census;
   bytes: number;
@@ -23,7 +36,14 @@ interface Server {
   body_wait_ms: number | null;
   lost_bodies: number | null;
   binlog_bytes: number | null;
+  /** These four are null while no tube has a history. */
+  history_ms: number | null;
+  max_history_bytes: number | null;
+  history_jobs: number | null;
+  history_bytes: number | null;
+  history_failures: number | null;
   tubes: number;
+  connections: number;
   workers: number;
   totals: Totals;
 }
@@ -32,7 +52,11 @@ interface Tube {
   name: string;
   jobs: Census;
   bytes: number;
-  watchers: number;
+  workers: number;
+  held_back: "restoring" | "paused_all" | "paused" | "max_reserved" | "no_worker" | null;
+  attention: ("held_back" | "failed_jobs" | "full")[];
+  history_jobs: number;
+  history_failures: number;
   next_job_wait_ms: number | null;
   pause_left_ms: number | null;
   settings: Settings;
@@ -41,35 +65,118 @@ interface Tube {
 }
 
 interface Failure {
-  cause: "failed" | "released" | "timeout" | "disconnect" | "buried";
+  cause: Cause;
   at: string;
   error_bytes: number;
   error_preview: string;
+  error_is_old: boolean;
 }
 
-interface Job {
+interface Attempt {
+  number: number;
+  worker: string | null;
+  started_at: string;
+  length_ms: number;
+  ending: Cause | "running" | "done" | "retried" | "taken" | "interrupted";
+  error: string | null;
+}
+
+interface JobBasics {
   id: number;
   tube: string;
-  state: State;
   pri: number;
   key: string | null;
+  label: string | null;
   bytes: number;
   body_preview: string;
   body_lost: boolean;
   created_at: string;
-  due_at: string | null;
   ttr_ms: number;
   worker: string | null;
   attempts: number;
-  max_attempts: number;
+  reserves: number;
   rule: Settings | null;
   failure: Failure | null;
-  reserves: number;
+  error_bytes: number;
+  /** Lists leave it out. */
+  last_attempts?: Attempt[];
+}
+
+interface Job extends JobBasics {
+  state: State;
+  due_at: string | null;
+  max_attempts: number;
   timeouts: number;
   releases: number;
   buries: number;
   kicks: number;
   mark: string;
+}
+
+interface Finished extends JobBasics {
+  state: "finished";
+  outcome: Outcome;
+  finished_at: string;
+  rerun_as: number | null;
+}
+
+type AnyJob = Job | Finished;
+
+interface JobPage {
+  jobs: AnyJob[];
+  next: string | null;
+  too_large: number;
+}
+
+interface Group {
+  key: string | null;
+  count: number;
+  finished: number;
+  first_at: string;
+  last_at: string;
+  /** These three are of its latest job. */
+  id: number;
+  tube: string;
+  error: string | null;
+}
+
+interface Count {
+  count: number;
+  finished: number;
+  too_large: number;
+  ungrouped: number;
+  groups: Group[];
+  mark: string;
+}
+
+/** What a change to many jobs did. A kick and a flush give only the count. */
+interface Sweep {
+  count: number;
+  stopped?: string | null;
+  no_body?: number;
+  key_taken?: number;
+  jobs?: { id: number; key: string }[];
+}
+
+interface Connection {
+  id: string;
+  address: string;
+  worker: boolean;
+  producer: boolean;
+  waiting: boolean;
+  idle_ms: number;
+  using: string;
+  watching: number;
+  watched: string[];
+  holding: number;
+  held: number[];
+}
+
+type Series = "puts" | "deletes" | "failures" | State;
+
+interface Trend extends Record<Series, number[]> {
+  step_ms: number;
+  end_at: string | null;
 }
 
 interface ClusterNode {
@@ -102,15 +209,38 @@ interface Cluster {
   etcd: EtcdMember[];
 }
 
-/** A job as it was shown. A change to it is refused once it has left that state. */
-type SeenJob = Pick<Job, "id" | "state" | "mark">;
+// The dashboard's own types.
+
+type Child = Node | string | false | null;
+type Query = Record<string, string | number | null | string[]>;
+
+/** The jobs that a list shows, and that a change to all of them covers. */
+interface Scope {
+  /** Empty for all tubes. */
+  tube: string;
+  state: State | "live" | "finished" | "failures";
+  filter: Query;
+}
+
+/** What to say after a change. One with details stays until it is dismissed. */
+type Report = string | { text: string; details: Child[] };
+
+/** What a page is given at each poll. */
+interface Poll {
+  server: Server;
+  query: URLSearchParams;
+  /** Ends the poll's requests once a newer poll has begun. */
+  signal: AbortSignal;
+  /** It changes with a restart and with each change from this tab. Older answers are then stale. */
+  revision: string;
+}
 
 /** What the address after # shows. */
 interface Page {
   title: string;
   element: HTMLElement;
-  /** Fetches and draws, given the address's current query. */
-  update(server: Server, query: URLSearchParams): Promise<void>;
+  /** Fetches and draws. */
+  update(poll: Poll): Promise<void>;
   /** For a page that can be drawn also while there is no leader. */
   showCluster?(cluster: Cluster): void;
   close?(): void;

@@ -1,0 +1,51 @@
+// The addresses of the pages, which are what follows the #.
+
+import { queryString } from "./api.js";
+
+/** The path begins with a slash, and is "/" for an empty address. */
+export function currentAddress() {
+  const [, path, query] = /^#?\/?([^?]*)\??(.*)$/s.exec(location.hash) || ["", "", ""];
+  // As in the API, a + stays a +, since names and e-mail addresses have it.
+  return { path: `/${path}`, query: new URLSearchParams(query.replace(/\+/g, "%2B")) };
+}
+
+/**
+ * @param {string} page
+ * @param {Query} query
+ */
+export function link(page, query = {}) {
+  return `#/${page}${queryString(query)}`;
+}
+
+/**
+ * The present address with some of its parameters replaced.
+ * @param {Query} changes
+ */
+export function linkWith(changes) {
+  const { path, query } = currentAddress();
+  const kept = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
+  return link(path.slice(1), { ...kept, ...changes });
+}
+
+/**
+ * @param {string} name
+ * @param {Query} query
+ */
+export function tubeLink(name, query = {}) {
+  return link(`tubes/${encodeURIComponent(name)}`, query);
+}
+
+/** @param {{id: number, state?: string}} job */
+export function jobLink({ id, state }) {
+  return link(`${state === "finished" ? "history" : "jobs"}/${id}`);
+}
+
+/** Has the page redrawn without waiting for the next poll. */
+export function redrawSoon() {
+  window.dispatchEvent(new Event("haricot-redraw"));
+}
+
+/** The same after a change, which also outdates what the page has kept. */
+export function announceChange() {
+  window.dispatchEvent(new Event("haricot-change"));
+}

@@ -1,0 +1,40 @@
+// Why a request failed, in the dashboard's words and not the API's.
+
+import { LostAnswer, Refusal, Unreachable } from "./api.js";
+import { capitalized } from "./format.js";
+
+/** @type {Record<string, string>} */
+const BY_CODE = {
+  unknown_mark: "The server has restarted since this was shown, so nothing was changed. " +
+    "Close this, and look again.",
+  wrong_state: "The job has moved on since it was shown, so nothing was changed.",
+  unauthorized: "The server no longer takes this tab's token. Close this, and sign in again.",
+};
+
+/** @param {unknown} error */
+export function sentenceOf(error) {
+  if (error instanceof LostAnswer) {
+    return "No answer came, so the change may have been made or not. Look before you repeat it.";
+  }
+  if (error instanceof Unreachable) {
+    return "The server did not answer.";
+  }
+  if (error instanceof Refusal && error.parameter && error.expected) {
+    const name = capitalized(error.parameter.replace(/_/g, " "));
+    return `${name}: expected ${error.expected}.`;
+  }
+  if (error instanceof Refusal && error.code in BY_CODE) {
+    return BY_CODE[error.code];
+  }
+  const message = error instanceof Error ? error.message : String(error);
+  return `${capitalized(message.replace(/\.$/, ""))}.`;
+}
+
+/**
+ * A fault in a field that the dashboard finds by itself, in the shape of the server's.
+ * @param {string} parameter
+ * @param {string} expected
+ */
+export function badField(parameter, expected) {
+  return new Refusal({ code: "bad_request", message: "", parameter, expected });
+}

@@ -1,0 +1,39 @@
+// A job's error text as a person should read it.
+
+import { CAUSES } from "./format.js";
+
+/* eslint-disable no-control-regex */
+/** Colours, titles and links for a terminal. A preview may end in the middle of one. */
+const ESCAPES = /\x1b(?:\[[0-?#]*[ -/]*(?:[@-~]|$)|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)/g;
+const CONTROLS = /[\0-\x08\x0b-\x1f\x7f]/g;
+/* eslint-enable no-control-regex */
+
+/** @param {string} text */
+export function withoutEscapes(text) {
+  return text.replace(ESCAPES, "").replace(/\r\n?/g, "\n").replace(CONTROLS, "");
+}
+
+/** @param {string} text */
+export function firstLine(text) {
+  return withoutEscapes(text).trim().split("\n")[0];
+}
+
+/**
+ * Why a job last failed, in one line. The text of an earlier attempt is not the reason.
+ * @param {Failure} failure
+ */
+export function lineOf({ cause, error_preview: preview, error_is_old: isOld }) {
+  return (!isOld && firstLine(preview)) || CAUSES[cause];
+}
+
+/**
+ * A key of a group by error, which is such as "(timeout)" for a failure that has no text.
+ * @param {string} reason
+ */
+export function reasonInWords(reason) {
+  const cause = Object.entries(CAUSES).find(([name]) => reason === `(${name})`);
+  if (cause) {
+    return `${cause[1]}, with no error text`;
+  }
+  return reason === "(none)" ? "Set aside without an attempt" : firstLine(reason);
+}

@@ -1,0 +1,115 @@
+// Which page an address names, and putting it on the screen.
+
+import { currentAddress, link } from "./address.js";
+import { clusterPage } from "./cluster_page.js";
+import { byId, h, render } from "./dom.js";
+import { failedPage } from "./failed_page.js";
+import { historyPage } from "./history_page.js";
+import { jobPage } from "./job_page.js";
+import { overviewPage } from "./overview_page.js";
+import { empty } from "./parts.js";
+import { searchPage } from "./search_page.js";
+import { tubePage } from "./tube_page.js";
+import { workersPage } from "./workers_page.js";
+
+export const CLUSTER_PATH = "/cluster";
+
+/** @type {[RegExp, (name: string) => Page][]} */
+const PAGES = [
+  [/^\/(?:tubes\/?)?$/, overviewPage],
+  [/^\/tubes\/(.+)$/s, tubePage],
+  [/^\/jobs\/(\d+)\/?$/, (id) => jobPage(id, ["jobs", "history"])],
+  [/^\/history\/(\d+)\/?$/, (id) => jobPage(id, ["history", "jobs"])],
+  [/^\/failed\/?$/, failedPage],
+  [/^\/search\/?$/, searchPage],
+  [/^\/history\/?$/, historyPage],
+  [/^\/workers\/?$/, workersPage],
+];
+
+/** @typedef {{path: string, page: Page, isDrawn: boolean}} Shown */
+
+/** @type {Shown | null} */
+let shown = null;
+
+/** Stands in for a page whose address the server has refused. */
+const mistake = h("section.card", { hidden: true });
+
+/** @param {Child[]} advice */
+function wayOut(...advice) {
+  return empty("There is no such page", ...advice,
+    h("p", {}, h("a", { href: link("") }, "Go to the tubes")));
+}
+
+/**
+ * @param {string} path
+ * @param {boolean} clustered
+ * @returns {Page}
+ */
+function pageFor(path, clustered) {
+  if (clustered && path === CLUSTER_PATH) {
+    return clusterPage();
+  }
+  for (const [pattern, make] of PAGES) {
+    const match = pattern.exec(path);
+    if (match) {
+      return make(decoded(match[1] || ""));
+    }
+  }
+  const element = h("section.card", {}, wayOut(h("p", {}, path === CLUSTER_PATH
+    ? "This server is not part of a cluster." : `Nothing is at #${path}.`)));
+  return { title: "No such page", element, update: async () => {} };
+}
+
+/** @param {string} text left as it is if it is not well percent-encoded */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch (_) {
+    return text;
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {Page} page
+ */
+export function mount(path, page) {
+  if (shown && shown.page.close) {
+    shown.page.close();
+  }
+  document.title = `${page.title} · Haricot`;
+  mistake.hidden = true;
+  byId("page").replaceChildren(page.element, mistake);
+  // Screen readers and the Tab key then start at the new page.
+  if (shown) {
+    byId("page").focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }
+  shown = { path, page, isDrawn: false };
+  return shown;
+}
+
+/**
+ * A page that is shown already stays, with all that has been typed and ticked in it.
+ * @param {string} path
+ * @param {boolean} clustered
+ */
+export function show(path, clustered) {
+  return shown && shown.path === path ? shown : mount(path, pageFor(path, clustered));
+}
+
+export function shownPage() {
+  return shown;
+}
+
+/** @param {string} complaint what is wrong with the address, or "" if nothing is */
+export function showMistake(complaint) {
+  mistake.hidden = !complaint;
+  if (shown) {
+    shown.page.element.hidden = Boolean(complaint);
+  }
+  const { path, query } = currentAddress();
+  render(mistake, complaint && wayOut(
+    h("p", {}, `The address has a mistake. ${complaint}`),
+    `${query}` && h("p", {}, h("a", { href: `#${path}` }, "Open it without what follows the ?"))));
+}
