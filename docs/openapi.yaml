@@ -3,6 +3,7 @@ info:
   title: Haricot
   version: "1"
   description: What `haricotd --http` serves. Later versions may add routes, parameters and fields.
+    An answer has every field of its schema, except for those with `x-optional`.
 security: [{token: []}, {}]
 
 paths:
@@ -76,11 +77,25 @@ paths:
         default: *error
   /api/v1/server/resume:
     post: {summary: End the pause of all tubes, responses: *done}
+  /api/v1/server/trend:
+    get:
+      summary: Read the server's rates and backlog of the last hour or day
+      parameters: &span
+        - name: span
+          in: query
+          description: An hour has a sample every 5 seconds, and a day one every 5 minutes
+          schema: {enum: [hour, day], default: hour}
+      responses: &trend
+        "200":
+          description: The samples
+          content: {application/json: {schema: {$ref: "#/components/schemas/Trend"}}}
+        default: *error
   /api/v1/tubes:
     get:
       summary: List tubes
       parameters:
         - {name: contains, in: query, description: Part of the name, schema: {type: string}}
+        - {name: attention, in: query, description: Only tubes that need it, schema: &switch {type: boolean}}
         - name: sort
           in: query
           schema:
@@ -129,40 +144,154 @@ paths:
   /api/v1/tubes/{tube}/resume:
     parameters: *tube
     post: {summary: End a pause, responses: *done}
-  /api/v1/tubes/{tube}/kick:
+  /api/v1/tubes/{tube}/trend:
     parameters: *tube
+    get: {summary: Read a tube's rates and backlog, parameters: *span, responses: *trend}
+  /api/v1/tubes/{tube}/kick:
+    parameters: &tubes
+      - {name: tube, in: path, required: true, description: "A tube's name, or * for all", schema: {type: string}}
     post:
       summary: Make buried or delayed jobs ready
       parameters:
         - {name: state, in: query, required: true, schema: &waiting {enum: [buried, failed, delayed]}}
-        - {name: limit, in: query, schema: &count {type: integer, format: int64, minimum: 0}}
+        - &most {name: limit, in: query, schema: &count {type: integer, format: int64, minimum: 0}}
         - &mark
           name: mark
           in: query
-          description: The `mark` of a tube or a job. Only jobs that have stayed in their state since are touched
+          description: The `mark` of an earlier answer. Only jobs that have stayed in their state since are taken
           schema: {type: string, minLength: 1, maxLength: 200}
+        - &contains
+          name: contains
+          in: query
+          description: Part of the body, also where JSON or PHP has escaped it
+          schema: &term {type: string, minLength: 1, maxLength: 256}
+        - &error_text {name: error, in: query, description: Part of the error text, schema: *term}
+        - &where
+          name: where
+          in: query
+          description: POINTER=VALUE, such as /customer/id=7, for a JSON body
+          schema: {type: array, maxItems: 8, items: {type: string, pattern: "^/.*="}}
+        - &label {name: label, in: query, description: The whole label, schema: *term}
+        - &reason {name: reason, in: query, description: A key of group_by=error, schema: *term}
+        - &cause
+          name: cause
+          in: query
+          description: Of the last failure
+          schema: {enum: [none, failed, released, timeout, disconnect, buried]}
+        - &outcome
+          name: outcome
+          in: query
+          description: Only finished jobs have one
+          schema: &outcomes {enum: [done, failed, deleted, flushed, retried]}
+        - &rerun {name: rerun, in: query, description: Whether a finished job has been put again, schema: *switch}
       responses: &counted
         "200":
           description: How many jobs it took
           content: {application/json: {schema: {type: object, properties: {count: *count}}}}
         default: *error
   /api/v1/tubes/{tube}/flush:
-    parameters: *tube
+    parameters: *tubes
     post:
       summary: Delete jobs, but no reserved ones
       parameters:
-        - {name: state, in: query, required: true, schema: {enum: [ready, delayed, buried, failed, all]}}
-        - {name: older_than, in: query, schema: *seconds}
+        - &unheld {name: state, in: query, required: true, schema: {enum: [ready, delayed, buried, failed, all]}}
+        - &older {name: older_than, in: query, schema: *seconds}
+        - *most
         - *mark
+        - *contains
+        - *error_text
+        - *where
+        - *label
+        - *reason
+        - *cause
+        - *outcome
+        - *rerun
       responses: *counted
-  /api/v1/tubes/{tube}/jobs:
-    parameters: *tube
-    get:
-      summary: List jobs, buried ones in burial order and others by id
+  /api/v1/tubes/{tube}/move:
+    parameters: *tubes
+    post:
+      summary: Move jobs to another tube, but no reserved ones
       parameters:
-        - {name: state, in: query, required: true, schema: {enum: [ready, delayed, reserved, buried, failed]}}
-        - *after
+        - *unheld
+        - &to {name: to, in: query, required: true, description: A tube's name, schema: {type: string}}
+        - *older
+        - *most
+        - *mark
+        - *contains
+        - *error_text
+        - *where
+        - *label
+        - *reason
+        - *cause
+        - *outcome
+        - *rerun
+      responses: &repaired
+        "200":
+          description: What it did
+          content: {application/json: {schema: {$ref: "#/components/schemas/Repair"}}}
+        default: *error
+  /api/v1/tubes/{tube}/set:
+    parameters: *tubes
+    post:
+      summary: Set the priority of jobs, but of no reserved ones
+      parameters:
+        - *unheld
+        - &pri {name: pri, in: query, required: true, schema: *count}
+        - *older
+        - *most
+        - *mark
+        - *contains
+        - *error_text
+        - *where
+        - *label
+        - *reason
+        - *cause
+        - *outcome
+        - *rerun
+      responses: *repaired
+  /api/v1/tubes/{tube}/rerun:
+    parameters: *tubes
+    post:
+      summary: Put finished jobs again, each only once. Without `outcome`, those that failed
+      parameters: [*older, *most, *mark,
+                   *contains, *error_text, *where, *label, *reason, *cause, *outcome, *rerun]
+      responses: *repaired
+  /api/v1/tubes/{tube}/count:
+    parameters: *tubes
+    get:
+      summary: Count the jobs that match, and group them
+      parameters:
+        - &which
+          name: state
+          in: query
+          required: true
+          description: >-
+            `all` is ready, delayed and buried, and `live` adds reserved. `finished` is the history.
+            `failures` is the buried jobs, then the finished ones that failed and were not put again
+          schema: {enum: [ready, delayed, reserved, buried, failed, all, live, finished, failures]}
+        - {name: group_by, in: query, schema: {type: string, pattern: "^(error|label|cause|tube|outcome|/.*)$"}}
         - *limit
+        - *older
+        - *mark
+        - *contains
+        - *error_text
+        - *where
+        - *label
+        - *reason
+        - *cause
+        - *outcome
+        - *rerun
+      responses:
+        "200":
+          description: The count, and up to `limit` groups
+          content: {application/json: {schema: {$ref: "#/components/schemas/Count"}}}
+        default: *error
+  /api/v1/tubes/{tube}/jobs:
+    parameters: *tubes
+    get:
+      summary: List the jobs that match. Buried ones come in burial order, finished ones newest first
+      parameters: [*which, *after, *limit, *older, *mark,
+                   *contains, *error_text, *where, *label, *reason, *cause, *outcome, *rerun]
       responses:
         "200":
           description: A page
@@ -171,11 +300,16 @@ paths:
               schema:
                 type: object
                 properties:
-                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  jobs:
+                    type: array
+                    items: {oneOf: [{$ref: "#/components/schemas/Job"}, {$ref: "#/components/schemas/Finished"}]}
                   next: *cursor
+                  too_large: &too_large {type: integer, format: int64, minimum: 0,
+                    description: Bodies that a JSON pointer could not read to the end}
+                  mark: &before {type: string, description: The moment at which the search began}
         default: *error
     post:
-      summary: Put a job
+      summary: Put a job. It needs a tube's name, not *
       parameters:
         - {name: pri, in: query, schema: *count}
         - {name: delay, in: query, schema: *seconds}
@@ -185,7 +319,7 @@ paths:
         - {name: backoff, in: query, schema: {type: string}}
         - {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
       requestBody: {description: The job's body, content: &bytes {application/octet-stream: {}}}
-      responses:
+      responses: &was_put
         "201":
           description: The job was put
           content: &put
@@ -203,19 +337,27 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
         default: *error
     delete:
-      summary: Delete a job that is not reserved
+      summary: Delete a job
       parameters:
-        - {name: state, in: query, description: Only in this state, schema: {enum: [ready, delayed, buried, failed]}}
+        - {name: state, in: query, description: Only in this state, schema: {enum: [ready, delayed, reserved, buried, failed]}}
         - *mark
+        - {name: force, in: query, description: Also if a worker holds it, schema: *switch}
       responses: *done
   /api/v1/jobs/{id}/body:
     parameters: *id
     get:
       summary: Download a job's body
-      parameters: [{name: limit, in: query, description: Only this many bytes, schema: *count}]
+      parameters: &start [{name: limit, in: query, description: Only this many bytes, schema: *count}]
       responses: &download
         "200": {description: An attachment, content: *bytes}
         default: *error
+    put:
+      summary: Replace the body of a job that is not reserved
+      parameters:
+        - &seen_in {name: state, in: query, description: Only in this state, schema: {enum: [ready, delayed, buried, failed]}}
+        - *mark
+      requestBody: {description: The new body, content: *bytes}
+      responses: *done
   /api/v1/jobs/{id}/error:
     parameters: *id
     get: {summary: "Download a job's last error text, which may be empty", responses: *download}
@@ -227,6 +369,67 @@ paths:
         - {name: state, in: query, description: Only in this state, schema: *waiting}
         - *mark
       responses: *done
+  /api/v1/jobs/{id}/move:
+    parameters: *id
+    post: {summary: Move a job that is not reserved, parameters: [*to, *seen_in, *mark], responses: *done}
+  /api/v1/jobs/{id}/set:
+    parameters: *id
+    post: {summary: Set the priority of a job that is not reserved, parameters: [*pri, *seen_in, *mark], responses: *done}
+  /api/v1/jobs/{id}/release:
+    parameters: *id
+    post:
+      summary: Take a job from its worker, and make it ready
+      responses: *done
+  /api/v1/jobs/{id}/report:
+    parameters: *id
+    post:
+      summary: Report an error of a job that is held, or whose attempt has ended within the last minute
+      parameters:
+        - {name: tube, in: query, description: Needed for a deleted job that the history lacks, schema: {type: string}}
+        - {name: retried, in: query, description: The worker has put the job again, schema: *switch}
+      requestBody: {description: The error text. What is past 16 KiB is dropped, content: *bytes}
+      responses: *done
+  /api/v1/history/{id}:
+    parameters: *id
+    get:
+      summary: Read a finished job
+      responses:
+        "200":
+          description: The job
+          content: {application/json: {schema: {$ref: "#/components/schemas/Finished"}}}
+        default: *error
+  /api/v1/history/{id}/body:
+    parameters: *id
+    get: {summary: Download a finished job's body, parameters: *start, responses: *download}
+  /api/v1/history/{id}/error:
+    parameters: *id
+    get: {summary: "Download a finished job's last error text, which may be empty", responses: *download}
+  /api/v1/history/{id}/rerun:
+    parameters: *id
+    post:
+      summary: Put a finished job again under a new id, whatever its outcome
+      responses: *was_put
+  /api/v1/connections:
+    get:
+      summary: List the connections of the text protocol
+      parameters:
+        - {name: workers, in: query, description: Only those that have asked for a job, schema: *switch}
+        - *after
+        - *limit
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  connections: {type: array, items: {$ref: "#/components/schemas/Connection"}}
+                  next: *cursor
+        default: *error
+  /api/v1/connections/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string, pattern: "^[0-9]+$"}}]
+    delete: {summary: Close a connection. Its jobs become ready, responses: *done}
   /api/v1/backups:
     post:
       summary: Begin a backup
@@ -285,8 +488,10 @@ components:
                  method_not_allowed, timeout, wrong_state, unknown_mark, over_limit, body_too_large,
                  headers_too_large, internal_error, draining, out_of_memory, disk_full,
                  too_many_connections, stopping, no_leader, no_successor, bad_backup,
-                 backup_refused, body_lost]
+                 backup_refused, body_lost, key_taken]
         message: &text {type: string}
+        parameter: {type: string, x-optional: true, description: The parameter or setting whose value is bad}
+        expected: {type: string, x-optional: true, description: What would have been right}
     Routes:
       type: object
       properties:
@@ -311,10 +516,14 @@ components:
         jitter: *count_or_null
         max_jobs: *count_or_null
         max_reserved: *count_or_null
+        history: {type: [integer, string, "null"], format: int64, minimum: 0, x-optional: true,
+          description: "Seconds, or in a request a time such as 7d; 0 is off. Left out while it is unset"}
+        reset_on_kick: {type: [boolean, "null"], x-optional: true, description: Left out while it is unset}
     Server:
       type: object
       properties:
         version: *text
+        instance: {type: string, description: "Changes when the totals start again, at a restart or with a new leader"}
         time: &date {type: string, format: date-time}
         uptime_ms: *count
         read_only: {type: boolean}
@@ -340,6 +549,13 @@ components:
           description: "The time that clients have waited for bodies to be read, in all"}
         lost_bodies: {type: [integer, "null"], format: int64, minimum: 0,
           description: Found damaged or unreadable since the server started}
+        history_ms: {type: [integer, "null"], format: int64, minimum: 0,
+          description: "Of --history; 0 is off. This and the next three are null while no history is in use"}
+        max_history_bytes: *count_or_null
+        history_jobs: *count_or_null
+        history_bytes: *count_or_null
+        history_failures: &failures {type: integer, format: int64, minimum: 0,
+          description: Finished jobs that failed and have not been put again}
         totals: {$ref: "#/components/schemas/Totals"}
     Tube:
       type: object
@@ -348,6 +564,13 @@ components:
         jobs: {$ref: "#/components/schemas/Census"}
         bytes: *count
         watchers: *count
+        workers: {type: integer, format: int64, minimum: 0, description: As `haricot status` counts them}
+        held_back:
+          description: Why its ready jobs are not delivered
+          anyOf: [{enum: [restoring, paused_all, paused, max_reserved, no_worker]}, {type: "null"}]
+        attention: {type: array, items: {enum: [held_back, failed_jobs, full]}}
+        history_jobs: *count
+        history_failures: *failures
         next_job_wait_ms: *count_or_null
         pause_left_ms: *count_or_null
         settings: {$ref: "#/components/schemas/Settings"}
@@ -363,18 +586,21 @@ components:
         key: *text_or_null
         bytes: *count
         body_preview: &preview {type: string, description: "The first 200 bytes, with U+FFFD for what is not UTF-8"}
-        body_lost: {type: boolean, description: "The disk has lost its body. It is buried, and can only be deleted"}
+        body_lost: {type: boolean, description: "The disk has lost its body. It is buried until it gets a new one"}
+        label: &job_label {type: string, description: "Laravel's displayName, Symfony's class, or the start of the body"}
         created_at: *date
         due_at: {type: [string, "null"], format: date-time, description: When its delay or TTR ends}
         ttr_ms: *count
         worker: *text_or_null
         attempts: *count
         max_attempts: {type: integer, format: int64, description: The limit in effect; 0 for none}
-        rule:
+        rule: &rule
           type: [object, "null"]
           description: The job's own options
           properties: {max_attempts: *count_or_null, backoff: *text_or_null, jitter: *count_or_null}
-        failure:
+        error_bytes: &error_bytes {type: integer, format: int64, minimum: 0,
+          description: "Of its error text, which a held job may have before it has a failure"}
+        failure: &failure
           type: [object, "null"]
           description: Its last failure
           properties:
@@ -382,12 +608,115 @@ components:
             at: *date
             error_bytes: *count
             error_preview: *preview
+            error_is_old: {type: boolean, description: The text is from an earlier attempt than this failure}
+        last_attempts: &attempts
+          type: array
+          x-optional: true
+          description: Up to 5, oldest first. Lists leave it out
+          items: {$ref: "#/components/schemas/Attempt"}
         reserves: *count
         timeouts: *count
         releases: *count
         buries: *count
         kicks: *count
         mark: *moment
+    Finished:
+      type: object
+      properties:
+        id: *count
+        tube: *text
+        state: {const: finished}
+        outcome: *outcomes
+        pri: *count
+        key: *text_or_null
+        bytes: *count
+        body_preview: *preview
+        body_lost: {type: boolean, description: The history has not kept its body}
+        label: *job_label
+        created_at: *date
+        finished_at: *date
+        rerun_as: {type: [integer, "null"], format: int64, description: The id under which it was put again}
+        ttr_ms: *count
+        worker: {type: [string, "null"], description: Of its last attempt}
+        attempts: *count
+        reserves: *count
+        rule: *rule
+        error_bytes: *error_bytes
+        failure: *failure
+        last_attempts: *attempts
+    Attempt:
+      type: object
+      properties:
+        number: *count
+        worker: *text_or_null
+        started_at: *date
+        length_ms: *count
+        ending: {enum: [running, done, failed, retried, released, timeout, disconnect, buried, taken, interrupted]}
+        error: {type: [string, "null"], description: The first 1 KiB}
+    Count:
+      type: object
+      properties:
+        count: *count
+        finished: &finished {type: integer, format: int64, minimum: 0, description: How many of those are in the history}
+        too_large: *too_large
+        ungrouped: {type: integer, format: int64, minimum: 0, description: Jobs that are in no listed group}
+        groups:
+          type: array
+          description: Largest first. `id`, `tube` and `error` are of a group's latest job
+          items:
+            type: object
+            properties:
+              key: *text_or_null
+              count: *count
+              finished: *finished
+              first_at: *date
+              last_at: *date
+              id: *count
+              tube: *text
+              error: {type: [string, "null"], description: Its first line}
+        mark: *before
+    Repair:
+      type: object
+      properties:
+        count: {type: integer, format: int64, minimum: 0, description: Jobs that were changed or put again}
+        stopped:
+          description: Why it stopped early
+          anyOf: [{enum: [max-jobs, max-memory, disk-full, draining]}, {type: "null"}]
+        no_body: {type: integer, format: int64, minimum: 0, description: Finished jobs whose body was not kept}
+        key_taken: {type: integer, format: int64, minimum: 0, description: Jobs that stayed because their key is taken}
+        jobs:
+          type: array
+          description: The first 100 of those that stayed
+          items: {type: object, properties: {id: *count, key: *text}}
+    Connection:
+      type: object
+      properties:
+        id: {type: string, description: "A whole number, which may be past 2^53"}
+        address: *text
+        worker: {type: boolean, description: Whether it has asked for a job}
+        producer: {type: boolean}
+        waiting: {type: boolean, description: Whether it waits for a job now}
+        idle_ms: {type: integer, format: int64, minimum: 0, description: Since its last command}
+        using: *text
+        watching: *count
+        watched: {type: array, items: *text, description: The first 20 tubes}
+        holding: *count
+        held: {type: array, items: *count, description: The first 20 jobs}
+    Trend:
+      type: object
+      description: >-
+        Arrays of one length, oldest first. `puts`, `deletes` and `failures` count what happened
+        during a step, and the others are levels at its end
+      properties:
+        step_ms: *count
+        end_at: {type: [string, "null"], format: date-time, description: Of the last sample}
+        puts: &samples {type: array, items: *count}
+        deletes: *samples
+        failures: *samples
+        ready: *samples
+        delayed: *samples
+        reserved: *samples
+        buried: *samples
     Cluster:
       type: object
       properties:

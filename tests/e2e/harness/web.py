@@ -21,8 +21,9 @@ def _strict(node):
         return [_strict(item) for item in node]
     if not isinstance(node, dict):
         return node
-    exact = {"required": [*node["properties"]], "additionalProperties": False} \
-        if "properties" in node else {}
+    required = [name for name, each in node.get("properties", {}).items()
+                if "x-optional" not in each]
+    exact = {"required": required, "additionalProperties": False} if "properties" in node else {}
     return {key: _strict(value) for key, value in node.items()} | exact
 
 
