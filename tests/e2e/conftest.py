@@ -10,11 +10,13 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.beanstalkd import Beanstalkd  # noqa: E402
+from harness.browser import Browser  # noqa: E402
 from harness.certificates import Certificates  # noqa: E402
 from harness.cluster import Cluster  # noqa: E402
 from harness.command import Command  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
 from harness.etcd import Etcd  # noqa: E402
+from harness.faulty_proxy import FaultyProxy  # noqa: E402
 from harness.web import HTTP, Web  # noqa: E402
 
 BINLOG_MODES = {"never-sync": ["-F"], "timed-sync": [], "always-sync": ["-f", "0"]}
@@ -128,6 +130,28 @@ def start_web(start):
 @pytest.fixture
 def web(start_web):
     return start_web()
+
+
+@pytest.fixture
+def start_proxy(cleanup):
+    """Puts a proxy that can spoil answers in front of a Web's port."""
+    return lambda web: cleanup.enter_context(FaultyProxy(web.port))
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    """A page that throws, or breaks its Content-Security-Policy, fails the test."""
+    yield chromium
+    faults = [line for line in chromium.console() if "Failed to load resource" not in line]
+    chromium.reset()
+    assert faults == []
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The dashboard in a real browser. It is one test, so that parallel runs start one Chromium."""
+"""One long visit to the dashboard in a real browser. The test_dashboard_* files go into depth."""
 
 from harness.browser import Browser
 from harness.bulk import bury_all, distinct_bodies, put_all
@@ -7,6 +7,7 @@ from harness.waiting import wait_until
 from harness.web import failed_job
 
 HOSTILE = "<img src=x onerror=alert(1)></pre><script>alert(2)</script>"
+UNTOUCHED_SETTINGS = ["History", "Off, as the server", "Reset on retry", "No"]
 
 
 def retry_a_failed_job(browser, web):
@@ -15,7 +16,7 @@ def retry_a_failed_job(browser, web):
     browser.wait_for("No jobs yet")
     body = '{"id":12345678901234567890,"html":"%s"}' % HOSTILE
     job = failed_job(client, "mail/out", body.encode(), f"{HOSTILE}\nline two".encode())
-    browser.click("1 buried job")
+    browser.click("1 failed job")
     browser.wait_for(HOSTILE)
     browser.click(f"#{job}")
     assert browser.find('//*[@id="error"]').text == f"{HOSTILE}\nline two"
@@ -49,21 +50,21 @@ def read_and_clear_settings(browser, web):
         return browser.find('//*[@data-key="settings"]//dl').text.split("\n")
 
     assert card() == ["Attempts", "5", "Backoff", "steps:10,30", "Jitter", "0%",
-                      "Most jobs", "No limit", "Most reserved", "No limit"]
+                      "Most jobs", "No limit", "Most reserved", "No limit", *UNTOUCHED_SETTINGS]
     browser.click("Edit")
     fields = browser.driver.execute_script(
         "return [...document.querySelectorAll('dialog input')]"
         ".map((input) => [input.name, input.value, input.placeholder])")
     assert fields == [["max_attempts", "5", "No limit"], ["jitter", "", "0"],
                       ["backoff", "steps:10,30", "none"], ["max_jobs", "", "No limit"],
-                      ["max_reserved", "", "No limit"]]
+                      ["max_reserved", "", "No limit"], ["history", "", "The server's"]]
     for name, text in {"max_attempts": "0", "backoff": " ", "jitter": "15", "max_jobs": "12000",
                        "max_reserved": "0"}.items():
         browser.type(name, text)
     browser.click("Save")
     browser.wait_for("12,000")
     assert card() == ["Attempts", "No limit", "Backoff", "None", "Jitter", "15%",
-                      "Most jobs", "12,000", "Most reserved", "0"]
+                      "Most jobs", "12,000", "Most reserved", "0", *UNTOUCHED_SETTINGS]
 
 
 def act_on_many(browser, web):
@@ -73,15 +74,15 @@ def act_on_many(browser, web):
     browser.driver.get(f"{web.url}/#/tubes/default")
     browser.wait_for("30 jobs, oldest failure first")
     browser.click("Next page")
-    browser.wait_for("First page")
+    browser.wait_for("Page 2")
     browser.click("Select this page's jobs")
     browser.click("Retry selected")
     browser.wait_for("Retry 5 jobs?")
     browser.click("Retry")
-    browser.wait_for("No more buried jobs")
+    browser.wait_for("No more failed jobs")
     browser.click("First page")
     browser.click("Delete all")
-    browser.wait_for("Delete 25 buried jobs in default?")
+    browser.wait_for("Delete 25 failed jobs in default?")
     browser.click("Delete")
     browser.wait_for("Deleted 25 jobs")
     assert client.stats_tube("default")["current-jobs-ready"] == 5
@@ -139,7 +140,7 @@ def a_job_that_was_retried_meanwhile_is_spared(browser, web):
     browser.click("Delete")
     fail_again(client, jobs[1])
     browser.click("Delete")
-    browser.wait_for("has not stayed in one state")
+    browser.wait_for("has moved on since it was shown")
     browser.click("Cancel")
     assert [client.stats_job(job)["state"] for job in jobs[:2]] == ["ready", "buried"]
     refusals = browser.console()
@@ -151,7 +152,7 @@ def a_vanished_tube_keeps_its_page(browser, web):
     client.expect(f"delete {client.put_with(b'x', 'tube=vanished')}", "DELETED")
     client.expect("stats-tube vanished", "NOT_FOUND")
     browser.driver.get(f"{web.url}/#/?sort=-failed")
-    browser.find('//th[@aria-sort="descending"][normalize-space()="Buried"]')
+    browser.find('//th[@aria-sort="descending"][normalize-space()="Failed"]')
     browser.click("vanished")
     browser.wait_for("No ready jobs")
     assert browser.find('//div[dt="Deletes"]/dd').text == "1"
@@ -176,7 +177,8 @@ def a_backlog_on_disk_and_a_lost_body_show(browser, web, binlog):
     assert browser.find('//*[@id="body"]').text.startswith("<job 399>")
     browser.driver.get(f"{web.url}/#/jobs/500")
     browser.wait_for(f"the body is lost: {path.name}")
-    assert "Retry" not in browser.text() and "Download" not in browser.text()
+    assert "Retry" not in browser.text()
+    assert browser.texts('[data-key="body"] button') == ["Edit"]
     browser.click("Tubes")
     assert (figure("Bodies lost"), figure("Disk limit")) == ("1", "1 GiB")
     assert figure("Only on disk").endswith("MiB") and figure("Waited for reads").endswith("s")

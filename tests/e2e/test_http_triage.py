@@ -94,8 +94,9 @@ def test_counts_by_group_lead_back_to_their_jobs(web):
     fail_both_ways(web.daemon.connect())
     count = web.get("tubes/*/count?state=failures&group_by=error").json
     assert (count["count"], count["finished"]) == (5, 3)
-    assert [(each["key"], each["count"], each["finished"], each["id"]) for each in count["groups"]] \
-        == [("no route to #", 3, 1, 3), ("card declined", 2, 2, 5)]
+    groups = [(each["key"], each["count"], each["finished"], each["id"])
+              for each in count["groups"]]
+    assert groups == [("no route to #", 3, 1, 3), ("card declined", 2, 2, 5)]
     assert ids(web, f"state=failures&reason={quote(count['groups'][0]['key'])}") == [1, 2, 3]
     largest = web.get("tubes/mail/count?state=failures&group_by=/data/customer&limit=1").json
     assert ([each["key"] for each in largest["groups"]], largest["ungrouped"]) == (["7"], 1)

@@ -4,7 +4,7 @@ import { linkWith } from "./address.js";
 import { find } from "./api.js";
 import { cache } from "./cache.js";
 import { h, render, slot } from "./dom.js";
-import { STATES, capitalized, number, stateWord } from "./format.js";
+import { STATES, capitalized, number } from "./format.js";
 import { tabs } from "./parts.js";
 
 const MINUTE_MS = 60000;
@@ -31,8 +31,12 @@ const RATES = [
 ];
 
 /** @type {Line[]} */
-const BACKLOG = STATES.map((state) =>
-  ({ label: capitalized(stateWord(state)), tone: state, series: state }));
+const BACKLOG = STATES.map((state) => ({
+  // The failed jobs that are in the history are no backlog.
+  label: state === "buried" ? "Failed, in tube" : capitalized(state),
+  tone: state,
+  series: state,
+}));
 
 /** @param {string} name */
 function colour(name) {

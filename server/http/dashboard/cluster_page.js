@@ -92,7 +92,7 @@ export function clusterPage() {
   function showCluster(cluster) {
     const { leader } = cluster;
     render(element,
-      heading(["Cluster"], [h("h1", {}, cluster.name)],
+      heading([], [h("h1", {}, cluster.name), badge("Cluster", "")],
         [leader && h("button.change", { onclick: () => stepDown(leader) }, "Step down")]),
       h("section.card", { "data-key": "summary" },
         h("header.bar", {}, h("h2", {}, "Summary")),

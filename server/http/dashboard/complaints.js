@@ -7,7 +7,7 @@ import { capitalized } from "./format.js";
 const BY_CODE = {
   unknown_mark: "The server has restarted since this was shown, so nothing was changed. " +
     "Close this, and look again.",
-  wrong_state: "The job has moved on since it was shown, so nothing was changed.",
+  wrong_state: "The job has moved on since it was shown. Close this, and look again.",
   unauthorized: "The server no longer takes this tab's token. Close this, and sign in again.",
 };
 

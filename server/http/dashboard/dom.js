@@ -86,6 +86,14 @@ function update(parent, children) {
 }
 
 /**
+ * @param {HTMLElement} node
+ * @param {string} attribute
+ */
+function isSetByReader(node, attribute) {
+  return attribute === "open" || (attribute === "tabindex" && node === document.activeElement);
+}
+
+/**
  * @param {Node} node
  * @param {Node} wanted
  */
@@ -100,7 +108,7 @@ function patch(node, wanted) {
     const value = wanted.getAttribute(name);
     if (value !== null && node.getAttribute(name) !== value) {
       node.setAttribute(name, value);
-    } else if (value === null && !(name === "tabindex" && node === document.activeElement)) {
+    } else if (value === null && !isSetByReader(node, name)) {
       node.removeAttribute(name);
     }
   }

@@ -19,6 +19,15 @@ export function firstLine(text) {
 }
 
 /**
+ * Splits off the namespace of a PHP exception, which would push its message out of sight.
+ * @param {string} line
+ */
+export function splitNamespace(line) {
+  const [namespace] = /^(?:[A-Z][\w#]*\\)*/.exec(line) || [""];
+  return { namespace, rest: line.slice(namespace.length) };
+}
+
+/**
  * Why a job last failed, in one line. The text of an earlier attempt is not the reason.
  * @param {Failure} failure
  */

@@ -79,9 +79,7 @@ function searchFor({ server, scope, groupBy, limit }) {
       if (index % LIMITS[0] === 0) {
         publish(found);
       }
-      // A group with no error may still have the text of an earlier attempt, which is not its own.
-      const hasOwnText = group.error && !(groupBy === "error" && /^\(\w+\)$/.test(group.key || ""));
-      found.traces.set(group.id, hasOwnText ? await fetchTrace(group, signal) : "");
+      found.traces.set(group.id, await fetchTrace(group, signal));
     }
     publish(found);
   };

@@ -3,7 +3,7 @@
 import { jobLink, link, tubeLink } from "./address.js";
 import { nullIfMissing, readBytes } from "./api.js";
 import { h } from "./dom.js";
-import { firstLine, reasonInWords, withoutEscapes } from "./error_text.js";
+import { firstLine, reasonInWords, splitNamespace, withoutEscapes } from "./error_text.js";
 import { CAUSES, counted, number } from "./format.js";
 import { when } from "./parts.js";
 import { repairAll } from "./repair_all.js";
@@ -11,13 +11,18 @@ import { DELETE, RETRY, repairButton } from "./repairs.js";
 
 /** How much of a trace is shown before it is unfolded. */
 const FOLDED_LINES = 4;
+const FOLDED_LENGTH = 400;
 
 /**
- * The latest job's whole error text, or null if the job has gone.
+ * The latest job's whole error text. Empty if the job has gone.
  * @param {Group} group
  * @param {AbortSignal} signal
  */
-export async function fetchTrace({ id, count, finished }, signal) {
+export async function fetchTrace({ id, count, finished, error }, signal) {
+  // The job may still have the text of an earlier attempt, which is not why it failed.
+  if (!error) {
+    return "";
+  }
   const places = [finished < count && "jobs", finished > 0 && "history"].filter(Boolean);
   for (const place of places) {
     const bytes = await readBytes(`${place}/${id}/error`, {}, signal).catch(nullIfMissing);
@@ -25,7 +30,7 @@ export async function fetchTrace({ id, count, finished }, signal) {
       return withoutEscapes(new TextDecoder().decode(bytes)).trim();
     }
   }
-  return null;
+  return "";
 }
 
 /**
@@ -77,6 +82,9 @@ function kinds({ count, finished }) {
  */
 function traceBox(trace, isOpen, toggle) {
   const lines = trace.split("\n");
+  if (lines.length <= FOLDED_LINES && trace.length <= FOLDED_LENGTH) {
+    return h("div.trace", { "data-key": "trace" }, h("pre", {}, trace));
+  }
   return h("div.trace", { "data-key": "trace" },
     h(isOpen ? "pre" : "pre.folded", { tabindex: isOpen && 0 },
       isOpen ? trace : lines.slice(0, FOLDED_LINES).join("\n")),
@@ -96,6 +104,7 @@ function traceBox(trace, isOpen, toggle) {
  */
 export function groupBlock(group, { scope, groupBy, server, trace, isOpen, toggle }) {
   const title = titleOf(groupBy, group.key);
+  const { namespace, rest } = splitNamespace(title);
   const own = narrowed(scope, groupBy, group.key);
   const latest = { id: group.id, state: group.finished === group.count ? "finished" : "" };
   const text = trace || firstLine(group.error || "");
@@ -104,7 +113,7 @@ export function groupBlock(group, { scope, groupBy, server, trace, isOpen, toggl
   return h("article.group", { "data-key": `key ${group.key}` },
     h("div.count", {}, h("b", {}, number(group.count)), group.count === 1 ? "job" : "jobs"),
     h("div.about", {},
-      h("h3", {}, title),
+      h("h3", {}, h("span.namespace", {}, namespace), rest),
       h("p.muted", {},
         h("span", {}, kinds(group)),
         h("span", {}, "first ", when(group.first_at, server), ", last ",
@@ -118,5 +127,5 @@ export function groupBlock(group, { scope, groupBy, server, trace, isOpen, toggl
       }, "Show jobs"),
       button(RETRY),
       group.count > group.finished && button(DELETE)),
-    text && traceBox(text, isOpen, toggle));
+    text !== title && text && traceBox(text, isOpen, toggle));
 }

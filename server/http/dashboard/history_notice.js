@@ -3,7 +3,11 @@
 import { tubeLink } from "./address.js";
 import { find, isRefusal, tubePath } from "./api.js";
 import { h } from "./dom.js";
+import { size } from "./format.js";
 import { callout } from "./parts.js";
+
+/** A full history stays just under its limit, since it drops whole jobs to make room. */
+const NEARLY_FULL = 0.9;
 
 /**
  * How long a tube keeps its finished jobs, or the server those of a tube with no such setting.
@@ -22,7 +26,11 @@ export function historyMs(server, tube) {
  */
 export function historyNotice(server, tube, consequence) {
   if (historyMs(server, tube) > 0) {
-    return null;
+    const most = server.max_history_bytes || Infinity;
+    return (server.history_bytes || 0) > NEARLY_FULL * most &&
+      callout("warning", "History is nearly full", `It may take ${size(most)}, and then drops `,
+        "its oldest jobs early, failed ones too. To keep more, raise ",
+        h("code", {}, "--max-history"), ".");
   }
   const flag = ["start the server with ", h("code", {}, "--history 24h")];
   if (tube) {

@@ -26,7 +26,7 @@ export function historyPage() {
   async function update(poll) {
     const { server, query } = poll;
     const tube = tubeOf(query);
-    const isInUse = server.history_ms !== null;
+    const isInUse = server.history_ms !== null || tube !== "";
     render(top, heading([], [h("h1", {}, "History"), usage(server)], []));
     form.element.hidden = !isInUse;
     form.fill(query);

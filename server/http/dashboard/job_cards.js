@@ -88,6 +88,13 @@ export function failureCards(job, error, server) {
   ];
 }
 
+/** @param {string} error */
+function attemptError(error) {
+  const [line, whole] = [firstLine(error), withoutEscapes(error).trim()];
+  return line === whole ? h("span.cause", {}, line)
+    : h("details", {}, h("summary.cause", {}, line), h("pre", {}, whole.slice(line.length + 1)));
+}
+
 /**
  * @param {AnyJob} job
  * @param {Server} server
@@ -97,8 +104,7 @@ export function attemptsCard({ last_attempts: last = [] }, server) {
     key: `${attempt.number} ${attempt.started_at}`,
     cells: [
       [`${attempt.number}`],
-      [badge(...ENDINGS[ending]),
-        error && h("span.cause", { title: withoutEscapes(error) }, firstLine(error))],
+      [badge(...ENDINGS[ending]), error && attemptError(error)],
       [attempt.worker ? h("code", {}, attempt.worker) : "–"],
       [when(attempt.started_at, server)],
       [duration(attempt.length_ms)],

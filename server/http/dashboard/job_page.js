@@ -29,7 +29,7 @@ function top(job, server) {
   // A deleted job may have no page to stay on.
   const leave = () => location.replace(list);
   return heading(
-    [h("a", { href: list }, job.tube), " / ",
+    [h("a", { href: list }, job.tube), name && " / ",
       name && h("a", { href: link("search", { label: job.label }), "data-key": "label" }, name)],
     [h("h1", {}, `Job ${job.id}`), stateBadge(job), isFinished && badge("In history", "")],
     REPAIRS.filter((repair) => repair.fits(job)).map((repair) => repairButton(repair, repair.verb,

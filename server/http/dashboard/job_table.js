@@ -2,7 +2,7 @@
 
 import { tubeLink } from "./address.js";
 import { h } from "./dom.js";
-import { lineOf, withoutEscapes } from "./error_text.js";
+import { lineOf, splitNamespace, withoutEscapes } from "./error_text.js";
 import { attempts, size } from "./format.js";
 import { badge, jobAnchor, stateBadge, when } from "./parts.js";
 import { repairJob } from "./repair_jobs.js";
@@ -40,7 +40,7 @@ function summary(job) {
   // A job that succeeded in the end has nothing to explain.
   const cause = failure && !(job.state === "finished" && job.outcome === "done") && lineOf(failure);
   return [name ? h("b", { title: name }, name) : body,
-    cause && h("span.cause", { title: cause, "data-key": "cause" }, cause)];
+    cause && h("span.cause", { title: cause, "data-key": "cause" }, splitNamespace(cause).rest)];
 }
 
 /**

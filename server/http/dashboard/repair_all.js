@@ -69,6 +69,22 @@ function details({ tube, filter }, { groups, ungrouped, too_large: tooLarge }) {
 }
 
 /**
+ * @param {Repair} repair
+ * @param {Scope} scope
+ * @param {Count} count
+ */
+function noteOf(repair, { state }, { count, finished }) {
+  if (state === "failures" && repair !== RETRY) {
+    return `${repair.note} This covers only the failed jobs that are still in their tube.`;
+  }
+  if (state === "failures" && finished > 0) {
+    return finished === count ? `They are all in the history. ${RERUN.note}`
+      : `${repair.note} The history has ${number(finished)} of them. ${RERUN.note}`;
+  }
+  return state === "live" ? `${repair.note} Reserved jobs are left alone.` : repair.note;
+}
+
+/**
  * Failed jobs that wait are kicked, and those in the history are put again.
  * @param {string} tube
  * @param {Query} query
@@ -103,10 +119,9 @@ function askAndRepair(repair, scope, count) {
   }
   const place = count.groups.length === 1 && count.ungrouped === 0 ? count.groups[0].key
     : "several tubes";
-  const fromHistory = state === "failures" && count.finished > 0 &&
-    h("p", {}, `${number(count.finished)} of them failed and were deleted. ${RERUN.note}`);
-  const question = questionFor(repair, `${counted(count.count, kind)} in ${place}`,
-    ...details(scope, count), fromHistory);
+  const note = noteOf(repair, scope, count);
+  const question = questionFor({ ...repair, note }, `${counted(count.count, kind)} in ${place}`,
+    ...details(scope, count));
   ask(question, async (typed) => {
     const values = trimmed(typed);
     const query = { ...filter, mark: count.mark };

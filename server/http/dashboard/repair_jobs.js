@@ -1,23 +1,41 @@
 // Repairs one job, or those that are ticked.
 
-import { Refusal, isRefusal, read } from "./api.js";
+import { Abandoned, Refusal, isRefusal, jobPath, read } from "./api.js";
 import { sentenceOf } from "./complaints.js";
 import { ask } from "./dialogs.js";
 import { h } from "./dom.js";
 import { counted, number } from "./format.js";
 import { reportOf } from "./repair_report.js";
-import { RERUN, questionFor, trimmed } from "./repairs.js";
+import { RERUN, isWaiting, questionFor, trimmed } from "./repairs.js";
 
 /** @typedef {import("./repairs.js").Repair} Repair */
 
 /**
- * Finished jobs and connections have no mark, and after a restart their ids may be those of others.
+ * For what has no mark. After a restart, its id may be that of another job or connection.
  * @param {Server} seen the server as it was when they were shown
  * @param {AbortSignal} signal
  */
 export async function refuseAfterRestart(seen, signal) {
   if ((await read("server", {}, signal)).instance !== seen.instance) {
     throw new Refusal({ code: "unknown_mark", message: "" });
+  }
+}
+
+/**
+ * No mark guards a held or a finished job, so it is read again first. Otherwise a job could be
+ * taken from the healthy worker that has it by now, or be run again by two people.
+ * @param {AnyJob} seen
+ * @param {Server} server as it was when the job was shown
+ * @param {AbortSignal} signal
+ */
+async function refuseIfMovedOn(seen, server, signal) {
+  const standing = (/** @type {AnyJob} */ job) =>
+    `${job.state} ${job.reserves} ${job.state === "finished" ? job.rerun_as : job.kicks}`;
+  if (!isWaiting(seen)) {
+    await refuseAfterRestart(server, signal);
+    if (standing(await read(jobPath(seen), {}, signal)) !== standing(seen)) {
+      throw new Refusal({ code: "wrong_state", message: "" });
+    }
   }
 }
 
@@ -33,31 +51,29 @@ export function repairJob(repair, job, server, afterwards = () => {}) {
     h("p", {}, `It has been run again before, as job ${job.rerun_as}.`);
   ask(questionFor(repair, subject, repeat), async (typed, { signal }) => {
     const values = trimmed(typed);
+    await refuseIfMovedOn(job, server, signal);
+    const put = await repair.one(job, values);
+    if (!signal.aborted) {
+      afterwards();
+    }
     if (repair !== RERUN) {
-      await repair.one(job, values);
-      if (!signal.aborted) {
-        afterwards();
-      }
       return repair.done(subject, values);
     }
-    await refuseAfterRestart(server, signal);
-    const { id, created } = await repair.one(job, values);
-    return created ? `Put ${subject} again, as job ${id}.`
-      : { text: `Nothing was put: job ${id} has its key.`, details: [] };
+    return put.created ? `Put ${subject} again, as job ${put.id}.`
+      : { text: `Nothing was put: job ${put.id} has its key.`, details: [] };
   });
 }
 
 /**
  * Counts what becomes of the job in `sweep`, and throws only what should stop the rest.
- * @param {Repair} repair
  * @param {AnyJob} job
- * @param {import("./repairs.js").Values} values
+ * @param {() => Promise<{created: boolean} | null>} change
  * @param {Required<Omit<Sweep, "stopped" | "no_body">>} sweep
  */
-async function repairOneOfMany(repair, job, values, sweep) {
+async function tally(job, change, sweep) {
   let isKeyTaken;
   try {
-    const answer = await repair.one(job, values);
+    const answer = await change();
     isKeyTaken = answer && !answer.created;
     sweep.count += isKeyTaken ? 0 : 1;
   } catch (error) {
@@ -86,17 +102,19 @@ export function repairSelection(repair, jobs, server, untick) {
     const sweep = { count: 0, key_taken: 0, jobs: [] };
     const report = (interruption = "") =>
       reportOf(repair, values, sweep, jobs.length, interruption);
-    if (repair === RERUN) {
-      await refuseAfterRestart(server, signal);
-    }
     for (const [index, job] of jobs.entries()) {
+      const stopped = `Stopped, with ${counted(jobs.length - index, "job")} left untouched.`;
       if (signal.aborted) {
-        return report(`Stopped, with ${counted(jobs.length - index, "job")} left untouched.`);
+        return report(stopped);
       }
       say(`Job ${number(index + 1)} of ${number(jobs.length)}…`);
       try {
-        await repairOneOfMany(repair, job, values, sweep);
+        await tally(job,
+          () => refuseIfMovedOn(job, server, signal).then(() => repair.one(job, values)), sweep);
       } catch (error) {
+        if (error instanceof Abandoned) {
+          return report(stopped);
+        }
         if (index === 0) {
           throw error;
         }

@@ -26,15 +26,23 @@ import { field } from "./fields.js";
  */
 
 /**
+ * Marks are good for these jobs only.
+ * @param {AnyJob} job
+ * @returns {job is Job}
+ */
+export function isWaiting(job) {
+  return ["ready", "delayed", "buried"].includes(job.state);
+}
+
+/**
  * With these, a change is refused once the job has left the state in which it was shown.
  * @param {AnyJob} job
  * @returns {Query}
  */
 function asSeen(job) {
-  return job.state === "finished" ? {} : { state: job.state, mark: job.mark };
+  return { state: job.state, mark: isWaiting(job) ? job.mark : null };
 }
 
-const isWaiting = (/** @type {AnyJob} */ job) => ["ready", "delayed", "buried"].includes(job.state);
 const isHeld = (/** @type {AnyJob} */ job) => job.state === "reserved";
 
 /** @type {BulkRepair} */
@@ -53,7 +61,8 @@ export const RETRY = {
   phrase: (subject) => `Retry ${subject}`,
   verb: "Retry",
   done: (subject) => `Retried ${subject}.`,
-  note: "A retried job is ready at once. If it had failed, its attempts start from zero.",
+  note: "A retried job is ready at once. If it had failed, its attempts start from zero. " +
+    "Laravel runs it only if its tube has “Reset on retry”.",
   fits: (job) => ["delayed", "buried"].includes(job.state) && !job.body_lost,
   one: (job) => send("POST", `${jobPath(job)}/retry`, asSeen(job)),
   all: (tube, query) => send("POST", `${tubePath(tube)}/kick`, query),
