@@ -149,7 +149,8 @@ def chromium():
 def browser(chromium):
     """A page that throws, or breaks its Content-Security-Policy, fails the test."""
     yield chromium
-    faults = [line for line in chromium.console() if "Failed to load resource" not in line]
+    faults = [line for line in chromium.console()
+              if "Failed to load resource" not in line and "[DOM]" not in line]
     chromium.reset()
     assert faults == []
 

@@ -148,6 +148,9 @@ def test_a_form_marks_the_bad_field_and_calls_it_by_its_label(browser, start_web
         browser.click("Put")
         assert_marked(browser, name, complaint)
         browser.type(name, good)
+    web.request("PATCH", "tubes/mine/settings", '{"max_jobs": 0}')
+    browser.click("Put")
+    browser.wait_for("The tube has as many jobs as “Most jobs” allows.")
     browser.press(Keys.ESCAPE)
     for button, name, complaint in [("Edit", "max_reserved", "Most reserved: expected"),
                                     ("Pause", "seconds", "Pause for: expected")]:

@@ -145,10 +145,11 @@ export function trendCharts(path) {
   /** @param {Poll} poll */
   async function update({ server, query, signal }) {
     const span = SPANS.find(({ word }) => word === query.get("span")) || SPANS[1];
+    // They take their room at once, so that nothing moves under the pointer when they arrive.
+    element.hidden = false;
     /** @type {Trend | null} */
     const trend = await cached([server.instance, span.from],
       () => find(`${path}/trend`, { span: span.from }, signal));
-    element.hidden = !trend;
     if (!trend) {
       return;
     }

@@ -8,6 +8,7 @@ const BY_CODE = {
   unknown_mark: "The server has restarted since this was shown, so nothing was changed. " +
     "Close this, and look again.",
   wrong_state: "The job has moved on since it was shown. Close this, and look again.",
+  internal_error: "The server has met a fault of its own. A change may have been made or not.",
   unauthorized: "The server no longer takes this tab's token. Close this, and sign in again.",
 };
 
@@ -26,8 +27,9 @@ export function sentenceOf(error) {
   if (error instanceof Refusal && error.code in BY_CODE) {
     return BY_CODE[error.code];
   }
-  const message = error instanceof Error ? error.message : String(error);
-  return `${capitalized(message.replace(/\.$/, ""))}.`;
+  const message = (error instanceof Error ? error.message : String(error))
+    .replace("has its max_jobs", "has as many jobs as “Most jobs” allows").replace(/\.$/, "");
+  return `${capitalized(message)}.`;
 }
 
 /**

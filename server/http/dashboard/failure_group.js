@@ -113,7 +113,7 @@ export function groupBlock(group, { scope, groupBy, server, trace, isOpen, toggl
   return h("article.group", { "data-key": `key ${group.key}` },
     h("div.count", {}, h("b", {}, number(group.count)), group.count === 1 ? "job" : "jobs"),
     h("div.about", {},
-      h("h3", {}, h("span.namespace", {}, namespace), rest),
+      h("h3", {}, h("span.namespace", {}, namespace), h("wbr"), rest),
       h("p.muted", {},
         h("span", {}, kinds(group)),
         h("span", {}, "first ", when(group.first_at, server), ", last ",

@@ -95,7 +95,11 @@ export function mount(path, page) {
  * @param {boolean} clustered
  */
 export function show(path, clustered) {
-  return shown && shown.path === path ? shown : mount(path, pageFor(path, clustered));
+  // The server may come back as a node of a cluster, or as one no longer.
+  const isOutdated =
+    shown && path === CLUSTER_PATH && clustered !== Boolean(shown.page.showCluster);
+  return shown && shown.path === path && !isOutdated ? shown
+    : mount(path, pageFor(path, clustered));
 }
 
 export function shownPage() {

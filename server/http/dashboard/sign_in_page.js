@@ -10,8 +10,7 @@ import { token } from "./storage.js";
  */
 export function signInPage(proceed) {
   const input = /** @type {HTMLInputElement} */ (h("input", {
-    type: "password", required: true, pattern: "\\s*[!-~]+\\s*", autocomplete: "current-password",
-    "aria-label": "Token" }));
+    type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" }));
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
     token.set(input.value.trim());

@@ -110,8 +110,11 @@ function captionOf(tube, state) {
   if (state !== "buried") {
     return `${jobs}, by id`;
   }
-  return tube.history_failures === 0 ? `${jobs}, oldest failure first`
-    : `${jobs}, ${number(tube.history_failures)} of them in the history`;
+  if (tube.history_failures === 0) {
+    return `${jobs}, oldest failure first`;
+  }
+  const share = tube.jobs.buried === 0 ? "all" : `${number(tube.history_failures)} of them`;
+  return `${jobs}, ${share} in the history`;
 }
 
 /**
@@ -155,7 +158,6 @@ export function tubePage(name) {
         ...drawList(poll, scope, page, {
           caption: captionOf(tube, state), ifEmpty: ifEmpty(), someWait: tube.jobs[state] > 0 })),
       settingsCard(name, tube.settings, server));
-    render(above, top(name, tube), ...tubeCallouts(tube), tubeFigures(tube));
     redraw();
   }
 
@@ -164,6 +166,7 @@ export function tubePage(name) {
     /** @type {Tube | null} */
     const tube = await find(tubePath(name), {}, poll.signal);
     if (tube) {
+      render(above, top(name, tube), ...tubeCallouts(tube), tubeFigures(tube));
       await Promise.all([updateJobs(poll, tube), charts.update(poll)]);
       return;
     }

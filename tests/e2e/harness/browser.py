@@ -68,7 +68,7 @@ class Browser:
     def type(self, name, text):
         field = self.find(f'//*[@name="{name}" or @aria-label="{name}"]')
         field.clear()
-        field.send_keys(text)
+        field.send_keys(text.replace("\n", Keys.ENTER))
 
     def press(self, *keys):
         """Sends keys to whatever has the focus at that moment."""
