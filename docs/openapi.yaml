@@ -101,7 +101,7 @@ paths:
           schema:
             type: string
             default: name
-            pattern: ^-?(name|ready|delayed|reserved|buried|failed|watchers|wait)$
+            pattern: ^-?(name|ready|delayed|reserved|buried|failed|failures|watchers|workers|wait)$
         - &after {name: after, in: query, description: A page's `next`, schema: {type: string}}
         - &limit {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
       responses:
@@ -408,6 +408,8 @@ paths:
     parameters: *id
     post:
       summary: Put a finished job again under a new id, whatever its outcome
+      parameters:
+        - {name: once, in: query, description: Refuse if it has been put again before, schema: *switch}
       responses: *was_put
   /api/v1/connections:
     get:

@@ -39,8 +39,11 @@ void Tubes::drop_if_idle(Tube& tube) {
 }
 
 void Tubes::set(Tube& tube, TubeSettings settings, Pause pause) {
+  const auto keeps_history = [](const TubeSettings& each) { return each.history > Seconds(0); };
   configured_ -= tube.settings.empty() ? 0 : 1;
   configured_ += settings.empty() ? 0 : 1;
+  with_history_ -= keeps_history(tube.settings) ? 1 : 0;
+  with_history_ += keeps_history(settings) ? 1 : 0;
   tube.settings = std::move(settings);
   tube.pause = pause;
   schedule(tube);

@@ -44,6 +44,8 @@ class Tubes {
 
   std::size_t size() const { return by_name_.size(); }
   std::size_t configured() const { return configured_; }
+  /// Those that keep a history by a setting of their own.
+  std::size_t with_history() const { return with_history_; }
   /// About how much memory they take.
   std::uint64_t footprint() const {
     return size() * allocated_size(sizeof(Tube)) + (size() + order_.departed()) * name_and_node;
@@ -77,6 +79,7 @@ class Tubes {
   TubeOrder order_;
   Timers<Tube> timers_;
   std::size_t configured_ = 0;
+  std::size_t with_history_ = 0;
   /// The last that was looked up, since jobs come in runs.
   mutable Tube* recent_ = nullptr;
   Tube* default_ = nullptr;

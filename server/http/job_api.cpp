@@ -262,13 +262,25 @@ Plan read_finished_error(const Call& call) {
 }
 
 Plan rerun_job(const Call& call) {
+  bool only_once = false;
+  if (auto problem = read_switch(call, "once", only_once)) {
+    return *problem;
+  }
+  const auto objection = [call, only_once]() -> std::optional<Problem> {
+    const storage::FinishedJob* job = call.engine.queue().history().find(call.id);
+    if (!only_once || job == nullptr || job->rerun_as() == storage::JobId{}) {
+      return std::nullopt;
+    }
+    return Problem{fault::wrong_state, fmt::format("job {} has been put again, as job {}",
+                                                   number(call.id), number(job->rerun_as()))};
+  };
   const auto render = [call](const Result& result) {
     if (is(result, Status::not_found)) {
       return Rendered(no_finished_job(call));
     }
     return is(result, Status::internal_error) ? body_not_kept(call) : render_put(result);
   };
-  return Mutation{{.verb = Verb::rerun_job, .id = number(call.id)}, render};
+  return Mutation{{.verb = Verb::rerun_job, .id = number(call.id)}, render, objection};
 }
 
 }  // namespace haricot::server::http::api

@@ -142,7 +142,7 @@ constexpr auto routes = std::to_array<Route>({
     {"GET", "/api/v1/history/{id}", looks, gated, leader, api::read_finished},
     {"GET", "/api/v1/history/{id}/body", looks, gated, leader, api::read_finished_body, "limit"},
     {"GET", "/api/v1/history/{id}/error", looks, gated, leader, api::read_finished_error},
-    {"POST", "/api/v1/history/{id}/rerun", changes, gated, leader, api::rerun_job},
+    {"POST", "/api/v1/history/{id}/rerun", changes, gated, leader, api::rerun_job, "once"},
     {"GET", "/api/v1/connections", looks, at_once, leader, api::list_connections,
      "workers after limit"},
     {"DELETE", "/api/v1/connections/{id}", changes, gated, leader, api::close_connection},

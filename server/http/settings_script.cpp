@@ -43,10 +43,9 @@ std::string write_settings_script() {
         // `{:?}` quotes a text and escapes it with backslashes, as a JavaScript string needs.
         script += fmt::format(
             "  {{ key: {:?}, label: {:?}, help: {:?}, ifUnset: {:?}, unit: {:?},\n"
-            "    placeholder: {:?}, kind: {:?}, isNumber: {}, zeroIsUnset: {} }},\n",
+            "    placeholder: {:?}, kind: {:?}, zeroIsUnset: {} }},\n",
             protocol::json_name(setting), setting.label, setting.help, setting.if_unset,
-            setting.unit, input.placeholder, input.kind, input.kind == "number",
-            setting.zero_is_unset);
+            setting.unit, input.placeholder, input.kind, setting.zero_is_unset);
       },
       types);
   return script + "];\n";

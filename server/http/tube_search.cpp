@@ -2,7 +2,6 @@
 
 #include "protocol/options.hpp"
 #include "protocol/words.hpp"
-#include "server/report/figures.hpp"
 
 namespace haricot::server::http {
 namespace {
@@ -13,29 +12,40 @@ using storage::Tube;
 constexpr std::size_t tubes_per_turn = 512;
 
 template <JobState state>
-std::int64_t jobs_in(const Tube& tube) {
-  return static_cast<std::int64_t>(tube.census.in(state));
+std::int64_t jobs_in(const TubeFacts& facts) {
+  return static_cast<std::int64_t>(facts.tube.census.in(state));
 }
 
-std::int64_t watchers_of(const Tube& tube) {
-  return static_cast<std::int64_t>(tube.watchers.size());
+std::int64_t failures_of(const TubeFacts& facts) {
+  return jobs_in<JobState::buried>(facts) + static_cast<std::int64_t>(facts.finished_failures());
+}
+
+std::int64_t watchers_of(const TubeFacts& facts) {
+  return static_cast<std::int64_t>(facts.tube.watchers.size());
+}
+
+std::int64_t workers_of(const TubeFacts& facts) {
+  return static_cast<std::int64_t>(facts.workers());
 }
 
 /// It orders as the wait does, but stands still, so that a cursor stays good.
-std::int64_t earliness_of(const Tube& tube) {
-  const storage::Job* next = tube.first(JobState::ready);
+std::int64_t earliness_of(const TubeFacts& facts) {
+  const storage::Job* next = facts.tube.first(JobState::ready);
   return next != nullptr ? -next->at().time_since_epoch().count() : INT64_MIN;
 }
 
-constexpr std::array<std::pair<std::string_view, std::int64_t (*)(const Tube&)>, 7> figures = {{
-    {"name", nullptr},
-    {"ready", jobs_in<JobState::ready>},
-    {"delayed", jobs_in<JobState::delayed>},
-    {"reserved", jobs_in<JobState::reserved>},
-    {"buried", jobs_in<JobState::buried>},
-    {"watchers", watchers_of},
-    {"wait", earliness_of},
-}};
+constexpr std::array<std::pair<std::string_view, std::int64_t (*)(const TubeFacts&)>, 9> figures = {
+    {
+        {"name", nullptr},
+        {"ready", jobs_in<JobState::ready>},
+        {"delayed", jobs_in<JobState::delayed>},
+        {"reserved", jobs_in<JobState::reserved>},
+        {"buried", jobs_in<JobState::buried>},
+        {"failures", failures_of},
+        {"watchers", watchers_of},
+        {"workers", workers_of},
+        {"wait", earliness_of},
+    }};
 
 bool has_part(std::string_view name, std::string_view part) {
   const auto same = [](char a, char b) { return protocol::to_lower(a) == protocol::to_lower(b); };
@@ -80,8 +90,9 @@ TubeSearch::TubeSearch(Terms terms)
   }
 }
 
-void TubeSearch::consider(const Tube& tube) {
-  const PlaceView place(terms_.figure != nullptr ? terms_.figure(tube) : 0, tube.name);
+void TubeSearch::consider(const TubeFacts& facts) {
+  const Tube& tube = facts.tube;
+  const PlaceView place(terms_.figure != nullptr ? terms_.figure(facts) : 0, tube.name);
   const Precedes precedes = best_.key_comp();
   const bool full = best_.size() > terms_.limit;
   if ((terms_.after && !precedes(*terms_.after, place)) ||
@@ -100,8 +111,8 @@ bool TubeSearch::run(const storage::Queue& queue) {
   }
   std::size_t steps = 0;
   const bool at_end = queue.tubes().with_recent().visit_after(last_seen_, [&](const Tube& tube) {
-    if (!terms_.needs_attention || !TubeFacts{queue, tube}.attention().empty()) {
-      consider(tube);
+    if (const TubeFacts facts{queue, tube}; !terms_.needs_attention || !facts.attention().empty()) {
+      consider(facts);
     }
     return ++steps < tubes_per_turn;
   });

@@ -5,14 +5,15 @@
 #include <set>
 #include <string>
 
-#include "storage/queue.hpp"
+#include "server/report/figures.hpp"
 
 namespace haricot::server::http {
 
 class TubeSearch {
  public:
   static constexpr std::string_view sort_keys =
-      "name, ready, delayed, reserved, buried, watchers or wait, with - in front to descend";
+      "name, ready, delayed, reserved, buried, failures, watchers, workers or wait, with - in "
+      "front to descend";
 
   /// A tube's place in the order: the figure that is sorted by, then its name.
   using Place = std::pair<std::int64_t, std::string>;
@@ -23,7 +24,7 @@ class TubeSearch {
     bool needs_attention = false;
     std::size_t limit = 0;
     /// Null to sort by name alone.
-    std::int64_t (*figure)(const storage::Tube&) = nullptr;
+    std::int64_t (*figure)(const TubeFacts&) = nullptr;
     bool descending = false;
     std::optional<Place> after;
 
@@ -51,7 +52,7 @@ class TubeSearch {
     bool operator()(PlaceView a, PlaceView b) const;
   };
 
-  void consider(const storage::Tube& tube);
+  void consider(const TubeFacts& facts);
 
   Terms terms_;
   /// The best so far, with one more than the limit to tell whether a page follows.

@@ -158,7 +158,9 @@ Table<ServerFacts> only_with_history(Table<ServerFacts> rows) {
   for (Figure<ServerFacts>& row : rows) {
     row.read = [read = row.read](Server s) {
       const storage::History& history = s.queue.history();
-      return history.limits().keep > storage::Seconds(0) || !history.empty() ? read(s) : Unused();
+      const bool is_on =
+          history.limits().keep > storage::Seconds(0) || s.queue.tubes().with_history() > 0;
+      return is_on || !history.empty() ? read(s) : Unused();
     };
   }
   return rows;

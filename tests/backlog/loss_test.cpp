@@ -53,6 +53,17 @@ TEST_F(LostBodies, TheWorkerGetsTheNextJobAndTheErrorNamesThePlace) {
   EXPECT_EQ(figure("total-lost-bodies"), 1);
 }
 
+TEST_F(LostBodies, ANewBodyMendsSuchAJobForGood) {
+  put(1);
+  damage_body(1);
+  EXPECT_EQ(ask("peek 1"), "INTERNAL_ERROR");
+  EXPECT_EQ(ask("edit-job 1 10", body_of(1, 10)), "EDITED");
+  restart();
+  EXPECT_EQ(state_of(1), "buried 10 ?");
+  EXPECT_EQ(ask("kick-job 1"), "KICKED");
+  EXPECT_THAT(drain(), ElementsAre(1));
+}
+
 TEST_F(LostBodies, AWorkerWithNoOtherJobWaitsOnUntilItsOwnTimeout) {
   put(1);
   damage_body(1);
@@ -64,7 +75,7 @@ TEST_F(LostBodies, AWorkerWithNoOtherJobWaitsOnUntilItsOwnTimeout) {
   EXPECT_EQ(worker.reply(), "TIMED_OUT");
 }
 
-TEST_F(LostBodies, SuchAJobCanOnlyBeDeletedAlsoAfterARestart) {
+TEST_F(LostBodies, SuchAJobCannotBeRunAlsoAfterARestart) {
   put(1, "key=k");
   put(1, "state=buried");
   damage_body(1);

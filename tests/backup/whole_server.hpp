@@ -24,6 +24,7 @@ class WholeServer {
     /// Since 1970, at the start. The monotonic clock then always shows an hour.
     storage::Duration wall = 1'800'000'000s;
     std::optional<std::uint64_t> max_disk;
+    storage::History::Limits history;
   };
 
   WholeServer() : WholeServer(Setup()) {}
@@ -128,6 +129,7 @@ class WholeServer {
   };
 
   std::unique_ptr<server::Durability> open(const Setup& setup) {
+    queue.history().set_limits(setup.history);
     if (setup.disk == nullptr) {
       return std::make_unique<server::MemoryDurability>();
     }

@@ -129,6 +129,30 @@ TEST(Fixture, DamageThatCostOnlyBodiesIsPassedWithOrWithoutPaging) {
   }
 }
 
+TEST(Fixture, FinishedJobsAttemptsAndRepairs) {
+  SimulatedDisk disk;
+  plant_fixture(disk, "format-2-history");
+  const LoggedQueue opened(disk);
+  const storage::History& history = opened.queue.history();
+  ASSERT_EQ(history.size(), 2);
+  const storage::FinishedJob& first = *history.find_from(JobId{1});
+  EXPECT_EQ(std::tuple(first.body(), first.error(), first.outcome(), first.rerun_as()),
+            std::tuple("first", "before", storage::Outcome::failed, JobId{4}));
+  const storage::FinishedJob& second = *history.find_from(JobId{2});
+  EXPECT_EQ(std::tuple(second.body(), second.error(), second.outcome()),
+            std::tuple("second", "after", storage::Outcome::retried));
+
+  const storage::Job& mended = job(opened, 3);
+  EXPECT_EQ(std::tuple(mended.body(), mended.tube().name, mended.priority()),
+            std::tuple("mended", "mail", storage::Priority{7}));
+  const storage::Attempt last =
+      storage::attempt_log::last(mended.attempts()).value_or(storage::Attempt());
+  EXPECT_EQ(std::tuple(last.number, last.ending, last.error),
+            std::tuple(1U, storage::Ending::failed, "broke"));
+  EXPECT_TRUE(last.worker.starts_with("127.0.0.1:"));
+  EXPECT_EQ(opened.queue.find_tube("default")->settings.reset_on_kick, true);
+}
+
 TEST(Fixture, EachFormatLosesOnlyItsTornTail) {
   for (const char* name : {"format-1-torn", "format-2-torn"}) {
     SCOPED_TRACE(name);

@@ -51,7 +51,9 @@ class Lineage {
 
  private:
   struct Process {
-    Process(Durability& storage, Limits limits) : engine(queue, storage, limits) {}
+    Process(Durability& storage, Limits limits) : engine(queue, storage, limits) {
+      engine.trends().begin(queue.now());
+    }
 
     storage::Queue queue{storage::TimePoint(1h)};
     Engine engine;
@@ -239,6 +241,26 @@ TEST(SessionHandover, TubesKeepTheirOrderAndTheirCounters) {
   EXPECT_EQ(server.admin().figures("stats", {"cmd-put", "total-jobs", "total-connections",
                                              "current-producers", "current-workers"}),
             "3 3 3 1 1");
+}
+
+TEST(HandedOver, TheHistoryTheTrendsAndIdleTimesGoOn) {
+  Lineage server;
+  server.worker()("configure-tube default history=1h|put 0 0 60 1|a|reserve|delete 1");
+  server.pass(6s);
+  server.hand_over();
+  EXPECT_EQ(server.admin()("report 1 2|no|peek-finished 1"), "REPORTED|FOUND 1 1|a");
+  EXPECT_EQ(server.admin().listed("list-connections", "idle-ms"), "0 6000 6000");
+  const Trends::Series& trend = server.engine().trends().state().series.at("default");
+  EXPECT_EQ(trend.hour, (std::vector<Trends::Sample>{{1, 1}}));
+}
+
+TEST(HandedOver, ASweepKeepsItsFilter) {
+  Lineage server;
+  server.admin()(repeated("put 0 0 60 1|a|put 0 0 60 1|b", 1000));
+  server.admin().send("move-jobs * all to=t contains=a");
+  server.hand_over();
+  EXPECT_NE(server.admin().replies().find("\ncount: 1000\n"), std::string::npos);
+  EXPECT_EQ(server.admin().figures("count-jobs t all contains=a", {"count"}), "1000");
 }
 
 }  // namespace

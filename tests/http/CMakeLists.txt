@@ -1,1 +1,3 @@
-haricot_add_tests(http-tests SOURCES api_test.cpp cluster_test.cpp LIBRARIES haricot-http Boost::json)
+haricot_add_tests(http-tests
+  SOURCES api_test.cpp cluster_test.cpp triage_test.cpp
+  LIBRARIES haricot-http Boost::json)

@@ -101,6 +101,18 @@ class Peer final : private Stream {
     return values;
   }
 
+  /// The value of one key in each entry of a list, with spaces between them.
+  std::string listed(std::string_view request, const std::string& key = "id") {
+    std::string values;
+    const std::string reply = replaced((*this)(request), "\n- ", "\n  ");
+    const std::string start = "\n  " + key + ": ";
+    for (std::size_t at = 0; (at = reply.find(start, at)) != std::string::npos;) {
+      at += start.size();
+      values += (values.empty() ? "" : " ") + reply.substr(at, reply.find('\n', at) - at);
+    }
+    return reply.starts_with("OK") ? values : reply;
+  }
+
   /// A socket that takes only so many more bytes.
   void accept(std::size_t bytes) {
     window_ = bytes;

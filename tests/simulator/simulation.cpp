@@ -49,6 +49,7 @@ class Simulation {
     for (auto lives = (begins_in_format_1 ? 0 : 2) + dice_.below(4); lives > 0; --lives) {
       start(true);
       const bool disk_failed = !survives([&] { live(); });
+      catch_up_with_queue();
       crash(disk_failed);
     }
     start(false);
@@ -327,9 +328,11 @@ class Simulation {
     process_->reads.take_from(*process_->engine);
   }
 
+  /// Each job that finishes takes a nanosecond.
+  void catch_up_with_queue() { now_ = std::max(now_, process_->queue.now()); }
+
   bool turn_if_due() {
-    // Each job that finishes takes a nanosecond.
-    now_ = std::max(now_, process_->queue.now());
+    catch_up_with_queue();
     const bool due = process_->engine->next_deadline() <= now_;
     if (due) {
       turn();

@@ -142,7 +142,7 @@ export function overviewPage() {
     const attention = query.get("attention") === "true" ? "true" : null;
     /** @type {{tubes: Tube[], next: string | null}} */
     const { tubes, next } = await read("tubes", {
-      sort: sort.replace(/workers$/, "watchers"),
+      sort: sort.replace(/failed$/, "failures"),
       contains,
       attention,
       after: cursorOf(query),

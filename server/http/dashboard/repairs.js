@@ -52,7 +52,8 @@ export const RERUN = {
   done: (subject) => `Put ${subject} again.`,
   note: "A finished job is put again under a new id, with the same tube and body.",
   fits: (job) => job.state === "finished" && !job.body_lost,
-  one: (job) => send("POST", `${jobPath(job)}/rerun`),
+  one: (job) => send("POST", `${jobPath(job)}/rerun`,
+    { once: job.state === "finished" && job.rerun_as === null ? "true" : null }),
   all: (tube, query) => send("POST", `${tubePath(tube)}/rerun`, query),
 };
 

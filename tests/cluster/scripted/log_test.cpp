@@ -62,6 +62,18 @@ TEST_F(EtcdLog, TrimmingKeepsAllThatIsLiveAndBoundsTheLog) {
   EXPECT_EQ(later("drain off|put 0 0 60 1|d"), "ACCEPTING|INSERTED 1003");
 }
 
+TEST_F(EtcdLog, TrimmingKeepsFinishedJobs) {
+  restart_with_a_small_log();
+  ScriptedClient& client = on_follower();
+  client("configure-tube default history=1d|put 0 0 60 1|a|reserve|report 1 2|no|delete 1");
+  churn(client, 1000);
+  EXPECT_LT(cluster.etcd.store.live_bytes(), 200 * 1024);
+  restart_all();
+  ScriptedClient& later = on_leader();
+  EXPECT_EQ(later.figures("show-job 1", {"outcome"}), "failed");
+  EXPECT_EQ(later("peek-finished 1"), "FOUND 1 1|a");
+}
+
 TEST(Trimmer, KeepsUpWhereNotesFarOutweighChanges) {
   const format::Keys keys("haricot");
   format::Replica replica(keys, 1, 64 * 1024, 1);
