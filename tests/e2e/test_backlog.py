@@ -200,6 +200,25 @@ def test_a_damaged_body_is_reported_everywhere_and_served_nowhere(start_small, b
     client.expect("delete 500", "DELETED")
 
 
+def test_an_edit_mends_a_job_whose_body_is_lost(start_small, binlog):
+    daemon = start_small()
+    client = daemon.connect()
+    jobs = fill(client)
+    damage(binlog, jobs[500])
+    client.expect("peek 500", "INTERNAL_ERROR")
+    client.expect("kick-job 500", "NOT_FOUND")
+
+    jobs[500] = b"written again".ljust(4000, b".")
+    client.expect("edit-job 500 4000", "EDITED", jobs[500])
+    daemon.stop()
+    daemon.start()
+    client = daemon.connect()
+    stats = client.stats_job(500)
+    assert stats["state"] == "buried" and "body-lost" not in stats
+    client.expect("kick 10", "KICKED 1")
+    drain(client, jobs)
+
+
 def test_a_check_finds_a_damaged_body_and_a_start_buries_its_job(start_small, binlog):
     daemon = start_small()
     jobs = fill(daemon.connect())
