@@ -189,7 +189,7 @@ def test_a_damaged_body_is_reported_everywhere_and_served_nowhere(start_small, b
     assert "job 500 of" in haricot.error(1, "dump")
     assert web.get("jobs/500").json["body_lost"]
     assert web.get("jobs/500/body").refusal == (500, "body_lost")
-    assert "only be deleted" in web.post("jobs/500/retry").json["error"]["message"]
+    assert "Give it a new one" in web.post("jobs/500/retry").json["error"]["message"]
     assert "haricot_lost_bodies_total 1\n" in web.get("/metrics").body.decode()
 
     web.daemon.stop()
