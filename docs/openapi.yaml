@@ -387,6 +387,7 @@ paths:
       parameters:
         - {name: tube, in: query, description: Needed for a deleted job that the history lacks, schema: {type: string}}
         - {name: retried, in: query, description: The worker has put the job again, schema: *switch}
+        - {name: ran, in: query, description: How long ago the attempt began, schema: *seconds}
       requestBody: {description: The error text. What is past 16 KiB is dropped, content: *bytes}
       responses: *done
   /api/v1/history/{id}:
@@ -683,7 +684,7 @@ components:
         count: {type: integer, format: int64, minimum: 0, description: Jobs that were changed or put again}
         stopped:
           description: Why it stopped early
-          anyOf: [{enum: [max-jobs, max-memory, disk-full, draining]}, {type: "null"}]
+          anyOf: [{enum: [max-jobs, max-tubes, max-memory, disk-full, draining]}, {type: "null"}]
         no_body: {type: integer, format: int64, minimum: 0, description: Finished jobs whose body was not kept}
         key_taken: {type: integer, format: int64, minimum: 0, description: Jobs that stayed because their key is taken}
         jobs:

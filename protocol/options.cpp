@@ -86,6 +86,7 @@ constexpr auto option_table = std::to_array<OptionRow>({
      "error, label, cause, tube, outcome, or a JSON Pointer such as /customer/id"},
     {option::to, "to", store<&Options::to, parse_tube>, "a tube's name"},
     {option::retried, "retried", store<&Options::retried, parse_switch>, "true or false"},
+    {option::ran, "ran", store<&Options::ran, parse_seconds>, a_time},
 });
 
 // Each of these returns what was expected instead, or the empty text if the word is good.

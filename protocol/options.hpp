@@ -42,6 +42,7 @@ inline constexpr OptionSet cursor = 1U << 15;
 inline constexpr OptionSet group_by = 1U << 16;
 inline constexpr OptionSet to = 1U << 17;
 inline constexpr OptionSet retried = 1U << 18;
+inline constexpr OptionSet ran = 1U << 19;
 /// What chooses among the jobs of a search or a bulk change.
 inline constexpr OptionSet of_selection = filter | older_than | mark | limit;
 
@@ -74,6 +75,8 @@ struct Options {
   std::string group_by;
   std::string to;
   bool retried = false;
+  /// How long ago the attempt began that a report is about.
+  std::optional<Millis> ran;
 };
 
 struct ParsedOptions {

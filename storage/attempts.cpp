@@ -105,6 +105,14 @@ JobStatus after_kick(const Job& job, TimePoint now) {
   return status;
 }
 
+JobStatus after_move(const Job& job, TimePoint now) {
+  JobStatus status = job.status();
+  if (status.state != JobState::buried) {
+    status.at = std::max(now, status.at + Duration(1));
+  }
+  return status;
+}
+
 Report report_on(const Job& job) {
   if (!job.has_extras()) [[likely]] {
     return Report::none;

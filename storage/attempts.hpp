@@ -28,6 +28,9 @@ JobStatus after_loss(const Job& job, TimePoint now);
 /// A buried job starts its attempts afresh. The tube may have `reserves` do so too.
 JobStatus after_kick(const Job& job, TimePoint now);
 
+/// Its time differs from what it was, which is how an inherited `Mark` tells.
+JobStatus after_move(const Job& job, TimePoint now);
+
 /// For a reserved job: what has been reported of the attempt that is under way.
 Report report_on(const Job& job);
 

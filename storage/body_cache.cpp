@@ -97,9 +97,15 @@ void BodyCache::remove(Job& job) {
 
 void BodyCache::move(Job& job, Tube& tube) {
   CachedBody* const present = job.body_is_on_disk() ? nullptr : job.paged().cached;
-  present != nullptr ? unshelve(*present) : count_absent(job, false);
-  job.set_tube(tube);
-  present != nullptr ? shelve(*present, is_near_front(job)) : count_absent(job, true);
+  if (present != nullptr) {
+    unshelve(*present);
+    job.set_tube(tube);
+    shelve(*present, is_near_front(job));
+  } else {
+    count_absent(job, false);
+    job.set_tube(tube);
+    count_absent(job, true);
+  }
 }
 
 bool BodyCache::is_near_front(const Job& job) const {

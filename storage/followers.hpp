@@ -45,6 +45,9 @@ class Followers final : public Journal {
   bool can_spare_room(std::span<const Entry> batch) const override {
     return journal_->can_spare_room(batch);
   }
+  bool is_making_room(const Job* job, std::uint64_t size) override {
+    return journal_->is_making_room(job, size);
+  }
   bool keeps_body_apart(const Job& job) const override { return journal_->keeps_body_apart(job); }
 
   void append(Batch batch) override {

@@ -73,6 +73,22 @@ void History::shrink_to(std::uint64_t footprint) {
   }
 }
 
+bool History::shrink_for_rerun(std::uint64_t footprint, const FinishedJob& job) {
+  while (footprint_ > footprint) {
+    if (&*order_.begin() == &job || order_.begin()->is_open_failure()) {
+      return false;
+    }
+    remove(*order_.begin());
+  }
+  return true;
+}
+
+void History::remove_all_of(std::string_view tube) {
+  while (TubeHistory* home = home_of(tube)) {
+    remove(*home->jobs.begin());
+  }
+}
+
 void History::keep_at_most(std::string_view tube, Seconds time) {
   if (TubeHistory* home = home_of(tube)) {
     home->longest_keep = time;
@@ -133,6 +149,14 @@ void History::drop_if_empty(TubeHistory& tube) {
 
 void History::link(FinishedJob& job, TubeHistory& tube) {
   job.home_ = &tube;
+  // A time is a place in the history. Stored times can meet, since each went through the wall
+  // clock.
+  if (job.finished_at_ <= last_finish()) [[unlikely]] {
+    for (auto other = order_.lower_bound(job.finished_at_);
+         other != order_.end() && other->finished_at_ == job.finished_at_; ++other) {
+      job.finished_at_ += Duration(1);
+    }
+  }
   insert_in_order(order_, job);
   insert_in_order(tube.jobs, job);
   footprint_ += job.footprint();

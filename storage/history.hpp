@@ -62,6 +62,9 @@ class History {
   void remove(FinishedJob& job);
   /// The oldest go first.
   void shrink_to(std::uint64_t footprint);
+  /// The same, but it stops at this job and at any open failure, and is then false.
+  bool shrink_for_rerun(std::uint64_t footprint, const FinishedJob& job);
+  void remove_all_of(std::string_view tube);
 
   /// For a setting that has changed.
   void keep_at_most(std::string_view tube, Seconds time);

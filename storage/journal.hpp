@@ -50,8 +50,11 @@ class Journal {
   virtual Admission admit(const Entry& /*entry*/) { return Admission::granted; }
 
   /// The same for what the queue can do without: notes on attempts, and finished jobs. It has no
-  /// effect, and nobody waits for such room.
+  /// effect.
   virtual bool can_spare_room(std::span<const Entry> /*batch*/) const { return true; }
+  /// Whether it lacks room for so many bytes of that, and is now making it. A worker's command then
+  /// waits, as it would for a step. `job` is the one that they would be added to, if any.
+  virtual bool is_making_room(const Job* /*job*/, std::uint64_t /*size*/) { return false; }
 
   /// Whether a replay may lack this job's body when it comes to the removal. If so, the job goes
   /// into the history by a `JobArchived`.

@@ -177,16 +177,16 @@ void Queue::remove(Job& job) {
   if (job.state() != JobState::reserved) {
     return remove(job, JobRemoved::Reason::deleted);
   }
-  recent_deletes_.note(job.id(), attempts::report_on(job) != Report::none);
+  recent_deletes_.note(job.id(), report_on(job) != Report::none);
   remove(job, JobRemoved::Reason::done);
 }
 
 void Queue::remove(Job& job, JobRemoved::Reason reason) {
-  count_run_time(job);
   if (const Seconds keep = history_time(&job.tube());
       keep > Seconds(0) && !suspension().restoring()) {
     finish(job, reason, keep);
   } else {
+    count_end_of_run(job);
     record(JobRemoved{job.id(), reason}, &job);
     state_.remove(job);
   }
@@ -259,13 +259,13 @@ void Queue::release(Job& job, Priority priority, Seconds delay) {
 }
 
 void Queue::bury(Job& job, Priority priority) {
-  count_run_time(job);
+  count_end_of_run(job);
   end_attempt(job, attempts::after_burial(job, priority, now_), Ending::buried, {});
   dispatch();
 }
 
 void Queue::give_back(Job& job) {
-  count_run_time(job);
+  count_end_of_run(job);
   settle(job, attempts::after_return(job, now_));
   dispatch();
 }
@@ -330,18 +330,21 @@ void Queue::change(Job& job, Texts texts, const JobStatus* status) {
 
 void Queue::count_failure(const Job& job, const JobStatus& status) {
   const std::uint64_t exhausted = status.state == JobState::buried ? 1 : 0;
-  const std::uint64_t is_news = attempts::report_on(job) == Report::none ? 1 : 0;
+  const std::uint64_t is_news = report_on(job) == Report::none ? 1 : 0;
   totals_.failures += is_news;
   job.tube().totals.failures += is_news;
   totals_.exhausted += exhausted;
   job.tube().totals.exhausted += exhausted;
   totals_.timeouts += status.failure == Failure::timeout ? 1 : 0;
-  count_run_time(job);
+  count_end_of_run(job);
 }
 
-void Queue::count_run_time(const Job& job) {
+void Queue::count_end_of_run(const Job& job) {
   if (job.state() == JobState::reserved) {
     totals_.run_times.add(now_ - job.reserved_at());
+    if (!unnoted_reports_.empty()) [[unlikely]] {
+      unnoted_reports_.erase(job.id());
+    }
   }
 }
 

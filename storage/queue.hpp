@@ -234,11 +234,20 @@ class Queue {
   }
   /// Whether a job whose body is on disk should have that read before it is removed.
   bool history_wants_body(const Job& job) const;
+  /// Whether a command should wait, since the journal is making room for what it would add to the
+  /// history: the job itself, a note on its attempt, or a report on a job that has finished.
+  bool awaits_room_to_finish(const Job& job) {
+    return history_time(&job.tube()) > Seconds(0) && awaits_room_to_archive(job);
+  }
+  bool awaits_room_to_note(const Job& job, std::string_view error);
+  bool awaits_room_to_amend(JobId id, std::string_view error);
   /// It needs room for a removal.
   void clear_history();
 
   /// Whether it is reserved, or its last attempt has just failed.
   bool takes_report(const Job& job) const;
+  /// Whether the job, live or finished, has begun another attempt since one that began so long ago.
+  bool has_run_again(JobId id, Millis ago) const;
   /// For such a job. Pass the text only if `admit_error` has granted it room.
   void report(Job& job, std::optional<std::string_view> error, Report kind);
   /// For a job that is gone. False unless a worker has just deleted it. `tube` is where to count
@@ -338,10 +347,14 @@ class Queue {
   /// Sets `texts.attempts`, unless room for that is short.
   void note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAttempt with) noexcept;
 
+  bool keeps_attempts(const Job& job) const;
+  bool awaits_room_to_archive(const Job& job);
+  /// For a reserved job: what has been reported of the attempt that is under way.
+  Report report_on(const Job& job) const;
   /// Removes a job whose tube keeps a history.
   void finish(Job& job, JobRemoved::Reason reason, Seconds keep);
   /// Sends the journal the whole of it, if that can spare the room.
-  void store(FinishedJob& finished);
+  void store_finished(FinishedJob& finished);
   FinishedJob& amend(const FinishedJob& finished, Attempt last, std::string_view error,
                      Report kind);
   void count_report(std::string_view tube);
@@ -352,7 +365,7 @@ class Queue {
   void wait_again(Client* client);
 
   void count_failure(const Job& job, const JobStatus& status);
-  void count_run_time(const Job& job);
+  void count_end_of_run(const Job& job);
 
   bool can_dispatch() const {
     return state_.dispatcher.has_offers() && !suspension().active() && has_room(Step::reservation);
@@ -373,6 +386,8 @@ class Queue {
   std::minstd_rand random_;
   QueueTotals totals_;
   RecentDeletes recent_deletes_;
+  /// Reports on attempts that are under way, where there was no room for a note.
+  std::map<JobId, Report> unnoted_reports_;
   /// Tubes whose settings the journal does not have yet.
   std::set<std::string, std::less<>> unstored_;
 };

@@ -1,5 +1,5 @@
 // The part of `Queue` that keeps what has happened: attempts, reports and finished jobs. None of it
-// is worth refusing or putting off a worker's command, so it does without when room is short.
+// is worth refusing a worker's command, so it does without when the memory or the disk is full.
 #include <boost/container/static_vector.hpp>
 
 #include "storage/attempts.hpp"
@@ -12,11 +12,10 @@ Millis in_millis(Duration time) {
   return std::chrono::duration_cast<Millis>(time);
 }
 
-Outcome outcome_of(const Job& job, JobRemoved::Reason reason) {
+Outcome outcome_of(JobRemoved::Reason reason, Report report) {
   if (reason != JobRemoved::Reason::done) {
     return reason == JobRemoved::Reason::flushed ? Outcome::flushed : Outcome::deleted;
   }
-  const Report report = attempts::report_on(job);
   if (report == Report::none) {
     return Outcome::done;
   }
@@ -35,6 +34,17 @@ Ending ending_by(Outcome outcome) {
     default:
       return Ending::taken;
   }
+}
+
+/// At most: the error text, and an attempt with the start of it.
+std::size_t size_of_note(std::string_view error) {
+  return error.size() + attempt_log::max_bare_size + attempt_log::max_error;
+}
+
+/// At most, beside what a step may take.
+std::size_t size_when_archived(const JobImage& job) {
+  return (job.body_size() <= FinishedJob::largest_body ? job.body_size() : 0) + job.error.size() +
+         job.attempts.size() + job.key.size() + job.tube.size();
 }
 
 bool has_been_counted(const Attempt& attempt) {
@@ -64,10 +74,19 @@ Attempt Queue::running_attempt(const Job& job) const {
 
 // A job that uses nothing but the classic protocol, in a tube that does not either, stays as small
 // as it is in the classic server.
+bool Queue::keeps_attempts(const Job& job) const {
+  return job.has_extras() || !job.tube().settings.rule.empty() ||
+         history_time(&job.tube()) > Seconds(0);
+}
+
+bool Queue::awaits_room_to_note(const Job& job, std::string_view error) {
+  return (!error.empty() || keeps_attempts(job)) &&
+         journal_->is_making_room(&job, job.attempts().size() + size_of_note(error));
+}
+
 void Queue::end_attempt(Job& job, const JobStatus& status, Ending ending, Texts texts,
                         std::string_view error) {
-  if (job.has_extras() || !job.tube().settings.rule.empty() ||
-      history_time(&job.tube()) > Seconds(0)) {
+  if (keeps_attempts(job)) {
     Attempt attempt = running_attempt(job);
     attempt.ending = ending;
     attempt.error = error;
@@ -97,7 +116,8 @@ void Queue::note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAtt
 void Queue::finish(Job& job, JobRemoved::Reason reason, Seconds keep) {
   // No two jobs finish at the same time, so that a time is a place in the history.
   now_ += Duration(1);
-  const Finish finish{outcome_of(job, reason), now_, keep};
+  const Finish finish{outcome_of(reason, report_on(job)), now_, keep};
+  count_end_of_run(job);
   std::optional<attempt_log::Single> last_attempt;
   if (job.state() == JobState::reserved) {
     Attempt attempt = running_attempt(job);
@@ -121,12 +141,12 @@ void Queue::finish(Job& job, JobRemoved::Reason reason, Seconds keep) {
   state_.remove(job);
   if (finished != nullptr && !is_derived) {
     finished->location.reset();
-    store(*finished);
+    store_finished(*finished);
   }
   state_.trim_history();
 }
 
-void Queue::store(FinishedJob& finished) {
+void Queue::store_finished(FinishedJob& finished) {
   Journal::Entry entry{JobArchived{finished.image()}};
   if (journal_->can_spare_room({&entry, 1})) {
     journal_->append({&entry, 1});
@@ -135,6 +155,17 @@ void Queue::store(FinishedJob& finished) {
     entry.location = finished.location;
     followers_.tell(entry);
   }
+}
+
+bool Queue::awaits_room_to_archive(const Job& job) {
+  return journal_->keeps_body_apart(job) &&
+         journal_->is_making_room(nullptr, size_when_archived(job.image()) + size_of_note(""));
+}
+
+bool Queue::awaits_room_to_amend(JobId id, std::string_view error) {
+  const FinishedJob* job = history().find(id);
+  return job != nullptr && journal_->is_making_room(
+                               nullptr, size_when_archived(job->image().job) + size_of_note(error));
 }
 
 void Queue::relocate_finished(const Change& change, std::optional<Location> location) {
@@ -155,6 +186,27 @@ void Queue::clear_history() {
 }
 
 // Reports
+
+Report Queue::report_on(const Job& job) const {
+  if (!unnoted_reports_.empty() && unnoted_reports_.contains(job.id())) [[unlikely]] {
+    return unnoted_reports_.at(job.id());
+  }
+  return attempts::report_on(job);
+}
+
+// A first attempt cannot be mistaken for another, and a copy of the queue may not know its start.
+bool Queue::has_run_again(JobId id, Millis ago) const {
+  const Job* job = find_job(id);
+  const FinishedJob* finished = history().find(id);
+  if (job == nullptr && finished == nullptr) {
+    return false;
+  }
+  const JobImage image = job != nullptr ? job->image() : finished->image().job;
+  const std::optional<Attempt> last = image.status.state == JobState::reserved
+                                          ? running_attempt(*job)
+                                          : attempt_log::last(image.attempts);
+  return last && last->number > 1 && image.created + last->start > now_ - ago;
+}
 
 bool Queue::takes_report(const Job& job) const {
   const JobStatus status = job.status();
@@ -180,13 +232,19 @@ void Queue::report(Job& job, std::optional<std::string_view> error, Report kind)
   if (is_noted || is_held) {
     attempt = is_noted ? *last : running_attempt(job);
   }
-  if (!has_been_counted(attempt)) {
-    count_report(job.tube().name);
-  }
+  const bool is_news = !has_been_counted(attempt) && !(is_held && report_on(job) != Report::none);
   attempt.report = kind;
   attempt.error = error.value_or("");
   note_attempts(job, texts, attempt,
                 is_noted ? attempt_log::with_last_replaced : attempt_log::with);
+  if (is_held && !texts.attempts) {
+    unnoted_reports_[job.id()] = kind;
+  } else {
+    unnoted_reports_.erase(job.id());
+  }
+  if (is_news) {
+    count_report(job.tube().name);
+  }
   change(job, std::move(texts), nullptr);
 }
 
@@ -209,7 +267,7 @@ bool Queue::report_on_deleted(JobId id, std::string_view error, Report kind,
   }
   const bool is_news = !has_been_counted(*last);
   FinishedJob& amended = amend(*finished, *last, error, kind);
-  store(amended);
+  store_finished(amended);
   if (is_news) {
     count_report(amended.tube());
   }

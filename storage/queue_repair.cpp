@@ -20,14 +20,13 @@ Verdict Queue::edit(Job& job, std::string_view body, const SharedBody* block) {
   return verdict;
 }
 
-// The new status gives the job a new stamp. So a mark from before does not take it for a job that
-// was seen in this tube.
+// A mark from before must not take the job for one that was seen in this tube.
 Verdict Queue::move(Job& job, std::string_view tube) {
   const Tubes::Lease to = state_.tubes.lease(tube);
   if (is_full(*to)) {
     return Verdict::over_limit;
   }
-  JobStatus status = job.status();
+  JobStatus status = attempts::after_move(job, now_);
   status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
   const Verdict verdict = move(job, *to, status);
   dispatch();
@@ -58,7 +57,7 @@ void Queue::set_priority(Job& job, Priority priority) {
 
 void Queue::force_release(Job& job) {
   Client* const awaiter = awaiter_of(job);
-  count_run_time(job);
+  count_end_of_run(job);
   end_attempt(job, attempts::after_return(job, now_), Ending::taken, {});
   wait_again(awaiter);
 }

@@ -62,6 +62,9 @@ Job* State::apply(const Change& change) {
                  [&](HistoryCleared /*cleared*/) { history.shrink_to(0); },
                  [&](const TubeChanged& tube) {
                    tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
+                   if (tube.settings->history == Seconds(0)) {
+                     history.remove_all_of(tube.name);
+                   }
                  },
                  [&](const DrainChanged& drain) { draining = drain.draining; },
                  [&](const SuspensionChanged& changed) { suspension = changed.suspension; },

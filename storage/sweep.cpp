@@ -49,9 +49,9 @@ Sweep::Sweep(const Plan& plan, const Mark& mark, const protocol::Options& option
       scan_(selection_for(plan, mark, options), Scan::Order::oldest_finished_first),
       takes_from_front_(plan.action <= Action::flush && protocol::is_tube_name(plan.scope)) {}
 
-bool Sweep::run(Queue& queue, std::size_t steps, const Admit& admit) {
+bool Sweep::run(Queue& queue, std::size_t steps, const Limits& limits) {
   waits_for_ = Obstacle::none;
-  if (const auto ended = takes_from_front_ ? run_from_front(queue, steps, admit) : std::nullopt) {
+  if (const auto ended = takes_from_front_ ? run_from_front(queue, steps, limits) : std::nullopt) {
     return *ended;
   }
   takes_from_front_ = false;
@@ -63,7 +63,7 @@ bool Sweep::run(Queue& queue, std::size_t steps, const Admit& admit) {
       return Scan::Visited::needs_body;
     }
     work += work_to_change(queue, candidate);
-    if (!act(queue, candidate, admit)) {
+    if (!act(queue, candidate, limits)) {
       return Scan::Visited::not_now;
     }
     return has_ended() ? Scan::Visited::was_last : Scan::Visited::go_on;
@@ -74,7 +74,7 @@ bool Sweep::run(Queue& queue, std::size_t steps, const Admit& admit) {
   return progress == Scan::Progress::at_end || has_ended();
 }
 
-std::optional<bool> Sweep::run_from_front(Queue& queue, std::size_t steps, const Admit& admit) {
+std::optional<bool> Sweep::run_from_front(Queue& queue, std::size_t steps, const Limits& limits) {
   for (const JobState state : plan_.states) {
     for (const Tube* tube = nullptr;
          !has_ended() && (tube = queue.find_tube(plan_.scope)) && tube->census.in(state) > 0;) {
@@ -83,7 +83,7 @@ std::optional<bool> Sweep::run_from_front(Queue& queue, std::size_t steps, const
         return std::nullopt;
       }
       const std::size_t step = work_to_change(queue, first) / cost_of_a_change;
-      if (steps == 0 || !act(queue, first, admit)) {
+      if (steps == 0 || !act(queue, first, limits)) {
         return false;
       }
       steps -= std::min(steps, step);
@@ -118,7 +118,7 @@ bool Sweep::is_due(const Candidate& candidate) const {
   }
 }
 
-bool Sweep::act(Queue& queue, const Candidate& candidate, const Admit& admit) {
+bool Sweep::act(Queue& queue, const Candidate& candidate, const Limits& limits) {
   if (!queue.has_room(plan_.action == Action::flush ? Step::removal : Step::other)) {
     return succeeded(Verdict::later);
   }
@@ -127,19 +127,22 @@ bool Sweep::act(Queue& queue, const Candidate& candidate, const Admit& admit) {
       queue.kick(*candidate.job);
       break;
     case Action::flush:
+      if (queue.awaits_room_to_finish(*candidate.job)) {
+        return succeeded(Verdict::later);
+      }
       bytes_flushed_ += candidate.job->body_size();
       queue.flush(*candidate.job);
       break;
     case Action::move:
-      return has_memory_for_details(*candidate.job, admit) && move(queue, *candidate.job);
+      return has_memory_for_details(*candidate.job, limits) && move(queue, *candidate.job);
     case Action::set:
-      if (!has_memory_for_details(*candidate.job, admit)) {
+      if (!has_memory_for_details(*candidate.job, limits)) {
         return false;
       }
       queue.set_priority(*candidate.job, priority_);
       break;
     case Action::rerun:
-      return rerun(queue, candidate.id(), admit);
+      return rerun(queue, *candidate.finished, limits);
   }
   return succeeded(Verdict::done);
 }
@@ -148,26 +151,30 @@ bool Sweep::move(Queue& queue, Job& job) {
   return key_is_taken(queue, to_, job.id(), job.key()) || succeeded(queue.move(job, to_));
 }
 
-bool Sweep::rerun(Queue& queue, JobId id, const Admit& admit) {
+bool Sweep::rerun(Queue& queue, const FinishedJob& finished, const Limits& limits) {
   if (queue.draining() || queue.suspension().restoring()) {
     outcome_.stopped = Obstacle::draining;
     return false;
   }
-  if (!has_memory(Job::largest_block(queue.history().find(id)->body().size()), admit)) {
-    return false;
-  }
-  const FinishedJob* finished = queue.history().find(id);
-  if (finished == nullptr || finished->body_is_lost()) {
+  if (finished.body_is_lost()) {
     ++outcome_.no_body;
     return true;
   }
-  const JobImage image = finished->image_for_rerun();
-  if (key_is_taken(queue, image.tube, id, image.key)) {
+  const JobImage image = finished.image_for_rerun();
+  if (key_is_taken(queue, image.tube, finished.id(), image.key)) {
     return true;
   }
-  const bool is_large = finished->body().size() >= Job::shared_body_size;
-  if (is_large && std::exchange(copied_job_, id) != id) {
-    copied_body_ = SharedBody::copy_of(finished->body());
+  if (queue.tubes().size() >= limits.max_tubes.value_or(SIZE_MAX) &&
+      queue.find_tube(image.tube) == nullptr) {
+    outcome_.stopped = Obstacle::max_tubes;
+    return false;
+  }
+  if (!has_memory(Job::largest_block(image.body.size()), limits, &finished)) {
+    return false;
+  }
+  const bool is_large = image.body.size() >= Job::shared_body_size;
+  if (is_large && std::exchange(copied_job_, finished.id()) != finished.id()) {
+    copied_body_ = SharedBody::copy_of(image.body);
   }
   return succeeded(queue.put(is_large ? image.with_body(copied_body_) : image).verdict);
 }
@@ -192,14 +199,16 @@ bool Sweep::succeeded(Verdict verdict) {
   return verdict == Verdict::done;
 }
 
-bool Sweep::has_memory_for_details(const Job& job, const Admit& admit) {
-  return job.has_details() || has_memory(sizeof(JobDetails), admit);
+bool Sweep::has_memory_for_details(const Job& job, const Limits& limits) {
+  return job.has_details() || has_memory(sizeof(JobDetails), limits);
 }
 
-bool Sweep::has_memory(std::size_t size, const Admit& admit) {
-  const Admission admission = admit ? admit(size) : Admission::granted;
-  if (admission != Admission::granted) {
-    (admission == Admission::later ? waits_for_ : outcome_.stopped) = Obstacle::memory;
+bool Sweep::has_memory(std::size_t size, const Limits& limits, const FinishedJob* rerun) {
+  const Admission admission = limits.admit ? limits.admit(size, rerun) : Admission::granted;
+  if (admission == Admission::later) {
+    waits_for_ = Obstacle::memory;
+  } else if (admission == Admission::refused) {
+    outcome_.stopped = Obstacle::memory;
   }
   return admission == Admission::granted;
 }

@@ -27,7 +27,7 @@ class Sweep {
   };
 
   /// What keeps it from going on, for now or for good.
-  enum class Obstacle : std::uint8_t { none, room, memory, body, max_jobs, draining };
+  enum class Obstacle : std::uint8_t { none, room, memory, body, max_jobs, draining, max_tubes };
 
   struct Outcome {
     static constexpr std::size_t max_listed = 100;
@@ -42,8 +42,12 @@ class Sweep {
     std::vector<std::pair<JobId, std::string>> listed;
   };
 
-  /// Whether a block of this size fits in memory. It may drop finished jobs.
-  using Admit = std::function<Admission(std::size_t size)>;
+  /// The server's limits.
+  struct Limits {
+    /// Whether a block of this size fits in memory. It may drop finished jobs, but not `rerun`.
+    std::function<Admission(std::size_t size, const FinishedJob* rerun)> admit;
+    std::optional<std::size_t> max_tubes;
+  };
 
   /// With a `count`, it goes on from another that had got so far.
   Sweep(const Plan& plan, const Mark& mark, std::uint64_t count = 0);
@@ -51,7 +55,7 @@ class Sweep {
   Sweep(const Plan& plan, const Queue& queue) : Sweep(plan, Mark::of(queue)) {}
 
   /// Works on about `steps` jobs, or until it meets an obstacle. True when it has ended.
-  bool run(Queue& queue, std::size_t steps, const Admit& admit = nullptr);
+  bool run(Queue& queue, std::size_t steps, const Limits& limits = {});
 
   /// After a `run` that has not ended it.
   Obstacle waits_for() const { return waits_for_; }
@@ -69,17 +73,17 @@ class Sweep {
   bool is_due(const Candidate& candidate) const;
   bool needs_body(const Queue& queue, const Candidate& candidate) const;
   /// Takes jobs from the front of their lines. It gives nothing once one there must stay.
-  std::optional<bool> run_from_front(Queue& queue, std::size_t steps, const Admit& admit);
+  std::optional<bool> run_from_front(Queue& queue, std::size_t steps, const Limits& limits);
 
   /// False if the job must wait, or the sweep has been stopped.
-  bool act(Queue& queue, const Candidate& candidate, const Admit& admit);
+  bool act(Queue& queue, const Candidate& candidate, const Limits& limits);
   bool move(Queue& queue, Job& job);
-  bool rerun(Queue& queue, JobId id, const Admit& admit);
+  bool rerun(Queue& queue, const FinishedJob& finished, const Limits& limits);
   bool key_is_taken(const Queue& queue, std::string_view tube, JobId id, std::string_view key);
   /// These note any obstacle. The first counts a job that is done.
   bool succeeded(Verdict verdict);
-  bool has_memory(std::size_t size, const Admit& admit);
-  bool has_memory_for_details(const Job& job, const Admit& admit);
+  bool has_memory(std::size_t size, const Limits& limits, const FinishedJob* rerun = nullptr);
+  bool has_memory_for_details(const Job& job, const Limits& limits);
 
   Plan plan_;
   std::string to_;

@@ -28,6 +28,17 @@ LogSettings fit_to_disk(Disk& disk, LogSettings settings, const LogFiles& files)
   return settings;
 }
 
+/// The new log does without it if the disk is full.
+void store_finished(Log& log, storage::FinishedJob& job) {
+  Log::Entry entry{storage::JobArchived{job.image()}};
+  while (log.is_making_room(nullptr, stored_size(entry.change)) && log.do_one_task()) {
+  }
+  if (log.can_spare_room({&entry, 1})) {
+    log.append({&entry, 1});
+  }
+  job.location = entry.location;
+}
+
 void make_room(Disk& disk, Log& log, const Log::Entry& entry) {
   while (true) {
     const Sequence before = log.appended();
@@ -198,6 +209,9 @@ std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOpt
                 {CheckpointFile::create(disk, checkpoint), LiveIndex(checkpoint.first_segment)});
   std::size_t stored = 0;
   const auto store = [&](const storage::Change& change) {
+    if (const auto* archived = std::get_if<storage::JobArchived>(&change)) {
+      return store_finished(*log, *queue.history().find(archived->finished.job.id));
+    }
     Log::Entry entry{change};
     storage::Job* job = queue.find_job(subject_of(change));
     storage::SharedBody block;

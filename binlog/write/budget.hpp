@@ -34,6 +34,8 @@ struct Budget {
   std::uint64_t largest_record = 0;
   std::uint64_t largest_segment = 0;
   std::uint64_t segments = 0;
+  /// Some of the garbage is copies of finished jobs.
+  bool holds_history = false;
 
   /// More than any step takes, its job's growth included.
   static constexpr std::uint64_t step = 1024;
@@ -93,9 +95,10 @@ struct Budget {
   }
 
   /// On a full disk, puts wait for compaction only if a fifth of what it reads is garbage.
-  /// Rewriting the whole log to fit in a few more jobs would leave no time for the workers.
+  /// Rewriting the whole log to fit in a few more jobs would leave no time for the workers. The
+  /// history must never cost a put, so the log is rewritten once for the room that it takes.
   bool worth_compacting_for(std::uint64_t needed) const {
-    return attainable() >= needed && garbage() >= live / 4;
+    return attainable() >= needed && (garbage() >= live / 4 || holds_history);
   }
 };
 

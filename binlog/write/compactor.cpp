@@ -63,13 +63,18 @@ std::uint64_t Compactor::move_finished() {
     return price_of_a_look;
   }
   storage::Journal::Entry entry{storage::JobArchived{finished->image()}};
-  const Budget budget = space_.budget();
-  if (writer_.backlog() > 0 ||
-      budget.free < budget.free_needed(stored_size(entry.change), budget.largest_segment / 2)) {
+  // As in idle compaction, it leaves half a segment, so that no put has to wait.
+  const std::uint64_t wanted = stored_size(entry.change) + writer_.largest_size() / 2;
+  if (writer_.backlog() > 0 || space_.is_making_room(nullptr, wanted, queue_.now())) {
     stuck_ = true;
     return 0;
   }
+  if (!space_.can_spare({&entry, 1}, queue_.now())) {
+    finished->location.reset();
+    return price_of_a_look;
+  }
   const std::uint64_t size = appender_.append({&entry, 1});
+  space_.note_history_written(queue_.now());
   finished->location = entry.location;
   ++records_moved_;
   return size;

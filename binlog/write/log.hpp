@@ -47,6 +47,9 @@ class Log final : public storage::Journal {
   bool can_spare_room(std::span<const Entry> batch) const override {
     return space_.can_spare(batch, queue_.now());
   }
+  bool is_making_room(const storage::Job* job, std::uint64_t size) override {
+    return space_.is_making_room(job, size, queue_.now());
+  }
   bool keeps_body_apart(const storage::Job& job) const override {
     return job.is_paged() || live_.parts_of(job) != nullptr;
   }

@@ -44,7 +44,8 @@ Budget Space::budget() const {
           .growth_room = growth_room(),
           .largest_record = std::max(live_.largest(), largest_set_aside_),
           .largest_segment = writer_.largest_size(),
-          .segments = writer_.count()};
+          .segments = writer_.count(),
+          .holds_history = last_with_history_ >= writer_.first()};
 }
 
 std::uint64_t Space::growth_room() const {
@@ -106,6 +107,22 @@ bool Space::can_spare(std::span<const storage::Journal::Entry> batch,
   }
   // A finished job is garbage from the start, as the record of its removal is.
   return !disk_is_full(now) && !must_shrink() && before.free >= size + before.free_needed(0, 0);
+}
+
+bool Space::is_making_room(const storage::Job* job, std::uint64_t size, storage::TimePoint now) {
+  const Budget before = budget();
+  size += Budget::step;
+  const std::uint64_t needed =
+      job != nullptr ? needed_to_grow(before, *job, size) : size + before.free_needed(0, 0);
+  return !before.affords(needed) && !disk_is_full(now) && !must_shrink() &&
+         ask_for_more(before, needed, now) == Admission::later;
+}
+
+// What is written once the disk is tight does not count, or a full log would be rewritten for good.
+void Space::note_history_written(storage::TimePoint now) {
+  if (room_for_history(now) > 0) {
+    last_with_history_ = writer_.end().segment;
+  }
 }
 
 // The files take up to twice what is live, and a few segments.

@@ -27,8 +27,11 @@ class Space {
   /// Room is given in order of asking: once an entry has been told to wait, so are all later ones,
   /// until `begin_round` or the end of a task.
   storage::Admission admit(const storage::Journal::Entry& entry, storage::TimePoint now);
-  /// See `Journal::can_spare_room`.
+  /// See `Journal::can_spare_room` and `is_making_room`.
   bool can_spare(std::span<const storage::Journal::Entry> batch, storage::TimePoint now) const;
+  bool is_making_room(const storage::Job* job, std::uint64_t size, storage::TimePoint now);
+  /// Finished jobs have been written whole, up to the log's present end.
+  void note_history_written(storage::TimePoint now);
 
   /// How much the log may hold of the history, and stay clear of a full disk.
   std::uint64_t room_for_history(storage::TimePoint now) const;
@@ -110,6 +113,8 @@ class Space {
   /// A large body is waiting for more.
   bool body_waits_ = false;
   bool hit_limit_ = false;
+  /// The last segment in which finished jobs lie among the live ones. 0 is none.
+  std::uint32_t last_with_history_ = 0;
   storage::TimePoint full_until_ = storage::TimePoint::min();
 };
 

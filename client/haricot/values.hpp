@@ -267,6 +267,9 @@ struct ReportOptions {
   std::string tube{};
   /// The job has been put again as a new one, so its outcome will be `retried` and not `failed`.
   bool retried = false;
+  /// How long ago the attempt began. With it, a slow worker's failure is not taken for that of a
+  /// later attempt.
+  std::optional<std::chrono::milliseconds> ran{};
 };
 
 /// `not_found` is also for a job that is reserved.
@@ -290,7 +293,8 @@ struct KeyConflict {
 struct BulkResult {
   /// Jobs that were changed.
   std::uint64_t count = 0;
-  /// Empty, or why it ended early: `max-jobs`, `max-memory`, `disk-full` or `draining`.
+  /// Empty, or why it ended early: `max-jobs`, `max-tubes`, `max-memory`, `disk-full` or
+  /// `draining`.
   std::string stopped{};
   /// Finished jobs that could not be put again, because their bodies were not kept.
   std::uint64_t no_body = 0;

@@ -23,6 +23,9 @@ class BinlogDurability final : public Durability, private BlockingTask {
   bool can_spare_room(std::span<const Entry> batch) const override {
     return log_->can_spare_room(batch);
   }
+  bool is_making_room(const storage::Job* job, std::uint64_t size) override {
+    return log_->is_making_room(job, size);
+  }
   bool keeps_body_apart(const storage::Job& job) const override {
     return log_->keeps_body_apart(job);
   }

@@ -35,15 +35,22 @@ void Context::connection_closed(const Caller& caller) {
 }
 
 // Each round drops twice as much as the one before, so the history goes in few rounds, and by
-// little more than it must.
-storage::Admission Context::admit_in_place_of_history(std::size_t size) const {
+// little more than it must. None of it goes for a block that would not fit anyway.
+storage::Admission Context::admit_in_place_of_history(std::size_t size,
+                                                      const storage::FinishedJob* rerun) const {
   constexpr std::uint64_t least_step = 16 * 1024;
   storage::History& history = queue_.history();
+  const std::uint64_t rest = memory_used() - history.footprint() - queue_.bodies().footprint();
   storage::Admission admission = storage::Admission::refused;
+  bool can_go_on = rest + size < limits_.max_memory;
   for (std::uint64_t step = least_step + size;
-       admission == storage::Admission::refused && !history.empty() && size < limits_.max_memory;
-       step *= 2) {
-    history.shrink_to(history.footprint() - std::min(history.footprint(), step));
+       admission == storage::Admission::refused && !history.empty() && can_go_on; step *= 2) {
+    const std::uint64_t footprint = history.footprint() - std::min(history.footprint(), step);
+    if (rerun != nullptr) {
+      can_go_on = history.shrink_for_rerun(footprint, *rerun);
+    } else {
+      history.shrink_to(footprint);
+    }
     admission = admit_as_it_is(size);
   }
   return admission;

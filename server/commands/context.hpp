@@ -147,10 +147,13 @@ class Context {
   /// From here on, what the allocator really holds counts too. It must outlast all commands.
   void admit_against(Allocator& allocator) { allocator_ = &allocator; }
   /// Whether a block of this size fits within `--max-memory`. See `Allocator::admit`. It evicts
-  /// bodies and drops finished jobs to make room, so no view of one may be held across it.
-  storage::Admission admit_to_memory(std::size_t size) const {
+  /// bodies and drops finished jobs to make room, so no view of one may be held across it. For a
+  /// `rerun`, it spares that job, those after it, and the failures that may be put again next.
+  storage::Admission admit_to_memory(std::size_t size,
+                                     const storage::FinishedJob* rerun = nullptr) const {
     const storage::Admission admission = admit_as_it_is(size);
-    return admission == storage::Admission::refused ? admit_in_place_of_history(size) : admission;
+    return admission == storage::Admission::refused ? admit_in_place_of_history(size, rerun)
+                                                    : admission;
   }
 
   /// For what cannot wait for free pages to go back, or is too small to matter meanwhile.
@@ -187,7 +190,8 @@ class Context {
     return allocator_ != nullptr ? allocator_->admit(size) : storage::Admission::granted;
   }
 
-  storage::Admission admit_in_place_of_history(std::size_t size) const;
+  storage::Admission admit_in_place_of_history(std::size_t size,
+                                               const storage::FinishedJob* rerun) const;
   storage::Admission admit_beside_bodies(std::size_t size) const;
   /// Whether a read may go ahead although the memory is full.
   bool must_read(std::size_t size) const;

@@ -135,8 +135,9 @@ Result continue_sweep(Context& context, Caller& caller) {
   using storage::Sweep;
   bool has_run_out_of_memory = false;
   try {
-    if (!caller.sweep->run(context.queue(), sweep_steps_per_turn,
-                           std::bind_front(&Context::admit_to_memory, &context))) {
+    if (!caller.sweep->run(
+            context.queue(), sweep_steps_per_turn,
+            {std::bind_front(&Context::admit_to_memory, &context), context.limits().max_tubes})) {
       return Pending::sweeping;
     }
   } catch (const std::bad_alloc&) {

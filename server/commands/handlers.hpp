@@ -32,13 +32,13 @@ struct Request {
     return of.body_is_lost() ? std::optional<Result>(Status::internal_error) : std::nullopt;
   }
 
-  /// Whether the job must wait to be removed, since the history is to have its body.
-  bool fetches_for_history(storage::Job& of) const {
-    if (!of.body_is_on_disk() || !queue.history_wants_body(of)) [[likely]] {
-      return false;
+  /// Why the job must wait to be removed, if the history is to have it.
+  std::optional<Pending> obstacle_to_history(storage::Job& of) const {
+    if (of.body_is_on_disk() && queue.history_wants_body(of)) [[unlikely]] {
+      queue.fetch_bodies(std::array{&of});
+      return Pending::no_body_yet;
     }
-    queue.fetch_bodies(std::array{&of});
-    return true;
+    return queue.awaits_room_to_finish(of) ? std::optional(Pending::no_room_yet) : std::nullopt;
   }
 
   /// The moment that `mark=` names, or without that the present. Nothing for an unknown mark.
@@ -53,7 +53,8 @@ struct Request {
   }
 
   /// What keeps a new body from being taken into memory, if anything does.
-  std::optional<Result> obstacle_to_memory(std::size_t size) const;
+  std::optional<Result> obstacle_to_memory(std::size_t size,
+                                           const storage::FinishedJob* rerun = nullptr) const;
   /// Null for a small body. Each try of the command has the same block.
   const storage::SharedBody* block_for(std::string_view body) const;
 

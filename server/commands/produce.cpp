@@ -5,7 +5,8 @@
 namespace haricot::server::handlers {
 namespace {
 
-Result insert(const Request& request, storage::JobImage image) {
+Result insert(const Request& request, storage::JobImage image,
+              const storage::FinishedJob* rerun = nullptr) {
   Context& context = request.context;
   context.note_producer(request.caller);
   const std::string_view tube = image.tube.empty() ? request.client.used->name : image.tube;
@@ -21,7 +22,7 @@ Result insert(const Request& request, storage::JobImage image) {
     return Refusal::draining;
   }
   if (const std::optional<Result> obstacle = request.obstacle_to_memory(
-          storage::Job::largest_block(image.body.size()) + image.error.size())) {
+          storage::Job::largest_block(image.body.size()) + image.error.size(), rerun)) {
     return *obstacle;
   }
   if (!image.tube.empty() && request.context.exceeds_max_tubes(tube)) {
@@ -37,9 +38,10 @@ Result insert(const Request& request, storage::JobImage image) {
 
 }  // namespace
 
-std::optional<Result> Request::obstacle_to_memory(std::size_t size) const {
+std::optional<Result> Request::obstacle_to_memory(std::size_t size,
+                                                  const storage::FinishedJob* rerun) const {
   if (const auto admission =
-          caller.body.bytes ? storage::Admission::granted : context.admit_to_memory(size);
+          caller.body.bytes ? storage::Admission::granted : context.admit_to_memory(size, rerun);
       admission != storage::Admission::granted) {
     return admission == storage::Admission::later ? Result(Pending::no_memory_yet)
                                                   : refuse(context, Refusal::max_memory);
@@ -85,22 +87,12 @@ Result put_with(const Request& request) {
                           .rule = rule.empty() ? nullptr : &rule});
 }
 
-// Making room for the new job may drop the finished one, so all that it has is copied first.
 Result rerun_job(const Request& request) {
   const storage::FinishedJob* finished = request.finished();
   if (finished == nullptr || finished->body_is_lost()) {
     return finished == nullptr ? Status::not_found : Status::internal_error;
   }
-  storage::JobImage image = finished->image_for_rerun();
-  const std::string tube(image.tube);
-  const std::string key(image.key);
-  const std::string body(request.caller.body.bytes ? "" : image.body);
-  const storage::RetryRule rule = image.rule != nullptr ? *image.rule : storage::RetryRule();
-  image.tube = tube;
-  image.key = key;
-  image.body = request.caller.body.bytes ? request.caller.body.view() : body;
-  image.rule = rule.empty() ? nullptr : &rule;
-  return insert(request, image);
+  return insert(request, finished->image_for_rerun(), finished);
 }
 
 Result use(const Request& request) {

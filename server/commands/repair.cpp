@@ -72,8 +72,8 @@ Result force_delete(const Request& request) {
   if (job == nullptr) {
     return Status::not_found;
   }
-  if (request.fetches_for_history(*job)) {
-    return Pending::no_body_yet;
+  if (const std::optional<Pending> obstacle = request.obstacle_to_history(*job)) {
+    return *obstacle;
   }
   request.queue.force_remove(*job);
   return Status::deleted;

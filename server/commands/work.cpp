@@ -51,6 +51,9 @@ Job* held_job(const Request& request) {
 
 storage::Admission admit_error(const Request& request, const Job& job) {
   const std::string_view error = request.command.error;
+  if (request.queue.awaits_room_to_note(job, error)) {
+    return storage::Admission::later;
+  }
   const storage::Admission admission = request.queue.admit_error(job, error);
   if (admission == storage::Admission::later ||
       (admission == storage::Admission::granted && regain_ballast() &&
@@ -73,6 +76,13 @@ Result on_held_job(const Request& request, Status success, auto act) {
   }
   act(*job);
   return success;
+}
+
+Result end_attempt(const Request& request, Status success, auto act) {
+  const Job* job = held_job(request);
+  return job != nullptr && request.queue.awaits_room_to_note(*job, "")
+             ? Pending::no_room_yet
+             : on_held_job(request, success, act);
 }
 
 }  // namespace
@@ -126,22 +136,22 @@ Result delete_job(const Request& request) {
   if (job == nullptr || (job->holder() != nullptr && job->holder() != &request.client)) {
     return Status::not_found;
   }
-  if (request.fetches_for_history(*job)) {
-    return Pending::no_body_yet;
+  if (const std::optional<Pending> obstacle = request.obstacle_to_history(*job)) {
+    return *obstacle;
   }
   request.queue.remove(*job);
   return Status::deleted;
 }
 
 Result release(const Request& request) {
-  return on_held_job(request, Status::released, [&](Job& job) {
+  return end_attempt(request, Status::released, [&](Job& job) {
     request.queue.release(job, storage::Priority{request.command.pri},
                           storage::Seconds(request.command.delay));
   });
 }
 
 Result bury(const Request& request) {
-  return on_held_job(request, Status::buried, [&](Job& job) {
+  return end_attempt(request, Status::buried, [&](Job& job) {
     request.queue.bury(job, storage::Priority{request.command.pri});
   });
 }
@@ -176,10 +186,17 @@ Result fail(const Request& request) {
 Result report(const Request& request) {
   const protocol::Options& options = request.options();
   const storage::Report kind = options.retried ? storage::Report::retried : storage::Report::failed;
+  const storage::JobId id{request.command.id};
+  if (options.ran && request.queue.has_run_again(id, *options.ran)) {
+    return Status::not_found;
+  }
   Job* job = request.job();
   if (job == nullptr) {
-    const bool is_taken = request.queue.report_on_deleted(
-        storage::JobId{request.command.id}, request.command.error, kind, options.tube);
+    if (request.queue.awaits_room_to_amend(id, request.command.error)) {
+      return Pending::no_room_yet;
+    }
+    const bool is_taken =
+        request.queue.report_on_deleted(id, request.command.error, kind, options.tube);
     return is_taken ? Status::reported : Status::not_found;
   }
   if (!request.queue.takes_report(*job)) {

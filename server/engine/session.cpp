@@ -217,7 +217,9 @@ void Session::run_inbox() {
 
 std::string_view Session::run(std::string_view input) {
   starved_ = stalled_ = false;
-  caller_.client.note_command(engine_.queue().now());
+  if (!input.empty()) {
+    caller_.client.note_command(engine_.queue().now());
+  }
   try {
     outbox_ = engine_.outboxes().take();
     std::size_t commands = 0;

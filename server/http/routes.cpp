@@ -137,7 +137,7 @@ constexpr auto routes = std::to_array<Route>({
     {"POST", "/api/v1/jobs/{id}/move", changes, gated, leader, api::move_job, "to state mark"},
     {"POST", "/api/v1/jobs/{id}/set", changes, gated, leader, api::set_job, "pri state mark"},
     {"POST", "/api/v1/jobs/{id}/release", changes, gated, leader, api::release_job},
-    {"POST", "/api/v1/jobs/{id}/report", changes, gated, leader, api::report_job, "tube retried",
+    {"POST", "/api/v1/jobs/{id}/report", changes, gated, leader, api::report_job, "tube retried ran",
      Payload::piece},
     {"GET", "/api/v1/history/{id}", looks, gated, leader, api::read_finished},
     {"GET", "/api/v1/history/{id}/body", looks, gated, leader, api::read_finished_body, "limit"},

@@ -17,8 +17,8 @@ std::string_view name_of(storage::Ending ending) {
 }
 
 std::string_view name_of(storage::Sweep::Obstacle obstacle) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"", "disk-full", "max-memory", "", "max-jobs", "draining"});
+  constexpr auto names = std::to_array<std::string_view>(
+      {"", "disk-full", "max-memory", "", "max-jobs", "draining", "max-tubes"});
   return names.at(static_cast<std::size_t>(obstacle));
 }
 

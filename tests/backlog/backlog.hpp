@@ -24,6 +24,7 @@ class Backlog : public testing::Test {
 
   /// As after a kill. A change to `setup` takes effect here.
   void restart() {
+    setup.wall += server ? 1ms : 0ms;
     server.reset();
     server = std::make_unique<WholeServer>(setup);
     server->run();

@@ -84,6 +84,24 @@ TEST_P(StoredHistory, GivesWayOnAFullDisk) {
   EXPECT_GE(put_until_refused() + 8, without_history);
 }
 
+TEST_P(StoredHistory, CostsNoPutEvenOnceItLiesAmongLiveJobs) {
+  const auto puts_that_fit = [&](const char* time) {
+    SimulatedDisk other;
+    other.set_capacity(4 << 20);
+    setup.disk = &other;
+    restart();
+    ask(fmt::format("configure-tube short history={}", time));
+    for (int job = 0; job < 400; ++job) {
+      put(1, job % 4 == 0 ? "" : "tube=short", job % 4 == 0 ? 100 : 2000);
+      ask("flush-tube short all");
+    }
+    const std::uint64_t jobs = put_until_refused();
+    server.reset();
+    return jobs;
+  };
+  EXPECT_GE(puts_that_fit("1h") + 16, puts_that_fit("0"));
+}
+
 TEST_P(StoredHistory, HasTheBodiesOfFlushedJobs) {
   put(20);
   evict_all();

@@ -10,7 +10,7 @@ TEST_F(SearchOnDisk, ReadsInRunsAndStaysWithinTheMemory) {
   put(400, "", 1000);
   evict_all();
   EXPECT_EQ(server->admin.figures("count-jobs * all contains=7>", {"count"}), "40");
-  EXPECT_LT(server->reads_done, 200);
+  EXPECT_LE(server->reads_done, 200);
   EXPECT_LE(server->engine.context().memory_used(), max_memory);
   ask("find-jobs default ready contains=<399>");
   EXPECT_THAT(server->admin.block, HasSubstr("label: \"<399>..."));

@@ -254,6 +254,15 @@ TEST(HandedOver, TheHistoryTheTrendsAndIdleTimesGoOn) {
   EXPECT_EQ(trend.hour, (std::vector<Trends::Sample>{{1, 1}}));
 }
 
+TEST(HandedOver, AMarkStillSparesJobsThatWereMovedInAfterIt) {
+  Lineage server;
+  server.admin()("put 0 0 60 1|a|put 0 9 60 1|b|put-with 0 state=buried||put-with 0 tube=t|");
+  const std::string mark = replaced(server.admin()("mark"), "MARKED ", "");
+  server.admin()("move-jobs default all to=t");
+  server.hand_over();
+  EXPECT_EQ(server.admin()("flush-tube t all mark=" + mark), "FLUSHED 1");
+}
+
 TEST(HandedOver, ASweepKeepsItsFilter) {
   Lineage server;
   server.admin()(repeated("put 0 0 60 1|a|put 0 0 60 1|b", 1000));

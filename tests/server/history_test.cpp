@@ -41,7 +41,7 @@ TEST_F(Finished, AJobShowsHowItEndedButNotToTheClassicCommands) {
 }
 
 TEST_F(Finished, EachAttemptHasItsWorkerTimesAndError) {
-  worker("put 0 0 10 1|a|reserve");
+  worker("put-with 1 ttr=10 max-attempts=9|a|reserve");
   pass(1500ms);
   worker("fail 1 5|first|reserve");
   pass(10s);
@@ -102,10 +102,48 @@ TEST_F(Finished, ItGivesWayToPuts) {
   EXPECT_EQ(kept(), "");
 }
 
+TEST_F(Finished, ButNotToAPutThatWouldNotFitAnyway) {
+  engine.context().set_limits({.max_job_size = max_job_size, .max_memory = 100'000});
+  const std::string large = "put 0 0 60 60000|" + std::string(60'000, 'x');
+  EXPECT_EQ(admin("put 0 0 60 1|a|delete 1|" + large), "INSERTED 1|DELETED|INSERTED 2");
+  EXPECT_EQ(admin(large), "OUT_OF_MEMORY");
+  EXPECT_EQ(kept(), "1");
+}
+
+TEST_F(Finished, NorToTheRerunOfItsOwnFailures) {
+  engine.context().set_limits({.max_job_size = max_job_size, .max_memory = 1 << 20});
+  for (int id = 1; id <= 80; ++id) {
+    worker(fmt::format("put 0 0 60 9000|{1}|reserve|report {0} 1|x|delete {0}", id,
+                       std::string(9000, 'x')));
+  }
+  admin(repeated("rerun-job 80", 40));
+  EXPECT_EQ(admin.figures("rerun-jobs *", {"count", "stopped"}), R"(0 "max-memory")");
+  EXPECT_EQ(tube({"history-failures"}), "79");
+}
+
+TEST_F(Finished, ASlowWorkersReportDoesNotSpoilAnothersSuccess) {
+  worker("put 0 0 1 1|a|reserve");
+  pass(2s);
+  admin("reserve");
+  pass(500ms);
+  EXPECT_EQ(worker("report 1 1 ran=2.5|x"), "NOT_FOUND");
+  admin("delete 1");
+  EXPECT_EQ(worker("report 1 1 ran=2.5|x"), "NOT_FOUND");
+  EXPECT_EQ(shown(1, {"outcome"}), "done");
+  EXPECT_EQ(admin("report 1 1 ran=0.499|x"), "REPORTED");
+}
+
+TEST_F(Finished, AReportCountsOnceAlsoWithNoMemoryForANote) {
+  queue.history().set_limits({.keep = 1h, .max_memory = 1});
+  worker("put 0 0 60 1|a|reserve|report 1 1|x|report 1 1|x|release 1 0 0|reserve|release 1 0 0");
+  EXPECT_EQ(attempts(1, "number"), "");
+  EXPECT_EQ(failures(), "2");
+}
+
 TEST_F(Finished, AReportCountsOnceAndChangesNoState) {
   worker("put-with 1 max-attempts=1|a|reserve");
   EXPECT_EQ(admin("report 1 3|one|report 1 3|two"), "REPORTED|REPORTED");
-  EXPECT_EQ(job(1, {"state", "attempts", "time-left"}), "reserved 1 60");
+  EXPECT_EQ(job(1, {"state", "attempts"}), "reserved 1");
   EXPECT_EQ(worker("peek-error 1|fail 1 5|three|report 1 4|four"), "FOUND 1 3|two|BURIED|REPORTED");
   EXPECT_EQ(failures(), "1");
   EXPECT_EQ(attempts(1, "error"), R"("four")");

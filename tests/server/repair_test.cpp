@@ -56,7 +56,7 @@ TEST_F(Mending, ANewPriorityChangesTheOrder) {
 
 TEST_F(Mending, KicksAndFlushesTakeFiltersAndKeepToAMark) {
   admin("put-with 1 state=buried|a|put-with 1 state=buried tube=t|a|put-with 1 state=buried|b");
-  const std::string mark = admin("mark").substr(5);
+  const std::string mark = replaced(admin("mark"), "MARKED ", "");
   admin("put-with 1 state=buried|a");
   EXPECT_EQ(admin("kick-tube * buried contains=a mark=" + mark), "KICKED 2");
   EXPECT_EQ(admin("flush-tube default all contains=a"), "FLUSHED 2");

@@ -28,6 +28,9 @@ Actor::Actor(server::Engine& engine, Stage& stage)
       session_(std::make_unique<server::Session>(engine, static_cast<Stream&>(*this))) {
   ask("watch a");
   ask("watch b");
+  if (stage_.repairs && dice_.one_in(3)) {
+    ask(fmt::format("configure-tube {} history=100000", any_tube()));
+  }
 }
 
 void Actor::send_random_commands() {

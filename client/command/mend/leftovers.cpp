@@ -15,6 +15,9 @@ std::string cause_of_stop(const std::string& word) {
   if (word == "max-memory") {
     return "it is out of memory";
   }
+  if (word == "max-tubes") {
+    return "the server is at its --max-tubes";
+  }
   if (word == "disk-full") {
     return "its disk is full";
   }

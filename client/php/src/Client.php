@@ -105,10 +105,20 @@ final class Client
      * Records the error of a job that anyone holds, or whose attempt ended within the last minute.
      *
      * @param bool $retried Whether the worker has put the job again, and is about to delete this one
+     * @param ?float $ran Seconds since the attempt began. With it, a later attempt is not blamed
      */
-    public function report(int $id, string $error, ?string $tube = null, bool $retried = false): bool
-    {
-        $options = Request::options(['tube' => $tube, 'retried' => $retried ?: null]);
+    public function report(
+        int $id,
+        string $error,
+        ?string $tube = null,
+        bool $retried = false,
+        ?float $ran = null,
+    ): bool {
+        $options = Request::options([
+            'tube' => $tube,
+            'retried' => $retried ?: null,
+            'ran' => $ran === null ? null : floor($ran * 1000.0) / 1000.0,
+        ]);
         return $this->call('report', [$id], $options, $error)->is('REPORTED');
     }
 

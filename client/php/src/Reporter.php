@@ -66,15 +66,17 @@ final class Reporter
      * Gives whether the server has recorded it.
      *
      * @param non-empty-list<Throwable> $errors What failed in this attempt; mostly there is one
+     * @param ?float $began When the attempt began, by `Deadline::now()`
      */
-    public function report(int $id, string $tube, array $errors, bool $retried = false): bool
+    public function report(int $id, string $tube, array $errors, bool $retried = false, ?float $began = null): bool
     {
         $start = Deadline::now();
         if ($start < $this->pausedUntil) {
             return false;
         }
         try {
-            $recorded = $this->freshClient($start)->report($id, ErrorText::of(...$errors), $tube, $retried);
+            $ran = $began === null ? null : $start - $began;
+            $recorded = $this->freshClient($start)->report($id, ErrorText::of(...$errors), $tube, $retried, $ran);
             $this->hasWarned = false;
             return $recorded;
         } catch (Throwable $trouble) {

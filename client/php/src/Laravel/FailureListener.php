@@ -6,6 +6,7 @@ namespace Haricot\Laravel;
 
 use Haricot\Client;
 use Haricot\Reporter;
+use Haricot\Wire\Deadline;
 use Illuminate\Contracts\Config\Repository;
 use Illuminate\Contracts\Container\Container;
 use Illuminate\Contracts\Events\Dispatcher;
@@ -28,6 +29,7 @@ final class FailureListener
     /** @var WeakMap<BeanstalkdJob, true> Laravel makes a new job object for each attempt. */
     private WeakMap $reported;
     private ?BeanstalkdJob $running = null;
+    private ?float $began = null;
 
     public function __construct(private readonly Container $app)
     {
@@ -51,6 +53,7 @@ final class FailureListener
         // A job that dispatches to the `sync` connection raises the same events within its own.
         if ($event->job instanceof BeanstalkdJob) {
             $this->running = $event->job;
+            $this->began = Deadline::now();
         }
     }
 
@@ -85,11 +88,12 @@ final class FailureListener
             return;
         }
         $this->reported[$job] = true;
+        $began = $job === $this->running ? $this->began : null;
         $this->running = null;
         $connection = $job->getConnectionName();
         $this->reporters[$connection] ??= new Reporter(fn () => $this->client($connection), $this->warn(...));
         // The id is a text from pheanstalk 5 on.
-        $this->reporters[$connection]->report(intval($job->getJobId()), $job->getQueue(), [$error]);
+        $this->reporters[$connection]->report(intval($job->getJobId()), $job->getQueue(), [$error], began: $began);
     }
 
     private function client(string $connection): Client

@@ -7,13 +7,16 @@ namespace Haricot\Symfony;
 use Closure;
 use Haricot\Client;
 use Haricot\Reporter;
+use Haricot\Wire\Deadline;
 use Psr\Log\LoggerInterface;
 use Symfony\Component\EventDispatcher\EventSubscriberInterface;
 use Symfony\Component\Messenger\Bridge\Beanstalkd\Transport\BeanstalkdReceivedStamp;
 use Symfony\Component\Messenger\Event\WorkerMessageFailedEvent;
+use Symfony\Component\Messenger\Event\WorkerMessageReceivedEvent;
 use Symfony\Component\Messenger\Exception\DelayedMessageHandlingException;
 use Symfony\Component\Messenger\Exception\HandlerFailedException;
 use Throwable;
+use WeakMap;
 
 /** Reports each failure of a message that came from a beanstalkd transport. HaricotBundle registers it. */
 final class FailureSubscriber implements EventSubscriberInterface
@@ -26,6 +29,8 @@ final class FailureSubscriber implements EventSubscriberInterface
 
     /** @var array<string, Reporter> */
     private array $reporters = [];
+    /** @var WeakMap<object, float> When each attempt began, by its stamp. A batch has several at once. */
+    private WeakMap $began;
 
     /**
      * @param array<string, Closure(): Client> $clients By the name of the transport. Each is called
@@ -33,6 +38,8 @@ final class FailureSubscriber implements EventSubscriberInterface
      */
     public function __construct(private readonly array $clients, private readonly ?LoggerInterface $logger = null)
     {
+        /** @var WeakMap<object, float> */
+        $this->began = new WeakMap();
     }
 
     /**
@@ -49,7 +56,18 @@ final class FailureSubscriber implements EventSubscriberInterface
     /** @return array<class-string, array{string, int}> */
     public static function getSubscribedEvents(): array
     {
-        return [WorkerMessageFailedEvent::class => ['onMessageFailed', self::PRIORITY]];
+        return [
+            WorkerMessageReceivedEvent::class => ['onMessageReceived', 0],
+            WorkerMessageFailedEvent::class => ['onMessageFailed', self::PRIORITY],
+        ];
+    }
+
+    public function onMessageReceived(WorkerMessageReceivedEvent $event): void
+    {
+        $stamp = $event->getEnvelope()->last(BeanstalkdReceivedStamp::class);
+        if ($stamp !== null) {
+            $this->began[$stamp] = Deadline::now();
+        }
     }
 
     public function onMessageFailed(WorkerMessageFailedEvent $event): void
@@ -61,7 +79,9 @@ final class FailureSubscriber implements EventSubscriberInterface
         }
         $this->reporters[$transport] ??= new Reporter($this->clients[$transport], $this->warn(...));
         $errors = self::unwrap($event->getThrowable());
-        $this->reporters[$transport]->report((int) $stamp->getId(), $stamp->getTube(), $errors, $event->willRetry());
+        $began = $this->began[$stamp] ?? null;
+        $this->reporters[$transport]
+            ->report((int) $stamp->getId(), $stamp->getTube(), $errors, $event->willRetry(), $began);
     }
 
     private function warn(string $message): void
