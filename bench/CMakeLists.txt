@@ -9,6 +9,7 @@ add_executable(haricot-bench
   disk_workloads.cpp
   growth.cpp
   handover_workloads.cpp
+  history_workloads.cpp
   load.cpp
   main.cpp
   process.cpp

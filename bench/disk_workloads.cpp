@@ -18,8 +18,17 @@ constexpr std::size_t backlog_body_size = 4096;
 constexpr Clients backlog_producers{.role = Role::producer, .connections = 4, .depth = 64};
 constexpr Clients backlog_takers{.role = Role::taker, .connections = 4, .depth = 64};
 
-std::string max_memory_of(const Trial& trial) {
-  return std::to_string(std::max<std::size_t>(trial.size * backlog_body_size / 10, 4 << 20));
+/// With a floor, so that a small --scale leaves the server room to work.
+std::vector<std::string> memory_flags(const Trial& trial, std::size_t max_memory) {
+  if (trial.is_all_in_memory) {
+    return {};
+  }
+  return {"--max-disk=1T",
+          fmt::format("--max-memory={}", std::max<std::size_t>(max_memory, 4 << 20))};
+}
+
+std::size_t max_memory_of(const Trial& trial) {
+  return trial.size * backlog_body_size / 10;
 }
 
 /// Calls `act` with a descriptor of each file. Compaction may remove one meanwhile.
@@ -32,13 +41,6 @@ void for_each_file(const Server& server, const std::function<void(int)>& act) {
       act(Descriptor(file).get());
     }
   }
-}
-
-void drop_from_page_cache(const Server& server) {
-  for_each_file(server, [](int file) {
-    checked(::fdatasync(file), "fdatasync");
-    ::posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
-  });
 }
 
 Seconds read_plainly(const Server& server) {
@@ -54,13 +56,7 @@ Seconds read_plainly(const Server& server) {
 
 struct Backlog {
   explicit Backlog(const Trial& given, const std::string& preload = {})
-      : trial(given),
-        server(
-            trial.machine, trial.program, Durability::binlog,
-            trial.is_all_in_memory
-                ? std::vector<std::string>()
-                : std::vector<std::string>{"--max-disk=1T", "--max-memory=" + max_memory_of(trial)},
-            preload) {}
+      : trial(given), server(start_for_backlog(trial, max_memory_of(trial), preload)) {}
 
   Sample fill() {
     load.add(backlog_producers);
@@ -98,9 +94,7 @@ Sample fill_restart_and_drain(const Trial& trial) {
   sample.bytes_each = bytes_for_each_job(backlog, when_empty);
   sample.read_rate = jobs / read_plainly(server).count();
 
-  server.restart(trial.size, trial.is_all_in_memory ? std::vector<std::string>()
-                                                    : std::vector<std::string>{
-                                                          "--max-memory=" + max_memory_of(trial)});
+  server.restart(trial.size, memory_flags(trial, max_memory_of(trial)));
   drop_from_page_cache(server);
   sample.jobs_per_second = backlog.drain().jobs_per_second;
   // No server could drain faster than the disk gives the files.
@@ -124,40 +118,6 @@ Sample cost_of_backlog(const Trial& trial) {
   const double filling = backlog.fill().cpu_per_job;
   drop_from_page_cache(backlog.server);
   return {.cpu_per_job = filling + backlog.drain().cpu_per_job};
-}
-
-/// The worst round trip, during `work`, of a client that puts, reserves and deletes on its own
-/// tube. It has a thread, so that it does not wait for the load generator.
-double worst_wait_beside(const Server& server, const std::function<void()>& work) {
-  Connection client = server.connect();
-  client.call("use other").expect("USING other");
-  client.call("watch other").expect("WATCHING 2");
-  client.call("ignore default").expect("WATCHING 1");
-  std::atomic<bool> is_over = false;
-  auto worst = std::async(std::launch::async, [&] {
-    Histogram round_trips;
-    const auto timed = [&](const std::string& command) {
-      const auto sent = Clock::now();
-      const Reply reply = client.call(command);
-      round_trips.add(Clock::now() - sent);
-      return reply;
-    };
-    const std::string put = "put 0 0 60 100\r\n" + std::string(100, 'x');
-    while (!is_over) {
-      const std::uint64_t id = timed(put).number_after("INSERTED ");
-      timed("reserve").expect(fmt::format("RESERVED {} 100", id));
-      timed(fmt::format("delete {}", id)).expect("DELETED");
-    }
-    return round_trips.worst().count();
-  });
-  try {
-    work();
-  } catch (...) {
-    is_over = true;
-    throw;
-  }
-  is_over = true;
-  return worst.get();
 }
 
 Sample stall_by_backlog(const Trial& trial) {
@@ -219,6 +179,50 @@ constexpr std::array disk_table{
 };
 
 }  // namespace
+
+Server start_for_backlog(const Trial& trial, std::size_t max_memory, const std::string& preload) {
+  return {trial.machine, trial.program, Durability::binlog, memory_flags(trial, max_memory),
+          preload};
+}
+
+void drop_from_page_cache(const Server& server) {
+  for_each_file(server, [](int file) {
+    checked(::fdatasync(file), "fdatasync");
+    ::posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+  });
+}
+
+double worst_wait_beside(const Server& server, const std::function<void()>& work) {
+  Connection client = server.connect();
+  client.call("use other").expect("USING other");
+  client.call("watch other").expect("WATCHING 2");
+  client.call("ignore default").expect("WATCHING 1");
+  std::atomic<bool> is_over = false;
+  auto worst = std::async(std::launch::async, [&] {
+    Histogram round_trips;
+    const auto timed = [&](const std::string& command) {
+      const auto sent = Clock::now();
+      const Reply reply = client.call(command);
+      round_trips.add(Clock::now() - sent);
+      return reply;
+    };
+    const std::string put = "put 0 0 60 100\r\n" + std::string(100, 'x');
+    while (!is_over) {
+      const std::uint64_t id = timed(put).number_after("INSERTED ");
+      timed("reserve").expect(fmt::format("RESERVED {} 100", id));
+      timed(fmt::format("delete {}", id)).expect("DELETED");
+    }
+    return round_trips.worst().count();
+  });
+  try {
+    work();
+  } catch (...) {
+    is_over = true;
+    throw;
+  }
+  is_over = true;
+  return worst.get();
+}
 
 std::span<const Workload> disk_workloads() {
   return disk_table;

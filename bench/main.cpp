@@ -21,6 +21,7 @@ struct Options {
   bool growth = false;
   bool cluster = false;
   bool disk = false;
+  bool history = false;
   bool list = false;
   bool markdown = false;
 };
@@ -39,6 +40,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--growth", options.growth, "Run the growth workloads, which need no beanstalkd");
   app.add_flag("--cluster", options.cluster, "Run the cluster's workloads");
   app.add_flag("--disk", options.disk, "Run the workloads of a backlog that is larger than memory");
+  app.add_flag("--history", options.history, "Run the workloads of the history and of searches");
   app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -77,7 +79,7 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
                     command_workloads(),    backup_workloads(), cluster_workloads(),
-                    handover_workloads(),   disk_workloads()};
+                    handover_workloads(),   disk_workloads(),   history_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -93,10 +95,13 @@ const Workload& find_workload(std::string_view name) {
 
 // Whether the flags choose it, as against its name.
 bool is_in_chosen_group(const Workload& workload, const Options& options) {
-  const bool is_default =
-      options.names.empty() && !options.growth && !options.cluster && !options.disk;
+  const bool is_default = options.names.empty() && !options.growth && !options.cluster &&
+                          !options.disk && !options.history;
   if (workload.name.starts_with("disk-")) {
     return options.disk;
+  }
+  if (workload.name.starts_with("history") || workload.contrast == Contrast::search) {
+    return options.history;
   }
   if (needs_etcd(workload.contrast)) {
     return options.cluster || (is_default && !options.plan.etcd.empty());
@@ -153,6 +158,7 @@ int run(int argc, char** argv) {
                command_workloads());
     print_list("Backups, at two sizes (--growth):", backup_workloads());
     print_list("A backlog larger than memory (--disk):", disk_workloads());
+    print_list("The history and searches (--history):", history_workloads());
     print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
     print_list("Handovers (by default; the leader's also with --cluster):", handover_workloads());
     return 0;

@@ -50,7 +50,11 @@ void alternate(const Plan& plan, Result& result) {
     case Contrast::generator:
       baseline.trial.command.clear();
       break;
+    case Contrast::history:
+      baseline.trial.is_without_history = true;
+      break;
     case Contrast::disk:
+    case Contrast::search:
       baseline.trial.is_all_in_memory = true;
       break;
     case Contrast::sizes:
@@ -117,7 +121,7 @@ double Result::ratio() const {
 std::vector<Result> run_rounds(const Plan& plan, const std::vector<const Workload*>& workloads) {
   std::vector<Result> results;
   for (const Workload* workload : workloads) {
-    fmt::print(stderr, "[{:2}/{}] {:<17}", results.size() + 1, workloads.size(), workload->name);
+    fmt::print(stderr, "[{:2}/{}] {:<18}", results.size() + 1, workloads.size(), workload->name);
     results.push_back(run_workload(plan, *workload, results));
     const Result& result = results.back();
     if (result.error.empty()) {

@@ -34,6 +34,9 @@ struct Sample {
   double worst_in_fill = unmeasured;
   double peak_resident = unmeasured;
   double written_per_byte = unmeasured;
+  // Of a search by a JSON field, where `elapsed` and `worst` are of one by text.
+  double elapsed_by_field = unmeasured;
+  double worst_by_field = unmeasured;
   // The share of its core that the generator used. Near 1, it may be what limits the rate.
   double generator_busy = unmeasured;
 };

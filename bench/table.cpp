@@ -81,6 +81,12 @@ Row heading(Contrast contrast) {
   if (contrast == Contrast::disk) {
     return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Spread"};
   }
+  if (contrast == Contrast::history) {
+    return {"Workload", "Figure", "No history", "--history", "Ratio", "Must", "Spread"};
+  }
+  if (contrast == Contrast::search) {
+    return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Must", "Spread"};
+  }
   if (contrast == Contrast::generator) {
     return {"Workload", "Figure", "Generator", "Command", "Ratio",
             "Must",     "Aim",    "Reached",   "Spread"};
@@ -105,6 +111,10 @@ Row make_row(const Result& result, Layout layout) {
     row.insert(row.end(), {spread, both_times(result, &Sample::p99)});
   } else if (workload.contrast == Contrast::backlog || workload.contrast == Contrast::disk) {
     row.push_back(spread);
+  } else if (workload.contrast == Contrast::history) {
+    row.insert(row.end(), {format_target(workload.must), spread});
+  } else if (workload.contrast == Contrast::search) {
+    row.insert(row.end(), {format_value(workload.must, figure.unit), spread});
   } else if (workload.contrast == Contrast::generator) {
     row.insert(row.end(),
                {three_digits(workload.must), three_digits(workload.aim), verdict(result), spread});
@@ -165,6 +175,15 @@ std::string_view legend(Contrast contrast) {
   if (contrast == Contrast::disk) {
     return "Haricot alone, with -b. Under --max-disk, --max-memory is a tenth of the bodies. Ratio "
            "is\nthe second figure over the first.";
+  }
+  if (contrast == Contrast::history) {
+    return "Haricot alone. The history is full, so each delete drops an older job from it. Ratio "
+           "is\n"
+           "the second figure over the first, and Must is the least that it may be.";
+  }
+  if (contrast == Contrast::search) {
+    return "count-jobs, with -b. Under --max-disk, --max-memory is about a quarter of the bodies.\n"
+           "Ratio is the second figure over the first. Must is the most that either may be.";
   }
   if (contrast == Contrast::cluster) {
     return "Three nodes and three etcd members, beside one beanstalkd -b -f0. Ratio is times "
@@ -227,8 +246,9 @@ std::string format_summary(const Result& result) {
 
 std::string format_tables(const Plan& plan, const std::vector<Result>& results, Layout layout) {
   std::string text;
-  for (const Contrast contrast : {Contrast::servers, Contrast::generator, Contrast::sizes,
-                                  Contrast::disk, Contrast::cluster, Contrast::backlog}) {
+  for (const Contrast contrast :
+       {Contrast::servers, Contrast::generator, Contrast::sizes, Contrast::disk, Contrast::history,
+        Contrast::search, Contrast::cluster, Contrast::backlog}) {
     std::vector<Row> rows{heading(contrast)};
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ struct Trial {
   bool is_beanstalkd = false;
   // On the side that `--max-disk` is compared with.
   bool is_all_in_memory = false;
+  // On the side that `--history` is compared with.
+  bool is_without_history = false;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
 };
@@ -57,6 +60,10 @@ enum class Contrast {
   backlog,
   // Haricot with all bodies in memory, then under `--max-disk`.
   disk,
+  // Haricot without `--history`, then with it.
+  history,
+  // The same sides as `disk`, but with a target for the figure of each.
+  search,
 };
 
 inline constexpr std::size_t growth_factor = 10;
@@ -81,7 +88,7 @@ struct Workload {
   Figure figure;
   Sample (*run)(const Trial&);
   std::size_t size = 0;
-  // Targets, in times better than beanstalkd.
+  // Targets, in times better than the first side. That of a search is the most its figure may be.
   double must = 0;
   double aim = 0;
   Contrast contrast = Contrast::servers;
@@ -99,11 +106,19 @@ std::span<const Workload> command_workloads();
 std::span<const Workload> backup_workloads();
 std::span<const Workload> handover_workloads();
 std::span<const Workload> disk_workloads();
+std::span<const Workload> history_workloads();
 std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
 void make_tubes_with_delayed_jobs(const Server& server, std::size_t tubes);
 // Fills the tube `backlog`, which no client of a Load watches.
 void put_ready_backlog(const Server& server, std::size_t jobs);
+// Starts a server with `-b`, and under `--max-disk` unless the trial has all bodies in memory.
+Server start_for_backlog(const Trial& trial, std::size_t max_memory,
+                         const std::string& preload = {});
+void drop_from_page_cache(const Server& server);
+// The worst round trip, during `work`, of a client that puts, reserves and deletes on its own
+// tube. It has a thread, so that it does not wait for the load generator.
+double worst_wait_beside(const Server& server, const std::function<void()>& work);
 
 }  // namespace haricot::bench
