@@ -1,10 +1,19 @@
 #include "storage/candidate.hpp"
 
 #include "storage/attempts.hpp"
+#include "storage/text/headline.hpp"
 #include "storage/text/reason.hpp"
 #include "storage/tube.hpp"
 
 namespace haricot::storage {
+namespace {
+
+/// For each byte of an error text, since the line may be its last.
+constexpr std::size_t cost_of_a_headline = 4;
+/// Of masking a line of a usual length.
+constexpr std::size_t cost_of_a_reason = 8 * 1024;
+
+}  // namespace
 
 std::string_view name_of(JobState state) {
   constexpr std::array<std::string_view, 4> names = {"ready", "delayed", "reserved", "buried"};
@@ -38,7 +47,13 @@ TimePoint Candidate::time() const {
   return job->state() == JobState::buried ? job->at() : job->created();
 }
 
-std::string Candidate::reason() const {
+std::string Candidate::headline(std::size_t& work) const {
+  work += cost_of_a_headline * error().size();
+  return text::headline_of(error());
+}
+
+std::string Candidate::reason(std::size_t& work) const {
+  work += cost_of_a_headline * error().size() + cost_of_a_reason;
   std::string found = error_is_old() ? "" : text::reason_in(error());
   return found.empty() ? "(" + std::string(name_of(failure())) + ")" : found;
 }

@@ -28,8 +28,10 @@ struct Candidate {
 
   /// What its age counts from: its burial or its end, and otherwise its put.
   TimePoint time() const;
+  /// The line that stands for its error. This and `reason` add to `work`; see `Sieve`.
+  std::string headline(std::size_t& work) const;
   /// Why it last failed, in the same words as for others that failed alike.
-  std::string reason() const;
+  std::string reason(std::size_t& work) const;
 };
 
 }  // namespace haricot::storage

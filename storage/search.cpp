@@ -51,18 +51,17 @@ Scan::Visited Search::collect(const Candidate& candidate, std::size_t& work) {
     return Scan::Visited::needs_body;
   }
   const std::string_view body = candidate.body();
-  work += work_to_parse(body);
   hits_.push_back({candidate.id(),
                    candidate.job != nullptr ? std::optional(candidate.job->state()) : std::nullopt,
-                   text::label_of(body), std::string(body.substr(0, preview_size))});
+                   text::label_of(body, work), std::string(body.substr(0, preview_size)),
+                   candidate.headline(work)});
   const bool is_enough = hits_.size() == limit_ && !scan_.selection().filter.empty();
   return is_enough ? Scan::Visited::was_last : Scan::Visited::go_on;
 }
 
 std::string Search::key_of(const Candidate& candidate, std::size_t& work) {
   if (group_by_ == "error") {
-    work += cost_of_a_reason;
-    return candidate.reason();
+    return candidate.reason(work);
   }
   if (group_by_ == "cause") {
     return std::string(name_of(candidate.failure()));
@@ -74,11 +73,10 @@ std::string Search::key_of(const Candidate& candidate, std::size_t& work) {
     return std::string(candidate.job != nullptr ? "" : name_of(candidate.finished->outcome()));
   }
   const std::string_view body = candidate.body();
-  work += work_to_parse(body);
   if (!field_) {
-    return text::label_of(body);
+    return text::label_of(body, work);
   }
-  const std::optional<std::string> value = field_->in(body);
+  const std::optional<std::string> value = field_->in(body, work);
   too_large_ += !value && body.size() > text::longest_json ? 1 : 0;
   return std::string(text::cut(value.value_or(""), protocol::max_filter_text));
 }
@@ -110,7 +108,7 @@ Scan::Visited Search::tally(const Candidate& candidate, std::size_t& work) {
     group.last = candidate.time();
     group.id = candidate.id();
     group.tube = candidate.tube();
-    group.error = candidate.error_is_old() ? "" : text::first_line(candidate.error());
+    group.error = candidate.error_is_old() ? "" : candidate.headline(work);
   }
   return Scan::Visited::go_on;
 }

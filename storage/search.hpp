@@ -21,6 +21,8 @@ class Search {
     std::optional<JobState> state;
     std::string label;
     std::string preview;
+    /// Of its error. It is made here so that it counts as work.
+    std::string headline;
 
     /// Nothing if the job has since left its state.
     std::optional<Candidate> find_in(Queue& queue) const;

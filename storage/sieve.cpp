@@ -45,8 +45,7 @@ bool Sieve::lets_through(const Candidate& candidate, std::size_t& work) const {
       (error_ && !error_->occurs_in(candidate.error(), work))) {
     return false;
   }
-  work += filter_.reason.empty() ? 0 : cost_of_a_reason;
-  return filter_.reason.empty() || filter_.reason == candidate.reason();
+  return filter_.reason.empty() || filter_.reason == candidate.reason(work);
 }
 
 bool Sieve::is_in_the_middle_of(const Candidate& candidate) const {
@@ -57,49 +56,58 @@ bool Sieve::is_in_the_middle_of(const Candidate& candidate) const {
 
 std::optional<bool> Sieve::lets_body_through(const Candidate& candidate, std::size_t& work) {
   if (is_in_the_middle_of(candidate)) {
-    return search_large_body(work);
+    const std::optional<bool> verdict = step_through_large_body(work);
+    if (verdict) {
+      large_body_ = {};
+    }
+    return verdict;
   }
   large_body_ = {};
   const std::string_view body = candidate.body();
-  const bool is_large = body.size() > search_window;
-  if ((contains_ && !is_large && !contains_->occurs_in(body, work)) || !has_fields(body, work)) {
-    return false;
-  }
-  work += filter_.label.empty() ? 0 : work_to_parse(body);
-  if (!filter_.label.empty() && filter_.label != text::label_of(body)) {
-    return false;
-  }
-  if (!contains_ || !is_large) {
-    return true;
-  }
-  large_job_ = candidate.id();
-  large_body_ = block_of(candidate);
-  searched_ = 0;
-  return std::nullopt;
-}
-
-bool Sieve::has_fields(std::string_view body, std::size_t& work) {
-  return std::ranges::all_of(fields_, [&](const Field& each) {
-    if (each.needle && body.size() <= search_window && !each.needle->occurs_in(body, work)) {
-      return false;
-    }
-    work += work_to_parse(body);
-    const std::optional<std::string> value = each.field.in(body);
-    too_large_ += !value && body.size() > text::longest_json ? 1 : 0;
-    return value == each.value;
-  });
-}
-
-std::optional<bool> Sieve::search_large_body(std::size_t& work) {
-  const text::Needle& needle = contains_.value();
-  const bool is_found = needle.occurs_in(
-      large_body_.view().substr(searched_, search_window + needle.longest_form()), work);
-  searched_ += search_window;
-  if (!is_found && searched_ < large_body_.size) {
+  // A match comes again if its body left the cache during a pause and the visitor needed it. More
+  // pauses could repeat that, so only `contains` gets them, whose work has no bound.
+  if (body.size() > search_window && (contains_ || candidate.id() != large_job_)) {
+    large_job_ = candidate.id();
+    large_body_ = block_of(candidate);
+    conditions_met_ = 0;
+    searched_ = 0;
     return std::nullopt;
   }
-  large_body_ = {};
-  return is_found;
+  bool matches = !contains_ || contains_->occurs_in(body, work);
+  for (std::size_t condition = 0; matches && condition < conditions(); ++condition) {
+    matches = meets(condition, body, work);
+  }
+  return matches;
+}
+
+bool Sieve::meets(std::size_t condition, std::string_view body, std::size_t& work) {
+  if (condition == fields_.size()) {
+    return filter_.label == text::label_of(body, work);
+  }
+  const Field& wanted = fields_[condition];
+  // The fields' needles share one window.
+  if (wanted.needle && body.size() <= search_window / fields_.size() &&
+      !wanted.needle->occurs_in(body, work)) {
+    return false;
+  }
+  const std::optional<std::string> value = wanted.field.in(body, work);
+  too_large_ += !value && body.size() > text::longest_json ? 1 : 0;
+  return value == wanted.value;
+}
+
+// A match is given by a call after the last condition, so that the turn can end before a visitor
+// parses the body once more.
+std::optional<bool> Sieve::step_through_large_body(std::size_t& work) {
+  const std::string_view body = large_body_.view();
+  if (conditions_met_ < conditions()) {
+    return meets(conditions_met_++, body, work) ? std::nullopt : std::optional(false);
+  }
+  if (!contains_ || contains_->occurs_in(
+                        body.substr(searched_, search_window + contains_->longest_form()), work)) {
+    return true;
+  }
+  searched_ += search_window;
+  return searched_ < body.size() ? std::nullopt : std::optional(false);
 }
 
 }  // namespace haricot::storage

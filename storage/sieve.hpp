@@ -9,16 +9,6 @@
 
 namespace haricot::storage {
 
-/// Parsing a byte of JSON takes about this many times as long as searching it.
-inline constexpr std::size_t cost_of_parsing = 4;
-/// The work of finding a reason, in a line of a usual length.
-inline constexpr std::size_t cost_of_a_reason = 8 * 1024;
-
-/// The work of reading one field of this body.
-inline std::size_t work_to_parse(std::string_view body) {
-  return cost_of_parsing * std::min(body.size(), text::longest_json);
-}
-
 class Sieve {
  public:
   explicit Sieve(protocol::Filter filter);
@@ -45,8 +35,11 @@ class Sieve {
     std::optional<text::Needle> needle;
   };
 
-  bool has_fields(std::string_view body, std::size_t& work);
-  std::optional<bool> search_large_body(std::size_t& work);
+  /// The conditions that parse the body are numbered: the fields, and then any label.
+  std::size_t conditions() const { return fields_.size() + (filter_.label.empty() ? 0 : 1); }
+  bool meets(std::size_t condition, std::string_view body, std::size_t& work);
+  /// One condition, or one window of `contains`.
+  std::optional<bool> step_through_large_body(std::size_t& work);
 
   protocol::Filter filter_;
   std::optional<text::Needle> contains_;
@@ -57,6 +50,7 @@ class Sieve {
   /// The body that it is in the middle of. It is held, since the cache may let go of it.
   JobId large_job_{};
   SharedBody large_body_;
+  std::size_t conditions_met_ = 0;
   std::size_t searched_ = 0;
 };
 

@@ -5,7 +5,6 @@
 #include "protocol/yaml.hpp"
 #include "server/report/triage_figures.hpp"
 #include "storage/overloaded.hpp"
-#include "storage/text/excerpt.hpp"
 #include "storage/text/label.hpp"
 
 namespace haricot::server {
@@ -152,7 +151,7 @@ std::string search_report(const ReportSource& source, const storage::Search& sea
   for (const storage::Search::Hit& hit : search.hits()) {
     if (const std::optional<storage::Candidate> job = find(hit)) {
       yaml.next_map();
-      add_job(yaml, source, *job, hit.label, storage::text::first_line(job->error()));
+      add_job(yaml, source, *job, hit.label, hit.headline);
     }
   }
   return yaml.text();

@@ -6,13 +6,10 @@
 
 namespace haricot::storage::text {
 
-/// In bytes, of a label, a reason and an error's first line.
+/// In bytes, of a label, a reason and an error's headline.
 inline constexpr std::size_t longest_excerpt = 200;
 
 /// At most `size` bytes. It does not end in the middle of a character of UTF-8.
 std::string_view cut(std::string_view text, std::size_t size);
-
-/// The first line that is not blank, without a terminal's colour codes.
-std::string first_line(std::string_view text, std::size_t size = longest_excerpt);
 
 }  // namespace haricot::storage::text

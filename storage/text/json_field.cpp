@@ -11,6 +11,9 @@ namespace {
 
 using Path = std::span<const std::string>;
 
+/// Parsing a byte of JSON takes up to this many times as long as searching it.
+constexpr std::size_t cost_of_parsing = 8;
+
 /// A handler for Boost.JSON's parser. It follows a path for as far as the text has containers, and
 /// takes the scalar that it meets there.
 class PathFollower {
@@ -112,7 +115,7 @@ class PathFollower {
 };
 
 /// The scalar at which the path ends or is held up. The steps that were taken are dropped from it.
-std::optional<std::string> follow(Path& path, std::string_view json) {
+std::optional<std::string> follow(Path& path, std::string_view json, std::size_t& work) {
   json = protocol::without_byte_order_mark(json).substr(0, longest_json);
   protocol::take_while(json,
                        [](char c) { return protocol::is_blank(c) || c == '\n' || c == '\r'; });
@@ -124,7 +127,7 @@ std::optional<std::string> follow(Path& path, std::string_view json) {
   options.allow_invalid_utf8 = true;
   boost::json::basic_parser<PathFollower> parser(options, path);
   boost::system::error_code stopped;
-  parser.write_some(true, json.data(), json.size(), stopped);
+  work += cost_of_parsing * parser.write_some(true, json.data(), json.size(), stopped);
   PathFollower& follower = parser.handler();
   path = follower.rest;
   return follower.has_scalar ? std::optional(std::move(follower.scalar)) : std::nullopt;
@@ -144,11 +147,11 @@ JsonField::JsonField(std::string_view pointer) {
   }
 }
 
-std::optional<std::string> JsonField::in(std::string_view body) const {
+std::optional<std::string> JsonField::in(std::string_view body, std::size_t& work) const {
   Path rest = path_;
-  std::optional<std::string> value = follow(rest, body);
+  std::optional<std::string> value = follow(rest, body, work);
   while (value && !rest.empty()) {
-    value = follow(rest, *value);
+    value = follow(rest, *value, work);
   }
   return value;
 }

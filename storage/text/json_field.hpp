@@ -18,8 +18,8 @@ class JsonField {
   explicit JsonField(std::string_view pointer);
 
   /// A string's content, or a number, `true`, `false` or `null` as it is written. Nothing if the
-  /// body has no such field, or has an object or an array there.
-  std::optional<std::string> in(std::string_view body) const;
+  /// body has no such field, or has an object or an array there. Adds to `work` as `Needle` does.
+  std::optional<std::string> in(std::string_view body, std::size_t& work) const;
 
  private:
   std::vector<std::string> path_;

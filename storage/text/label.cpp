@@ -1,5 +1,7 @@
 #include "storage/text/label.hpp"
 
+#include <cstring>
+
 #include <boost/archive/iterators/binary_from_base64.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 
@@ -42,24 +44,38 @@ std::optional<std::string> class_in_envelope(std::string envelope) {
   return name;
 }
 
-std::optional<std::string> name_from_framework(std::string_view body) {
+std::optional<std::string> name_from_framework(std::string_view body, std::size_t& work) {
   static const JsonField display_name("/displayName");
   static const JsonField message_type("/headers/type");
   static const JsonField envelope("/body");
-  if (std::optional<std::string> name = display_name.in(body); name && name != "null") {
+  // Searching for a key is much quicker than parsing a body that lacks it.
+  const auto read = [&, start = body.substr(0, longest_json)](const JsonField& field,
+                                                              std::string_view key) {
+    const bool has_key =
+        !start.empty() && memmem(start.data(), start.size(), key.data(), key.size()) != nullptr;
+    work += has_key ? 0 : start.size();
+    return has_key ? field.in(body, work) : std::nullopt;
+  };
+  if (std::optional<std::string> name = read(display_name, R"("displayName")");
+      name && name != "null") {
     return name;
   }
-  if (std::optional<std::string> name = message_type.in(body)) {
+  if (std::optional<std::string> name = read(message_type, R"("headers")")) {
     return name;
   }
-  std::optional<std::string> serialized = envelope.in(body);
+  std::optional<std::string> serialized = read(envelope, R"("body")");
   return serialized ? class_in_envelope(std::move(*serialized)) : std::nullopt;
 }
 
 }  // namespace
 
 std::string label_of(std::string_view body) {
-  const std::string name = name_from_framework(body).value_or("");
+  std::size_t work = 0;
+  return label_of(body, work);
+}
+
+std::string label_of(std::string_view body, std::size_t& work) {
+  const std::string name = name_from_framework(body, work).value_or("");
   return std::string(name.empty() ? cut(body, start_of_body) : cut(name, longest_excerpt));
 }
 

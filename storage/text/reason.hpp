@@ -6,7 +6,7 @@
 
 namespace haricot::storage::text {
 
-/// The error's first line, with `#` for each such part.
+/// The error's headline, with `#` for each such part.
 std::string reason_in(std::string_view error);
 
 }  // namespace haricot::storage::text
