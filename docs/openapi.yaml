@@ -676,7 +676,7 @@ components:
               last_at: *date
               id: *count
               tube: *text
-              error: {type: [string, "null"], description: Its first line}
+              error: {type: [string, "null"], description: The one line that stands for it}
         mark: *before
     Repair:
       type: object

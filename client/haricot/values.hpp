@@ -220,7 +220,7 @@ struct JobSelection {
 
 struct SearchPage {
   /// With the keys of `stats-job`, or those of a finished job, and `label` and `error`. That is the
-  /// error's first line.
+  /// error's headline: its first line, or the exception's line in a traceback.
   std::vector<Stats> jobs{};
   /// Where the next page starts. Empty after the last.
   std::string next{};
@@ -236,7 +236,7 @@ struct JobGroup {
   std::chrono::sys_seconds first_at{};
   std::chrono::sys_seconds last_at{};
 
-  /// Of the group's latest job. `error` is the first line.
+  /// Of the group's latest job. `error` is the headline.
   JobId id{};
   std::string tube{};
   std::string error{};

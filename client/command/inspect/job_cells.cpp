@@ -4,6 +4,7 @@
 
 #include "client/command/base/context.hpp"
 #include "client/text.hpp"
+#include "storage/text/headline.hpp"
 
 namespace haricot::command {
 
@@ -45,10 +46,9 @@ Table::Cell rerun_cell(const Stats& job) {
   return figure(job, "rerun-as") > 0 ? cell(job, "rerun-as") : Table::Cell{};
 }
 
-std::string first_line(std::string_view error) {
+std::string headline(std::string_view error) {
   constexpr std::size_t error_column_width = 100;
-  error = client::trimmed(error);
-  return client::excerpt(client::trimmed(error.substr(0, error.find('\n'))), error_column_width);
+  return client::excerpt(storage::text::headline_of(error, error.size()), error_column_width);
 }
 
 }  // namespace haricot::command

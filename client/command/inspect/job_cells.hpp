@@ -16,7 +16,7 @@ Table::Cell cause_cell(const Stats& job);
 Table::Cell time_cell(const Stats& job, std::string_view key);
 Table::Cell rerun_cell(const Stats& job);
 
-/// Cut short, to keep a row readable.
-std::string first_line(std::string_view error);
+/// The line that the server's searches give for this error. Cut short, to keep a row readable.
+std::string headline(std::string_view error);
 
 }  // namespace haricot::command

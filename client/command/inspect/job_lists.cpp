@@ -24,7 +24,7 @@ Table::Cell label_cell(const Invocation& given, const Stats& job) {
 /// A timeout has no text of its own, and must not seem to be caused by an earlier error.
 Table::Cell error_cell(const Stats& job, std::string_view error) {
   const bool is_marked = job.text("error-is-old") == "true" && output_is_terminal();
-  return {(is_marked ? "(earlier attempt) " : "") + first_line(error)};
+  return {(is_marked ? "(earlier attempt) " : "") + headline(error)};
 }
 
 std::string whole_error(Client& server, const Stats& job) {
@@ -35,7 +35,7 @@ std::string whole_error(Client& server, const Stats& job) {
   return server.is_haricot() ? server.peek_error(id_of(job)).value_or("") : "";
 }
 
-/// A search gives the first line, and a plain listing nothing.
+/// A search gives the headline, and a plain listing nothing.
 std::string start_of_error(Client& server, const Stats& job) {
   const std::string_view line = job.text("error");
   return line.empty() && !is_finished(job) ? whole_error(server, job) : std::string(line);

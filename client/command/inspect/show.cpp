@@ -114,7 +114,7 @@ void print_attempts(const std::vector<Stats>& attempts) {
                {format_length(figure(attempt, "length-ms"))},
                cell(attempt, "worker"),
                cell(attempt, "ending"),
-               {first_line(attempt.text("error"))}});
+               {headline(attempt.text("error"))}});
   }
   table.finish();
 }

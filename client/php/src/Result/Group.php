@@ -18,7 +18,7 @@ final class Group
     public readonly int $lastAt;
     public readonly int $latestId;
     public readonly string $latestTube;
-    /** Its first line. */
+    /** The one line that stands for it. */
     public readonly string $latestError;
 
     /** @internal */

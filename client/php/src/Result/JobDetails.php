@@ -20,7 +20,7 @@ final class JobDetails
     public readonly string $label;
     /** The cause of its last failure, or none. */
     public readonly string $cause;
-    /** The whole error text from `showJob()`, and its first line from `findJobs()`. */
+    /** The whole error text from `showJob()`, and its headline from `findJobs()`. */
     public readonly string $error;
     /** @var list<Attempt> Oldest first. Only `showJob()` gives them. */
     public readonly array $lastAttempts;
