@@ -152,3 +152,25 @@ def test_report(haricot, client):
     assert [(job["outcome"], job["error"]) for job in haricot.json("show", 1) +
             haricot.json("show", 2)] == [("failed", "-1 rows"), ("retried", "x" * 16384)]
     assert "takes no report" in haricot.error(1, "report", client.put(), "never ran")
+
+
+def test_status_tells_a_person_of_failures_in_the_history(haricot, client):
+    def screen(*words):
+        return haricot.on_terminal("status", *words).finish().decode()
+
+    finish(client)
+    fail_for_good(client, options="tube=other")
+    assert "history" not in screen()
+    finish(client, error=b"no route")
+    finish(client, error=b"no route")
+    assert "has 2 failed jobs; see `haricot failed --history`" in screen()
+    assert "see `haricot failed mail --history`" in screen("mail")
+    assert "history" not in screen("other") + screen("--json")
+    assert haricot.run("status").stderr == ""
+
+
+def test_a_traceback_is_listed_by_its_exception(haricot, client):
+    error = b'Traceback (most recent call last):\n  File "a.py", line 3\nKeyError: 7\n'
+    job = fail_for_good(client, error=error)
+    assert haricot.rows("failed")[1][-1] == "KeyError: 7"
+    assert re.search(r"failed +KeyError: 7\n", haricot("show", job))

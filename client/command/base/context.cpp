@@ -148,8 +148,7 @@ void warn_of_unread_bodies(std::uint64_t count) {
   }
 }
 
-std::vector<std::string> holdups(Client& server) {
-  const Stats stats = server.stats();
+std::vector<std::string> holdups(const Client& server, const Stats& stats) {
   std::vector<std::string> notes;
   if (stats.text("restoring") == "true") {
     notes.push_back(server.address() +

@@ -72,7 +72,7 @@ void require_newer_server(Client& server, std::string_view feature);
 void warn_of_unread_bodies(std::uint64_t count);
 
 /// What keeps the server as a whole from taking or handing out jobs, in a sentence each.
-std::vector<std::string> holdups(Client& server);
+std::vector<std::string> holdups(const Client& server, const Stats& stats);
 
 /// "for 5m", or "until ..." for a pause of all tubes that was given no time.
 std::string length_of_pause(std::uint64_t seconds, std::uint64_t left);

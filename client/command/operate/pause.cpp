@@ -19,7 +19,7 @@ void pause_one_tube(Context& context, std::uint64_t seconds) {
                  seconds > 0 ? fmt::format("Paused {} for {}.", tube, format_duration(seconds))
                              : fmt::format("Resumed {}.", tube));
   if (seconds == 0) {
-    std::ranges::for_each(holdups(server), say);
+    std::ranges::for_each(holdups(server, server.stats()), say);
   }
 }
 

@@ -85,6 +85,17 @@ struct Survey {
   std::vector<Failure> failures;
 };
 
+/// The table counts only live jobs, and lacks the tubes that have none.
+void note_finished_failures(const Context& context, Client& server, Survey& survey) {
+  const std::string tube = context.tube_or_every();
+  if (const std::uint64_t count = server.count_jobs({tube, JobScope::failures}).finished;
+      count > 0) {
+    survey.notes.push_back(fmt::format("the history of {} has {}; see `haricot failed {}--history`",
+                                       server.address(), count_of(count, "failed job"),
+                                       tube == every_tube ? "" : tube + " "));
+  }
+}
+
 void survey_server(Context& context, Client& server, Survey& survey) {
   const bool is_named = !context.given.tubes.empty();
   const Tubes tubes = context.tubes_on(server);
@@ -106,7 +117,11 @@ void survey_server(Context& context, Client& server, Survey& survey) {
     }
   }
   if (!tubes.empty()) {
-    std::ranges::move(holdups(server), std::back_inserter(survey.notes));
+    const Stats stats = server.stats();
+    std::ranges::move(holdups(server, stats), std::back_inserter(survey.notes));
+    if (figure(stats, "history-jobs") > 0 && output_is_terminal() && !context.given.json) {
+      note_finished_failures(context, server, survey);
+    }
   }
 }
 

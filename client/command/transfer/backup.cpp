@@ -141,7 +141,7 @@ void restore(Context& context) {
     context.report(at_server(server, record_of_backup(context, *summary)),
                    fmt::format("Restored {} to {}.", contents_of(*summary), server.address()));
     // A backup that was taken during `pause --all` brings that pause along.
-    std::ranges::for_each(holdups(server), say);
+    std::ranges::for_each(holdups(server, server.stats()), say);
   }
 }
 
