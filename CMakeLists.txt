@@ -21,6 +21,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-
 # default allows saves a twelfth of the instructions that it takes.
 if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(--param=inline-unit-growth=120)
+  # By default it clears and copies a job's image with `rep` instructions, which are slow to start.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-mstringop-strategy=libcall)
+  endif()
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 

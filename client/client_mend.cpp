@@ -88,7 +88,9 @@ bool Client::report(JobId id, std::string_view error, const ReportOptions& optio
   std::string line = fmt::format("report {} {}", number(id), error.size());
   line += options.tube.empty() ? "" : fmt::format(" tube={}", checked_tube(options.tube));
   line += options.retried ? " retried=true" : "";
-  line += options.ran ? " ran=" + protocol::format_seconds(client::checked_time(*options.ran)) : "";
+  if (client::checked_time(options.ran).count() > 0) {
+    line += " ran=" + protocol::format_seconds(options.ran);
+  }
   return client::change_with_block(*connection_, "reporting a failure", std::move(line), error,
                                    {Status::reported, Status::not_found})
              .status == Status::reported;

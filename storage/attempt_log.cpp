@@ -20,12 +20,11 @@ std::uint64_t millis_of(Millis time) {
 std::size_t pack_head(const Attempt& attempt, std::size_t error_size, char* bytes) {
   const std::string_view worker = attempt.worker.substr(0, max_worker);
   char* end = bytes;
-  for (const std::uint64_t number :
-       {std::uint64_t{attempt.number}, millis_of(attempt.start), millis_of(attempt.length),
-        static_cast<std::uint64_t>(attempt.ending), static_cast<std::uint64_t>(attempt.report),
-        worker.size(), error_size}) {
-    end += protozero::add_varint_to_buffer(end, number);
-  }
+  const auto add = [&](auto... numbers) {
+    ((end += protozero::add_varint_to_buffer(end, static_cast<std::uint64_t>(numbers))), ...);
+  };
+  add(attempt.number, millis_of(attempt.start), millis_of(attempt.length), attempt.ending,
+      attempt.report, worker.size(), error_size);
   return static_cast<std::size_t>(end - bytes) + worker.copy(end, worker.size());
 }
 

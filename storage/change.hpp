@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "storage/job_image.hpp"
+#include "storage/overloaded.hpp"
 #include "storage/suspension.hpp"
 
 namespace haricot::storage {
@@ -131,7 +132,7 @@ using Change = std::variant<JobAdded, JobReserved, JobTouched, DelayEnded, JobCh
 
 /// The live job that a change is about, or 0 if it is about none.
 inline JobId subject_of(const Change& change) {
-  return std::visit(
+  return visit_inline(
       [](const auto& each) {
         if constexpr (requires { each.job; }) {
           return each.job.id;

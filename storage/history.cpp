@@ -18,6 +18,20 @@ FinishedJob* first_after(auto& order, TimePoint time) {
   return next != order.end() ? &*next : nullptr;
 }
 
+FinishedImage with_body_lost(FinishedImage image) {
+  image.job = image.job.with_body_on_disk(image.job.body_size());
+  image.job.body_is_lost = true;
+  return image;
+}
+
+void prefetch(const FinishedJob* job) {
+  constexpr std::size_t usual_size = 384;
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t at = 0; job != nullptr && at < usual_size; at += cache_line) {
+    __builtin_prefetch(reinterpret_cast<const char*>(job) + at, 1);
+  }
+}
+
 void insert_in_order(auto& order, FinishedJob& job) {
   if (order.empty() || order.rbegin()->finished_at() <= job.finished_at()) [[likely]] {
     order.push_back(job);
@@ -28,12 +42,11 @@ void insert_in_order(auto& order, FinishedJob& job) {
 
 }  // namespace
 
-FinishedJob& History::add(FinishedImage image) {
-  if (image.job.size_on_disk > 0 || image.job.body.size() > FinishedJob::largest_body) {
-    image.job = image.job.with_body_on_disk(image.job.body_size());
-    image.job.body_is_lost = true;
-  }
-  FinishedJob::Owner fresh = FinishedJob::make(image);
+FinishedJob& History::add(const FinishedImage& image) {
+  const bool keeps_body =
+      image.job.size_on_disk == 0 && image.job.body.size() <= FinishedJob::largest_body;
+  FinishedJob::Owner fresh =
+      keeps_body ? FinishedJob::make(image) : FinishedJob::make(with_body_lost(image));
   TubeHistory& tube = need_home(image.job.tube);
   if (FinishedJob* old = find(fresh->id())) [[unlikely]] {
     TubeHistory& old_home = *old->home_;
@@ -60,7 +73,10 @@ void History::note_rerun(JobId finished, JobId fresh) {
   }
 }
 
+// Jobs go in about the order of their ids, long after they have left the processor's caches. The
+// trees soon read the next ones, and new jobs get their memory.
 void History::remove(FinishedJob& job) {
+  prefetch(index_.find_ahead_of(job, 48));
   TubeHistory& tube = *job.home_;
   unlink(job);
   index_.erase(job);

@@ -57,7 +57,7 @@ class History {
 
   /// It replaces any job with that id, which the image may point into. It drops a body that is too
   /// large, or is on disk. If it throws, nothing has happened.
-  FinishedJob& add(FinishedImage image);
+  FinishedJob& add(const FinishedImage& image);
   void note_rerun(JobId finished, JobId fresh);
   void remove(FinishedJob& job);
   /// The oldest go first.

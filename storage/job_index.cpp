@@ -73,6 +73,17 @@ Item* IdIndex<Item>::find_from(JobId id) const {
 }
 
 template <class Item>
+Item* IdIndex<Item>::find_ahead_of(const Item& job, std::size_t distance) const {
+  auto found = seek(page_of(job.id()));
+  distance += static_cast<std::size_t>(slot_of(job.id(), found->second.present));
+  if (distance >= found->second.jobs.size()) {
+    distance -= found++->second.jobs.size();
+  }
+  const bool is_near = found != pages_.end() && distance < found->second.jobs.size();
+  return is_near ? found->second.jobs[distance] : nullptr;
+}
+
+template <class Item>
 Item& IdIndex<Item>::insert(typename Item::Owner job) {
   const JobId id = job->id();
   auto found = seek(page_of(id));

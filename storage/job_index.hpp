@@ -23,6 +23,8 @@ class IdIndex {
 
   /// The job with the smallest id that is `id` or more.
   Item* find_from(JobId id) const;
+  /// The job that is so many further on than this one, or null if that is not near.
+  Item* find_ahead_of(const Item& job, std::size_t distance) const;
 
   /// The id must be free.
   Item& insert(typename Item::Owner job);

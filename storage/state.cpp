@@ -11,66 +11,66 @@ Job* State::apply(const Change& change) {
   Job* job = jobs.find(subject_of(change));
   jobs.note_id(highest_id_in(change));
   const auto is_in = [&](JobState state) { return job != nullptr && job->state() == state; };
-  std::visit(Overloaded{
-                 [&](const JobAdded& added) { job = &apply_addition(added.job, job); },
-                 [&](const JobReserved& reserved) {
-                   if (job != nullptr) {
-                     apply_status(*job, reserved.applied_to(job->status()));
-                   }
-                 },
-                 [&](const JobTouched& touched) {
-                   if (is_in(JobState::reserved)) {
-                     touch(*job, touched.until);
-                   }
-                 },
-                 [&](const DelayEnded& /*ended*/) {
-                   if (is_in(JobState::delayed)) {
-                     end_delay(*job);
-                   }
-                 },
-                 [&](const JobChanged& changed) {
-                   if (job != nullptr) {
-                     apply_status(*job, changed.status);
-                   }
-                 },
-                 [&](const ErrorChanged& changed) {
-                   if (job != nullptr) {
-                     jobs.prepare_for_texts(*job);
-                     jobs.set_error(*job, std::string(changed.error));
-                   }
-                 },
-                 [&](const AttemptsChanged& changed) {
-                   if (job != nullptr) {
-                     jobs.prepare_for_texts(*job);
-                     jobs.set_attempts(*job, std::string(changed.attempts));
-                   }
-                 },
-                 [&](const JobMoved& moved) {
-                   if (job != nullptr) {
-                     apply_move(*job, moved.tube);
-                   }
-                 },
-                 [&](const JobRemoved& removed) {
-                   if (job != nullptr) {
-                     apply_removal(*std::exchange(job, nullptr), removed);
-                   }
-                 },
-                 [&](const JobArchived& archived) {
-                   history.add(archived.finished);
-                   trim_history();
-                 },
-                 [&](HistoryCleared /*cleared*/) { history.shrink_to(0); },
-                 [&](const TubeChanged& tube) {
-                   tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
-                   if (tube.settings->history == Seconds(0)) {
-                     history.remove_all_of(tube.name);
-                   }
-                 },
-                 [&](const DrainChanged& drain) { draining = drain.draining; },
-                 [&](const SuspensionChanged& changed) { suspension = changed.suspension; },
-                 [](const IdsIssued& /*noted above*/) {},
-             },
-             change);
+  visit_inline(Overloaded{
+                   [&](const JobAdded& added) { job = &apply_addition(added.job, job); },
+                   [&](const JobReserved& reserved) {
+                     if (job != nullptr) {
+                       apply_status(*job, reserved.applied_to(job->status()));
+                     }
+                   },
+                   [&](const JobTouched& touched) {
+                     if (is_in(JobState::reserved)) {
+                       touch(*job, touched.until);
+                     }
+                   },
+                   [&](const DelayEnded& /*ended*/) {
+                     if (is_in(JobState::delayed)) {
+                       end_delay(*job);
+                     }
+                   },
+                   [&](const JobChanged& changed) {
+                     if (job != nullptr) {
+                       apply_status(*job, changed.status);
+                     }
+                   },
+                   [&](const ErrorChanged& changed) {
+                     if (job != nullptr) {
+                       jobs.prepare_for_texts(*job);
+                       jobs.set_error(*job, std::string(changed.error));
+                     }
+                   },
+                   [&](const AttemptsChanged& changed) {
+                     if (job != nullptr) {
+                       jobs.prepare_for_texts(*job);
+                       jobs.set_attempts(*job, std::string(changed.attempts));
+                     }
+                   },
+                   [&](const JobMoved& moved) {
+                     if (job != nullptr) {
+                       apply_move(*job, moved.tube);
+                     }
+                   },
+                   [&](const JobRemoved& removed) {
+                     if (job != nullptr) {
+                       apply_removal(*std::exchange(job, nullptr), removed);
+                     }
+                   },
+                   [&](const JobArchived& archived) {
+                     history.add(archived.finished);
+                     trim_history();
+                   },
+                   [&](HistoryCleared /*cleared*/) { history.shrink_to(0); },
+                   [&](const TubeChanged& tube) {
+                     tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
+                     if (tube.settings->history == Seconds(0)) {
+                       history.remove_all_of(tube.name);
+                     }
+                   },
+                   [&](const DrainChanged& drain) { draining = drain.draining; },
+                   [&](const SuspensionChanged& changed) { suspension = changed.suspension; },
+                   [](const IdsIssued& /*noted above*/) {},
+               },
+               change);
   return job;
 }
 
@@ -104,7 +104,8 @@ void State::apply_removal(Job& job, const JobRemoved& removed) {
   trim_history();
 }
 
-FinishedJob& State::archive(const Job& job, const Finish& finish, std::string_view last_attempt) {
+[[gnu::flatten]] FinishedJob& State::archive(const Job& job, const Finish& finish,
+                                             std::string_view last_attempt) {
   FinishedImage image{job.image(), finish};
   std::string all_attempts;
   if (image.job.attempts.empty()) {
@@ -129,7 +130,7 @@ std::uint64_t State::spare_memory() const {
 
 // A copy has no clock, but the newest job tells it how late it is at least. The history takes at
 // most half of the memory, since requests, replies and cached bodies need some too.
-void State::trim_history() {
+[[gnu::flatten]] void State::trim_history() {
   constexpr std::size_t expiries_for_each_addition = 2;
   const History::Limits& limits = history.limits();
   history.expire(history.last_finish(), expiries_for_each_addition);
@@ -158,7 +159,7 @@ void State::apply_status(Job& job, const JobStatus& status) {
   move(job, status, stand_in_for(status, job.tube()));
 }
 
-Job& State::add(const JobImage& image, Tube& tube) {
+[[gnu::flatten]] Job& State::add(const JobImage& image, Tube& tube) {
   Client* holder = stand_in_for(image.status, tube);
   Job& job = jobs.add(image, tube);
   if (holder != nullptr) {
@@ -208,7 +209,7 @@ void State::touch(Job& job, TimePoint until) {
   clients.deadline_changed(*job.holder(), job);
 }
 
-void State::remove(Job& job) {
+[[gnu::flatten]] void State::remove(Job& job) {
   Tube& tube = job.tube();
   const bool was_reserved = job.state() == JobState::reserved;
   leave(job);

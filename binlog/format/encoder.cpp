@@ -323,7 +323,7 @@ std::uint64_t stored_size(const BodyPart& part) {
 
 [[gnu::flatten]] void Encoder::add(const storage::Change& change, storage::WallClock clock) {
   RecordWriter record(writer(), clock);
-  std::visit(record, change);
+  storage::visit_inline(record, change);
   size_ = record.size();
 }
 
@@ -343,7 +343,7 @@ std::uint64_t stored_size(const BodyPart& part) {
 
 std::uint64_t stored_size(const storage::Change& change) {
   RecordWriter writer(TagCounter(), {});
-  std::visit(writer, change);
+  storage::visit_inline(writer, change);
   return frame_header_size + writer.size();
 }
 

@@ -269,7 +269,7 @@ struct ReportOptions {
   bool retried = false;
   /// How long ago the attempt began. With it, a slow worker's failure is not taken for that of a
   /// later attempt.
-  std::optional<std::chrono::milliseconds> ran{};
+  std::chrono::milliseconds ran{0};
 };
 
 /// `not_found` is also for a job that is reserved.

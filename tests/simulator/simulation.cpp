@@ -228,6 +228,7 @@ class Simulation {
   }
 
   bool step_read(Reads::Trouble trouble) {
+    catch_up_with_queue();
     process_->engine->set_time(now_, clock_);
     const bool had_one = process_->reads.step(dice_, disk_, trouble, now_);
     if (had_one) {

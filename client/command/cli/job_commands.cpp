@@ -270,6 +270,7 @@ void declare_report(Grammar& grammar) {
                 [&](Text text) { grammar.given.body = text; });
   grammar.value("--tube", "TUBE", "The job's tube, for a job that is already deleted",
                 [&](Text text) { options.tube = client::checked_tube(client::trimmed(text)); });
+  grammar.time("--ran", options.ran, "How long ago the attempt began; a later one is not blamed");
   grammar.flag("--retried", options.retried, "The job has been put again as a new one");
 }
 

@@ -51,7 +51,7 @@ std::int64_t Segments::growth(const storage::Change& change, const storage::Job*
       },
       [](const auto& /*other*/) -> std::int64_t { return 0; },
   };
-  return std::visit(measure, change);
+  return storage::visit_inline(measure, change);
 }
 
 std::optional<storage::Location> Segments::add(const storage::Change& change,
