@@ -611,6 +611,7 @@ components:
             at: *date
             error_bytes: *count
             error_preview: *preview
+            error_headline: {type: string, description: The one line that stands for the error}
             error_is_old: {type: boolean, description: The text is from an earlier attempt than this failure}
         last_attempts: &attempts
           type: array

@@ -4,6 +4,7 @@
 
 #include "server/http/json.hpp"
 #include "server/http/json_values.hpp"
+#include "storage/text/headline.hpp"
 #include "storage/text/label.hpp"
 
 namespace haricot::server::http::json {
@@ -23,6 +24,7 @@ value describe_failure(const Engine& engine, const storage::Candidate& job) {
   fields["at"] = value_of(figure::Date{engine.clock().to_wall(at)});
   fields["error_bytes"] = job.error().size();
   fields["error_preview"] = as_text(job.error(), preview_size);
+  fields["error_headline"] = as_text(storage::text::headline_of(job.error()));
   fields["error_is_old"] = job.error_is_old();
   return fields;
 }

@@ -76,7 +76,7 @@ TEST_F(Api, ShowsEveryFigureOfAJob) {
     "due_at": "2023-11-14T22:13:21.500Z", "ttr_ms": 1500, "worker": "127.0.0.1:4000",
     "attempts": 2, "max_attempts": 4, "rule": {"max_attempts": 4, "backoff": null, "jitter": null},
     "failure": {"cause": "failed", "at": "2023-11-14T22:13:20.000Z", "error_bytes": 2,
-                "error_preview": "no", "error_is_old": false},
+                "error_preview": "no", "error_headline": "no", "error_is_old": false},
     "label": "abc", "error_bytes": 2,
     "last_attempts": [
       {"number": 1, "worker": "127.0.0.1:4000", "started_at": "2023-11-14T22:13:20.000Z",

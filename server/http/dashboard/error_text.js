@@ -31,8 +31,8 @@ export function splitNamespace(line) {
  * Why a job last failed, in one line. The text of an earlier attempt is not the reason.
  * @param {Failure} failure
  */
-export function lineOf({ cause, error_preview: preview, error_is_old: isOld }) {
-  return (!isOld && firstLine(preview)) || CAUSES[cause];
+export function lineOf({ cause, error_headline: headline, error_is_old: isOld }) {
+  return (!isOld && firstLine(headline)) || CAUSES[cause];
 }
 
 /**

@@ -69,6 +69,7 @@ interface Failure {
   at: string;
   error_bytes: number;
   error_preview: string;
+  error_headline: string;
   error_is_old: boolean;
 }
 
