@@ -34,7 +34,7 @@ struct Budget {
   std::uint64_t largest_record = 0;
   std::uint64_t largest_segment = 0;
   std::uint64_t segments = 0;
-  /// Some of the garbage is copies of finished jobs.
+  /// Some of the garbage has been kept for finished jobs.
   bool holds_history = false;
 
   /// More than any step takes, its job's growth included.

@@ -74,7 +74,6 @@ std::uint64_t Compactor::move_finished() {
     return price_of_a_look;
   }
   const std::uint64_t size = appender_.append({&entry, 1});
-  space_.note_history_written(queue_.now());
   finished->location = entry.location;
   ++records_moved_;
   return size;
@@ -110,6 +109,10 @@ void Compactor::run_slice() {
   const std::uint64_t slice = std::clamp(debt_, idle_slice, largest_slice);
   std::uint64_t done = 0;
   stuck_ = false;
+  // Not once the disk is tight, or a full log would be rewritten again and again.
+  if (kept_for_history() > 0) {
+    space_.note_history_kept();
+  }
   if (space_.disk_is_full(queue_.now())) {
     stop_splitting();
   }

@@ -31,9 +31,6 @@ Log::Log(Disk& disk, storage::Queue& queue, LogSettings settings, storage::WallC
     compactor_.count_on_from(progress->records_moved);
     last_repair_ = progress->appended;
   }
-  if (!queue.history().empty()) {
-    space_.note_history_written(queue.now());
-  }
 }
 
 LogImage Log::image() {
@@ -85,9 +82,6 @@ void Log::compact() {
     return;
   }
   syncer_.require_sync();
-  if (std::holds_alternative<storage::JobArchived>(batch.front().change)) {
-    space_.note_history_written(queue_.now());
-  }
   if (const Entry& first = batch.front();
       first.job != nullptr && first.job->counters().reserves == 0 &&
       !std::holds_alternative<storage::JobRemoved>(first.change)) {

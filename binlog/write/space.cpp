@@ -118,13 +118,6 @@ bool Space::is_making_room(const storage::Job* job, std::uint64_t size, storage:
          ask_for_more(before, needed, now) == Admission::later;
 }
 
-// What is written once the disk is tight does not count, or a full log would be rewritten for good.
-void Space::note_history_written(storage::TimePoint now) {
-  if (room_for_history(now) > 0) {
-    last_with_history_ = writer_.end().segment;
-  }
-}
-
 // The files take up to twice what is live, and a few segments.
 std::uint64_t Space::room_for_history(storage::TimePoint now) const {
   constexpr std::uint64_t working_segments = 4;

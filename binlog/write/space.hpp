@@ -30,8 +30,8 @@ class Space {
   /// See `Journal::can_spare_room` and `is_making_room`.
   bool can_spare(std::span<const storage::Journal::Entry> batch, storage::TimePoint now) const;
   bool is_making_room(const storage::Job* job, std::uint64_t size, storage::TimePoint now);
-  /// Finished jobs have been written whole, up to the log's present end.
-  void note_history_written(storage::TimePoint now);
+  /// Garbage is being kept for the history, up to the log's present end.
+  void note_history_kept() { last_with_history_ = writer_.end().segment; }
 
   /// How much the log may hold of the history, and stay clear of a full disk.
   std::uint64_t room_for_history(storage::TimePoint now) const;
