@@ -2,7 +2,7 @@
 // failure, and that report must count also where there is no history.
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "storage/job_image.hpp"
 
@@ -25,7 +25,8 @@ class RecentDeletes {
     return static_cast<std::uint32_t>(number(id) / slots + 1) * 2;
   }
 
-  std::array<std::uint32_t, slots> slots_{};
+  /// Not inline, since a queue may be on the stack, which cannot grow once memory has run out.
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(slots);
 };
 
 }  // namespace haricot::storage

@@ -16,6 +16,8 @@ LINKS = {target: libraries.split() for path in LISTS for target, libraries in
 # The library has its own copy of protocol/, so that its archive stands alone.
 LINKS["Haricot::client"] = ["haricot-client"]
 LINKS["haricot-client"].append("haricot-protocol")
+# The command has its own copy of the two files that find an error's headline.
+LINKS["haricot-command-inspect"].append("haricot-text")
 
 ONLY_IN = {
     "boost/asio": {"server", "server/net", "server/http/wire", "server/cluster/net",
