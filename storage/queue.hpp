@@ -345,7 +345,7 @@ class Queue {
                    std::string_view error = {});
   using AddAttempt = std::string (*)(std::string_view log, const Attempt& attempt);
   /// Sets `texts.attempts`, unless room for that is short.
-  void note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAttempt with) noexcept;
+  void note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAttempt with);
 
   bool keeps_attempts(const Job& job) const;
   bool awaits_room_to_archive(const Job& job);

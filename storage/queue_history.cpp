@@ -95,8 +95,7 @@ void Queue::end_attempt(Job& job, const JobStatus& status, Ending ending, Texts 
   settle(job, status, std::move(texts));
 }
 
-void Queue::note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAttempt with) noexcept
-    try {
+void Queue::note_attempts(Job& job, Texts& texts, const Attempt& attempt, AddAttempt with) try {
   std::string log = with(job.attempts(), attempt);
   boost::container::static_vector<Journal::Entry, 2> batch{{AttemptsChanged{job.id(), log}, &job}};
   if (texts.error) {

@@ -124,7 +124,7 @@ void Trends::admit_busy_tubes(storage::TimePoint now, const storage::Queue& queu
       queue.tubes().with_recent().visit_after(last_seen_, [&](const storage::Tube& tube) {
         const Readings readings =
             state_.series.contains(tube.name) ? Readings() : readings_of(queue, tube.name);
-        if (readings != Readings()) {
+        if (std::ranges::max(readings) > 0) {
           has_room =
               make_room(tube.census.jobs > 0 ? now - unused_for_long : storage::TimePoint::min());
           if (has_room) {
