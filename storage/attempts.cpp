@@ -107,8 +107,10 @@ JobStatus after_kick(const Job& job, TimePoint now) {
 
 JobStatus after_move(const Job& job, TimePoint now) {
   JobStatus status = job.status();
-  if (status.state != JobState::buried) {
-    status.at = std::max(now, status.at + Duration(1));
+  if (status.state == JobState::ready) {
+    status.at = now;
+  } else if (status.state == JobState::delayed) {
+    status.at -= Duration(1);
   }
   return status;
 }

@@ -28,7 +28,7 @@ TEST_F(Mending, AMovedJobKeepsItsIdAndStateAndWakesAWorker) {
   EXPECT_EQ(admin("move-job 2 t|move-job 1 t"), "MOVED|MOVED");
   EXPECT_EQ(worker.replies(), "RESERVED 1 1|a");
   worker("reserve");
-  pass(6001ms);
+  pass(6s);
   EXPECT_EQ(worker.replies(), "RESERVED 2 1|b");
 }
 

@@ -138,7 +138,7 @@ class Queue {
       return false;
     }
     job.tube = name;
-    job.deadline += Duration(job.state == JobState::delayed ? 1 : 0);
+    job.deadline -= Duration(job.state == JobState::delayed ? 1 : 0);
     job.burial = job.state == JobState::buried ? ++burials_ : job.burial;
     return true;
   }
