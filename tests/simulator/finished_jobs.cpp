@@ -62,7 +62,7 @@ std::size_t FinishedJobs::check(const storage::Queue& recovered, storage::WallCl
 
 void FinishedJobs::check_copy(const storage::Queue& copy, const storage::Queue& original) {
   for_each_finished(original, [&](const FinishedJob& job) {
-    const FinishedJob* twin = copy.history().find(job.id());
+    FinishedJob* twin = copy.history().find(job.id());
     const auto facts = [](const FinishedJob& each) {
       return std::tuple(with_rerun(each, {}), each.body(), each.error(), each.attempts(),
                         each.outcome());
@@ -70,6 +70,10 @@ void FinishedJobs::check_copy(const storage::Queue& copy, const storage::Queue& 
     const bool has_expired = job.finished_at() + job.keep() <= original.now();
     require(has_expired || (twin != nullptr && facts(*twin) == facts(job)),
             with_rerun(job, {}) + " has not been handed over");
+    // The new process is not told of one that a full disk has pushed out of the log meanwhile.
+    if (twin != nullptr && !job.location) {
+      twin->location.reset();
+    }
   });
 }
 
