@@ -49,7 +49,6 @@ class Simulation {
     for (auto lives = (begins_in_format_1 ? 0 : 2) + dice_.below(4); lives > 0; --lives) {
       start(true);
       const bool disk_failed = !survives([&] { live(); });
-      catch_up_with_queue();
       crash(disk_failed);
     }
     start(false);
@@ -285,6 +284,7 @@ class Simulation {
     const binlog::LogSettings settings = dice_.one_in(4)
                                              ? any_settings(process_->queue.bodies().is_on())
                                              : process_->log->settings();
+    catch_up_with_queue();
     handover_->pause(disk_, {settings, clock_}, now_, coverage_);
     const bool succeeds = !dice_.one_in(5);
     ++(succeeds ? coverage_.handovers : coverage_.handovers_given_up);
@@ -330,7 +330,7 @@ class Simulation {
   }
 
   /// Each job that finishes takes a nanosecond.
-  void catch_up_with_queue() { now_ = std::max(now_, process_->queue.now()); }
+  void catch_up_with_queue() { now_ = process_ ? std::max(now_, process_->queue.now()) : now_; }
 
   bool turn_if_due() {
     catch_up_with_queue();
@@ -398,6 +398,7 @@ class Simulation {
   }
 
   void crash(bool mid_call) {
+    catch_up_with_queue();
     ++coverage_.crashes;
     end_handover();
     std::uint32_t synced_segment = 0;
