@@ -124,6 +124,7 @@ void Queue::finish(Job& job, JobRemoved::Reason reason, Seconds keep) {
     last_attempt.emplace(attempt);
   }
   const std::string_view attempt = last_attempt ? last_attempt->bytes() : std::string_view();
+  Journal::Entry removal{JobRemoved{job.id(), reason, finish, attempt}, &job};
   FinishedJob* finished = nullptr;
   try {
     finished = &state_.archive(job, finish, attempt);
@@ -133,7 +134,7 @@ void Queue::finish(Job& job, JobRemoved::Reason reason, Seconds keep) {
   // The journal has the body already, so it is mostly told only how the job ended.
   const bool is_derived = finished != nullptr && !journal_->keeps_body_apart(job);
   if (is_derived) {
-    record(JobRemoved{job.id(), reason, finish, attempt}, &job);
+    journal_->append({&removal, 1});
   } else {
     record(JobRemoved{job.id(), reason}, &job);
   }
