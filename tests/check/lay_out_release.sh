@@ -15,7 +15,8 @@ rm -rf "$tree"
 mkdir -p "$tree/build/sanitize"
 git archive "$commit" tests docs | tar --extract --directory "$tree"
 
-# A patch may fit the release's harness to newer tools. It cannot reach the tests themselves.
+# A patch may fit the release's harness to newer tools and to today's openapi.yaml. It cannot reach
+# the tests themselves.
 mends=${1%.toml}.patch
 if [[ -e $mends ]]; then patch --quiet --directory "$tree/tests/e2e/harness" <"$mends"; fi
 
