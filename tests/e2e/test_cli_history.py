@@ -154,6 +154,13 @@ def test_report(haricot, client):
     assert "takes no report" in haricot.error(1, "report", client.put(), "never ran")
 
 
+def test_a_report_on_an_earlier_attempt_is_refused(haricot, client):
+    job = hold(client)
+    client.expect(f"release {job} 0 0", "RELEASED")
+    client.job(f"reserve-job {job}")
+    assert "takes no report" in haricot.error(1, "report", job, "late", "--ran", "1h")
+
+
 def test_status_tells_a_person_of_failures_in_the_history(haricot, client):
     def screen(*words):
         return haricot.on_terminal("status", *words).finish().decode()

@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -154,6 +156,24 @@ def test_laravels_timeouts_show_where_the_job_was_stuck(laravel, client, trouble
     assert heading(last).startswith("Illuminate\\Queue\\")
     for job in first, last:
         assert ("Order->hang()" if trouble == "hang" else "ShopJob->handle()") in job["error"]
+
+
+@pytest.mark.parametrize("framework", TRIES)
+def test_a_slow_workers_failure_does_not_spoil_anothers_success(request, client, tmp_path,
+                                                                framework):
+    shop = request.getfixturevalue(framework)
+    shop.order("slow")
+    with ThreadPoolExecutor() as pool:
+        # It may well die of finding its job gone.
+        pool.submit(shop.work, 1, SHOP_SIGNAL=str(tmp_path / "go"))
+        client.wait_for("stats-job 1", "state", "reserved")
+        # The attempts must begin further apart than a report takes.
+        time.sleep(2)
+        client.expect("force-release 1", "RELEASED")
+        client.expect(f"delete {client.reserve().id}", "DELETED")
+        (tmp_path / "go").touch()
+    assert client.stats()["cmd-report"] == 1
+    assert client.document("show-job 1")["outcome"] == "done"
 
 
 @pytest.mark.parametrize("reset, runs, outcome", [("true", 1, "done"), ("false", 0, "failed")])

@@ -56,6 +56,7 @@ final class Order
             'bug' => intdiv($this->number, 0),
             'commands' => throw new RuntimeException("Bad input\r\nuse injected\r\nput 0 0 60 1\r\nx\r\n"),
             'hang' => $this->hang(),
+            'slow' => $this->failOnceThereIs((string) getenv('SHOP_SIGNAL')),
             default => null,
         };
     }
@@ -68,6 +69,14 @@ final class Order
             $request = vsprintf('%s%s-%s-%s-%s-%s%s%s', str_split(md5("$token $this->number"), 4));
             throw new UnexpectedValueException("Request $request got a bad answer", previous: $cause);
         }
+    }
+
+    private function failOnceThereIs(string $file): void
+    {
+        while (!file_exists($file)) {
+            usleep(10_000);
+        }
+        throw new RuntimeException('Too late');
     }
 
     private function hang(): void
