@@ -115,7 +115,7 @@ def test_a_restart_keeps_bodies_that_are_larger_than_a_segment(start_keeping):
     for job in jobs:
         report(client, job, b"late")
     client = restart(daemon)
-    assert find_ids(client, "* finished outcome=failed") == [*reversed(jobs)]
+    assert sorted(find_ids(client, "* finished outcome=failed")) == [*jobs]
     assert finished_bodies(client, jobs) == jobs
 
 

@@ -144,8 +144,9 @@ def _describe(client, job, peek):
 
 
 def all_jobs(client):
-    """All that the server tells of each live job and then of each finished one, in the order of
-    their lists, without what changes with time. No job may be reserved."""
+    """All that the server tells of each live job and then of each finished one, without what
+    changes with time. No job may be reserved. They are sorted by id, since jobs that finished
+    together may change places at a restart."""
     return [_describe(client, job, peek)
             for which, peek in (("live", "peek"), ("finished", "peek-finished"))
-            for job in find_ids(client, f"* {which}")]
+            for job in sorted(find_ids(client, f"* {which}"))]
