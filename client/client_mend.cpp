@@ -5,6 +5,7 @@
 #include "client/listing.hpp"
 #include "client/newer_commands.hpp"
 #include "client/selection.hpp"
+#include "protocol/times.hpp"
 
 namespace haricot {
 namespace {
