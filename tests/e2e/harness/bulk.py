@@ -76,12 +76,17 @@ def assert_holds(client, jobs):
     assert [job for job in jobs if found.get(job) != jobs[job]] == []
 
 
-def list_jobs(client, tube, state):
-    """The stats of each job in that state, in the order of `list-jobs`."""
+def all_pages(client, request):
+    """The jobs of every page of a listing."""
     jobs, after = [], ""
     while True:
-        page = client.document(f"list-jobs {tube} {state} limit=1000{after}")
+        page = client.document(request + after)
         jobs += page["jobs"] or []
         if not page["next"]:
             return jobs
         after = f" after={page['next']}"
+
+
+def list_jobs(client, tube, state):
+    """The stats of each job in that state, in the order of `list-jobs`."""
+    return all_pages(client, f"list-jobs {tube} {state} limit=1000")

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from harness.bulk import delete_all, distinct_bodies, expect_all, pipeline, put_all
+from harness.bulk import all_pages, delete_all, distinct_bodies, expect_all, pipeline, put_all
 
 _CHANGING_KEYS = ("age", "time-left", "time-left-ms", "file")
 # Each process converts the queue's times to the wall clock anew, and may round the other way.
@@ -19,13 +19,7 @@ def read_document(client):
 
 def find_jobs(client, query, limit=1000):
     """The entries of all pages of `find-jobs`."""
-    jobs, after = [], ""
-    while True:
-        page = client.document(f"find-jobs {query} limit={limit}{after}")
-        jobs += page["jobs"] or []
-        if not page["next"]:
-            return jobs
-        after = f" after={page['next']}"
+    return all_pages(client, f"find-jobs {query} limit={limit}")
 
 
 def find_ids(client, query, **keywords):
