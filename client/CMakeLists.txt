@@ -8,8 +8,9 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_library(haricot-client-protocol OBJECT
   ../protocol/address.cpp ../protocol/backoff.cpp ../protocol/backup_fault.cpp
-  ../protocol/backup_file.cpp ../protocol/filter.cpp ../protocol/options.cpp ../protocol/reply.cpp
-  ../protocol/reply_reader.cpp ../protocol/times.cpp ../protocol/tube_settings.cpp)
+  ../protocol/backup_file.cpp ../protocol/filter.cpp ../protocol/options.cpp ../protocol/rate.cpp
+  ../protocol/reply.cpp ../protocol/reply_reader.cpp ../protocol/sizes.cpp ../protocol/times.cpp
+  ../protocol/tube_settings.cpp)
 target_link_libraries(haricot-client-protocol PRIVATE fmt::fmt Boost::headers)
 set_target_properties(haricot-client-protocol PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "protocol/options.hpp"
+#include "protocol/rights.hpp"
 
 namespace haricot::protocol {
 
@@ -79,9 +80,12 @@ enum class Verb : std::uint8_t {
   force_delete,
   list_connections,
   close_connection,
+  show_settings,
+  list_patterns,
+  list_lanes,
 };
 
-inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::close_connection) + 1;
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::list_lanes) + 1;
 
 constexpr bool is_classic(Verb verb) {
   return verb <= Verb::quit;
@@ -105,6 +109,8 @@ enum class Field : std::uint8_t {
   tube,
   /// A tube or `all_tubes`. It fills `tube`.
   tubes,
+  /// A tube or a pattern. It fills `tube`.
+  pattern,
   choice,
   /// Any word, or none.
   topic,
@@ -145,6 +151,7 @@ struct CommandRow {
   Verb verb;
   std::string_view name;
   Access access;
+  Need need;
   std::array<Field, 4> fields;
   /// `{settings}` stands for the settings that its `options` allow, and `{filter}` for a filter.
   std::string_view arguments;

@@ -20,6 +20,15 @@ std::optional<std::string_view> parse_key(std::string_view word) {
   return is_printable_word(word, max_key_size) ? std::optional(word) : std::nullopt;
 }
 
+std::optional<std::string> parse_lane(std::string_view word) {
+  std::optional<std::string> name = percent_decoded(word);
+  return name && name->size() <= max_lane_size ? name : std::nullopt;
+}
+
+std::optional<std::string_view> parse_any(std::string_view word) {
+  return word;
+}
+
 std::optional<std::string_view> parse_mark(std::string_view word) {
   return is_mark(word) ? std::optional(word) : std::nullopt;
 }
@@ -31,10 +40,6 @@ std::optional<bool> parse_buried(std::string_view word) {
 /// An empty cursor means the first page, so a client's loop can always send `after=`.
 std::optional<std::uint64_t> parse_cursor(std::string_view word) {
   return word.empty() ? 0 : parse_number<std::uint64_t>(word);
-}
-
-std::optional<std::string> parse_place(std::string_view word) {
-  return std::string(word);
 }
 
 std::optional<std::string> parse_grouping(std::string_view word) {
@@ -81,12 +86,15 @@ constexpr auto option_table = std::to_array<OptionRow>({
     {option::limit, "limit", store<&Options::limit, parse_number<std::uint64_t>>, "a whole number"},
     {option::older_than, "older-than", store<&Options::older_than, parse_seconds>, a_time},
     {option::mark, "mark", store<&Options::mark, parse_mark>, "a mark from the server"},
-    {option::cursor, "after", store<&Options::cursor, parse_place>, {}},
+    {option::cursor, "after", store<&Options::cursor, parse_any>, {}},
     {option::group_by, "group-by", store<&Options::group_by, parse_grouping>,
      "error, label, cause, tube, outcome, or a JSON Pointer such as /customer/id"},
     {option::to, "to", store<&Options::to, parse_tube>, "a tube's name"},
     {option::retried, "retried", store<&Options::retried, parse_switch>, "true or false"},
     {option::ran, "ran", store<&Options::ran, parse_seconds>, a_time},
+    {option::lane, "lane", store<&Options::lane, parse_lane>,
+     "up to 200 bytes, with %20 for a space and %25 for %"},
+    {option::within, "within", store<&Options::within, parse_any>, {}},
 });
 
 // Each of these returns what was expected instead, or the empty text if the word is good.
@@ -106,11 +114,10 @@ std::optional<std::string> apply_setting(std::string_view key, std::string_view 
       return;
     }
     patch.named.set(setting.tag);
-    const bool unsets = is_word(text, "default");
-    if (!unsets) {
-      parse_value(setting, text, value);
-    }
-    expected = unsets || value ? "" : expected_value(setting, value);
+    parse_value(setting, text, value);
+    const bool lifts = !value && is_word(text, lifted_word) && (allowed & option::of_tube) != 0;
+    patch.values.lifted[setting.tag] = lifts;
+    expected = value || lifts || is_word(text, "default") ? "" : expected_value(setting, value);
   };
   if ((allowed & option::of_tube) != 0) {
     for_each_setting(apply_if_named, patch.values);

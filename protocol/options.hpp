@@ -7,6 +7,7 @@
 namespace haricot::protocol {
 
 inline constexpr std::size_t max_key_size = 200;
+inline constexpr std::size_t max_lane_size = 200;
 inline constexpr std::size_t max_mark_size = 200;
 
 /// Whether it has the shape of a mark. Only the server that gave one can tell more.
@@ -43,11 +44,14 @@ inline constexpr OptionSet group_by = 1U << 16;
 inline constexpr OptionSet to = 1U << 17;
 inline constexpr OptionSet retried = 1U << 18;
 inline constexpr OptionSet ran = 1U << 19;
+inline constexpr OptionSet lane = 1U << 20;
+/// No command takes it. It keeps a bulk change to the tubes that its sender has rights on.
+inline constexpr OptionSet within = 1U << 21;
 /// What chooses among the jobs of a search or a bulk change.
 inline constexpr OptionSet of_selection = filter | older_than | mark | limit;
 
 inline constexpr OptionSet of_job =
-    of_rule | tube | pri | delay | ttr | state | attempts | error_bytes | key;
+    of_rule | tube | pri | delay | ttr | state | attempts | error_bytes | key | lane;
 }  // namespace option
 
 /// The views point into the parsed line.
@@ -77,6 +81,9 @@ struct Options {
   bool retried = false;
   /// How long ago the attempt began that a report is about.
   std::optional<Millis> ran;
+  std::string lane;
+  /// See `TubeSet::parse`.
+  std::optional<std::string_view> within;
 };
 
 struct ParsedOptions {

@@ -27,6 +27,7 @@ enum class Status : std::uint8_t {
   exists,
   expected_crlf,
   flushed,
+  forbidden,
   found,
   inserted,
   internal_error,

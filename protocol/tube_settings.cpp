@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "protocol/filter.hpp"
+#include "protocol/sizes.hpp"
 #include "protocol/words.hpp"
 
 namespace haricot::protocol {
@@ -18,7 +20,24 @@ static_assert(
     }(),
     "two settings have one tag");
 
+SettingSet TubeSettings::given() const {
+  SettingSet all = lifted;
+  for_each_setting(
+      [&](const Setting& setting, const auto& value) {
+        all[setting.tag] = all[setting.tag] || value.has_value();
+      },
+      *this);
+  return all;
+}
+
+TubeSettings TubeSettings::over(TubeSettings inherited) const {
+  TubeSettings merged = SettingsPatch{given(), *this}.applied_to(std::move(inherited));
+  merged.lifted.reset();
+  return merged;
+}
+
 TubeSettings SettingsPatch::applied_to(TubeSettings settings) const {
+  settings.lifted = (settings.lifted & ~named) | values.lifted;
   for_each_setting(
       [&](const Setting& setting, auto& old_value, const auto& new_value) {
         if (named[setting.tag]) {
@@ -32,7 +51,7 @@ TubeSettings SettingsPatch::applied_to(TubeSettings settings) const {
 void parse_value(const Setting& setting, std::string_view text,
                  std::optional<std::uint32_t>& value) {
   value = parse_number<std::uint32_t>(text);
-  value = value <= setting.most ? value : std::nullopt;
+  value = value >= setting.least && value <= setting.most ? value : std::nullopt;
 }
 
 std::string format_value(std::uint32_t value) {
@@ -40,7 +59,9 @@ std::string format_value(std::uint32_t value) {
 }
 
 std::string expected_value(const Setting& setting, const std::optional<std::uint32_t>& /*value*/) {
-  return fmt::format("a whole number up to {}", setting.most);
+  return setting.least == 0
+             ? fmt::format("a whole number up to {}", setting.most)
+             : fmt::format("a whole number from {} to {}", setting.least, setting.most);
 }
 
 void parse_value(const Setting& /*setting*/, std::string_view text, std::optional<Backoff>& value) {
@@ -83,15 +104,60 @@ std::string expected_value(const Setting& /*setting*/, const std::optional<bool>
   return "true or false";
 }
 
+void parse_value(const Setting& /*setting*/, std::string_view text, std::optional<Rate>& value) {
+  value = parse_rate(text);
+}
+
+std::string format_value(Rate value) {
+  return format_rate(value);
+}
+
+std::string expected_value(const Setting& /*setting*/, const std::optional<Rate>& /*value*/) {
+  return "a count from 1 to 1000000000 and a time up to 365d, as in 10/s or 100/5m";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text,
+                 std::optional<JsonPointer>& value) {
+  const std::string pointer = percent_decoded(text).value_or("");
+  value = is_json_pointer(pointer) ? std::optional(JsonPointer{pointer}) : std::nullopt;
+}
+
+std::string format_value(const JsonPointer& value) {
+  return percent_encoded(value.text);
+}
+
+std::string expected_value(const Setting& /*setting*/,
+                           const std::optional<JsonPointer>& /*value*/) {
+  return "a JSON Pointer of up to 256 bytes, such as /tenant_id";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text,
+                 std::optional<std::uint64_t>& value) {
+  value = parse_size(text);
+}
+
+std::string format_value(std::uint64_t value) {
+  return std::to_string(value);
+}
+
+std::string expected_value(const Setting& /*setting*/,
+                           const std::optional<std::uint64_t>& /*value*/) {
+  return "a size such as 65536, 512K, 64M or 2G";
+}
+
 std::string format_rule(const RetryRule& rule) {
+  return format_settings({rule});
+}
+
+std::string format_settings(const TubeSettings& settings) {
   std::string text;
-  for_each_rule_setting(
+  for_each_setting(
       [&](const Setting& setting, const auto& value) {
-        if (value) {
-          text += fmt::format(" {}={}", setting.name, format_value(*value));
+        if (value || settings.lifted[setting.tag]) {
+          text += fmt::format(" {}={}", setting.name, value ? format_value(*value) : lifted_word);
         }
       },
-      rule);
+      settings);
   return text.erase(0, 1);
 }
 

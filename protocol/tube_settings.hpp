@@ -5,6 +5,7 @@
 #include <bitset>
 
 #include "protocol/backoff.hpp"
+#include "protocol/rate.hpp"
 
 namespace haricot::protocol {
 
@@ -20,14 +21,40 @@ struct RetryRule {
   bool operator==(const RetryRule&) const = default;
 };
 
+/// Indexed by `Setting::tag`.
+using SettingSet = std::bitset<64>;
+
+/// See `is_json_pointer`.
+struct JsonPointer {
+  std::string text;
+
+  bool operator==(const JsonPointer&) const = default;
+};
+
+/// Of a tube, or of a pattern. One that has no value is left to the patterns that match, unless it
+/// is lifted.
 struct TubeSettings {
   RetryRule rule;
   std::optional<std::uint32_t> max_jobs;
   std::optional<std::uint32_t> max_reserved;
   std::optional<std::chrono::seconds> history;
   std::optional<bool> reset_on_kick;
+  std::optional<std::uint32_t> weight;
+  std::optional<Rate> rate;
+  std::optional<std::uint32_t> burst;
+  std::optional<JsonPointer> lane_by;
+  std::optional<std::uint32_t> lane_max_reserved;
+  std::optional<bool> ordered;
+  std::optional<std::uint64_t> max_bytes;
+  /// Those that were given as `none`.
+  SettingSet lifted;
 
-  bool empty() const { return *this == TubeSettings(); }
+  /// Those that have a value, or are lifted.
+  SettingSet given() const;
+  /// These settings, with `inherited` in place of what they do not give. None is lifted.
+  TubeSettings over(TubeSettings inherited) const;
+
+  bool empty() const { return given().none(); }
   bool operator==(const TubeSettings&) const = default;
 };
 
@@ -40,8 +67,8 @@ struct Setting {
   std::uint8_t tag = 0;
   /// What stands for its value in a usage line.
   std::string_view placeholder;
-  /// The largest value of a setting that is a number. Logs hold such values, so it is never
-  /// lowered.
+  /// The range of a setting that is a count. Logs hold such values, so it is never narrowed.
+  std::uint32_t least = 0;
   std::uint32_t most = UINT32_MAX;
 
   // For the dashboard.
@@ -94,13 +121,38 @@ constexpr void for_each_setting(auto&& visit, auto&... settings) {
                 .label = "Reset on retry", .help = "A retry sets reserves to 0, as Laravel needs",
                 .if_unset = "No"},
         settings.reset_on_kick...);
+  visit(Setting{.name = "weight", .tag = 7, .placeholder = "N", .least = 1, .most = 1'000'000,
+                .label = "Weight", .help = "Its share of the workers that watch other tubes too",
+                .if_unset = "By age"},
+        settings.weight...);
+  visit(Setting{.name = "rate", .tag = 8, .placeholder = "N/S", .label = "Rate",
+                .help = "Deliveries over all workers, such as 10/s or 100/5m",
+                .if_unset = "No limit"},
+        settings.rate...);
+  visit(Setting{.name = "burst", .tag = 9, .placeholder = "N", .least = 1, .label = "Burst",
+                .help = "Deliveries that the rate allows at once, after a quiet time",
+                .if_unset = "1"},
+        settings.burst...);
+  visit(Setting{.name = "lane-by", .tag = 10, .placeholder = "POINTER", .label = "Lanes by",
+                .help = "A field of the JSON body, such as /tenant_id. Lanes take turns",
+                .if_unset = "No field"},
+        settings.lane_by...);
+  visit(Setting{.name = "lane-max-reserved", .tag = 11, .placeholder = "N",
+                .label = "Most reserved in a lane", .help = "Other lanes go on",
+                .if_unset = "No limit"},
+        settings.lane_max_reserved...);
+  visit(Setting{.name = "ordered", .tag = 12, .placeholder = "true|false", .label = "Ordered",
+                .help = "Each lane runs one job at a time, in the order they became ready",
+                .if_unset = "No"},
+        settings.ordered...);
+  visit(Setting{.name = "max-bytes", .tag = 13, .placeholder = "SIZE", .label = "Most bytes",
+                .help = "Of all bodies, such as 64M. Further puts are refused",
+                .if_unset = "No limit", .unit = " bytes"},
+        settings.max_bytes...);
 }
 // clang-format on
 
-/// Indexed by `Setting::tag`.
-using SettingSet = std::bitset<64>;
-
-/// New values for some settings. One that is named but has no value is to be unset.
+/// New values for some settings. One that is named but not given is to be unset.
 struct SettingsPatch {
   SettingSet named;
   TubeSettings values;
@@ -131,10 +183,29 @@ void parse_value(const Setting& setting, std::string_view text, std::optional<bo
 std::string format_value(bool value);
 std::string expected_value(const Setting& setting, const std::optional<bool>& value);
 
-/// As the options that would set it, such as `max-attempts=3 jitter=10`.
-std::string format_rule(const RetryRule& rule);
+void parse_value(const Setting& setting, std::string_view text, std::optional<Rate>& value);
+std::string format_value(Rate value);
+std::string expected_value(const Setting& setting, const std::optional<Rate>& value);
 
-/// All the names, for a sentence: `max-attempts, backoff, ... or reset-on-kick`.
+/// Its text is percent-encoded.
+void parse_value(const Setting& setting, std::string_view text, std::optional<JsonPointer>& value);
+std::string format_value(const JsonPointer& value);
+std::string expected_value(const Setting& setting, const std::optional<JsonPointer>& value);
+
+/// A size in bytes.
+void parse_value(const Setting& setting, std::string_view text,
+                 std::optional<std::uint64_t>& value);
+std::string format_value(std::uint64_t value);
+std::string expected_value(const Setting& setting, const std::optional<std::uint64_t>& value);
+
+/// The value that lifts a setting. For `backoff` it is a value like any other.
+inline constexpr std::string_view lifted_word = "none";
+
+/// As the options that would set them, such as `max-attempts=3 jitter=10`.
+std::string format_rule(const RetryRule& rule);
+std::string format_settings(const TubeSettings& settings);
+
+/// All the names, for a sentence: `max-attempts, backoff, ... or max-bytes`.
 std::string list_setting_names();
 
 /// The name that JSON and the dump have for it.

@@ -119,4 +119,21 @@ constexpr bool is_tube_name(std::string_view name) {
          });
 }
 
+/// A pattern ends in `*`, and matches the tubes whose names begin with the rest, its stem.
+constexpr bool is_pattern(std::string_view name) {
+  return name.ends_with('*');
+}
+constexpr std::string_view stem_of(std::string_view name) {
+  return name.substr(0, name.size() - (is_pattern(name) ? 1 : 0));
+}
+
+constexpr bool is_tube_or_pattern(std::string_view name) {
+  return name == all_tubes || (name.size() <= max_tube_name && is_tube_name(stem_of(name)));
+}
+
+/// Either may be a tube's name or a pattern. A name matches only itself.
+constexpr bool matches(std::string_view entry, std::string_view name) {
+  return is_pattern(entry) ? name.starts_with(stem_of(entry)) : name == entry;
+}
+
 }  // namespace haricot::protocol
