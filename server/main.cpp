@@ -36,7 +36,8 @@ std::optional<Tls> load_tls(const TlsFiles& files, bool needed) {
 
 void warn_if_open_to_all(const Listener& listener, const Options& options) {
   for (const Listener::Bound& bound : listener.endpoints(Service::queue)) {
-    const bool guarded = !options.allow.empty() || (bound.tls && !options.tls.client_ca.empty());
+    const bool guarded = !options.allow.empty() || !options.access.empty() ||
+                         (bound.tls && !options.tls.client_ca.empty());
     if (!guarded && !is_local(*bound.endpoint.data())) {
       spdlog::warn(
           "anyone who can reach {} can read and delete jobs. Listen on 127.0.0.1, or use --allow "
@@ -48,7 +49,7 @@ void warn_if_open_to_all(const Listener& listener, const Options& options) {
 }
 
 void refuse_if_open_to_all(const Endpoint& endpoint, const http::Guard& guard) {
-  if (!guard.has_token() && !is_local(*endpoint.data())) {
+  if (!guard.has_token() && !guard.has_rules() && !is_local(*endpoint.data())) {
     throw BadUsage(fmt::format(
         "--http: without a token, anyone who can reach {} could read and delete jobs. Listen on "
         "127.0.0.1, or use --http-token-file",
@@ -57,8 +58,8 @@ void refuse_if_open_to_all(const Endpoint& endpoint, const http::Guard& guard) {
 }
 
 /// An IP address can be judged at once. A host name or an inherited socket is judged when bound.
-http::Guard load_guard(const Options& options) {
-  http::Guard guard(options);
+http::Guard load_guard(const Options& options, const AccessRules& rules) {
+  http::Guard guard(options, &rules);
   if (options.http) {
     ErrorCode not_an_address;
     const auto address = asio::ip::make_address(options.http->bare_host(), not_an_address);
@@ -76,7 +77,7 @@ ExitCode check_config(const Options& options) {
   load_tls(options.tls, std::any_of(options.listen.begin(), options.listen.end(), is_tls) ||
                             (options.http && is_tls(*options.http)) ||
                             is_tls(options.cluster.peer));
-  load_guard(options);
+  load_guard(options, AccessRules(options));
   cluster::load_credentials(options.cluster);
   if (options.user) {
     check_user(*options.user);
@@ -132,7 +133,8 @@ ExitCode serve(const Options& options, Successor* successor) {
   }
   const auto inherited =
       successor != nullptr ? std::optional(successor->accept(options)) : std::nullopt;
-  const http::Guard guard = load_guard(options);
+  AccessRules rules(options);
+  const http::Guard guard = load_guard(options, rules);
   // Bound before the replay, so that clients wait through it rather than being refused.
   Listener listener = inherited ? Listener(io, options, *inherited) : Listener(io, options);
   std::optional<Tls> tls = load_tls(options.tls, listener.needs_tls());
@@ -160,7 +162,7 @@ ExitCode serve(const Options& options, Successor* successor) {
     node = std::make_unique<cluster::NodeService>(io, engine, options.cluster, listener,
                                                   std::move(credentials));
   }
-  Reactor reactor(io, listener, signals, engine, allocator, options, std::move(tls));
+  Reactor reactor(io, listener, signals, engine, allocator, options, std::move(tls), rules);
   reactor.cluster = node.get();
   http::Server http_server(reactor, guard);
   run_server({io, options, listener, kept, reactor, node ? &node->node() : nullptr},

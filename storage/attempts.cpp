@@ -25,7 +25,7 @@ JobReserved begin(const Job& job, ClientId holder, TimePoint now) {
 
 JobStatus after_failure(const Job& job, Failure cause, const RetryRule* workers_rule, TimePoint now,
                         std::minstd_rand& random) {
-  const RuleInEffect rule{job.rule(), &job.tube().settings.rule, workers_rule};
+  const RuleInEffect rule{job.rule(), &job.tube().settings().rule, workers_rule};
   JobStatus status = moved_to(JobState::ready, job, now);
   status.failure = cause;
   status.failed_at = now;
@@ -87,6 +87,7 @@ JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now) {
 JobStatus after_loss(const Job& job, TimePoint now) {
   JobStatus status = after_burial(job, job.priority(), now);
   status.failure = Failure::failed;
+  status.place = {};
   if (job.state() == JobState::reserved) {
     status.counters.attempts = after_return(job, now).counters.attempts;
   }
@@ -98,7 +99,7 @@ JobStatus after_kick(const Job& job, TimePoint now) {
   if (job.state() == JobState::buried) {
     status.counters.attempts = 0;
   }
-  if (job.tube().settings.reset_on_kick == true) {
+  if (job.tube().settings().reset_on_kick == true) {
     status.counters.reserves = 0;
   }
   ++status.counters.kicks;

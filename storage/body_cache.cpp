@@ -95,21 +95,21 @@ void BodyCache::remove(Job& job) {
   }
 }
 
-void BodyCache::move(Job& job, Tube& tube) {
+void BodyCache::move(Job& job, const Home& home) {
   CachedBody* const present = job.body_is_on_disk() ? nullptr : job.paged().cached;
   if (present != nullptr) {
     unshelve(*present);
-    job.set_tube(tube);
+    job.set_home(home);
     shelve(*present, is_near_front(job));
   } else {
     count_absent(job, false);
-    job.set_tube(tube);
+    job.set_home(home);
     count_absent(job, true);
   }
 }
 
 bool BodyCache::is_near_front(const Job& job) const {
-  const std::uint64_t ahead = job.tube().ready.size();
+  const std::uint64_t ahead = job.tube().census.in(JobState::ready);
   const bool line_is_short =
       ahead < read_ahead_jobs &&
       ahead * cached_footprint(job) < std::min(allowance() / 2, read_ahead_bytes);
@@ -255,7 +255,7 @@ void BodyCache::read_ahead(Shelf& shelf) {
       std::max(allowance(), present_) / (2 * std::max<std::uint64_t>(backlogs_, 1));
   std::uint64_t jobs = 0;
   std::uint64_t bytes = 0;
-  shelf.tube.ready.visit_in_order([&](Job& job) {
+  const auto reach = [&](Job& job) {
     bytes += job.is_paged() ? cached_footprint(job) : 0;
     if (bytes > (jobs == 0 ? share : std::min(share, read_ahead_bytes))) {
       return false;
@@ -265,9 +265,11 @@ void BodyCache::read_ahead(Shelf& shelf) {
       entry->hook.unlink();
       shelf.bodies.push_front(*entry);
     }
-    shelf.horizon = rank_of(job);
+    shelf.horizon = shelf.tube.lanes ? Rank() : rank_of(job);
     return ++jobs < read_ahead_jobs;
-  });
+  };
+  shelf.tube.lanes ? shelf.tube.lanes->foresee(read_ahead_jobs, reach)
+                   : shelf.tube.ready.visit_in_order(reach);
   shelf.deliveries_until_read_ahead = static_cast<std::int64_t>(jobs / 4);
 }
 

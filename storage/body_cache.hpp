@@ -63,9 +63,9 @@ class BodyCache {
   /// nothing has happened.
   void add(Job& job, const JobImage& image, std::size_t tubes);
   void remove(Job& job);
-  /// `move` gives the job its new tube, which must have a shelf. It allocates nothing.
+  /// `move` gives the job its new home, whose tube must have a shelf. It allocates nothing.
   void make_shelf(Tube& tube, std::size_t tubes);
-  void move(Job& job, Tube& tube);
+  void move(Job& job, const Home& home);
 
   // Making room
 

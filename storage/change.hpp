@@ -100,7 +100,7 @@ struct JobArchived {
 /// A restore has begun, whose jobs may have the ids of finished ones.
 struct HistoryCleared {};
 
-/// All that is stored of a tube.
+/// All that is stored of a tube, or of a pattern. The settings are its own.
 struct TubeChanged {
   std::string_view name;
   /// Never null.

@@ -29,6 +29,8 @@ class Worker {
   /// For people who ask who holds a job.
   virtual std::string address() const = 0;
   virtual Roles roles() const { return {}; }
+  /// Asked at each watch, and by `Queue::review_rights`. If not, that watch delivers nothing.
+  virtual bool may_work_on(std::string_view /*tube*/) const { return true; }
   /// For an operator: ends the connection soon. False if it cannot be reached.
   virtual bool hang_up() { return false; }
 

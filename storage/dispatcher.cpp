@@ -3,11 +3,14 @@
 namespace haricot::storage {
 
 void Dispatcher::job_became_ready(const Job& job) {
-  Tube& tube = job.tube();
-  if (&tube.ready.top() == &job) {
-    tube.watchers.unrank_all();
-    offer(tube);
+  if (Tube& tube = job.tube(); &tube.ready.top() == &job) {
+    rank_again(tube);
   }
+}
+
+void Dispatcher::rank_again(Tube& tube) {
+  tube.watchers.unrank_all();
+  offer(tube);
 }
 
 void Dispatcher::offer(Tube& tube) {
@@ -15,15 +18,15 @@ void Dispatcher::offer(Tube& tube) {
   if (job == nullptr) {
     return;
   }
-  ready_.note(tube, *job);
+  ready_[tube.ranking].note(tube, *job);
   if (!waiters_.may_concern(tube)) {
     return;
   }
-  tube.offer = rank_of(*job);
+  tube.offer = rank_of(tube, *job);
   if (tube.offer_position == not_in_heap) {
-    offers_.push(tube);
+    offers_[tube.ranking].push(tube);
   } else {
-    offers_.update(tube);
+    offers_[tube.ranking].update(tube);
   }
 }
 
@@ -35,20 +38,52 @@ void Dispatcher::offer_tubes_of(Client& client) {
 }
 
 void Dispatcher::withdraw(Tube& tube) {
-  ready_.remove(tube);
+  ready_[tube.ranking].remove(tube);
   if (tube.offer_position != not_in_heap) {
-    offers_.erase(tube);
+    offers_[tube.ranking].erase(tube);
   }
 }
 
+void Dispatcher::set_ranking(Tube& tube, Ranking ranking) {
+  if (tube.ranking == ranking) {
+    return;
+  }
+  if (tube.watchers.size() > 0) {
+    tube.watchers.unrank_all();
+    shares_.note_change();
+  }
+  withdraw(tube);
+  tube.ranking = ranking;
+  shares_.count_weighted(ranking == Ranking::by_weight ? 1 : -1);
+}
+
+// An urgent job that no other tube could match has won no turn. Counting one would lift the
+// worker's floor over its other tubes again and again, and so wipe out their weights.
+bool Dispatcher::went_by_priority(Client& client, const Job& job) {
+  const auto has_rival = [&](Ranking ranking) {
+    const Job* rival = best_job(client, ranking, &job.tube());
+    return rival != nullptr && rival->priority() == job.priority();
+  };
+  return job.priority() < client.watches->floor.priority && !has_rival(Ranking::by_age) &&
+         !has_rival(Ranking::by_weight);
+}
+
 std::optional<Dispatcher::Match> Dispatcher::next_match() {
-  while (!offers_.empty()) {
-    Tube& tube = offers_.top();
+  const std::optional<Match> by_age = next_match(Ranking::by_age);
+  const std::optional<Match> by_weight = next_match(Ranking::by_weight);
+  const bool goes_by_weight =
+      by_weight && (!by_age || shares_.first_of(&by_age->job, &by_weight->job) == &by_weight->job);
+  return goes_by_weight ? by_weight : by_age;
+}
+
+std::optional<Dispatcher::Match> Dispatcher::next_match(Ranking ranking) {
+  for (Heap<Tube, ByOffer>& offers = offers_[ranking]; !offers.empty();) {
+    Tube& tube = offers.top();
     Job* job = next_delivery(tube);
     Client* client = job != nullptr ? waiters_.longest_waiting(tube) : nullptr;
     if (client == nullptr) {
-      offers_.erase(tube);
-    } else if (tube.offer == rank_of(*job)) {
+      offers.erase(tube);
+    } else if (tube.offer == rank_of(tube, *job)) {
       return Match{*client, *job};
     } else {
       offer(tube);

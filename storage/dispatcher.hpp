@@ -15,24 +15,39 @@ class Dispatcher {
   };
 
   /// The only call that allocates.
-  void make_room_for(std::size_t tubes) { offers_.reserve(tubes); }
+  void make_room_for(std::size_t tubes, Ranking ranking) { offers_[ranking].reserve(tubes); }
 
-  /// The job has just joined its tube's ready jobs.
+  /// The job has just joined the ready jobs of a tube without lanes.
   void job_became_ready(const Job& job);
+  /// To be called when the tube's next job may be a better one than before.
+  void rank_again(Tube& tube);
   /// To be called when the tube may have a job to give that it did not have before.
   void offer(Tube& tube);
   /// Before the tube goes.
   void withdraw(Tube& tube);
+  /// `offer` must follow.
+  void set_ranking(Tube& tube, Ranking ranking);
 
   /// The best job that the client's tubes have to give, or null.
-  Job* best_job(Client& client) { return ready_.best_job(*client.watches, waiters_.next_ticket()); }
+  Job* best_job(Client& client) {
+    Job* by_age = best_job(client, Ranking::by_age, nullptr);
+    return shares_.are_in_use()
+               ? shares_.first_of(by_age, best_job(client, Ranking::by_weight, nullptr))
+               : by_age;
+  }
+  /// The client has just reserved its best job, or that of a match.
+  void count_delivery(Client& client, const Job& job) {
+    if (shares_.are_in_use() && (client.waiting() || !went_by_priority(client, job))) {
+      shares_.take_turn(*client.watches, job);
+    }
+  }
   /// For a client that is about to wait although its tubes may have jobs to give.
   void offer_tubes_of(Client& client);
   Waiters& waiters() { return waiters_; }
   const Waiters& waiters() const { return waiters_; }
 
   /// If not, there is no match. If so, there may be.
-  bool has_offers() const { return !offers_.empty(); }
+  bool has_offers() const { return !offers_.front().empty() || !offers_.back().empty(); }
   /// The caller must end the client's wait, or it gets the same match again.
   std::optional<Match> next_match();
 
@@ -42,10 +57,17 @@ class Dispatcher {
     static std::uint32_t& position(Tube& tube) { return tube.offer_position; }
   };
 
-  ReadyTubes ready_;
+  Job* best_job(Client& client, Ranking ranking, const Tube* except) {
+    return ready_[ranking].best_job(*client.watches, ranking, except, waiters_.next_ticket());
+  }
+  bool went_by_priority(Client& client, const Job& job);
+  std::optional<Match> next_match(Ranking ranking);
+
+  ForEachRanking<ReadyTubes> ready_;
   Waiters waiters_;
-  /// An offer may be better than its tube's next job. It is put right when it comes to the top.
-  Heap<Tube, ByOffer> offers_;
+  /// An offer may be better than its tube's rank. It is put right when it comes to the top.
+  ForEachRanking<Heap<Tube, ByOffer>> offers_;
+  Shares shares_;
 };
 
 }  // namespace haricot::storage

@@ -1,12 +1,13 @@
 #include "storage/finished_job.hpp"
 
+#include "protocol/options.hpp"
 #include "storage/attempt_log.hpp"
 #include "storage/history.hpp"
 
 namespace haricot::storage {
 
 static_assert(sizeof(FinishedJob) == 136, "the manual says what a finished job takes");
-static_assert(attempt_log::max_size <= UINT16_MAX);
+static_assert(attempt_log::max_size <= UINT16_MAX && protocol::max_lane_size <= UINT8_MAX);
 
 FinishedJob::FinishedJob(const FinishedImage& image)
     : id_(image.job.id),
@@ -20,6 +21,7 @@ FinishedJob::FinishedJob(const FinishedImage& image)
       attempt_count_(image.job.status.counters.attempts),
       body_size_(static_cast<std::uint32_t>(image.job.body_size())),
       attempts_size_(static_cast<std::uint16_t>(image.job.attempts.size())),
+      lane_size_(static_cast<std::uint8_t>(image.job.lane.size())),
       outcome_(image.finish.outcome),
       failure_(image.job.status.failure),
       body_is_lost_(image.job.body_is_lost) {}
@@ -28,11 +30,13 @@ FinishedJob::Owner FinishedJob::make(const FinishedImage& image) {
   const JobImage& given = image.job;
   const bool is_large = given.body.size() >= Job::shared_body_size;
   const std::string_view small_body = is_large ? std::string_view() : given.body;
-  auto* memory = static_cast<char*>(
-      ::operator new(sizeof(FinishedJob) + given.attempts.size() + small_body.size()));
+  auto* memory = static_cast<char*>(::operator new(sizeof(FinishedJob) + given.attempts.size() +
+                                                   given.lane.size() + small_body.size()));
   Owner job(new (memory) FinishedJob(image));
-  char* const tail = memory + sizeof(FinishedJob);
-  small_body.copy(tail + given.attempts.copy(tail, given.attempts.size()), small_body.size());
+  char* tail = memory + sizeof(FinishedJob);
+  for (const std::string_view text : {given.attempts, given.lane, small_body}) {
+    tail += text.copy(tail, text.size());
+  }
   if (is_large || !given.key.empty() || !given.error.empty() || given.rule != nullptr) {
     job->extras_ =
         std::make_unique<Extras>(Extras{std::string(given.key), std::string(given.error),
@@ -55,8 +59,9 @@ std::string_view FinishedJob::tube() const {
 }
 
 std::string_view FinishedJob::body() const {
-  return has_shared_body() ? extras_->body.view()
-                           : std::string_view(tail(), tail_size()).substr(attempts_size_);
+  return has_shared_body()
+             ? extras_->body.view()
+             : std::string_view(tail(), tail_size()).substr(attempts_size_ + lane_size_);
 }
 
 FinishedImage FinishedJob::image() const {
@@ -71,6 +76,7 @@ FinishedImage FinishedJob::image() const {
            .status = status,
            .tube = tube(),
            .key = extras_ ? extras_->key : std::string_view(),
+           .lane = {tail() + attempts_size_, lane_size_},
            .error = error(),
            .body = body(),
            .attempts = attempts(),
@@ -88,6 +94,7 @@ JobImage FinishedJob::image_for_rerun() const {
           .status = {.priority = priority_},
           .tube = old.tube,
           .key = old.key,
+          .lane = old.lane,
           .body = old.body,
           .rule = old.rule,
           .rerun_of = id_};

@@ -1,4 +1,5 @@
-// A job of the history. One that went well is one allocation, with its attempts and its body.
+// A job of the history. One that went well is one allocation, with its attempts, its lane and
+// its body.
 #pragma once
 
 #include "storage/job.hpp"
@@ -67,7 +68,7 @@ class FinishedJob {
   const char* tail() const { return reinterpret_cast<const char*>(this + 1); }
   bool has_shared_body() const { return body_size_ >= Job::shared_body_size && !body_is_lost_; }
   std::size_t tail_size() const {
-    return attempts_size_ + (has_shared_body() || body_is_lost_ ? 0 : body_size_);
+    return attempts_size_ + lane_size_ + (has_shared_body() || body_is_lost_ ? 0 : body_size_);
   }
 
   JobId id_;
@@ -83,9 +84,10 @@ class FinishedJob {
   std::uint32_t attempt_count_;
   std::uint32_t body_size_;
   std::uint16_t attempts_size_;
-  Outcome outcome_ : 4;
-  Failure failure_ : 4;
-  bool body_is_lost_;
+  std::uint8_t lane_size_;
+  Outcome outcome_ : 3;
+  Failure failure_ : 3;
+  bool body_is_lost_ : 1;
 };
 
 }  // namespace haricot::storage

@@ -15,7 +15,8 @@ namespace haricot::storage {
 inline constexpr std::uint32_t not_in_heap = UINT32_MAX;
 
 /// `Order` gives `before(a, b)` and `position(item)`. Of the calls that change it, only `reserve`
-/// allocates, so a state change that has claimed its room cannot fail half way.
+/// allocates, so a state change that has claimed its room cannot fail half way. After `reorder`,
+/// the calls that compare must be given that order as `By`.
 template <class Item, class Order>
 class Heap {
  public:
@@ -46,27 +47,43 @@ class Heap {
     }
   }
 
-  void push(Item& item) {
-    invariant(size_ < capacity_, "room in a heap was not claimed");
-    sift_up(size_++, item);
+  void swap(Heap& other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
   }
 
+  template <class By>
+  void reorder() {
+    for (std::size_t hole = size_; hole-- > 0;) {
+      sift_down<By>(hole, *items_[hole]);
+    }
+  }
+
+  template <class By = Order>
+  void push(Item& item) {
+    invariant(size_ < capacity_, "room in a heap was not claimed");
+    sift_up<By>(size_++, item);
+  }
+
+  template <class By = Order>
   void erase(Item& item) {
     const std::size_t hole = Order::position(item);
     Order::position(item) = not_in_heap;
     if (hole != --size_) {
-      settle(hole, *items_[size_]);
+      settle<By>(hole, *items_[size_]);
     }
   }
 
   /// Restores the order after the item's key changed.
-  void update(Item& item) { settle(Order::position(item), item); }
+  void update(Item& item) { settle<Order>(Order::position(item), item); }
 
   /// Passes the items to `visit`, smallest first, until it returns false. It must not change the
   /// heap. The cost follows the number visited, and not the size.
+  template <class By = Order>
   void visit_in_order(auto visit) const {
     const auto comes_later = [this](std::size_t a, std::size_t b) {
-      return Order::before(*items_[b], *items_[a]);
+      return By::before(*items_[b], *items_[a]);
     };
     std::vector<std::size_t> frontier(std::min<std::size_t>(size_, 1), 0);
     while (!frontier.empty() && visit(*items_[frontier.front()])) {
@@ -99,34 +116,37 @@ class Heap {
     Order::position(item) = static_cast<std::uint32_t>(position);
   }
 
+  template <class By>
   void settle(std::size_t hole, Item& item) {
-    if (hole > 0 && Order::before(item, *items_[(hole - 1) / arity])) {
-      sift_up(hole, item);
+    if (hole > 0 && By::before(item, *items_[(hole - 1) / arity])) {
+      sift_up<By>(hole, item);
     } else {
-      sift_down(hole, item);
+      sift_down<By>(hole, item);
     }
   }
 
+  template <class By>
   void sift_up(std::size_t hole, Item& item) {
-    while (hole > 0 && Order::before(item, *items_[(hole - 1) / arity])) {
+    while (hole > 0 && By::before(item, *items_[(hole - 1) / arity])) {
       place(hole, *items_[(hole - 1) / arity]);
       hole = (hole - 1) / arity;
     }
     place(hole, item);
   }
 
+  template <class By>
   void sift_down(std::size_t hole, Item& item) {
     for (std::size_t first = hole * arity + 1; first < size_; first = hole * arity + 1) {
       const std::size_t end = std::min<std::size_t>(first + arity, size_);
       std::size_t best = first;
       Item* smallest = items_[first];
       for (std::size_t child = first + 1; child < end; ++child) {
-        if (Order::before(*items_[child], *smallest)) {
+        if (By::before(*items_[child], *smallest)) {
           best = child;
           smallest = items_[child];
         }
       }
-      if (!Order::before(*smallest, item)) {
+      if (!By::before(*smallest, item)) {
         break;
       }
       place(hole, *smallest);

@@ -17,7 +17,7 @@ std::uint16_t fraction(Millis time) {
 
 bool needs_extras(const JobImage& image) {
   return !image.key.empty() || !image.error.empty() || image.rule != nullptr ||
-         !image.attempts.empty();
+         !image.attempts.empty() || image.status.place != JobId{};
 }
 
 bool needs_details(const JobImage& image) {
@@ -30,11 +30,11 @@ bool needs_details(const JobImage& image) {
 
 }  // namespace
 
-Job::Owner Job::make(const JobImage& image, Tube& tube, bool paged) {
+Job::Owner Job::make(const JobImage& image, const Home& home, bool paged) {
   const bool is_large = image.body.size() >= shared_body_size;
   const std::size_t whole = is_large ? sizeof(SharedBody) : image.body.size();
   void* memory = ::operator new(sizeof(Job) + (paged ? sizeof(Paged) : whole));
-  Owner job(new (memory) Job(image.id, tube));
+  Owner job(new (memory) Job(image.id, home));
   if (paged) [[unlikely]] {
     new (job->tail()) Paged{static_cast<std::uint32_t>(image.body_size())};
     job->tail_size_ = first_paged;
@@ -59,9 +59,13 @@ Job::Owner Job::make(const JobImage& image, Tube& tube, bool paged) {
     job->set_status(image.status);
   }
   if (needs_extras(image)) {
-    job->need_extras() = {&tube, std::string(image.key), std::string(image.error),
-                          image.rule != nullptr ? *image.rule : RetryRule(),
-                          std::string(image.attempts)};
+    const bool has_rule = image.rule != nullptr && !image.rule->empty();
+    job->need_extras() = {&home,
+                          std::string(image.key),
+                          std::string(image.error),
+                          has_rule ? std::make_unique<RetryRule>(*image.rule) : nullptr,
+                          std::string(image.attempts),
+                          image.status.place};
   }
   return job;
 }
@@ -129,14 +133,17 @@ std::size_t Job::footprint() const {
     size += allocated_size(sizeof(JobExtras)) + allocated_size(more->error.size()) +
             allocated_size(more->attempts.size());
     size += more->key.empty() ? 0 : key_entry + allocated_size(more->key.size());
-    size += more->rule.backoff ? sizeof(Millis) * more->rule.backoff->waits.size() : 0;
+    if (const RetryRule* own = rule()) {
+      size += allocated_size(sizeof(RetryRule)) +
+              (own->backoff ? sizeof(Millis) * own->backoff->waits.size() : 0);
+    }
   }
   return size;
 }
 
 JobDetails& Job::need_details() {
   if (!detailed_) {
-    details_ = new JobDetails(*this, *tube_, created());
+    details_ = new JobDetails(*this, home_, created());
     detailed_ = true;
   }
   return *details_;
@@ -145,18 +152,22 @@ JobDetails& Job::need_details() {
 JobExtras& Job::need_extras() {
   JobDetails& details = need_details();
   if (!details.has_extras) {
-    details.extras = new JobExtras{details.tube};
+    details.extras = new JobExtras{details.home};
     details.has_extras = true;
   }
   return *details.extras;
 }
 
-void Job::set_tube(Tube& tube) {
+void Job::set_home(const Home& home) {
   if (!detailed_) {
-    tube_ = &tube;
+    home_ = &home;
   } else {
-    (details_->has_extras ? details_->extras->tube : details_->tube) = &tube;
+    (details_->has_extras ? details_->extras->home : details_->home) = &home;
   }
+}
+
+std::string_view Job::lane() const {
+  return home().lane != nullptr ? home().lane->name : std::string_view();
 }
 
 JobStatus Job::status() const {
@@ -167,6 +178,7 @@ JobStatus Job::status() const {
     status.burial = state_ == JobState::buried ? details_->stamp : 0;
     status.counters = details_->counters;
     status.holder = ClientId{state_ == JobState::reserved ? details_->stamp : 0};
+    status.place = details_->has_extras ? details_->extras->place : JobId{};
   }
   return status;
 }
@@ -181,6 +193,9 @@ void Job::set_status(const JobStatus& status) {
   details_->failed_at = status.failed_at;
   details_->counters = status.counters;
   details_->stamp = status.burial;
+  if (details_->has_extras) {
+    details_->extras->place = status.place;
+  }
   if (status.state == JobState::reserved) {
     details_->stamp = number(status.holder);
     std::construct_at(&details_->reservation)->since = status.at - ttr();
@@ -197,6 +212,7 @@ JobImage Job::image() const {
           .status = status(),
           .tube = tube().name,
           .key = key(),
+          .lane = lane(),
           .error = error(),
           .body = is_on_disk ? std::string_view() : body(),
           .attempts = attempts(),

@@ -15,6 +15,7 @@ namespace haricot::storage {
 struct CachedBody;
 class Client;
 class Job;
+struct Lane;
 struct Tube;
 
 using SetHook =
@@ -37,13 +38,23 @@ struct BodyAddress {
   bool operator==(const BodyAddress&) const = default;
 };
 
+/// Each tube and each lane has one, and its jobs point to it. So a lane makes no job larger.
+struct Home {
+  Tube* tube = nullptr;
+  /// Null for the jobs that have none.
+  Lane* lane = nullptr;
+};
+
 /// What only the extensions give a job.
 struct JobExtras {
-  Tube* tube = nullptr;
+  const Home* home = nullptr;
   std::string key;
   std::string error;
-  RetryRule rule;
+  /// Null unless it has one of its own.
+  std::unique_ptr<const RetryRule> rule;
   std::string attempts;
+  /// See `JobStatus::place`.
+  JobId place{};
 };
 
 /// What a job has only while it is reserved.
@@ -56,8 +67,8 @@ struct Reservation {
 
 /// What a job gains once it is reserved or kicked, or if it starts out unusual.
 struct JobDetails {
-  JobDetails(Job& owner, Tube& home, TimePoint put_at)
-      : job(&owner), tube(&home), created(put_at), reservation() {}
+  JobDetails(Job& owner, const Home* its_home, TimePoint put_at)
+      : job(&owner), home(its_home), created(put_at), reservation() {}
   JobDetails(const JobDetails&) = delete;
   JobDetails& operator=(const JobDetails&) = delete;
   ~JobDetails() {
@@ -69,7 +80,7 @@ struct JobDetails {
   Job* job;
   /// By `has_extras`. They are owned.
   union {
-    Tube* tube;
+    const Home* home;
     JobExtras* extras;
   };
   TimePoint created;
@@ -108,7 +119,7 @@ class Job {
   static constexpr std::size_t largest_unpaged_body = 16;
 
   /// A paged job is made without its body.
-  static Owner make(const JobImage& image, Tube& tube, bool paged = false);
+  static Owner make(const JobImage& image, const Home& home, bool paged = false);
 
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
@@ -118,12 +129,17 @@ class Job {
   Priority priority() const { return priority_; }
   /// See `JobStatus::at`.
   TimePoint at() const { return at_; }
-  Tube& tube() const {
+  const Home& home() const {
     if (!detailed_) {
-      return *tube_;
+      return *home_;
     }
-    return details_->has_extras ? *details_->extras->tube : *details_->tube;
+    return details_->has_extras ? *details_->extras->home : *details_->home;
   }
+  Tube& tube() const { return *home().tube; }
+  /// Empty for none.
+  std::string_view lane() const;
+  /// In an ordered tube, the smallest goes first.
+  JobId place() const { return extras() ? std::max(extras()->place, id_) : id_; }
   TimePoint created() const { return detailed_ ? details_->created : at_ - delay(); }
   Millis delay() const { return Seconds(delay_) + Millis(detailed_ ? details_->delay_millis : 0); }
   Millis ttr() const { return Seconds(ttr_) + Millis(detailed_ ? details_->ttr_millis : 0); }
@@ -158,9 +174,7 @@ class Job {
   std::string_view attempts() const { return extras() ? extras()->attempts : std::string_view(); }
   bool has_extras() const { return extras() != nullptr; }
   bool has_details() const { return detailed_; }
-  const RetryRule* rule() const {
-    return extras() && !extras()->rule.empty() ? &extras()->rule : nullptr;
-  }
+  const RetryRule* rule() const { return extras() ? extras()->rule.get() : nullptr; }
 
   /// About how much memory it takes, with its share of the index and the heaps. The cache counts
   /// what it has of the body.
@@ -190,7 +204,7 @@ class Job {
   static constexpr std::uint32_t first_paged = lost + 1;
   static_assert(first_paged + BodyAddress::max_head <= UINT16_MAX);
 
-  Job(JobId id, Tube& tube) : id_(id), tube_(&tube) {}
+  Job(JobId id, const Home& home) : id_(id), home_(&home) {}
   ~Job();
 
   const JobExtras* extras() const {
@@ -201,8 +215,8 @@ class Job {
   JobDetails& need_details();
   JobExtras& need_extras();
 
-  void set_tube(Tube& tube);
-  /// For a job that has details, and is in no heap.
+  void set_home(const Home& home);
+  /// For a job that is in no heap, and has details, and extras too if the status has a place.
   void set_status(const JobStatus& status);
 
   char* tail() { return reinterpret_cast<char*>(this + 1); }
@@ -222,7 +236,7 @@ class Job {
   JobId id_;
   TimePoint at_;
   union {
-    Tube* tube_;
+    const Home* home_;
     JobDetails* details_;
   };
   std::uint32_t heap_position_ = not_in_heap;

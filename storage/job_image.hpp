@@ -69,6 +69,9 @@ struct JobStatus {
   Counters counters;
   /// 0 unless it is reserved.
   ClientId holder{};
+  /// In an ordered tube, a job that was not ready at its put takes the next id as its place in line
+  /// once it is. Until then this is its own id. 0 for a job that is buried, or goes by its id.
+  JobId place{};
 
   /// What `at` is unless the job is reserved, or has been kicked or returned: its put or its last
   /// failure, and the delay that it then got.
@@ -88,6 +91,8 @@ struct JobImage {
   JobStatus status;
   std::string_view tube;
   std::string_view key;
+  /// Empty for none.
+  std::string_view lane;
   std::string_view error;
   std::string_view body;
   /// See attempt_log.hpp.

@@ -15,10 +15,33 @@ std::map<std::string_view, Job*> key_entry_of(Job& job) {
 
 }  // namespace
 
-Job& Jobs::add(const JobImage& image, Tube& tube) {
-  tube.ready.reserve(tube.census.jobs + 1);
+const Home& Jobs::prepare_home(Tube& tube, std::string_view lane) {
   tube.delayed.reserve(tube.census.jobs + 1);
-  Job& job = index_.insert(Job::make(image, tube, bodies_.pages(image)));
+  if (tube.lanes || !lane.empty()) [[unlikely]] {
+    return tubes_.need_lanes(tube).prepare(lane);
+  }
+  tube.ready.reserve(tube.census.jobs + 1);
+  return tube.home;
+}
+
+void Jobs::move_in(const Home& home) {
+  if (Lanes* lanes = home.tube->lanes.get()) [[unlikely]] {
+    footprint_ += lanes->add_job(home);
+  }
+}
+
+void Jobs::move_out(const Home& home) {
+  Tube& tube = *home.tube;
+  if (tube.lanes) [[unlikely]] {
+    footprint_ -= tube.lanes->remove_job(home);
+  }
+  tube.ready.shrink_toward(tube.census.jobs);
+  tube.delayed.shrink_toward(tube.census.jobs);
+}
+
+Job& Jobs::add(const JobImage& image, Tube& tube) {
+  const Home& home = prepare_home(tube, image.lane);
+  Job& job = index_.insert(Job::make(image, home, bodies_.pages(image)));
   if (!image.key.empty() || job.is_paged()) {
     try {
       enrol(job, image);
@@ -28,8 +51,9 @@ Job& Jobs::add(const JobImage& image, Tube& tube) {
     }
   }
   count_in(job);
+  move_in(home);
   stamps_ = std::max(stamps_, image.status.burial);
-  note_id(image.id);
+  note_id(std::max(image.id, image.status.place));
   return job;
 }
 
@@ -99,17 +123,16 @@ void Jobs::set_body_address(Job& job, BodyAddress address) {
 }
 
 void Jobs::erase(Job& job) {
-  Tube& tube = job.tube();
+  const Home& home = job.home();
   count_out(job);
   forget_body(job);
   free_key(job);
   index_.erase(job);
-  tube.ready.shrink_toward(tube.census.jobs);
-  tube.delayed.shrink_toward(tube.census.jobs);
+  move_out(home);
 }
 
-Jobs::Replacement Jobs::prepare_replacement(const JobImage& image, Tube& tube) {
-  Replacement replacement{Job::make(image, tube, bodies_.pages(image))};
+Jobs::Replacement Jobs::prepare_replacement(const JobImage& image, const Home& home) {
+  Replacement replacement{Job::make(image, home, bodies_.pages(image))};
   Job& job = *replacement.job;
   job.need_details();
   replacement.key = key_entry_of(job);
@@ -130,24 +153,22 @@ Job& Jobs::replace(Job& old, Replacement replacement) {
   return job;
 }
 
-std::map<std::string_view, Job*> Jobs::prepare_for_tube(Job& job, Tube& tube) {
-  tube.ready.reserve(tube.census.jobs + 1);
-  tube.delayed.reserve(tube.census.jobs + 1);
+Jobs::Arrival Jobs::prepare_for_tube(Job& job, Tube& tube) {
   if (job.is_paged()) {
     bodies_.make_shelf(tube, tubes_.size());
   }
-  return key_entry_of(job);
+  return {prepare_home(tube, job.lane()), key_entry_of(job)};
 }
 
-void Jobs::move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key) {
-  Tube& from = job.tube();
+void Jobs::move_to(Job& job, Arrival arrival) {
+  const Home& from = job.home();
   count_out(job);
   free_key(job);
-  job.is_paged() ? bodies_.move(job, tube) : job.set_tube(tube);
-  tube.keys.merge(key);
+  job.is_paged() ? bodies_.move(job, arrival.home) : job.set_home(arrival.home);
+  job.tube().keys.merge(arrival.key);
   count_in(job);
-  from.ready.shrink_toward(from.census.jobs);
-  from.delayed.shrink_toward(from.census.jobs);
+  move_in(arrival.home);
+  move_out(from);
 }
 
 void Jobs::prepare_for_status(Job& job) {
@@ -168,6 +189,7 @@ void Jobs::prepare_for_texts(Job& job) {
 void Jobs::set_status(Job& job, const JobStatus& status, Client* holder) {
   count(job, -1);
   job.set_status(status);
+  note_id(status.place);
   if (status.state == JobState::reserved) {
     set_holder(job, *holder);
   } else if (status.state == JobState::buried) {

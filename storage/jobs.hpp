@@ -1,5 +1,5 @@
-// Owns the jobs, and is all that writes to one. It keeps their index, keys and counts. Which heap a
-// job is in is left to `State`.
+// Owns the jobs, and is all that writes to one. It keeps their index, keys, lanes and counts. Which
+// heap a job is in is left to `State`.
 #pragma once
 
 #include "storage/body_cache.hpp"
@@ -10,7 +10,7 @@ namespace haricot::storage {
 
 class Jobs {
  public:
-  explicit Jobs(const Tubes& tubes) : tubes_(tubes) {}
+  explicit Jobs(Tubes& tubes) : tubes_(tubes) {}
 
   Job* find(JobId id) const { return id <= highest_id_ ? index_.find(id) : nullptr; }
   /// The job with the smallest id that is `id` or more.
@@ -29,25 +29,33 @@ class Jobs {
   Job& add(const JobImage& image, Tube& tube);
   void erase(Job& job);
 
-  /// All that `replace` needs allocated. It has the id, tube and key of the job that it is for, and
+  /// All that `replace` needs allocated. It has the id, home and key of the job that it is for, and
   /// must be passed on.
   struct Replacement {
     Job::Owner job;
     std::map<std::string_view, Job*> key;
   };
-  Replacement prepare_replacement(const JobImage& image, Tube& tube);
+  Replacement prepare_replacement(const JobImage& image, const Home& home);
   /// The same for `move_to`.
-  std::map<std::string_view, Job*> prepare_for_tube(Job& job, Tube& tube);
+  struct Arrival {
+    const Home& home;
+    std::map<std::string_view, Job*> key;
+  };
+  Arrival prepare_for_tube(Job& job, Tube& tube);
 
   /// These two are for a job that is in no heap.
   Job& replace(Job& old, Replacement replacement);
-  void move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key);
+  void move_to(Job& job, Arrival arrival);
 
   void note_id(JobId id) { highest_id_ = std::max(highest_id_, id); }
 
   /// These allocate, so that the setters need not.
   void prepare_for_status(Job& job);
   void prepare_for_texts(Job& job);
+  /// For a status that may give the job a place.
+  void prepare_for_status(Job& job, const JobStatus& status) {
+    status.place != JobId{} ? prepare_for_texts(job) : prepare_for_status(job);
+  }
 
   /// These two are for a job that is in no heap. `holder` is null unless it is reserved.
   void set_status(Job& job, const JobStatus& status, Client* holder);
@@ -67,6 +75,11 @@ class Jobs {
   static JobDetails& details_of(Job& job) { return *job.details_; }
 
  private:
+  /// Makes room for one more job there.
+  const Home& prepare_home(Tube& tube, std::string_view lane);
+  /// These two are for a job that has come, and for one that has gone. Its lane may go with it.
+  void move_in(const Home& home);
+  void move_out(const Home& home);
   /// Lists a new job under its key, and gives its body to the cache. It undoes both if it throws.
   void enrol(Job& job, const JobImage& image);
   /// These two count a job in its tube and among all, or no longer.
@@ -76,7 +89,7 @@ class Jobs {
   void forget_body(Job& job);
   void count(const Job& job, std::int64_t step);
 
-  const Tubes& tubes_;
+  Tubes& tubes_;
   BodyCache bodies_;
   JobIndex index_;
   JobId highest_id_{};

@@ -78,7 +78,9 @@ JobPage list_jobs(const Queue& queue, const Tube& tube, JobState state, Cursor a
   const bool heap_is_cheaper =
       count <= heap_scan_limit && count * count < limit * queue.census().jobs;
   if (count <= scan_limit || heap_is_cheaper) {
-    return list_heap(heap_of(tube, state), after, limit);
+    return state == JobState::ready && tube.lanes
+               ? list_heap(tube.lanes->ready_jobs(), after, limit)
+               : list_heap(heap_of(tube, state), after, limit);
   }
   return scan_index(queue, tube, state, after, limit);
 }

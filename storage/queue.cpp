@@ -40,83 +40,7 @@ void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
       settle(job, attempts::after_take_over(job, now_));
     }
   }
-  for (const auto& [tube, finished] : history().tubes()) {
-    history().keep_at_most(tube, history_time(find_tube(tube)));
-  }
-}
-
-// Tubes
-
-Verdict Queue::configure(std::string_view name, const TubeSettings& settings) {
-  const Tubes::Lease tube = state_.tubes.lease(name);
-  if (settings == tube->settings && !unstored_.contains(name)) {
-    return Verdict::done;
-  }
-  if (tube->settings.empty() && tubes().configured() >= max_configured_tubes) {
-    return Verdict::over_limit;
-  }
-  return store(*tube, settings, tube->pause);
-}
-
-void Queue::impose(std::string_view name, TubeSettings settings) {
-  const Tubes::Lease tube = state_.tubes.lease(name);
-  if (settings != tube->settings) {
-    unstored_.emplace(name);
-    state_.tubes.set(*tube, std::move(settings), tube->pause);
-    history().keep_at_most(name, history_time(tube.get()));
-    followers_.tell({TubeChanged::of(*tube)});
-  }
-}
-
-Verdict Queue::store_imposed(std::size_t steps) {
-  Verdict verdict = Verdict::done;
-  for (; steps > 0 && verdict == Verdict::done && !unstored_.empty(); --steps) {
-    const Tubes::Lease tube = state_.tubes.lease(*unstored_.begin());
-    verdict = store(*tube, tube->settings, tube->pause);
-  }
-  return verdict;
-}
-
-Verdict Queue::pause(std::string_view name, Seconds length) {
-  const Tubes::Lease tube = state_.tubes.lease(name);
-  const Verdict verdict = store(*tube, tube->settings, Pause::from(now_, length));
-  tube->totals.pauses += verdict == Verdict::done ? 1 : 0;
-  return verdict;
-}
-
-Verdict Queue::store(Tube& tube, const TubeSettings& settings, Pause pause) {
-  TubeSettings copy = settings;
-  const TubeChanged change{tube.name, &copy, pause};
-  const Verdict verdict = verdict_of(journal_->admit({change}));
-  if (verdict == Verdict::done) {
-    record(change, nullptr);
-    unstored_.erase(tube.name);
-    state_.tubes.set(tube, std::move(copy), pause);
-    history().keep_at_most(tube.name, history_time(&tube));
-    dispatch();
-  }
-  return verdict;
-}
-
-void Queue::set_draining(bool draining) {
-  if (draining != state_.draining) {
-    record(DrainChanged{draining}, nullptr);
-    state_.draining = draining;
-  }
-}
-
-Verdict Queue::suspend(Suspension suspension) {
-  if (suspension == state_.suspension) {
-    return Verdict::done;
-  }
-  const SuspensionChanged change{suspension};
-  const Verdict verdict = verdict_of(journal_->admit({change}));
-  if (verdict == Verdict::done) {
-    record(change, nullptr);
-    state_.suspension = suspension;
-    dispatch();
-  }
-  return verdict;
+  limit_history(protocol::all_tubes);
 }
 
 // Adding and removing jobs
@@ -132,14 +56,18 @@ PutResult Queue::put(const Client& producer, const JobImage& image) {
 
 PutResult Queue::put(Tube& tube, const JobImage& given) {
   invariant(given.key.empty() || !tube.keys.contains(given.key), "a key is in use twice");
-  if (is_full(tube)) {
-    return {Verdict::over_limit};
+  if (const Verdict quota = quota_for(tube, 1, given.body.size()); quota != Verdict::done) {
+    return {quota};
   }
   Journal::Entry entry{JobAdded{given}};
   JobImage& image = std::get<JobAdded>(entry.change).job;
   image.id = next(highest_id());
   image.tube = tube.name;
   image.created = now_;
+  std::string lane;
+  if (tube.settings().lane_by && image.lane.empty()) [[unlikely]] {
+    image.lane = lane = tube.profile->lane_for(image.body);
+  }
   image.ttr = image.ttr == Millis(0) ? Seconds(1) : image.ttr;
   JobStatus& status = image.status;
   status.at = now_;
@@ -149,6 +77,7 @@ PutResult Queue::put(Tube& tube, const JobImage& given) {
   } else if (status.delay > Millis(0)) {
     status.state = JobState::delayed;
     status.at += status.delay;
+    status.place = tube.is_ordered() ? image.id : JobId{};
   }
   status.failure = image.error.empty() ? status.failure : Failure::failed;
   status.failed_at = status.failure != Failure::none ? now_ : TimePoint();
@@ -182,7 +111,7 @@ void Queue::remove(Job& job) {
 }
 
 void Queue::remove(Job& job, JobRemoved::Reason reason) {
-  if (const Seconds keep = history_time(&job.tube());
+  if (const Seconds keep = history_time(job.tube().settings());
       keep > Seconds(0) && !suspension().restoring()) {
     finish(job, reason, keep);
   } else {
@@ -199,9 +128,25 @@ Job* Queue::reserve(Client& client) {
   begin_watching(client);
   Job* job = suspension().active() ? nullptr : state_.dispatcher.best_job(client);
   if (job != nullptr) {
-    reserve(client, *job);
+    deliver(client, *job);
   }
   return job;
+}
+
+void Queue::deliver(Client& client, Job& job) {
+  Tube& tube = job.tube();
+  if (tube.settings().rate) [[unlikely]] {
+    state_.tubes.rates().prepare(tube, now_);
+  }
+  reserve(client, job);
+  if (tube.bucket != nullptr) [[unlikely]] {
+    state_.tubes.rates().take_token(*tube.bucket);
+  }
+  if (tube.lanes) [[unlikely]] {
+    tube.lanes->end_turn(job);
+    state_.dispatcher.rank_again(tube);
+  }
+  state_.dispatcher.count_delivery(client, job);
 }
 
 void Queue::reserve(Client& client, Job& job) {
@@ -290,14 +235,26 @@ std::optional<Millis> Queue::fail(Job& job, std::optional<std::string_view> erro
   return status.state == JobState::buried ? std::nullopt : std::optional(status.delay);
 }
 
+// A job that waits for its retry has kept its place.
 void Queue::kick(Job& job) {
-  state_.jobs.prepare_for_status(job);
-  settle(job, attempts::after_kick(job, now_));
+  JobStatus status = attempts::after_kick(job, now_);
+  status = status.counters.attempts == 0 ? placed_last(status, job.tube()) : status;
+  state_.jobs.prepare_for_status(job, status);
+  settle(job, status);
   dispatch();
 }
 
+JobStatus Queue::placed_last(JobStatus status, const Tube& tube) const {
+  if (tube.is_ordered() && status.state != JobState::buried) {
+    status.place = next(highest_id());
+  }
+  return status;
+}
+
 void Queue::settle(Job& job, JobStatus status, Texts texts) {
-  status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
+  const bool is_buried = status.state == JobState::buried;
+  status.burial = is_buried ? last_stamp() + 1 : 0;
+  status.place = is_buried ? JobId{} : status.place;
   change(job, std::move(texts), &status);
 }
 
@@ -357,6 +314,14 @@ void Queue::wait(Client& client, TimePoint until) {
   state_.clients.wait(client, until);
 }
 
+void Queue::review_rights(Client& client) {
+  if (client.watches && client.watches->review_rights() && client.waiting()) {
+    state_.clients.stop_waiting(client);
+    state_.dispatcher.offer_tubes_of(client);
+    state_.clients.wait(client, client.wait_until);
+  }
+}
+
 void Queue::dispatch() {
   while (can_dispatch()) {
     const auto match = state_.dispatcher.next_match();
@@ -364,7 +329,7 @@ void Queue::dispatch() {
       break;
     }
     try {
-      reserve(match->client, match->job);
+      deliver(match->client, match->job);
       stop_waiting(match->client);
       if (match->job.body_is_on_disk()) [[unlikely]] {
         await_body(match->client, match->job, match->client.wait_until);
@@ -390,6 +355,9 @@ void Queue::advance(TimePoint now, std::size_t steps) {
   if (!history().empty()) {
     history().expire(now_, steps);
   }
+  if (!state_.tubes.rates().empty()) {
+    refill_buckets(steps);
+  }
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
   for (; steps > 0; --steps) {
@@ -414,18 +382,42 @@ TimePoint Queue::next_deadline() const {
   }
   const TimePoint due = std::min(
       {state_.tubes.timers().next_due(), state_.clients.timers().next_due(), end_of_pause()});
-  return std::min(history().next_due(), due != never && has_room(Step::removal) ? due : never);
+  return std::min({history().next_due(), tubes().rates().next_due(),
+                   due != never && has_room(Step::removal) ? due : never});
+}
+
+void Queue::refill_buckets(std::size_t steps) {
+  Rates& rates = state_.tubes.rates();
+  for (rates.set_time(now_); steps > 0 && rates.next_due() <= now_; --steps) {
+    if (Tube* tube = rates.expire_first()) {
+      state_.dispatcher.offer(*tube);
+    }
+  }
 }
 
 void Queue::expire(Tube& tube) {
   if (tube.pause.active() && tube.pause.until <= tube.due) {
-    record(TubeChanged{tube.name, &tube.settings, Pause()}, nullptr);
+    record(TubeChanged{tube.name, tubes().stored(tube.name).settings, Pause()}, nullptr);
     state_.tubes.end_pause(tube);
+  } else if (Job& job = tube.delayed.top(); tube.is_ordered() && job.counters().attempts == 0) {
+    end_first_delay(job);
   } else {
-    Job& job = tube.delayed.top();
     record(DelayEnded{job.id()}, &job);
     state_.end_delay(job);
   }
+}
+
+// Its place must be stored, so without room or memory the job stays delayed for now.
+void Queue::end_first_delay(Job& job) try {
+  if (!has_room(Step::other)) {
+    return state_.tubes.put_off(job.tube(), now_ + longest_put_off);
+  }
+  JobStatus status = placed_last(job.status(), job.tube());
+  status.state = JobState::ready;
+  state_.jobs.prepare_for_status(job, status);
+  settle(job, status);
+} catch (const std::bad_alloc&) {
+  state_.tubes.put_off(job.tube(), now_ + longest_put_off);
 }
 
 void Queue::expire(Client& client) {

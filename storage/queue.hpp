@@ -19,23 +19,31 @@
 namespace haricot::storage {
 
 inline constexpr std::size_t max_configured_tubes = 100'000;
+inline constexpr std::size_t max_patterns = 10'000;
 inline constexpr std::uint32_t max_jobs_per_tube = 4'000'000'000;
 /// For so long after an attempt's end, a report still counts for it.
 inline constexpr Seconds time_to_report{60};
-
-inline bool is_full(const Tube& tube) {
-  return tube.census.jobs >=
-         std::min(tube.settings.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube);
-}
 
 enum class Verdict : std::uint8_t {
   done,
   /// Nothing happened; see `Admission::later`.
   later,
   no_room,
-  /// Of `max-jobs`, or of tubes with settings.
+  /// Of `max-jobs`, or of tubes or patterns with settings.
   over_limit,
+  over_max_bytes,
 };
+
+/// Whether the tube's own limits let it have so many more jobs and bytes.
+inline Verdict quota_for(const Tube& tube, std::uint64_t jobs, std::uint64_t bytes) {
+  const TubeSettings& limits = tube.settings();
+  if (jobs > 0 &&
+      tube.census.jobs >= std::min(limits.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube)) {
+    return Verdict::over_limit;
+  }
+  return limits.max_bytes && tube.census.bytes + bytes > *limits.max_bytes ? Verdict::over_max_bytes
+                                                                           : Verdict::done;
+}
 
 inline Verdict verdict_of(Admission admission) {
   if (admission == Admission::granted) {
@@ -122,8 +130,8 @@ class Queue {
 
   /// Nothing that has become due is done.
   void set_time(TimePoint now) { now_ = std::max(now_, now); }
-  /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, waits and the
-  /// jobs of closed connections.
+  /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, rates, waits and
+  /// the jobs of closed connections.
   void advance(TimePoint now, std::size_t steps);
 
   /// When `advance` next has work. What the journal has no room for does not count.
@@ -150,9 +158,13 @@ class Queue {
   /// False if that is the only tube it watches.
   bool ignore(Client& client, std::string_view tube) { return state_.clients.ignore(client, tube); }
 
+  /// For a client whose `Worker::may_work_on` has changed. A wait may lose its place in line.
+  void review_rights(Client& client);
+
+  /// These two are for a tube or a pattern, and replace all its own settings.
   Verdict configure(std::string_view name, const TubeSettings& settings);
   /// For the operator's own settings, which hold at once even if there is no room to store them.
-  void impose(std::string_view name, TubeSettings settings);
+  void impose(std::string_view name, const TubeSettings& settings);
   /// Stores up to `steps` of those. `done` unless one had no room.
   Verdict store_imposed(std::size_t steps);
   bool has_unstored_settings() const { return !unstored_.empty(); }
@@ -171,7 +183,7 @@ class Queue {
   // Jobs
 
   /// The queue chooses the id and the times. An image without a tube goes to the used one. Its key,
-  /// if it has one, must be free there.
+  /// if it has one, must be free there. Without a lane, it gets one by the tube's `lane-by`.
   PutResult put(const Client& producer, const JobImage& image);
   /// The same for an image that names its tube.
   PutResult put(const JobImage& image) { return put(*state_.tubes.lease(image.tube), image); }
@@ -179,7 +191,7 @@ class Queue {
   /// The best job of the watched tubes, if there is one. If its body is on disk, `await_body` must
   /// follow.
   Job* reserve(Client& client);
-  /// For any job that is not reserved, and has not lost its body.
+  /// For any job that is not reserved, and has not lost its body. It takes no turn and no token.
   void reserve(Client& client, Job& job);
   bool deadline_is_soon(const Client& client) const;
   /// After a `reserve` that found nothing. The worker hears of the end.
@@ -228,16 +240,15 @@ class Queue {
   /// Its limits are to be set before the first job.
   History& history() { return state_.history; }
   const History& history() const { return state_.history; }
-  Seconds history_time(const Tube* tube) const {
-    return (tube != nullptr ? tube->settings.history : std::nullopt)
-        .value_or(history().limits().keep);
+  Seconds history_time(const TubeSettings& in_effect) const {
+    return in_effect.history.value_or(history().limits().keep);
   }
   /// Whether a job whose body is on disk should have that read before it is removed.
   bool history_wants_body(const Job& job) const;
   /// Whether a command should wait, since the journal is making room for what it would add to the
   /// history: the job itself, a note on its attempt, or a report on a job that has finished.
   bool awaits_room_to_finish(const Job& job) {
-    return history_time(&job.tube()) > Seconds(0) && awaits_room_to_archive(job);
+    return history_time(job.tube().settings()) > Seconds(0) && awaits_room_to_archive(job);
   }
   bool awaits_room_to_note(const Job& job, std::string_view error);
   bool awaits_room_to_amend(JobId id, std::string_view error);
@@ -310,13 +321,18 @@ class Queue {
   PutResult put(Tube& tube, const JobImage& given);
   /// For a `JobAdded` whose id is free.
   Verdict add(Journal::Entry& entry, Tube& tube);
-  Verdict store(Tube& tube, const TubeSettings& settings, Pause pause);
+  Verdict store(const TubeChanged& change);
+  /// For the finished jobs of the tubes that the name or pattern matches.
+  void limit_history(std::string_view name);
+  /// Reserves the job that it is the client's turn to get.
+  void deliver(Client& client, Job& job);
+  /// Sends a job with this status to the back of its lane, if that tube is ordered.
+  JobStatus placed_last(JobStatus status, const Tube& tube) const;
   Verdict move(Job& job, Tube& tube, const JobStatus& status);
   void set_deadline(Job& job, TimePoint until);
   void remove(Job& job, JobRemoved::Reason reason);
 
   Verdict adopt_job(JobImage image, Job* replaced);
-  Verdict adopt_tube(const TubeChanged& change);
   Verdict adopt_change_to(Job& job, const Change& change);
   Verdict adopt_error(Job& job, const ErrorChanged& change);
   Verdict adopt_attempts(Job& job, const AttemptsChanged& changed);
@@ -375,7 +391,9 @@ class Queue {
   }
   void dispatch();
   void end_wait(Client& client, WaitEnd end);
+  void refill_buckets(std::size_t steps);
   void expire(Tube& tube);
+  void end_first_delay(Job& job);
   void expire(Client& client);
 
   State state_;

@@ -30,7 +30,7 @@ std::vector<TubeCounts> Queue::tube_counts() const {
     counts.push_back(
         {tube.name, tube.totals, tube.inherited, false, unstored_.contains(tube.name)});
   }
-  // A tube is gone once its settings are taken away, but the journal still has them.
+  // Patterns, and tubes that have gone with their settings while the journal still has those.
   for (const std::string& name : unstored_) {
     if (find_tube(name) == nullptr) {
       counts.push_back({.name = name, .has_unstored_settings = true});

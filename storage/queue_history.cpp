@@ -75,8 +75,8 @@ Attempt Queue::running_attempt(const Job& job) const {
 // A job that uses nothing but the classic protocol, in a tube that does not either, stays as small
 // as it is in the classic server.
 bool Queue::keeps_attempts(const Job& job) const {
-  return job.has_extras() || !job.tube().settings.rule.empty() ||
-         history_time(&job.tube()) > Seconds(0);
+  return job.has_extras() || !job.tube().settings().rule.empty() ||
+         history_time(job.tube().settings()) > Seconds(0);
 }
 
 bool Queue::awaits_room_to_note(const Job& job, std::string_view error) {
@@ -177,7 +177,8 @@ void Queue::relocate_finished(const Change& change, std::optional<Location> loca
 }
 
 bool Queue::history_wants_body(const Job& job) const {
-  return history_time(&job.tube()) > Seconds(0) && job.body_size() <= FinishedJob::largest_body;
+  return history_time(job.tube().settings()) > Seconds(0) &&
+         job.body_size() <= FinishedJob::largest_body;
 }
 
 void Queue::clear_history() {

@@ -5,6 +5,10 @@
 namespace haricot::storage {
 
 Verdict Queue::edit(Job& job, std::string_view body, const SharedBody* block) {
+  if (body.size() > job.body_size() &&
+      quota_for(job.tube(), 0, body.size() - job.body_size()) != Verdict::done) {
+    return Verdict::over_max_bytes;
+  }
   Journal::Entry entry{JobAdded{job.image().without_body()}, &job};
   JobImage& image = std::get<JobAdded>(entry.change).job;
   image.body = body;
@@ -12,7 +16,7 @@ Verdict Queue::edit(Job& job, std::string_view body, const SharedBody* block) {
   image.body_is_lost = false;
   const Verdict verdict = verdict_of(journal_->admit(entry));
   if (verdict == Verdict::done) {
-    Jobs::Replacement replacement = state_.jobs.prepare_replacement(image, job.tube());
+    Jobs::Replacement replacement = state_.jobs.prepare_replacement(image, job.home());
     journal_->append({&entry, 1});
     relocate(state_.replace(job, std::move(replacement)), entry.location.value_or(Location()),
              entry.body_address);
@@ -23,10 +27,10 @@ Verdict Queue::edit(Job& job, std::string_view body, const SharedBody* block) {
 // A mark from before must not take the job for one that was seen in this tube.
 Verdict Queue::move(Job& job, std::string_view tube) {
   const Tubes::Lease to = state_.tubes.lease(tube);
-  if (is_full(*to)) {
-    return Verdict::over_limit;
+  if (const Verdict quota = quota_for(*to, 1, job.body_size()); quota != Verdict::done) {
+    return quota;
   }
-  JobStatus status = attempts::after_move(job, now_);
+  JobStatus status = placed_last(attempts::after_move(job, now_), *to);
   status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
   const Verdict verdict = move(job, *to, status);
   dispatch();
@@ -38,12 +42,12 @@ Verdict Queue::move(Job& job, Tube& tube, const JobStatus& status) {
       {{JobMoved{job.id(), tube.name}, &job}, {JobChanged{job.id(), status}, &job}}};
   const Verdict verdict = verdict_of(journal_->admit(batch.front()));
   if (verdict == Verdict::done) {
-    state_.jobs.prepare_for_status(job);
-    auto key = state_.jobs.prepare_for_tube(job, tube);
+    state_.jobs.prepare_for_status(job, status);
+    Jobs::Arrival arrival = state_.jobs.prepare_for_tube(job, tube);
     journal_->append(batch);
     relocate(job, batch.back().location.value_or(job.location()));
-    state_.move_to(job, tube, std::move(key));
     state_.move(job, status, nullptr);
+    state_.move_to(job, std::move(arrival));
   }
   return verdict;
 }

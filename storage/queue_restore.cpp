@@ -29,7 +29,7 @@ Verdict Queue::adopt(const Change& change) {
     return adopt_job(added->job, job);
   }
   if (const auto* tube = std::get_if<TubeChanged>(&change)) {
-    return adopt_tube(*tube);
+    return store(*tube);
   }
   if (job != nullptr) {
     return adopt_change_to(*job, change);
@@ -51,15 +51,6 @@ Verdict Queue::adopt_job(JobImage image, Job* replaced) {
   return add(entry, *tube);
 }
 
-Verdict Queue::adopt_tube(const TubeChanged& change) {
-  const Tubes::Lease tube = state_.tubes.lease(change.name);
-  if (tube->settings.empty() && !change.settings->empty() &&
-      tubes().configured() >= max_configured_tubes) {
-    return Verdict::over_limit;
-  }
-  return store(*tube, *change.settings, change.pause);
-}
-
 // No job is reserved here, so a touch means nothing. Delays end by this queue's own timers.
 Verdict Queue::adopt_change_to(Job& job, const Change& change) {
   const auto set_status = [&](const JobStatus& given) {
@@ -67,7 +58,7 @@ Verdict Queue::adopt_change_to(Job& job, const Change& change) {
       return Verdict::done;
     }
     const JobStatus status = without_holder(given, job.created(), now_);
-    state_.jobs.prepare_for_status(job);
+    state_.jobs.prepare_for_status(job, status);
     record(JobChanged{job.id(), status}, &job);
     state_.move(job, status, nullptr);
     return Verdict::done;

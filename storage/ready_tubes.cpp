@@ -12,7 +12,7 @@ constexpr int head_start = 3;
 
 void ReadyTubes::place(Tube& tube, const Job& job) {
   remove(tube);
-  tube.ready_rank = rank_of(job);
+  tube.ready_rank = rank_of(tube, job);
   order_.insert(tube);
 }
 
@@ -22,7 +22,7 @@ void ReadyTubes::remove(Tube& tube) {
   }
 }
 
-Found<Job> ReadyTubes::seek(const Watches& watches, Tube*& passed) {
+Found<Job> ReadyTubes::seek(const Watches& watches, const Tube* except, Tube*& passed) {
   const auto next = passed != nullptr ? std::next(order_.iterator_to(*passed)) : order_.begin();
   if (next == order_.end()) {
     return nullptr;
@@ -31,9 +31,9 @@ Found<Job> ReadyTubes::seek(const Watches& watches, Tube*& passed) {
   Job* job = next_delivery(tube);
   if (job == nullptr) {
     remove(tube);
-  } else if (tube.ready_rank != rank_of(*job)) {
+  } else if (tube.ready_rank != rank_of(tube, *job)) {
     place(tube, *job);
-  } else if (watches.contains(tube)) {
+  } else if (&tube != except && watches.has_source(tube)) {
     return job;
   } else {
     passed = &tube;
@@ -43,12 +43,12 @@ Found<Job> ReadyTubes::seek(const Watches& watches, Tube*& passed) {
 
 // Two searches take turns. The worker's own order is quick unless many other workers take jobs from
 // the same many tubes, which leaves it stale. The order of all tubes is quick just then.
-Job* ReadyTubes::best_job(Watches& watches, Ticket ticket) {
+Job* ReadyTubes::best_job(Watches& watches, Ranking ranking, const Tube* except, Ticket ticket) {
   Tube* passed = nullptr;
   for (int step = 1;; ++step) {
-    Found<Job> found = watches.seek_job(ticket);
+    Found<Job> found = watches.seek_job(ranking, except, ticket);
     if (!found && step >= head_start) {
-      found = seek(watches, passed);
+      found = seek(watches, except, passed);
     }
     if (found) {
       return *found;

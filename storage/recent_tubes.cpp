@@ -5,11 +5,6 @@
 namespace haricot::storage {
 namespace {
 
-TubeTotals sum_of(const TubeTotals& a, const TubeTotals& b) {
-  return {a.puts + b.puts, a.deletes + b.deletes, a.pauses + b.pauses, a.failures + b.failures,
-          a.exhausted + b.exhausted};
-}
-
 bool counts_a_job(const TubeTotals& totals) {
   return totals.puts > 0 || totals.deletes > 0 || totals.failures > 0;
 }
@@ -18,7 +13,7 @@ bool counts_a_job(const TubeTotals& totals) {
 
 void RecentTubes::keep(const Tube& tube) noexcept {
   if (const auto kept = by_name_.find(tube.name); kept != by_name_.end()) {
-    kept->second->totals = sum_of(kept->second->totals, tube.totals);
+    kept->second->totals = kept->second->totals + tube.totals;
     by_age_.splice(by_age_.end(), by_age_, kept->second);
   } else if (counts_a_job(tube.totals) || counts_a_job(tube.inherited)) {
     try {
@@ -34,7 +29,7 @@ void RecentTubes::add(const Tube& tube) {
   // It joins `by_age_` last, so that a failed allocation leaves no trace.
   std::list<Entry> fresh(1);
   fresh.front().stand_in.name = tube.name;
-  fresh.front().totals = sum_of(tube.inherited, tube.totals);
+  fresh.front().totals = tube.inherited + tube.totals;
   by_name_.emplace(fresh.front().stand_in.name, fresh.begin());
   by_age_.splice(by_age_.end(), fresh);
   if (by_name_.size() > max_recent_tubes) {

@@ -116,7 +116,7 @@ bool Scan::find_next_tube(const Queue& queue) {
   int looks = 0;
   after_ = 0;
   return queue.census().in(JobState::buried) > 0 &&
-         !queue.tubes().visit_after(tube_, [&](const Tube& tube) {
+         !selection_.within.visit_after(queue.tubes(), tube_, [&](const Tube& tube) {
            return tube.buried.empty() && ++looks < longest_search_for_a_page;
          });
 }
@@ -177,6 +177,7 @@ std::optional<Scan::Progress> Scan::look_at(Turn& turn, const Candidate& candida
   }
   turn.work += cost_of_a_job;
   std::optional<bool> matches =
+      (selection_.within.is_all() || selection_.within.contains(candidate.tube())) &&
       selection_.is_in_time(candidate) && sieve_.lets_through(candidate, turn.work);
   if (*matches && sieve_.needs_body()) {
     if (candidate.body_is_on_disk() && !sieve_.is_in_the_middle_of(candidate)) {

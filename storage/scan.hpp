@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "protocol/tube_set.hpp"
 #include "storage/listing.hpp"
 #include "storage/mark.hpp"
 #include "storage/sieve.hpp"
@@ -25,6 +26,8 @@ struct Selection {
   Mark mark;
   /// Whether those are also left out that have moved since the mark.
   bool keeps_to_mark = true;
+  /// Jobs of other tubes are left out.
+  protocol::TubeSet within{};
 
   /// By the mark and the age alone.
   bool is_in_time(const Candidate& candidate) const;

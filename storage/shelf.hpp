@@ -37,7 +37,7 @@ struct Shelf {
   /// How many of the tube's bodies are only on disk.
   std::uint64_t absent = 0;
 
-  /// The last job that reading ahead has reached.
+  /// The last job that reading ahead has reached. Lanes have no one order, and so none.
   Rank horizon;
   std::int64_t deliveries_until_read_ahead = 0;
   ListHook read_ahead_hook;

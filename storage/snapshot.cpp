@@ -9,13 +9,20 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
     if (queue.suspension().active()) {
       sink(SuspensionChanged{queue.suspension()});
     }
+    phase_ = Phase::patterns;
+  }
+  std::size_t looked_at = 0;
+  if (phase_ == Phase::patterns &&
+      queue.tubes().patterns().visit_after(last_pattern_, [&](const Pattern& pattern) {
+        sink(TubeChanged{pattern.name, &pattern.settings});
+        return ++looked_at < steps;
+      })) {
     phase_ = Phase::tubes;
   }
   if (phase_ == Phase::tubes) {
-    std::size_t looked_at = 0;
     const bool at_end = queue.tubes().visit_after(last_tube_, [&](const Tube& tube) {
       if (!tube.plain()) {
-        sink(TubeChanged::of(tube));
+        sink(queue.tubes().stored(tube.name));
       }
       return ++looked_at < steps;
     });

@@ -23,8 +23,8 @@ class Snapshot {
 
   void leave_out_history() { gives_history_ = false; }
 
-  /// Looks at about `steps` tubes or jobs: tubes first, and finished jobs last. True when all has
-  /// been given.
+  /// Looks at about `steps` tubes or jobs: patterns and tubes first, and finished jobs last. True
+  /// when all has been given.
   bool run(const Queue& queue, std::size_t steps, const Sink& sink);
   /// The job that its next step gives, if that gives one.
   Job* next_job(const Queue& queue) const {
@@ -39,11 +39,12 @@ class Snapshot {
   }
 
  private:
-  enum class Phase : std::uint8_t { start, tubes, jobs, history };
+  enum class Phase : std::uint8_t { start, patterns, tubes, jobs, history };
 
   bool run_history(const Queue& queue, std::size_t steps, const Sink& sink);
 
   Phase phase_ = Phase::start;
+  std::string last_pattern_;
   std::string last_tube_;
   JobId next_id_{};
   /// In the last pass, later jobs come as the queue's own changes. So producers cannot keep a

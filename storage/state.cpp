@@ -61,7 +61,7 @@ Job* State::apply(const Change& change) {
                    },
                    [&](HistoryCleared /*cleared*/) { history.shrink_to(0); },
                    [&](const TubeChanged& tube) {
-                     tubes.set(*tubes.lease(tube.name), *tube.settings, tube.pause);
+                     tubes.apply(tubes.prepare(tube));
                      if (tube.settings->history == Seconds(0)) {
                        history.remove_all_of(tube.name);
                      }
@@ -89,10 +89,8 @@ Job& State::apply_addition(const JobImage& image, Job* replaced) {
 void State::apply_move(Job& job, std::string_view tube) {
   const Tubes::Lease to = tubes.lease(tube);
   stand_in_for(job.status(), *to);
-  if (&job.tube() == to.get()) {
-    return to->keys.merge(jobs.prepare_for_tube(job, *to));
-  }
-  move_to(job, *to, jobs.prepare_for_tube(job, *to));
+  Jobs::Arrival arrival = jobs.prepare_for_tube(job, *to);
+  &job.tube() == to.get() ? to->keys.merge(arrival.key) : move_to(job, std::move(arrival));
 }
 
 void State::apply_removal(Job& job, const JobRemoved& removed) {
@@ -155,7 +153,7 @@ Client* State::stand_in_for(const JobStatus& status, Tube& tube) {
 }
 
 void State::apply_status(Job& job, const JobStatus& status) {
-  jobs.prepare_for_status(job);
+  jobs.prepare_for_status(job, status);
   move(job, status, stand_in_for(status, job.tube()));
 }
 
@@ -179,12 +177,12 @@ Job& State::replace(Job& job, Jobs::Replacement replacement) {
   return fresh;
 }
 
-void State::move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key) {
+void State::move_to(Job& job, Jobs::Arrival arrival) {
   Tube& from = job.tube();
   leave(job);
-  jobs.move_to(job, tube, std::move(key));
+  jobs.move_to(job, std::move(arrival));
   enter(job);
-  tubes.drop_if_idle(from);
+  carry_on(from, job.state());
 }
 
 void State::move(Job& job, const JobStatus& status, Client* holder) {
@@ -211,10 +209,16 @@ void State::touch(Job& job, TimePoint until) {
 
 [[gnu::flatten]] void State::remove(Job& job) {
   Tube& tube = job.tube();
-  const bool was_reserved = job.state() == JobState::reserved;
+  const JobState state = job.state();
   leave(job);
   jobs.erase(job);
-  if (was_reserved) {
+  carry_on(tube, state);
+}
+
+void State::carry_on(Tube& tube, JobState left) {
+  if (tube.lanes) [[unlikely]] {
+    dispatcher.rank_again(tube);
+  } else if (left == JobState::reserved) {
     dispatcher.offer(tube);
   }
   tubes.drop_if_idle(tube);
@@ -222,10 +226,16 @@ void State::touch(Job& job, TimePoint until) {
 
 void State::enter(Job& job) {
   Tube& tube = job.tube();
+  if (tube.lanes) [[unlikely]] {
+    tube.lanes->enter(job);
+    dispatcher.rank_again(tube);
+  }
   switch (job.state()) {
     case JobState::ready:
-      tube.ready.push(job);
-      dispatcher.job_became_ready(job);
+      if (!tube.lanes) [[likely]] {
+        tube.ready.push(job);
+        dispatcher.job_became_ready(job);
+      }
       break;
     case JobState::delayed:
       tube.delayed.push(job);
@@ -243,9 +253,14 @@ void State::enter(Job& job) {
 
 void State::leave(Job& job) {
   Tube& tube = job.tube();
+  if (tube.lanes) [[unlikely]] {
+    tube.lanes->leave(job);
+  }
   switch (job.state()) {
     case JobState::ready:
-      tube.ready.erase(job);
+      if (!tube.lanes) [[likely]] {
+        tube.ready.erase(job);
+      }
       break;
     case JobState::delayed:
       tube.delayed.erase(job);

@@ -26,7 +26,7 @@ class State {
   void move(Job& job, const JobStatus& status, Client* holder);
   /// These two are for a job that is not reserved. The tube that it leaves may go.
   Job& replace(Job& job, Jobs::Replacement replacement);
-  void move_to(Job& job, Tube& tube, std::map<std::string_view, Job*> key);
+  void move_to(Job& job, Jobs::Arrival arrival);
   void end_delay(Job& job);
   void touch(Job& job, TimePoint until);
   /// Its tube may go with it.
@@ -53,6 +53,8 @@ class State {
  private:
   void enter(Job& job);
   void leave(Job& job);
+  /// After a job has left it for good. The tube may go.
+  void carry_on(Tube& tube, JobState left);
 
   /// The client to hold a job with this status in a copy, with room for it. Null if none does.
   Client* stand_in_for(const JobStatus& status, Tube& tube);

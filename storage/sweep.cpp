@@ -20,7 +20,7 @@ protocol::Options options_in(std::string_view scope) {
   namespace option = protocol::option;
   const std::string_view tube = protocol::take_word(scope);
   protocol::ParsedOptions parsed =
-      protocol::parse_options(scope, option::filter | option::to | option::pri);
+      protocol::parse_options(scope, option::filter | option::to | option::pri | option::within);
   parsed.options.tube = parsed.bad_word.empty() ? tube : "";
   return std::move(parsed.options);
 }
@@ -32,7 +32,9 @@ Selection selection_for(const Sweep::Plan& plan, const Mark& mark, const protoco
           .finished = is_rerun ? Selection::Finished::all : Selection::Finished::none,
           .filter = given.filter,
           .older_than = plan.older_than,
-          .mark = mark};
+          .mark = mark,
+          .within = protocol::TubeSet::parse(given.within.value_or(protocol::all_tubes))
+                        .value_or(protocol::TubeSet(std::vector<std::string>()))};
 }
 
 }  // namespace
@@ -193,6 +195,8 @@ bool Sweep::succeeded(Verdict verdict) {
     ++outcome_.count;
   } else if (verdict == Verdict::later) {
     waits_for_ = Obstacle::room;
+  } else if (verdict == Verdict::over_max_bytes) {
+    outcome_.stopped = Obstacle::max_bytes;
   } else {
     outcome_.stopped = verdict == Verdict::no_room ? Obstacle::room : Obstacle::max_jobs;
   }

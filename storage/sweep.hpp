@@ -16,8 +16,9 @@ class Sweep {
 
   struct Plan {
     Action action;
-    /// A tube's name or `*`, and then any of the command's filter, `to` and `pri`. They are one
-    /// text, so that a release that does not know an option finds no such tube, and does nothing.
+    /// A tube's name or `*`, and then any of the command's filter, `to`, `pri` and `within`. They
+    /// are one text, so that a release that does not know an option finds no such tube, and does
+    /// nothing.
     std::string scope;
     /// Taken in this order. Never `reserved`.
     std::vector<JobState> states;
@@ -27,7 +28,16 @@ class Sweep {
   };
 
   /// What keeps it from going on, for now or for good.
-  enum class Obstacle : std::uint8_t { none, room, memory, body, max_jobs, draining, max_tubes };
+  enum class Obstacle : std::uint8_t {
+    none,
+    room,
+    memory,
+    body,
+    max_jobs,
+    draining,
+    max_tubes,
+    max_bytes
+  };
 
   struct Outcome {
     static constexpr std::size_t max_listed = 100;

@@ -5,10 +5,10 @@
 #include <array>
 #include <map>
 
-#include "storage/delivery.hpp"
+#include "storage/lanes.hpp"
+#include "storage/profile.hpp"
+#include "storage/rates.hpp"
 #include "storage/shelf.hpp"
-#include "storage/tube_image.hpp"
-#include "storage/watch.hpp"
 
 namespace haricot::storage {
 
@@ -23,6 +23,14 @@ struct Census {
   std::uint64_t bytes = 0;
 
   std::uint64_t in(JobState state) const { return by_state[static_cast<std::size_t>(state)]; }
+
+  void operator+=(const Census& other) {
+    std::ranges::transform(by_state, other.by_state, by_state.begin(), std::plus());
+    urgent += other.urgent;
+    jobs += other.jobs;
+    lost += other.lost;
+    bytes += other.bytes;
+  }
 };
 
 /// Events since the tube was made.
@@ -32,6 +40,11 @@ struct TubeTotals {
   std::uint64_t pauses = 0;
   std::uint64_t failures = 0;
   std::uint64_t exhausted = 0;
+
+  TubeTotals operator+(const TubeTotals& other) const {
+    return {puts + other.puts, deletes + other.deletes, pauses + other.pauses,
+            failures + other.failures, exhausted + other.exhausted};
+  }
 };
 
 struct StampOf {
@@ -43,7 +56,21 @@ using BuriedJobs = boost::intrusive::multiset<
     JobDetails, boost::intrusive::member_hook<JobDetails, SetHook, &JobDetails::burial_hook>,
     boost::intrusive::key_of_value<StampOf>>;
 
-struct Tube : TubeImage {
+struct Tube {
+  Home home{this};
+
+  // `Tubes`
+  std::string name;
+  /// Null if it has none.
+  std::unique_ptr<const TubeSettings> own_settings;
+  Profile::Shared profile = Profile::plain();
+  Pause pause;
+  /// Null until it needs them. From then on they have its ready jobs, and `ready` has none.
+  std::unique_ptr<Lanes> lanes;
+
+  // `Rates`. Null while it is full.
+  Bucket* bucket = nullptr;
+
   // `State` and `Jobs`. The first two heaps keep room for all of the tube's jobs.
   Heap<Job, ByRank> ready;
   Heap<Job, ByDeadline> delayed;
@@ -76,6 +103,8 @@ struct Tube : TubeImage {
   // `Dispatcher`
   Rank offer;
   std::uint32_t offer_position = not_in_heap;
+  Ranking ranking = Ranking::by_age;
+  Turn turn;
   /// No waiter with an earlier ticket watches it.
   Ticket first_ticket = 0;
 
@@ -83,6 +112,14 @@ struct Tube : TubeImage {
   std::optional<Rank> ready_rank;
   SetHook ready_hook;
 
+  /// Those in effect.
+  const TubeSettings& settings() const { return profile->settings; }
+  bool is_ordered() const { return settings().ordered == true; }
+  /// Those that have a name.
+  std::size_t lane_count() const { return lanes ? lanes->size() : 0; }
+
+  /// There is nothing to store of such a tube.
+  bool plain() const { return !own_settings && !pause.active(); }
   bool idle() const { return census.jobs == 0 && users == 0 && watchers.size() == 0 && plain(); }
 
   /// The job that is next in line in this state. Reserved jobs have no line.
@@ -93,7 +130,10 @@ struct Tube : TubeImage {
     if (state == JobState::buried) {
       return buried.begin()->job;
     }
-    return state == JobState::ready ? &ready.top() : &delayed.top();
+    if (state == JobState::delayed) {
+      return &delayed.top();
+    }
+    return lanes ? &lanes->first().ready.top() : &ready.top();
   }
 };
 

@@ -1,4 +1,4 @@
-// What is stored of a tube, as a plain value.
+// What is stored of a tube or a pattern, as a plain value.
 #pragma once
 
 #include <string>

@@ -1,6 +1,17 @@
 #include "storage/tubes.hpp"
 
 namespace haricot::storage {
+namespace {
+
+Ranking ranking_by(const Profile& profile) {
+  return profile.settings.weight ? Ranking::by_weight : Ranking::by_age;
+}
+
+int histories_in(const TubeSettings& settings) {
+  return settings.history > Seconds(0) ? 1 : 0;
+}
+
+}  // namespace
 
 Tubes::Tubes(Dispatcher& dispatcher) : dispatcher_(dispatcher) {
   default_ = lease(default_tube_name).release();
@@ -15,39 +26,122 @@ Tube* Tubes::find(std::string_view name) const {
 }
 
 Tubes::Lease Tubes::lease(std::string_view name) {
-  Tube* tube = find(name);
-  if (tube == nullptr) {
-    timers_.make_room_for(size() + 1);
-    dispatcher_.make_room_for(size() + 1);
-    auto fresh = std::make_unique<Tube>();
-    fresh->name = name;
-    tube = fresh.get();
-    by_name_.emplace(tube->name, std::move(fresh));
-    order_.add(*tube);
+  if (Tube* tube = find(name)) {
+    return {tube, DropIfIdle{this}};
   }
-  return {tube, DropIfIdle{this}};
+  timers_.make_room_for(size() + 1);
+  dispatcher_.make_room_for(size() + 1, Ranking::by_age);
+  auto fresh = std::make_unique<Tube>();
+  fresh->name = name;
+  Tube& tube = *fresh;
+  by_name_.emplace(tube.name, std::move(fresh));
+  order_.add(tube);
+  Lease lease(&tube, DropIfIdle{this});
+  if (patterns_.size() > 0) {
+    const Profile::Shared& profile = patterns_.profile_for(name);
+    prepare_for(tube, *profile);
+    adopt(tube, profile);
+  }
+  return lease;
 }
 
 void Tubes::drop_if_idle(Tube& tube) {
   if (tube.idle() && &tube != default_) {
     dropped_.keep(tube);
+    dispatcher_.set_ranking(tube, Ranking::by_age);
     dispatcher_.withdraw(tube);
     order_.remove(tube);
+    if (tube.bucket != nullptr) {
+      tube.bucket->tube = nullptr;
+    }
+    with_lanes_ -= tube.lanes ? 1 : 0;
     recent_ = nullptr;
     by_name_.erase(by_name_.find(tube.name));
   }
 }
 
-void Tubes::set(Tube& tube, TubeSettings settings, Pause pause) {
-  const auto keeps_history = [](const TubeSettings& each) { return each.history > Seconds(0); };
-  configured_ -= tube.settings.empty() ? 0 : 1;
-  configured_ += settings.empty() ? 0 : 1;
-  with_history_ -= keeps_history(tube.settings) ? 1 : 0;
-  with_history_ += keeps_history(settings) ? 1 : 0;
-  tube.settings = std::move(settings);
-  tube.pause = pause;
-  schedule(tube);
-  dispatcher_.offer(tube);
+Lanes& Tubes::need_lanes(Tube& tube) {
+  if (!tube.lanes) {
+    tube.lanes = std::make_unique<Lanes>(tube);
+    ++with_lanes_;
+  }
+  return *tube.lanes;
+}
+
+// Settings
+
+TubeChanged Tubes::stored(std::string_view name) const {
+  const TubeSettings& none = Profile::plain()->settings;
+  if (protocol::is_pattern(name)) {
+    const Pattern* pattern = patterns_.find(name);
+    return {name, pattern != nullptr ? &pattern->settings : &none};
+  }
+  const Tube* tube = find(name);
+  return {name, tube != nullptr && tube->own_settings ? tube->own_settings.get() : &none,
+          tube != nullptr ? tube->pause : Pause()};
+}
+
+const TubeSettings& Tubes::settings_for(std::string_view name) const {
+  const Tube* tube = find(name);
+  return tube != nullptr ? tube->settings() : patterns_.profile_for(name)->settings;
+}
+
+Tubes::Update Tubes::prepare(const TubeChanged& change) {
+  const TubeSettings& settings = *change.settings;
+  Update update{.pause = change.pause,
+                .histories = histories_in(settings) - histories_in(*stored(change.name).settings)};
+  const auto add = [&](Tube& tube, const TubeSettings& own, const Profile::Shared& inherited) {
+    prepare_for(tube, *update.profiles.emplace_back(&tube, Profile::of(own, inherited)).second);
+  };
+  if (!protocol::is_pattern(change.name)) {
+    update.tube = lease(change.name);
+    update.settings = settings.empty() ? nullptr : std::make_unique<TubeSettings>(settings);
+    add(*update.tube, settings, patterns_.profile_for(change.name));
+    return update;
+  }
+  const Patterns::Revision& patterns =
+      update.patterns.emplace(patterns_.revise(change.name, settings));
+  for (auto entry = by_name_.lower_bound(protocol::stem_of(change.name));
+       entry != by_name_.end() && protocol::matches(change.name, entry->first); ++entry) {
+    Tube& tube = *entry->second;
+    add(tube, tube.own_settings ? *tube.own_settings : Profile::plain()->settings,
+        patterns.profile_for(tube.name));
+  }
+  return update;
+}
+
+void Tubes::apply(Update update) {
+  with_history_ += static_cast<std::size_t>(update.histories);
+  if (update.patterns) {
+    patterns_.apply(std::move(*update.patterns));
+  } else {
+    Tube& tube = *update.tube;
+    configured_ -= tube.own_settings ? 1 : 0;
+    configured_ += update.settings ? 1 : 0;
+    tube.own_settings = std::move(update.settings);
+    tube.pause = update.pause;
+    schedule(tube);
+  }
+  for (auto& [tube, profile] : update.profiles) {
+    adopt(*tube, std::move(profile));
+  }
+}
+
+void Tubes::prepare_for(Tube& tube, const Profile& profile) {
+  dispatcher_.make_room_for(size(), ranking_by(profile));
+  if (profile.settings.ordered == true || profile.settings.lane_max_reserved) {
+    need_lanes(tube);
+  }
+}
+
+void Tubes::adopt(Tube& tube, Profile::Shared profile) {
+  tube.profile = std::move(profile);
+  if (tube.lanes) {
+    tube.lanes->configure();
+  }
+  rates_.configure(tube);
+  dispatcher_.set_ranking(tube, ranking_by(*tube.profile));
+  dispatcher_.rank_again(tube);
 }
 
 void Tubes::end_pause(Tube& tube) {

@@ -41,7 +41,7 @@ Client* Waiters::longest_waiting(Tube& tube) {
   auto waiter = found ? line_.end() : line_.lower_bound(tube.first_ticket);
   for (; !found && waiter != line_.end(); ++waiter) {
     tube.first_ticket = waiter->ticket;
-    found = waiter->watches->contains(tube) ? &*waiter : seek_at(tube);
+    found = waiter->watches->has_source(tube) ? &*waiter : seek_at(tube);
   }
   if (found) {
     return *found;

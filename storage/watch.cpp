@@ -6,8 +6,9 @@
 namespace haricot::storage {
 
 std::size_t Watchers::count_waiting() const {
-  return static_cast<std::size_t>(std::count_if(
-      all_.begin(), all_.end(), [](const Watch& watch) { return watch.client->waiting(); }));
+  return static_cast<std::size_t>(std::count_if(all_.begin(), all_.end(), [](const Watch& watch) {
+    return watch.client->waiting() && watch.place != Watch::Place::muted;
+  }));
 }
 
 void Watchers::unrank_all() {
@@ -58,6 +59,8 @@ void Watches::add(Client& client, Tube& tube) {
     unchecked_.push_back(watch);
     tube.watchers.all_.push_back(watch);
     ++tube.watchers.size_;
+    review_right(watch);
+    floor.deliveries_left = 0;
   }
 }
 
@@ -66,40 +69,70 @@ void Watches::remove(Tube& tube) {
     take_out(*entry);
     by_tube_.erase_and_dispose(entry, std::default_delete<Watch>());
     --tube.watchers.size_;
+    floor.deliveries_left = 0;
   }
 }
 
-Found<Job> Watches::seek_job(Ticket ticket) {
+bool Watches::review_rights() {
+  bool has_changed = false;
+  for (Watch& watch : by_tube_) {
+    has_changed = review_right(watch) || has_changed;
+  }
+  return has_changed;
+}
+
+bool Watches::review_right(Watch& watch) {
+  const bool is_muted = !watch.client->worker->may_work_on(watch.tube->name);
+  if (is_muted == (watch.place == Watch::Place::muted)) {
+    return false;
+  }
+  if (is_muted) {
+    take_out(watch);
+    watch.place = Watch::Place::muted;
+  } else {
+    uncheck(watch);
+  }
+  floor.deliveries_left = 0;
+  return true;
+}
+
+Found<Job> Watches::seek_job(Ranking ranking, const Tube* except, Ticket ticket) {
   if (!unchecked_.empty()) {
     Watch& watch = unchecked_.front();
-    if (Job* job = size() == 1 ? next_delivery(*watch.tube) : nullptr) {
+    if (Job* job = size() == 1 && except == nullptr ? next_delivery(*watch.tube) : nullptr) {
       return job;
     }
     file(watch, ticket);
     return std::nullopt;
   }
-  if (ranked_.empty()) {
+  WatchOrder& order = ranked_[ranking];
+  auto watch = order.begin();
+  if (watch != order.end() && watch->tube == except) {
+    ++watch;
+  }
+  if (watch == order.end()) {
     return nullptr;
   }
-  Watch& watch = *ranked_.begin();
-  if (Job* job = next_delivery(*watch.tube); job != nullptr && watch.key == rank_of(*job)) {
+  if (Job* job = next_delivery(*watch->tube);
+      job != nullptr && watch->key == rank_of(*watch->tube, *job)) {
     return job;
   }
-  file(watch, ticket);
+  file(*watch, ticket);
   return std::nullopt;
 }
 
 Tube& Watches::park_one(Ticket ticket) {
-  Watch& watch = unchecked_.empty() ? *ranked_.begin() : unchecked_.front();
+  WatchOrder& order = ranked_.front().empty() ? ranked_.back() : ranked_.front();
+  Watch& watch = unchecked_.empty() ? *order.begin() : unchecked_.front();
   park(watch, ticket);
   return *watch.tube;
 }
 
 void Watches::take_out(Watch& watch) {
   watch.list_hook.unlink();
-  if (watch.place != Watch::Place::unchecked) {
-    WatchOrder& order =
-        watch.place == Watch::Place::ranked ? ranked_ : watch.tube->watchers.parked_;
+  if (watch.place == Watch::Place::ranked || watch.place == Watch::Place::parked) {
+    WatchOrder& order = watch.place == Watch::Place::ranked ? ranked_[watch.tube->ranking]
+                                                            : watch.tube->watchers.parked_;
     order.erase(order.iterator_to(watch));
   }
 }
@@ -114,7 +147,7 @@ void Watches::uncheck(Watch& watch) {
 void Watches::park(Watch& watch, Ticket ticket) {
   take_out(watch);
   watch.place = Watch::Place::parked;
-  watch.key = {Priority{}, ticket};
+  watch.key = {.arrival = ticket};
   WatchOrder& line = watch.tube->watchers.parked_;
   line.insert(line.end(), watch);
 }
@@ -126,8 +159,10 @@ void Watches::file(Watch& watch, Ticket ticket) {
   }
   take_out(watch);
   watch.place = Watch::Place::ranked;
-  watch.key = rank_of(*job);
-  ranked_.insert(watch);
+  watch.key = rank_of(*watch.tube, *job);
+  WatchOrder& order = ranked_[watch.tube->ranking];
+  // A tube that has had its turn mostly goes last.
+  order.insert(order.end(), watch);
   watch.tube->watchers.ranked_.push_back(watch);
 }
 

@@ -1,12 +1,13 @@
 // The link between a worker and a tube. Each side keeps its watches in an order of its own, so that
 // finding a job or a waiter costs little however many tubes and workers there are.
 //
-// Each watch is in one of three places, and moves only when it is looked at:
+// Each watch is in one of four places, and moves only when it is looked at:
 //   unchecked  on its client's list: the tube may have a job to give;
 //   ranked     in its client's order of tubes, under a key that is no worse than the tube's next
 //              job, and on the tube's list, to be unranked when a better job arrives;
 //   parked     in its tube's line, under a ticket that is no later than its client's. The tube
-//              has nothing to give, or is on offer.
+//              has nothing to give, or is on offer;
+//   muted      nowhere: its client may take no job from that tube.
 // A stale key is put right when it reaches the front. The searches take one step at a time, since
 // `Dispatcher` runs each beside another that is quicker when many keys are stale.
 #pragma once
@@ -17,7 +18,7 @@
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
 
-#include "storage/delivery.hpp"
+#include "storage/shares.hpp"
 
 namespace haricot::storage {
 
@@ -36,11 +37,11 @@ template <class Item>
 using Found = std::optional<Item*>;
 
 struct Watch {
-  enum class Place : std::uint8_t { unchecked, ranked, parked };
+  enum class Place : std::uint8_t { unchecked, ranked, parked, muted };
 
   Client* client = nullptr;
   Tube* tube = nullptr;
-  /// When ranked, a job's rank. When parked, the client's ticket as the arrival.
+  /// When ranked, the tube's rank. When parked, the client's ticket as the arrival.
   Rank key;
   /// Orders `list-tubes-watched`.
   std::uint32_t serial = 0;
@@ -79,7 +80,7 @@ class Watchers {
   bool any_parked() const { return !parked_.empty(); }
   std::size_t count_waiting() const;
 
-  /// To be called when the tube's next job is a better one than before.
+  /// To be called when the tube's rank is better than before, and before its ranking changes.
   void unrank_all();
 
   /// A step toward the parked client that has waited longest, while the tube has a job to give.
@@ -102,23 +103,45 @@ class Watches {
   bool contains(const Tube& tube) const { return by_tube_.find(&tube) != by_tube_.end(); }
   Tube& any() const { return *by_tube_.begin()->tube; }
 
+  /// Its sources are the tubes whose watches are not muted.
+  bool has_source(const Tube& tube) const {
+    const auto watch = by_tube_.find(&tube);
+    return watch != by_tube_.end() && watch->place != Watch::Place::muted;
+  }
+  void for_each_source(auto visit) const {
+    for (const Watch& watch : by_tube_) {
+      if (watch.place != Watch::Place::muted) {
+        visit(*watch.tube);
+      }
+    }
+  }
+
   /// In the order that they were added. Of more than `most`, it gives any.
   std::vector<const Tube*> tubes(std::size_t most = SIZE_MAX) const;
 
   void add(Client& client, Tube& tube);
   void remove(Tube& tube);
+  /// Mutes those that `Worker::may_work_on` denies, and no others. True if that changed any.
+  bool review_rights();
 
-  /// A step toward the best job that the watched tubes have to give. Tubes without one get this
-  /// client in line under `ticket`, the one that it will have if it now waits.
-  Found<Job> seek_job(Ticket ticket);
+  /// A step toward the best job that the sources of one ranking have to give, leaving out `except`.
+  /// Tubes without one get this client in line under `ticket`, the one that it will have if it now
+  /// waits. With one tube, it may give a job of the other ranking.
+  Found<Job> seek_job(Ranking ranking, const Tube* except, Ticket ticket);
 
-  bool all_parked() const { return unchecked_.empty() && ranked_.empty(); }
+  bool all_parked() const {
+    return unchecked_.empty() && std::ranges::all_of(ranked_, &WatchOrder::empty);
+  }
   /// For a client that waits under this ticket, and has a watch that is not parked. Gives its tube.
   Tube& park_one(Ticket ticket);
+
+  /// For `Shares`.
+  Floor floor;
 
  private:
   friend class Watchers;
 
+  bool review_right(Watch& watch);
   void take_out(Watch& watch);
   void uncheck(Watch& watch);
   void park(Watch& watch, Ticket ticket);
@@ -126,7 +149,7 @@ class Watches {
 
   WatchesByTube by_tube_;
   WatchList unchecked_;
-  WatchOrder ranked_;
+  ForEachRanking<WatchOrder> ranked_;
   std::uint32_t serials_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "binlog/format/decoder.hpp"
 
 #include "binlog/format/format_1.hpp"
+#include "protocol/options.hpp"
 #include "storage/attempt_log.hpp"
 #include "storage/job.hpp"
 
@@ -85,6 +86,10 @@ class RecordReader {
       case field::finished_at: finish_.at = past_time(); break;
       case field::keep: finish_.keep = storage::Seconds(count()); break;
       case field::rerun_as: rerun_as_ = JobId{in_.varint(INT64_MAX)}; break;
+      case field::lane: job_.lane = in_.bytes(); return job_.lane.size() <= protocol::max_lane_size;
+      case field::place: status.place = JobId{in_.varint(INT64_MAX)}; break;
+      case field::lifted: return read_lifted();
+      case field::is_pattern: in_.varint(1); break;
       default: return read_setting_or_skip(key);
     }
     // clang-format on
@@ -95,6 +100,7 @@ class RecordReader {
     const JobId id = job_.id;
     const storage::JobStatus& status = job_.status;
     in_.require((status.burial != 0) == (status.state == JobState::buried));
+    in_.require(status.burial == 0 || status.place == JobId{});
     in_.require(id != JobId{} || type_ == record::tube || type_ >= record::drain);
     if (type_ == record::job) {
       finish_job();
@@ -232,7 +238,30 @@ class RecordReader {
   bool read_setting(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
     const std::uint64_t stored = in_.varint();
     value = static_cast<std::uint32_t>(stored);
-    return stored <= setting.most;
+    return stored >= setting.least && stored <= setting.most;
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/, std::optional<std::uint64_t>& value) {
+    value = in_.varint();
+    return *value <= INT64_MAX;
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/, std::optional<protocol::Rate>& value) {
+    TagReader parts(in_.bytes());
+    value = {static_cast<std::uint32_t>(parts.varint(UINT32_MAX)), wait(parts)};
+    in_.require(parts.ok());
+    return parts.at_end() && value->well_formed();
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/,
+                    std::optional<protocol::JsonPointer>& value) {
+    return protocol::is_json_pointer(value.emplace(std::string(in_.bytes())).text);
+  }
+
+  bool read_lifted() {
+    protocol::SettingSet unknown = settings().lifted = in_.varint();
+    protocol::for_each_setting([&](const protocol::Setting& each) { unknown.reset(each.tag); });
+    return unknown.none();
   }
 
   bool read_setting(const protocol::Setting& /*setting*/, std::optional<bool>& value) {

@@ -13,7 +13,7 @@ using storage::JobStatus;
 using storage::Millis;
 using storage::TimePoint;
 
-/// More than any record has: five copied texts, every setting and every number.
+/// More than any record has: six copied texts, every setting and every number.
 constexpr std::size_t room_for_a_record = 16 * 1024;
 
 bool is_default(std::string_view tube) {
@@ -117,6 +117,9 @@ class RecordWriter {
     tube_name(tube.name);
     pause(tube.pause);
     protocol::for_each_setting(settings(), *tube.settings);
+    varint(field::lifted | essential, tube.settings->lifted.to_ullong());
+    // Or a release that knows no patterns would take one for a tube, and ignore its limits.
+    varint(field::is_pattern | essential, protocol::is_pattern(tube.name) && !tube.plain() ? 1 : 0);
   }
 
   void operator()(const storage::DrainChanged& drain) {
@@ -170,6 +173,7 @@ class RecordWriter {
     wait(field::ttr, job.ttr, usual_ttr);
     tube_name(job.tube);
     text(field::key, job.key);
+    text(field::lane, job.lane);
     if (job.rule != nullptr) {
       protocol::for_each_rule_setting(settings(), *job.rule);
     }
@@ -192,6 +196,7 @@ class RecordWriter {
     }
     varint(field::burial, status.burial);
     varint(field::holder, number(status.holder));
+    varint(field::place, number(status.place));
     varint(field::reserves, status.counters.reserves);
     varint(field::attempts, status.counters.attempts);
     varint(field::releases, status.counters.releases);
@@ -247,15 +252,26 @@ class RecordWriter {
   void tube_name(std::string_view name) { text(field::tube, is_default(name) ? "" : name); }
 
   void setting_value(std::uint32_t count) { out_.varint(count); }
+  void setting_value(std::uint64_t size) { out_.varint(size); }
   void setting_value(bool is_on) { out_.varint(is_on ? 1 : 0); }
   void setting_value(storage::Seconds time) {
     out_.varint(static_cast<std::uint64_t>(time.count()));
   }
 
+  void setting_value(const protocol::JsonPointer& pointer) {
+    out_.varint(pointer.text.size());
+    out_.raw(pointer.text);
+  }
+
   void setting_value(const storage::Backoff& backoff) {
+    number_and_waits(static_cast<std::uint64_t>(backoff.kind), backoff.waits);
+  }
+  void setting_value(protocol::Rate rate) { number_and_waits(rate.count, {&rate.period, 1}); }
+
+  void number_and_waits(std::uint64_t first, std::span<const Millis> waits) {
     const auto write = [&](auto& out) {
-      out.varint(static_cast<std::uint64_t>(backoff.kind));
-      for (const Millis each : backoff.waits) {
+      out.varint(first);
+      for (const Millis each : waits) {
         out.varint(static_cast<std::uint64_t>(each.count()));
       }
     };

@@ -52,7 +52,7 @@ inline constexpr std::uint32_t max_body_reference_size = 20;
 std::uint64_t size_without_status(const storage::JobImage& job);
 std::uint32_t size_of_status(const storage::JobStatus& status, storage::TimePoint created);
 
-/// With every field there, and at its longest.
+/// With every field at its longest. A buried job has no place in an ordered tube.
 inline constexpr std::uint32_t max_status_size = 100;
 
 /// No less than the job's size, at little cost: its texts, and the most that all else can take.
@@ -60,11 +60,13 @@ inline std::uint64_t size_at_most(const storage::JobImage& job) {
   constexpr std::uint64_t frame_and_fields = 64 + head_checksum_size;
   constexpr std::uint64_t longest_rule = 256;
   constexpr std::uint64_t fields_of_the_past = 16;
+  constexpr std::uint64_t field_of_a_lane = 4;
   const bool has_past = !job.attempts.empty() || job.rerun_of != storage::JobId{};
   return frame_and_fields + max_status_size +
          (has_past ? fields_of_the_past + job.attempts.size() : 0) +
          (job.rule != nullptr ? longest_rule : 0) + job.tube.size() + job.key.size() +
-         job.error.size() + job.body_size();
+         (job.lane.empty() ? 0 : field_of_a_lane + job.lane.size()) + job.error.size() +
+         job.body_size();
 }
 
 }  // namespace haricot::binlog

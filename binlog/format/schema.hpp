@@ -70,18 +70,21 @@ inline constexpr auto outcome = key_of(37, Wire::varint);
 inline constexpr auto finished_at = key_of(38, Wire::fixed64);
 inline constexpr auto keep = key_of(39, Wire::varint);
 inline constexpr auto rerun_as = key_of(40, Wire::varint);
+inline constexpr auto lane = key_of(41, Wire::bytes);
+inline constexpr auto place = key_of(42, Wire::varint);
+inline constexpr auto lifted = key_of(43, Wire::varint);
+inline constexpr auto is_pattern = key_of(44, Wire::varint);
 
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;
 
-/// A number, a time in seconds, or a switch as 0 or 1.
-constexpr std::uint64_t of(const protocol::Setting& setting, const auto& /*value*/) {
-  return key_of(first_setting + setting.tag, Wire::varint);
-}
-/// Its bytes are varints: the kind, and then the waits.
+/// A number, a size, a time in seconds and a switch are one varint. A backoff is the varints of its
+/// kind and its waits, a rate those of its count and its period, and a pointer is its text.
+template <class Value>
 constexpr std::uint64_t of(const protocol::Setting& setting,
-                           const std::optional<storage::Backoff>&) {
-  return key_of(first_setting + setting.tag, Wire::bytes);
+                           const std::optional<Value>& /*value*/) {
+  constexpr bool is_number = std::is_integral_v<Value> || std::is_same_v<Value, storage::Seconds>;
+  return key_of(first_setting + setting.tag, is_number ? Wire::varint : Wire::bytes);
 }
 }  // namespace field
 

@@ -16,7 +16,8 @@ constexpr std::size_t largest_copied_body = 1U << 20;
 void catch_up(storage::JobStatus& status, TimePoint now) {
   const bool delayed = status.state == JobState::delayed;
   status.at = std::min(status.at, delayed ? now + status.delay : now);
-  if (delayed && status.at <= now) {
+  // One that may have to take a place in an ordered tube is left to the queue's timers.
+  if (delayed && status.at <= now && status.place == storage::JobId{}) {
     status.state = JobState::ready;
   }
   status.failed_at = std::min(status.failed_at, now);

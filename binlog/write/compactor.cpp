@@ -145,12 +145,12 @@ void Compactor::run_slice() {
 
 std::uint64_t Compactor::move_one() {
   if (const std::string* name = live_.tube_in_oldest()) {
-    const storage::TubeImage gone{*name};
-    const storage::TubeImage* tube = queue_.find_tube(*name);
+    // Storing it replaces the index's entry, name and all.
+    const std::string kept = *name;
     const storage::Change whole =
         *name == LiveIndex::suspension_name
             ? storage::Change(storage::SuspensionChanged{queue_.suspension()})
-            : storage::TubeChanged::of(tube != nullptr ? *tube : gone);
+            : queue_.tubes().stored(kept);
     return stored_size(whole) <= writer_.free() ? copy(whole, nullptr) : 0;
   }
   if (const StoredBodies::Part* part = live_.part_in_oldest()) {

@@ -16,15 +16,19 @@ constexpr std::size_t max_frame_of_changes = 256 * 1024;
 /// go on counting from those of a backup.
 constexpr std::uint64_t max_restored_number = std::uint64_t{1} << 62;
 
+bool can_be_counted_on_from(const storage::JobStatus& status) {
+  return std::max(status.burial, number(status.place)) <= max_restored_number;
+}
+
 /// The decoder trusts the server's own log further than a file from elsewhere can be trusted.
 bool is_within_limits(const storage::Change& change) {
   const storage::Overloaded fits{
       [](const storage::JobAdded& added) {
         return added.job.key.size() <= protocol::max_key_size &&
                added.job.error.size() <= protocol::max_error_size &&
-               added.job.status.burial <= max_restored_number;
+               can_be_counted_on_from(added.job.status);
       },
-      [](const storage::JobChanged& job) { return job.status.burial <= max_restored_number; },
+      [](const storage::JobChanged& job) { return can_be_counted_on_from(job.status); },
       [](const storage::ErrorChanged& job) { return job.error.size() <= protocol::max_error_size; },
       [](const auto& /*other*/) { return true; },
   };

@@ -161,6 +161,13 @@ Obstacle BackupService::discard_jobs() {
 Obstacle BackupService::discard_settings() {
   const storage::TubeSettings none;
   for (int step = 0; step < restore_steps_per_turn; ++step) {
+    if (std::string pattern; !queue_.tubes().patterns().visit_after(
+            pattern, [](const auto& /*first*/) { return false; })) {
+      if (queue_.adopt(storage::TubeChanged{pattern, &none, {}}) != storage::Verdict::done) {
+        return Pending::no_room_yet;
+      }
+      continue;
+    }
     std::string name = discarded_up_to_;
     if (queue_.tubes().visit_after(name, [](const storage::Tube& /*next*/) { return false; })) {
       discarded_up_to_.clear();

@@ -28,7 +28,16 @@ void Context::connection_opened() {
   ++counts_.total_connections;
 }
 
+void Context::set_permit(const Caller& caller, const Permit* permit) {
+  if (permit != nullptr) {
+    permits_.insert_or_assign(&caller, *permit);
+  } else {
+    permits_.erase(&caller);
+  }
+}
+
 void Context::connection_closed(const Caller& caller) {
+  permits_.erase(&caller);
   --counts_.connections;
   counts_.producers -= caller.is_producer ? 1 : 0;
   counts_.workers -= caller.is_worker ? 1 : 0;
@@ -140,6 +149,10 @@ storage::Admission Context::evict_for(std::size_t size, std::uint64_t kept) cons
 
 void Context::warn(Warning kind, std::string_view message) {
   throttles_[static_cast<std::size_t>(kind)].warn(queue_.now(), message);
+}
+
+void Context::warn_of_denial(const std::string& rule, std::string_view message) {
+  throttles_by_rule_[rule].warn(queue_.now(), message);
 }
 
 void Context::set_draining(bool draining) {

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "protocol/command.hpp"
 #include "server/commands/backups.hpp"
 #include "server/commands/cluster_status.hpp"
 #include "server/commands/limits.hpp"
+#include "server/commands/permit.hpp"
 #include "server/commands/searches.hpp"
 #include "server/commands/throttle.hpp"
 #include "server/process/allocator.hpp"
@@ -28,6 +30,8 @@ struct Caller {
   bool is_worker = false;
   /// No reserve may wait any more, and no search go on for long.
   bool input_ended = false;
+  /// For want of the right. Until a `use` succeeds, it has no used tube.
+  bool use_was_refused = false;
 };
 
 struct ServerCounts {
@@ -118,6 +122,19 @@ class Context {
   void count_failed_handover() { ++counts_.failed_handovers; }
   void count_refused_elsewhere(std::uint64_t connections, std::uint64_t puts);
 
+  /// Null if no rule limits the caller. Permits are kept here, and not in each caller, so that a
+  /// server without rules has no larger connections.
+  const Permit* permit_of(const Caller& caller) const {
+    const auto found = permits_.empty() ? permits_.end() : permits_.find(&caller);
+    return found != permits_.end() ? &found->second : nullptr;
+  }
+  /// Null takes it away, as must be done before the caller goes. `connection_closed` does.
+  void set_permit(const Caller& caller, const Permit* permit);
+  bool may_work_on(const Caller& caller, std::string_view tube) const {
+    const Permit* permit = permit_of(caller);
+    return permit == nullptr || permit->allows(protocol::right::work, tube);
+  }
+
   void connection_opened();
   void connection_closed(const Caller& caller);
   void note_producer(Caller& caller) {
@@ -166,7 +183,8 @@ class Context {
 
   /// Whether naming this tube would make one too many.
   bool exceeds_max_tubes(std::string_view name) const {
-    return queue_.tubes().size() >= limits_.max_tubes && queue_.find_tube(name) == nullptr;
+    return queue_.tubes().size() >= limits_.max_tubes && !protocol::is_pattern(name) &&
+           queue_.find_tube(name) == nullptr;
   }
 
   /// Why the journal refuses new data.
@@ -174,6 +192,8 @@ class Context {
   void set_lack_of_room(Refusal cause) { lack_of_room_ = cause; }
 
   void warn(Warning kind, std::string_view message);
+  /// Each rule is throttled by itself, so that one client cannot drown out the others.
+  void warn_of_denial(const std::string& rule, std::string_view message);
   void set_draining(bool draining);
 
  private:
@@ -215,6 +235,8 @@ class Context {
   storage::TimePoint first_refused_read_;
   storage::TimePoint last_refused_read_ = storage::TimePoint::min();
   std::array<Throttle, static_cast<std::size_t>(Warning::descriptors) + 1> throttles_;
+  std::map<std::string, Throttle> throttles_by_rule_;
+  std::unordered_map<const Caller*, Permit> permits_;
 };
 
 }  // namespace haricot::server

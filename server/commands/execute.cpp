@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "server/commands/handlers.hpp"
+#include "server/commands/rights.hpp"
 
 namespace haricot::server {
 namespace {
@@ -50,10 +51,10 @@ Result dispatch(const handlers::Request& request) {
     case Verb::bury: return bury(request);
     case Verb::kick: return kick(request);
     case Verb::touch: return touch(request);
-    case Verb::stats: return result::ServerStats{};
+    case Verb::stats: return result::ServerStats{&request.own_tubes()};
     case Verb::stats_job: return stats_job(request);
     case Verb::stats_tube: return stats_tube(request);
-    case Verb::list_tubes: return result::TubeList{};
+    case Verb::list_tubes: return result::TubeList{&request.own_tubes()};
     case Verb::list_tube_used: return result::UsedTube{request.client.used};
     case Verb::list_tubes_watched: return list_watches(request);
     case Verb::pause_tube: return pause_tube(request);
@@ -98,12 +99,18 @@ Result dispatch(const handlers::Request& request) {
     case Verb::force_delete: return force_delete(request);
     case Verb::list_connections: return list_connections(request);
     case Verb::close_connection: return close_connection(request);
+    case Verb::show_settings: return result::Settings{request.command.tube};
+    case Verb::list_patterns: return list_patterns(request);
+    case Verb::list_lanes: return list_lanes(request);
   }
   // clang-format on
   return Status::unknown_command;
 }
 
 Result dispatch_or_refuse(const handlers::Request& request) {
+  if (!has_room_for(protocol::row_of(request.command.verb).access, request.queue)) {
+    return Pending::no_room_yet;
+  }
   try {
     return dispatch(request);
   } catch (const std::bad_alloc&) {
@@ -112,13 +119,28 @@ Result dispatch_or_refuse(const handlers::Request& request) {
   }
 }
 
+// It is checked at each try, so a search that is under way ends when a reload takes its right away.
+[[gnu::noinline]] Result dispatch_by_rights(const handlers::Request& request) {
+  const protocol::Command& command = request.command;
+  if (const auto refusal = refusal_by_rights(command, request.context, request.caller)) {
+    request.caller.search.reset();
+    return *refusal;
+  }
+  const Permit* permit = request.context.permit_of(request.caller);
+  const bool is_logged = permit != nullptr && is_operators_change(command, *permit, request.queue);
+  const Result result = dispatch_or_refuse(request);
+  if (is_logged) {
+    log_change(command, *permit, result);
+  }
+  return result;
+}
+
 }  // namespace
 
 Result execute(const protocol::Command& command, Context& context, Caller& caller) {
-  if (!has_room_for(protocol::row_of(command.verb).access, context.queue())) {
-    return Pending::no_room_yet;
-  }
-  Result result = dispatch_or_refuse({command, context, caller, context.queue(), caller.client});
+  const handlers::Request request{command, context, caller, context.queue(), caller.client};
+  const bool is_limited = context.permit_of(caller) != nullptr || caller.use_was_refused;
+  Result result = is_limited ? dispatch_by_rights(request) : dispatch_or_refuse(request);
   if (!must_retry(result)) {
     caller.body = {};
     context.count_command(command.verb);
@@ -184,8 +206,15 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
                    fmt::format("tube {} was refused: --max-tubes is reached", tube));
       break;
     case Refusal::max_jobs:
+    case Refusal::max_bytes:
       context.warn(Warning::tube_limit,
-                   fmt::format("a put was refused: tube {} has its max-jobs", tube));
+                   fmt::format("a put was refused: tube {} has its {}", tube,
+                               cause == Refusal::max_jobs ? "max-jobs" : "max-bytes"));
+      break;
+    case Refusal::max_patterns:
+      context.warn(Warning::tube_limit,
+                   fmt::format("settings were refused: {} patterns have some already",
+                               storage::max_patterns));
       break;
     case Refusal::max_configured_tubes:
       context.warn(Warning::tube_limit,

@@ -1,4 +1,5 @@
-// A handler for each command, in a file for each kind of user. `execute` has checked for room.
+// A handler for each command, in a file for each kind of user. `execute` has checked for rights
+// and for room.
 #pragma once
 
 #include "server/commands/execute.hpp"
@@ -16,6 +17,7 @@ struct Request {
   storage::Client& client;
 
   const protocol::Options& options() const { return *command.options; }
+  const protocol::TubeSet& own_tubes() const { return tubes_of(context.permit_of(caller)); }
   /// These are null if the command names none that exists.
   storage::Job* job() const { return queue.find_job(storage::JobId{command.id}); }
   const storage::Tube* tube() const { return queue.find_tube(command.tube); }
@@ -63,7 +65,10 @@ struct Request {
     if (verdict == storage::Verdict::later) {
       return Pending::no_room_yet;
     }
-    return refuse(context, verdict == storage::Verdict::no_room ? context.lack_of_room() : limit,
+    if (verdict == storage::Verdict::no_room) {
+      return refuse(context, context.lack_of_room());
+    }
+    return refuse(context, verdict == storage::Verdict::over_limit ? limit : Refusal::max_bytes,
                   name);
   }
 };
@@ -100,6 +105,8 @@ Result search(const Request& request);
 Result show_job(const Request& request);
 Result peek_finished(const Request& request);
 Result list_connections(const Request& request);
+Result list_patterns(const Request& request);
+Result list_lanes(const Request& request);
 
 // operate.cpp
 Result kick(const Request& request);

@@ -16,7 +16,8 @@ std::optional<Status> begin_search(const Request& request) {
     return Status::unknown_mark;
   }
   std::optional<storage::Search> search =
-      search_for(request.command, request.queue, request.options().mark ? mark : std::nullopt);
+      search_for(request.command, request.queue, request.options().mark ? mark : std::nullopt,
+                 request.own_tubes());
   if (!search || request.page_size() == 0) {
     return Status::bad_format;
   }
@@ -97,6 +98,22 @@ Result peek_finished(const Request& request) {
     return Status::not_found;
   }
   return finished->body_is_lost() ? Result(Status::internal_error) : result::FinishedBody{finished};
+}
+
+Result list_patterns(const Request& request) {
+  const std::string& after = request.options().cursor;
+  if (request.page_size() == 0 || !(after.empty() || protocol::is_pattern(after))) {
+    return Status::bad_format;
+  }
+  return result::PatternList{&request.own_tubes(), &after, request.page_size()};
+}
+
+Result list_lanes(const Request& request) {
+  if (request.page_size() == 0) {
+    return Status::bad_format;
+  }
+  const storage::Tube* tube = request.tube();
+  return tube != nullptr ? Result(result::LaneList{tube, request.page_size()}) : Status::not_found;
 }
 
 Result list_connections(const Request& request) {

@@ -41,34 +41,36 @@ std::string scope_of(const Request& request, Sweep::Action action) {
   } else if (action == Sweep::Action::rerun && options.filter.outcome.empty()) {
     scope += " outcome=failed";
   }
+  if (request.command.tube == protocol::all_tubes && !request.own_tubes().is_all()) {
+    scope += " within=" + request.own_tubes().text();
+  }
   return scope;
 }
 
 /// Whether a setting would be set that is not, or a backoff would have more steps.
 bool takes_more_memory(const storage::TubeSettings& before, const storage::TubeSettings& after) {
-  bool adds_one = false;
-  protocol::for_each_setting([&](const protocol::Setting&, const auto& old,
-                                 const auto& fresh) { adds_one |= fresh && !old; },
-                             before, after);
   const auto steps = [](const storage::RetryRule& rule) {
     return rule.backoff ? rule.backoff->waits.size() : 0;
   };
-  return adds_one || steps(after.rule) > steps(before.rule);
+  return (after.given() & ~before.given()).any() || steps(after.rule) > steps(before.rule);
 }
 
 bool has_memory_for_settings(const Request& request) {
   // An operator must be able to rein in the tube that has filled the memory.
   constexpr std::size_t always_configurable = 1000;
   const storage::Tube* tube = request.tube();
-  return (tube != nullptr && tube->census.jobs > 0 &&
-          request.queue.tubes().configured() < always_configurable) ||
+  const storage::Tubes& tubes = request.queue.tubes();
+  const bool may_have_jobs =
+      tube != nullptr ? tube->census.jobs > 0 : protocol::is_pattern(request.command.tube);
+  return (may_have_jobs && tubes.configured() + tubes.patterns().size() < always_configurable) ||
          request.context.has_memory(sizeof(storage::Tube));
 }
 
 Result stored(const Request& request, storage::Verdict verdict, Status success) {
-  return verdict == storage::Verdict::done
-             ? success
-             : request.not_done(verdict, Refusal::max_configured_tubes, request.command.tube);
+  const std::string_view name = request.command.tube;
+  const Refusal limit =
+      protocol::is_pattern(name) ? Refusal::max_patterns : Refusal::max_configured_tubes;
+  return verdict == storage::Verdict::done ? success : request.not_done(verdict, limit, name);
 }
 
 }  // namespace
@@ -138,8 +140,7 @@ Result configure_tube(const Request& request) {
   if (request.context.exceeds_max_tubes(name)) {
     return refuse(request.context, Refusal::max_tubes, name);
   }
-  const storage::Tube* tube = request.tube();
-  const storage::TubeSettings before = tube != nullptr ? tube->settings : storage::TubeSettings();
+  const storage::TubeSettings& before = *request.queue.tubes().stored(name).settings;
   const storage::TubeSettings settings = request.options().settings.applied_to(before);
   if (takes_more_memory(before, settings) && !has_memory_for_settings(request)) {
     return refuse(request.context, Refusal::max_memory);

@@ -82,6 +82,7 @@ Result put_with(const Request& request) {
                                      .counters = {.attempts = given.attempts}},
                           .tube = given.tube,
                           .key = given.key,
+                          .lane = given.lane,
                           .error = request.command.error,
                           .body = request.command.body,
                           .rule = rule.empty() ? nullptr : &rule});
@@ -100,6 +101,7 @@ Result use(const Request& request) {
     return refuse(request.context, Refusal::max_tubes, request.command.tube);
   }
   request.queue.use(request.client, request.command.tube);
+  request.caller.use_was_refused = false;
   return result::UsedTube{request.client.used};
 }
 

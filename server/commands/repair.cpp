@@ -27,8 +27,9 @@ Result edit_job(const Request& request) {
     }
   }
   const storage::Verdict verdict = request.queue.edit(*job, body, request.block_for(body));
-  return verdict == storage::Verdict::done ? Status::edited
-                                           : request.not_done(verdict, Refusal::max_jobs, {});
+  return verdict == storage::Verdict::done
+             ? Status::edited
+             : request.not_done(verdict, Refusal::max_jobs, job->tube().name);
 }
 
 Result move_job(const Request& request) {

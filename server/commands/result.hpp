@@ -1,5 +1,5 @@
 // What a command gives, as a value. The text protocol and HTTP each render it. Its pointers lead
-// into the queue, so it must be rendered before anything else runs.
+// into the queue or the command, so it must be rendered before anything else runs.
 #pragma once
 
 #include <variant>
@@ -7,6 +7,7 @@
 #include "protocol/backup_fault.hpp"
 #include "protocol/command.hpp"
 #include "protocol/reply.hpp"
+#include "protocol/tube_set.hpp"
 #include "storage/search.hpp"
 #include "storage/sweep.hpp"
 
@@ -25,6 +26,8 @@ enum class Refusal : std::uint8_t {
   cluster_max_bytes,
   restoring,
   max_disk,
+  max_bytes,
+  max_patterns,
 };
 
 /// Why there is no answer, or none yet. Those up to `unfinished` run the command again.
@@ -93,7 +96,9 @@ struct ErrorText {
   const storage::Job* job;
 };
 
-struct ServerStats {};
+struct ServerStats {
+  const protocol::TubeSet* within;
+};
 struct ClusterStats {};
 struct EtcdStats {};
 struct TubeStats {
@@ -109,7 +114,22 @@ struct JobList {
   std::uint32_t limit;
   storage::JobState state;
 };
-struct TubeList {};
+struct TubeList {
+  const protocol::TubeSet* within;
+};
+struct PatternList {
+  const protocol::TubeSet* within;
+  const std::string* after;
+  std::uint32_t limit;
+};
+struct LaneList {
+  const storage::Tube* tube;
+  std::uint32_t limit;
+};
+/// Of a tube or a pattern.
+struct Settings {
+  std::string_view name;
+};
 struct WatchList {
   const storage::Client* client;
 };
@@ -123,13 +143,14 @@ struct BackupPiece {
 
 }  // namespace result
 
-using Result = std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube,
-                            result::Body, result::Delivery, result::ErrorText, result::ServerStats,
-                            result::TubeStats, result::JobStats, result::JobList, result::TubeList,
-                            result::WatchList, result::Help, result::NewMark, result::ClusterStats,
-                            result::EtcdStats, result::BackupPiece, result::Repaired, result::Found,
-                            result::Shown, result::FinishedBody, result::Connections,
-                            protocol::BackupFault, Refusal, Pending>;
+using Result =
+    std::variant<protocol::Status, result::Number, result::Swept, result::UsedTube, result::Body,
+                 result::Delivery, result::ErrorText, result::ServerStats, result::TubeStats,
+                 result::JobStats, result::JobList, result::TubeList, result::WatchList,
+                 result::Help, result::NewMark, result::ClusterStats, result::EtcdStats,
+                 result::BackupPiece, result::Repaired, result::Found, result::Shown,
+                 result::FinishedBody, result::Connections, result::PatternList, result::LaneList,
+                 result::Settings, protocol::BackupFault, Refusal, Pending>;
 
 static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 
@@ -167,6 +188,8 @@ inline bool ends_turn(const Result& result) {
          std::holds_alternative<result::Repaired>(result) ||
          std::holds_alternative<result::Found>(result) ||
          std::holds_alternative<result::Connections>(result) ||
+         std::holds_alternative<result::PatternList>(result) ||
+         std::holds_alternative<result::LaneList>(result) ||
          std::holds_alternative<result::BackupPiece>(result);
 }
 

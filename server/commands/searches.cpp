@@ -39,11 +39,12 @@ std::vector<storage::JobState> states_of(Choice choice) {
 
 std::optional<storage::Search> search_for(const protocol::Command& command,
                                           const storage::Queue& queue,
-                                          const std::optional<storage::Mark>& mark) {
+                                          const std::optional<storage::Mark>& mark,
+                                          const protocol::TubeSet& within) {
   const protocol::Options& options = *command.options;
   storage::Scan scan({std::string(command.tube), states_of(command.choice),
                       finished_jobs_of(command.choice), options.filter, options.older_than,
-                      mark.value_or(storage::Mark::of(queue)), mark.has_value()});
+                      mark.value_or(storage::Mark::of(queue)), mark.has_value(), within});
   if (!scan.go_on_from(options.cursor)) {
     return std::nullopt;
   }

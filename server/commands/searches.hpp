@@ -23,7 +23,8 @@ std::vector<storage::JobState> states_of(protocol::Choice choice);
 /// jobs as it finds them.
 std::optional<storage::Search> search_for(const protocol::Command& command,
                                           const storage::Queue& queue,
-                                          const std::optional<storage::Mark>& mark);
+                                          const std::optional<storage::Mark>& mark,
+                                          const protocol::TubeSet& within);
 
 class Searches {
  public:

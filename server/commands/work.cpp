@@ -79,10 +79,15 @@ Result on_held_job(const Request& request, Status success, auto act) {
 }
 
 Result end_attempt(const Request& request, Status success, auto act) {
-  const Job* job = held_job(request);
-  return job != nullptr && request.queue.awaits_room_to_note(*job, "")
-             ? Pending::no_room_yet
-             : on_held_job(request, success, act);
+  Job* job = held_job(request);
+  if (job == nullptr) {
+    return Status::not_found;
+  }
+  if (request.queue.awaits_room_to_note(*job, "")) {
+    return Pending::no_room_yet;
+  }
+  act(*job);
+  return success;
 }
 
 }  // namespace

@@ -47,15 +47,25 @@ std::optional<Network> Network::parse(std::string_view text) {
   return network;
 }
 
-bool Network::contains(const sockaddr& address) const {
-  Bytes other = mapped_ipv4;
+Network Network::of(const sockaddr& address) {
+  Network network;
+  network.bytes_ = mapped_ipv4;
+  network.bits_ = 128;
   if (address.sa_family == AF_INET) {
-    std::memcpy(&other[ipv4_offset], &reinterpret_cast<const sockaddr_in&>(address).sin_addr, 4);
-  } else if (address.sa_family == AF_INET6) {
-    std::memcpy(other.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr, 16);
+    std::memcpy(&network.bytes_[ipv4_offset],
+                &reinterpret_cast<const sockaddr_in&>(address).sin_addr, 4);
   } else {
+    std::memcpy(network.bytes_.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr,
+                16);
+  }
+  return network;
+}
+
+bool Network::contains(const sockaddr& address) const {
+  if (address.sa_family != AF_INET && address.sa_family != AF_INET6) {
     return false;
   }
+  const Bytes other = of(address).bytes_;
   const std::size_t whole = bits_ / 8;
   return std::memcmp(other.data(), bytes_.data(), whole) == 0 &&
          (bits_ % 8 == 0 || (other[whole] ^ bytes_[whole]) >> (8 - bits_ % 8) == 0);

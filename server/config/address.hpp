@@ -47,6 +47,9 @@ class Network {
   /// Takes `ADDRESS/BITS`, or one address.
   static std::optional<Network> parse(std::string_view text);
 
+  /// Of one IP address.
+  static Network of(const sockaddr& address);
+
   /// False for an address that is not IP.
   bool contains(const sockaddr& address) const;
 

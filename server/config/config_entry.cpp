@@ -2,9 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "protocol/words.hpp"
 #include "server/process/exit.hpp"
 
 namespace haricot::server {
+
+std::string plain_key(std::string_view key) {
+  std::string name = protocol::lowered(key);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
 
 std::string with_controls_escaped(std::string_view text) {
   std::string shown;

@@ -37,6 +37,15 @@ struct ConfigEntry {
   bool is_toml = true;
 };
 
+/// One `[[access]]`.
+struct ConfigTable {
+  ConfigLine line;
+  std::vector<ConfigEntry> entries;
+};
+
+/// A file may spell a key with capitals and underscores.
+std::string plain_key(std::string_view key);
+
 /// For a message that quotes a value. A line end becomes `\x0a`.
 std::string with_controls_escaped(std::string_view text);
 

@@ -81,8 +81,9 @@ class Spellings {
 
 void add_value(ConfigEntry& entry, const toml::node& node, Spellings& spellings) {
   if (node.is_table()) {
-    entry.line.refuse(entry.key +
-                      ": there are no [sections] or other tables. Write each flag as key = value");
+    entry.line.refuse(
+        entry.key +
+        ": there are no [sections] or other tables but [[access]]. Write each flag as key = value");
   }
   if (node.is_array()) {
     entry.line.refuse(entry.key + ": a list cannot hold a list");
@@ -91,35 +92,74 @@ void add_value(ConfigEntry& entry, const toml::node& node, Spellings& spellings)
                           node.value_exact<std::int64_t>()});
 }
 
-/// `text` begins at the line `first`. Throws `toml::parse_error`.
-std::vector<ConfigEntry> read_toml(std::string_view text, const ConfigLine& first) {
-  reject_endless_keys(text);
-  const toml::table table = toml::parse(text);
-  // A table is sorted by key, but between `sync-interval` and `no-sync` the later one wins.
-  std::map<toml::source_position, std::pair<std::string_view, const toml::node*>> in_order;
-  for (const auto& [key, node] : table) {
-    in_order[node.source().begin] = {key.str(), &node};
+/// Reads the keys of one text, which begins at the line `first`.
+class TomlReader {
+ public:
+  TomlReader(std::string_view text, const ConfigLine& first) : spellings_(text), first_(first) {}
+
+  /// `access` gets the rules. It is null within one.
+  std::vector<ConfigEntry> entries_of(const toml::table& table,
+                                      std::vector<const toml::table*>* access) {
+    // A table is sorted by key, but between `sync-interval` and `no-sync` the later one wins.
+    std::map<toml::source_position, std::pair<std::string_view, const toml::node*>> in_order;
+    for (const auto& [key, node] : table) {
+      if (access != nullptr && plain_key(key.str()) == "access" && node.is_array_of_tables()) {
+        std::ranges::transform(*node.as_array(), std::back_inserter(*access),
+                               [](const toml::node& rule) { return rule.as_table(); });
+      } else {
+        in_order[node.source().begin] = {key.str(), &node};
+      }
+    }
+    std::vector<ConfigEntry> entries;
+    for (const auto& [position, pair] : in_order) {
+      entries.push_back(entry_of(pair.first, *pair.second));
+    }
+    return entries;
   }
-  std::vector<ConfigEntry> entries;
-  Spellings spellings(text);
-  for (const auto& [position, pair] : in_order) {
-    const auto& [key, node] = pair;
-    ConfigEntry entry{{first.path, first.number + position.line - 1}, std::string(key)};
-    if (const toml::array* list = node->as_array()) {
+
+  ConfigLine line_of(const toml::node& node) const {
+    return {first_.path, first_.number + node.source().begin.line - 1};
+  }
+
+ private:
+  ConfigEntry entry_of(std::string_view key, const toml::node& node) {
+    ConfigEntry entry{line_of(node), std::string(key)};
+    if (const toml::array* list = node.as_array()) {
       for (const toml::node& item : *list) {
-        add_value(entry, item, spellings);
+        add_value(entry, item, spellings_);
       }
     } else {
-      add_value(entry, *node, spellings);
+      add_value(entry, node, spellings_);
     }
-    entries.push_back(std::move(entry));
+    return entry;
   }
-  return entries;
+
+  Spellings spellings_;
+  ConfigLine first_;
+};
+
+/// Throws `toml::parse_error`.
+ConfigFile read_toml(std::string_view text, const ConfigLine& first) {
+  reject_endless_keys(text);
+  const toml::table table = toml::parse(text);
+  std::vector<const toml::table*> rules;
+  ConfigFile file{TomlReader(text, first).entries_of(table, &rules)};
+  // Their order counts, also where some are spelled `[[Access]]`.
+  std::ranges::sort(rules, [](auto* a, auto* b) { return a->source().begin < b->source().begin; });
+  TomlReader reader(text, first);
+  for (const toml::table* rule : rules) {
+    file.access.push_back({reader.line_of(*rule), reader.entries_of(*rule, nullptr)});
+  }
+  return file;
+}
+
+bool begins_rules(const Statement& statement) {
+  return plain_key(protocol::trim(statement.text, "[ \t\"'")).starts_with("access");
 }
 
 ConfigEntry read_statement(const Statement& statement) {
   try {
-    return read_toml(statement.text, statement.line).at(0);
+    return read_toml(statement.text, statement.line).entries.at(0);
   } catch (const toml::parse_error& error) {
     std::optional<ConfigEntry> entry = read_legacy_entry(statement);
     if (!entry) {
@@ -133,17 +173,20 @@ ConfigEntry read_statement(const Statement& statement) {
 
 ConfigFile read_config_file(const std::string& path) {
   const std::string text = read_file(path);
-  ConfigFile file;
   try {
-    file.entries = read_toml(text, {path});
+    return read_toml(text, {path});
   } catch (const toml::parse_error& error) {
-    file.not_toml = ConfigLine{path, error.source().begin.line}.message(
-        fmt::format("accepted, but this is not TOML: {}", error.description()));
-    for (const Statement& statement : split_statements(text, path)) {
-      file.entries.push_back(read_statement(statement));
+    const ConfigLine fault{path, error.source().begin.line};
+    ConfigFile file{.not_toml = fault.message(
+                        fmt::format("accepted, but this is not TOML: {}", error.description()))};
+    const std::vector<Statement> statements = split_statements(text, path);
+    // Who may do what is never guessed at.
+    if (std::ranges::any_of(statements, begins_rules)) {
+      fault.refuse(fmt::format("a file with [[access]] must be TOML: {}", error.description()));
     }
+    std::ranges::transform(statements, std::back_inserter(file.entries), read_statement);
+    return file;
   }
-  return file;
 }
 
 }  // namespace haricot::server

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
-#include "server/config/config_file.hpp"
 
 namespace haricot::server {
 namespace {
@@ -18,13 +17,6 @@ struct Key {
   bool repeated = false;
   bool needs_rewriting = false;
 };
-
-/// The flag's long name, which the file may spell with capitals and underscores.
-std::string name_of(const ConfigEntry& entry) {
-  std::string name = protocol::lowered(entry.key);
-  std::ranges::replace(name, '_', '-');
-  return name;
-}
 
 /// The value as it would be typed after the flag.
 std::string as_argument(const ConfigValue& value, Takes takes) {
@@ -70,7 +62,7 @@ class Keys {
   Keys(const CLI::App& flags, const SetKey& set) : flags_(flags), set_(set) {}
 
   void apply(const ConfigEntry& entry) {
-    const std::string name = name_of(entry);
+    const std::string name = plain_key(entry.key);
     const bool has_capitals = protocol::lowered(entry.key) != entry.key;
     try {
       Key& key = find_or_add(name, entry.line);
@@ -131,9 +123,8 @@ class Keys {
 
 }  // namespace
 
-std::vector<std::string> apply_config_file(const std::string& path, const CLI::App& flags,
+std::vector<std::string> apply_config_file(const ConfigFile& file, const CLI::App& flags,
                                            const SetKey& set) {
-  const ConfigFile file = read_config_file(path);
   Keys keys(flags, set);
   for (const ConfigEntry& entry : file.entries) {
     keys.apply(entry);
@@ -149,7 +140,7 @@ std::vector<std::string> apply_config_file(const std::string& path, const CLI::A
 std::optional<std::string> find_config_key(const std::string& path, const std::string& key) {
   try {
     for (const ConfigEntry& entry : read_config_file(path).entries) {
-      if (name_of(entry) == key && !entry.values.empty()) {
+      if (plain_key(entry.key) == key && !entry.values.empty()) {
         return entry.values.front().text;
       }
     }

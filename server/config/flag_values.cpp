@@ -131,10 +131,10 @@ TubeOption tube_option(const std::string& typed) {
   const std::string line = as_one_line(typed);
   std::string_view text = line;
   const std::string_view name = protocol::take_word(text);
-  if (!protocol::is_tube_name(name)) {
+  if (!protocol::is_tube_or_pattern(name)) {
     throw CLI::ValidationError(
         "--tube", fmt::format("'{}' is no tube name: use up to 200 letters, digits and -+/;.$_(), "
-                              "then the options",
+                              "and a * at the end for a pattern, then the options",
                               name));
   }
   protocol::ParsedOptions parsed = protocol::parse_options(text, protocol::option::of_tube);

@@ -107,7 +107,10 @@ void apply_file_and_variables(const Options& typed, Options& options) {
 
   options.config = typed.config ? typed.config : variable_for("config");
   if (options.config) {
-    const auto warnings = apply_config_file(*options.config, flags.table(), set_below(above_file));
+    const std::string path = *options.config;
+    const ConfigFile file = read_config_file(path);
+    options.access = read_access_rules(file.access);
+    const auto warnings = apply_config_file(file, flags.table(), set_below(above_file));
     options.remarks.insert(options.remarks.end(), warnings.begin(), warnings.end());
   }
   apply_variables(variables, set_below(typed_keys));

@@ -8,7 +8,7 @@
 
 #include "protocol/options.hpp"
 #include "server/commands/limits.hpp"
-#include "server/config/address.hpp"
+#include "server/config/access_rule.hpp"
 #include "server/process/exit.hpp"
 #include "server/process/log_format.hpp"
 #include "storage/history.hpp"
@@ -108,6 +108,7 @@ struct Options {
   HttpAccess http_access;
   std::optional<unsigned> socket_mode;
   std::vector<Network> allow;
+  std::vector<AccessRule> access;
   /// With 0 the system's settings hold.
   std::chrono::seconds keepalive{30};
   TlsFiles tls;

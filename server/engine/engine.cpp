@@ -151,9 +151,7 @@ storage::TimePoint Engine::next_deadline() const {
 }
 
 void Engine::impose_settings(const std::string& tube, const protocol::SettingsPatch& patch) {
-  const storage::Tube* found = queue_.find_tube(tube);
-  queue_.impose(tube,
-                patch.applied_to(found != nullptr ? found->settings : storage::TubeSettings()));
+  queue_.impose(tube, patch.applied_to(*queue_.tubes().stored(tube).settings));
   turn_wanted_ = true;
 }
 

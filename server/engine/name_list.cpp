@@ -14,7 +14,15 @@ constexpr std::string_view after_name = "\n";
 
 }  // namespace
 
-NameList::NameList(const storage::Tubes& tubes) {
+NameList::NameList(const storage::Tubes& tubes, const protocol::TubeSet& within) {
+  if (!within.is_all()) {
+    within.for_each_of(tubes, [&](const storage::Tube& tube) {
+      name_bytes_ += some_.emplace_back(tube.serial, tube.name).second.size();
+    });
+    std::ranges::sort(some_);
+    count_ = some_.size();
+    return;
+  }
   const storage::TubeOrder::Names& names = all_.emplace(tubes.order());
   count_ = names.count();
   name_bytes_ = names.bytes();
@@ -28,7 +36,10 @@ NameList::NameList(const storage::Client& client)
 }
 
 std::string_view NameList::next_name() {
-  return all_ ? all_->next() : watched_[written_]->name;
+  if (all_) {
+    return all_->next();
+  }
+  return some_.empty() ? watched_[written_]->name : some_[written_].second;
 }
 
 bool NameList::write(std::string& text) {

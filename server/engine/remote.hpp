@@ -6,6 +6,7 @@
 #include <string>
 
 #include "protocol/command.hpp"
+#include "server/commands/permit.hpp"
 #include "storage/time.hpp"
 
 namespace haricot::server {
@@ -29,6 +30,9 @@ class RemoteClient {
 class RemoteSession {
  public:
   virtual ~RemoteSession() = default;
+
+  /// See `Session::set_permit`. The leader runs its requests under this.
+  virtual void set_permit(const Permit* permit) = 0;
 
   /// False if the round is too full for it. An empty round takes any command.
   virtual bool add(const protocol::Command& command) = 0;

@@ -43,6 +43,20 @@ Session::~Session() {
   engine_.context().resize_untouched(untouched_, 0);
 }
 
+void Session::set_permit(const Permit* permit) {
+  engine_.context().set_permit(caller_, permit);
+  engine_.queue().review_rights(caller_.client);
+  if (relaying_) {
+    relaying_->remote().set_permit(permit);
+  }
+}
+
+void Session::shut_out() {
+  hang_up();
+  const Permit nothing = Permit::for_nothing();
+  set_permit(&nothing);
+}
+
 bool Session::wants_input() const {
   return !closing_ && !caller_.input_ended && (starved_ || inbox_.size() < max_backlog);
 }
@@ -399,7 +413,8 @@ void Session::time_the_wait() {
 }
 
 void Session::publish() {
-  if (std::exchange(is_hung_up_, false)) [[unlikely]] {
+  if (is_hung_up_) [[unlikely]] {
+    is_hung_up_ = false;
     abandon();
   }
   // A stop has no more turns.

@@ -38,6 +38,11 @@ class Session final : public Requester, private storage::Worker {
   Session& operator=(const Session&) = delete;
   ~Session();
 
+  /// Null lifts all limits.
+  void set_permit(const Permit* permit);
+  /// For a client that no rule matches. It has no rights from now on, and is closed soon.
+  void shut_out();
+
   bool wants_input() const;
   void receive(std::string_view bytes);
   /// The client will send no more. What it has sent is still answered.
@@ -81,6 +86,9 @@ class Session final : public Requester, private storage::Worker {
   bool is_kept_waiting(storage::TimePoint deadline) override;
   std::string address() const override { return stream_.address(); }
   storage::Roles roles() const override { return {caller_.is_producer, caller_.is_worker}; }
+  bool may_work_on(std::string_view tube) const override {
+    return engine_.context().may_work_on(caller_, tube);
+  }
   bool hang_up() override;
 
   void resume_in_queue(const SessionImage& image);
@@ -114,7 +122,7 @@ class Session final : public Requester, private storage::Worker {
 
   Engine& engine_;
   Stream& stream_;
-  /// The five bytes that follow go in its padding, which keeps a connection in its size class.
+  /// The four bytes that follow go in its padding, which keeps a connection in its size class.
   [[no_unique_address]] Caller caller_;
   /// Of the replies that the gate has not yet seen.
   Dependence dependence_ = Dependence::none;
@@ -122,10 +130,10 @@ class Session final : public Requester, private storage::Worker {
   /// The inbox holds no whole request.
   bool starved_ = true;
   /// Its next command waits for room, or for a body.
-  bool stalled_ = false;
-  bool closing_ = false;
+  bool stalled_ : 1 = false;
   /// An operator has closed it, perhaps in the middle of its own command.
-  bool is_hung_up_ = false;
+  bool is_hung_up_ : 1 = false;
+  bool closing_ = false;
 
   protocol::RequestReader reader_;
   /// Null on a server that stands alone.

@@ -20,6 +20,7 @@ SessionImage Session::image() {
                      .is_closing = closing_};
   image.last_command = client.last_command(engine_.queue().now());
   image.address = client.address ? *client.address : "";
+  image.use_was_refused = caller_.use_was_refused;
   if (client.watches) {
     for (const storage::Tube* tube : client.watches->tubes()) {
       image.watched.push_back(tube->name);
@@ -70,6 +71,7 @@ void Session::resume_in_queue(const SessionImage& image) {
   storage::Queue& queue = engine_.queue();
   Context& context = engine_.context();
   queue.use(caller_.client, image.used);
+  caller_.use_was_refused = image.use_was_refused;
   caller_.client.note_command(image.last_command.value_or(queue.now()));
   if (!image.address.empty()) {
     caller_.client.address = std::make_unique<const std::string>(image.address);

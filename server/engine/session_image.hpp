@@ -58,6 +58,8 @@ struct SessionImage {
   /// See `Client`.
   std::optional<storage::TimePoint> last_command;
   std::string address;
+  /// See `Caller`. The permit is not here: the new process has rules of its own.
+  bool use_was_refused = false;
 
   static void fields(auto& self, auto field) {
     field(1, self.id);
@@ -82,6 +84,7 @@ struct SessionImage {
     field(20, self.awaited);
     field(21, self.last_command);
     field(22, self.address);
+    field(23, self.use_was_refused);
   }
 };
 

@@ -19,7 +19,7 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::Body body) { outbox.add_job(body.status, *body.job); },
       [&](result::Delivery delivery) { outbox.add_job(Status::reserved, *delivery.job); },
       [&](result::ErrorText text) { outbox.add_found(text.job->id(), text.job->error()); },
-      [&](result::ServerStats /*stats*/) { outbox.add_ok(server_stats(source)); },
+      [&](result::ServerStats stats) { outbox.add_ok(server_stats(source, *stats.within)); },
       [&](result::ClusterStats /*stats*/) {
         outbox.add_ok(cluster_stats(source.context().cluster()->status()));
       },
@@ -32,8 +32,8 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
         outbox.add_ok(job_list(source, storage::list_jobs(source.queue(), *list.tube, list.state,
                                                           list.after, list.limit)));
       },
-      [&](result::TubeList /*list*/) {
-        outbox.add_list(std::make_unique<NameList>(source.queue().tubes()));
+      [&](result::TubeList list) {
+        outbox.add_list(std::make_unique<NameList>(source.queue().tubes(), *list.within));
       },
       [&](result::WatchList list) { outbox.add_list(std::make_unique<NameList>(*list.client)); },
       [&](result::Help help) {
@@ -44,6 +44,9 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](result::Shown shown) { outbox.add_ok(job_report(source, shown.job)); },
       [&](result::FinishedBody body) { outbox.add_found(body.job->id(), body.job->body()); },
       [&](const result::Connections& page) { outbox.add_ok(connection_list(source, page)); },
+      [&](const result::PatternList& page) { outbox.add_ok(pattern_list(source, page)); },
+      [&](result::LaneList list) { outbox.add_ok(lane_list(source, list)); },
+      [&](result::Settings settings) { outbox.add_ok(settings_report(source, settings.name)); },
       [&](result::BackupPiece piece) { outbox.add_ok(piece.bytes); },
       [&](protocol::BackupFault fault) { outbox.add(Status::refused, word_of(fault)); },
       // Classic clients know no other words for a refusal. The server's log has the cause.

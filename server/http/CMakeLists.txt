@@ -14,10 +14,10 @@ add_custom_command(OUTPUT assets.cpp
 add_library(haricot-http STATIC
   api.cpp backup_api.cpp cluster_api.cpp envelope.cpp exchange.cpp forwarded_request.cpp guard.cpp
   job_api.cpp json.cpp json_jobs.cpp json_values.cpp metrics.cpp parameters.cpp routes.cpp
-  search_api.cpp settings_script.cpp tube_search.cpp assets.cpp)
+  search_api.cpp settings_api.cpp settings_script.cpp tube_search.cpp assets.cpp)
 # It does not exist yet when clang-tidy reads the others.
 set_source_files_properties(assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(haricot-http
-  PUBLIC haricot-config haricot-engine PRIVATE haricot-codec Boost::json OpenSSL::Crypto)
+  PUBLIC haricot-config haricot-engine PRIVATE haricot-codec Boost::json)
 
 add_subdirectory(wire)

@@ -52,7 +52,7 @@ Plan list_routes(const Call& call) {
 }
 
 Plan read_server(const Call& call) {
-  return json::server(call.engine, call.guard.read_only());
+  return json::server(call.engine, call.guard.read_only(), call.permit.get());
 }
 
 Plan pause_all(const Call& call) {
@@ -66,7 +66,7 @@ Plan resume_all(const Call& call) {
 // Tubes
 
 Plan list_tubes(const Call& call) {
-  TubeSearch::Terms terms;
+  TubeSearch::Terms terms{.within = call.own_tubes()};
   const std::string_view sort = call.request.parameter("sort").value_or("name");
   const std::string_view after = call.request.parameter("after").value_or("");
   terms.contains = call.request.parameter("contains").value_or("");
@@ -104,23 +104,13 @@ Plan read_tube(const Call& call) {
   return tube != nullptr ? Answer(json::tube(call.engine, *tube)) : no_tube(call);
 }
 
-Plan configure_tube(const Call& call) {
-  std::vector<Parameter> settings;
-  Command command{.verb = Verb::configure_tube, .tube = call.tube};
-  auto problem = json::read_settings(call.request.body, settings);
-  problem = problem ? problem : read_options(settings, command);
-  if (problem) {
+Plan list_lanes(const Call& call) {
+  std::size_t limit = 0;
+  if (auto problem = read_page_size(call, limit)) {
     return *problem;
   }
-  return Mutation{
-      std::move(command), [call](const Result& result) -> Rendered {
-        if (!is(result, Status::configured)) {
-          return std::nullopt;
-        }
-        // A tube that has lost its last setting may have gone with it.
-        const storage::Tube* tube = call.engine.queue().find_tube(call.tube);
-        return json::settings(tube != nullptr ? tube->settings : storage::TubeSettings());
-      }};
+  const storage::Tube* tube = known_tube(call);
+  return tube != nullptr ? Answer(json::lanes(call.engine, *tube, limit)) : no_tube(call);
 }
 
 Plan pause_tube(const Call& call) {
@@ -140,7 +130,10 @@ Plan read_trend(const Call& call) {
   if (!call.tube.empty() && known_tube(call) == nullptr) {
     return no_tube(call);
   }
-  const Trends::Series& series = call.engine.trends().series_of(call.engine.queue(), call.tube);
+  Trends& trends = call.engine.trends();
+  const Trends::Series series = call.tube.empty() && !call.own_tubes().is_all()
+                                    ? trends.sum_over(call.own_tubes())
+                                    : trends.series_of(call.engine.queue(), call.tube);
   return json::trend(call.engine, is_day ? series.day : series.hour,
                      is_day ? Trends::day : Trends::hour);
 }

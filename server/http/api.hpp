@@ -16,10 +16,14 @@ Plan resume_all(const Call& call);
 
 Plan list_tubes(const Call& call);
 Plan read_tube(const Call& call);
-Plan configure_tube(const Call& call);
+Plan list_lanes(const Call& call);
 Plan pause_tube(const Call& call);
 Plan resume_tube(const Call& call);
 Plan read_trend(const Call& call);
+
+Plan read_settings(const Call& call);
+Plan configure_tube(const Call& call);
+Plan list_patterns(const Call& call);
 
 Plan list_connections(const Call& call);
 Plan close_connection(const Call& call);

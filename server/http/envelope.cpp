@@ -11,6 +11,7 @@ struct PackedRequest {
   std::vector<Parameter> query;
   std::string_view body;
   bool read_only = false;
+  std::optional<PermitImage> permit;
 
   static void fields(auto& self, auto field) {
     field(1, self.method);
@@ -18,6 +19,7 @@ struct PackedRequest {
     field(3, self.query);
     field(4, self.body);
     field(5, self.read_only);
+    field(6, self.permit);
   }
 };
 
@@ -37,9 +39,9 @@ struct PackedResponse {
 
 }  // namespace
 
-std::string pack(const Request& request, bool read_only) {
-  return codec::encode(
-      PackedRequest{request.method, request.path, request.query, request.content(), read_only});
+std::string pack(const Request& request, bool read_only, const Permit* permit) {
+  return codec::encode(PackedRequest{request.method, request.path, request.query, request.content(),
+                                     read_only, PermitImage::of(permit)});
 }
 
 std::optional<Admitted> unpack_request(std::string_view bytes) {
@@ -51,7 +53,8 @@ std::optional<Admitted> unpack_request(std::string_view bytes) {
                    .path = std::move(packed->path),
                    .query = std::move(packed->query),
                    .body = std::string(packed->body)},
-                  packed->read_only};
+                  packed->read_only,
+                  packed->permit ? std::make_shared<Permit>(packed->permit->permit()) : nullptr};
 }
 
 std::string pack(const Response& response, std::string_view body) {

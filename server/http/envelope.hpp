@@ -11,9 +11,11 @@ struct Admitted {
   Request request;
   /// That node's `--http-read-only`.
   bool read_only = false;
+  /// By that node's rules. Null if it has none.
+  std::shared_ptr<const Permit> permit;
 };
 
-std::string pack(const Request& request, bool read_only);
+std::string pack(const Request& request, bool read_only, const Permit* permit = nullptr);
 /// Nothing if the bytes are malformed.
 std::optional<Admitted> unpack_request(std::string_view bytes);
 

@@ -22,6 +22,10 @@ Problem problem_of(Refusal refusal) {
       return {fault::over_limit, "--max-tubes is reached"};
     case Refusal::max_jobs:
       return {fault::over_limit, "the tube has its max_jobs"};
+    case Refusal::max_bytes:
+      return {fault::over_limit, "the tube would pass its max_bytes"};
+    case Refusal::max_patterns:
+      return {fault::over_limit, "too many patterns have settings"};
     case Refusal::max_configured_tubes:
       break;
   }
@@ -37,8 +41,10 @@ Exchange::Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver del
       plan_(std::move(plan)),
       dependence_(dependence),
       deliver_(std::move(deliver)) {
-  if (const auto* mutation = std::get_if<Mutation>(&plan_); mutation && mutation->body) {
-    caller_.body = *mutation->body;
+  if (auto* mutation = std::get_if<Mutation>(&plan_)) {
+    caller_.body = mutation->body != nullptr ? *mutation->body : storage::SharedBody();
+    mutation->command.line = mutation->line;
+    engine_.context().set_permit(caller_, mutation->permit.get());
   }
 }
 
@@ -110,6 +116,11 @@ std::optional<Answer> Exchange::advance(const Mutation& mutation) {
   }
   if (const Refusal* refusal = std::get_if<Refusal>(&result)) {
     return problem_of(*refusal);
+  }
+  // The route's own right has been checked, but a parameter may ask for more.
+  if (is(result, protocol::Status::forbidden)) {
+    return Problem{fault::forbidden, "rule " + mutation.permit->rights->rule +
+                                         " does not allow that with these parameters"};
   }
   if (std::optional<Answer> answer = mutation.render(result)) {
     return answer;

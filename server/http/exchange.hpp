@@ -26,6 +26,9 @@ struct Mutation {
   std::function<std::optional<Problem>()> objection = [] { return std::nullopt; };
   /// The block that a put's body is, if it has one already.
   const storage::SharedBody* body = nullptr;
+  /// Under access rules: what it runs under, and the request as the log is to have it.
+  std::shared_ptr<const Permit> permit{};
+  std::string line{};
 };
 
 /// A request that a node passes on to the leader.
@@ -50,6 +53,9 @@ class Exchange final : public Requester {
   /// `deliver` is called once, from `Engine::settle` or a turn, and may destroy the exchange. What
   /// the plan points to must last until then.
   Exchange(Engine& engine, Plan plan, Dependence dependence, Deliver deliver);
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange() { engine_.context().set_permit(caller_, nullptr); }
 
   /// Before the first `proceed`. The plan's kick or flush then goes on from this one, if not null.
   void resume(std::unique_ptr<storage::Sweep> sweep) { caller_.sweep = std::move(sweep); }

@@ -74,14 +74,14 @@ Plan RoutedRequest::plan() {
     return Problem{fault::internal_error, "the leader could not read the request"};
   }
   try {
-    Call call{engine_, guard_, admitted_->request};
+    Call call{engine_, guard_, admitted_->request, admitted_->permit};
     const auto admission = admit(call);
     if (const Problem* problem = std::get_if<Problem>(&admission)) {
       return *problem;
     }
     const Route& route = *std::get<const Route*>(admission);
     dependence_ = route.dependence;
-    return route.handler(call);
+    return plan_here(route, call);
   } catch (const std::bad_alloc&) {
     return lack_of_memory();
   }

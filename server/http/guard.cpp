@@ -1,37 +1,11 @@
 #include "server/http/guard.hpp"
 
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
-
-#include <cstring>
-
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
-#include "server/process/key_files.hpp"
 
 namespace haricot::server::http {
 namespace {
-
-constexpr std::size_t min_token_size = 16;
-constexpr std::size_t max_token_size = 1024;
-
-std::string read_token(const std::string& path) {
-  const std::optional<std::string> file = key_files::read(path);
-  if (!file) {
-    throw BadUsage(fmt::format("cannot read --http-token-file {}: {}", path, std::strerror(errno)));
-  }
-  std::string content(
-      protocol::trim(protocol::without_byte_order_mark(*file), protocol::blanks_and_line_ends));
-  if (content.size() < min_token_size || content.size() > max_token_size ||
-      !std::ranges::all_of(content, [](char c) { return c > ' ' && c <= '~'; })) {
-    throw BadUsage(fmt::format(
-        "--http-token-file {} must hold one word of {} to {} printable ASCII characters, and not "
-        "as UTF-16. Make one with: openssl rand -hex 32",
-        path, min_token_size, max_token_size));
-  }
-  return content;
-}
 
 bool same_name(std::string_view a, std::string_view b) {
   a.remove_suffix(a.ends_with('.') ? 1 : 0);
@@ -51,13 +25,14 @@ bool is_from_another_origin(const Request& request) {
 
 }  // namespace
 
-Guard::Guard(const Options& options) : access_(options.http_access) {
+Guard::Guard(const Options& options, const AccessRules* rules)
+    : access_(options.http_access), rules_(rules) {
   access_.hosts.emplace_back("localhost");
   if (options.http) {
     access_.hosts.push_back(options.http->host);
   }
   if (access_.token_file) {
-    token_digest_ = digest_of(read_token(*access_.token_file));
+    token_ = Token::read(*access_.token_file, "--http-token-file");
   }
 }
 
@@ -65,15 +40,6 @@ Guard Guard::behind_node(bool read_only) {
   Guard guard;
   guard.access_.read_only = read_only;
   return guard;
-}
-
-Guard::Digest Guard::digest_of(std::string_view token) {
-  Digest digest{};
-  if (SHA256(reinterpret_cast<const unsigned char*>(token.data()), token.size(), digest.data()) ==
-      nullptr) {
-    throw std::bad_alloc();
-  }
-  return digest;
 }
 
 // A page that points its own name at this server still sends that name. It cannot do the same
@@ -84,28 +50,36 @@ bool Guard::knows_host(std::string_view name) const {
          });
 }
 
-bool Guard::accepts(std::string_view authorization) const {
-  if (!token_digest_) {
-    return true;
+// A rule without a token of its own does not stand in for the server's.
+bool Guard::accepts(const Request& request, std::shared_ptr<const Permit>& permit) const {
+  if (!has_rules()) {
+    return !token_ || token_ == Token::presented_in(request.authorization);
   }
-  const bool is_bearer = protocol::is_word(protocol::take_word(authorization), "bearer");
-  protocol::skip_blanks(authorization);
-  const Digest given = digest_of(authorization);
-  return is_bearer && CRYPTO_memcmp(given.data(), token_digest_->data(), given.size()) == 0;
+  Identity client = request.identify();
+  client.token = Token::presented_in(request.authorization);
+  const std::optional<AccessRules::Match> match = rules_->find(client);
+  if (!match || (token_ && token_ != client.token && !match->is_by_token)) {
+    return false;
+  }
+  permit = std::make_shared<Permit>(match->permit);
+  return true;
 }
 
-std::optional<Problem> Guard::check(const Request& request, Clearance needed) const {
+std::optional<Problem> Guard::check(const Request& request, Clearance needed,
+                                    std::shared_ptr<const Permit>& permit) const {
   if (!knows_host(request.host_name)) {
     return Problem{fault::unknown_host,
                    fmt::format("this server does not answer to the name '{}'. Use its address, or "
                                "add the name with --http-host",
                                request.host_name)};
   }
-  if (needed != Clearance::open && !accepts(request.authorization)) {
-    return Problem{fault::unauthorized,
-                   request.authorization.empty() ? "send the header 'Authorization: Bearer TOKEN'"
-                                                 : "that is not this server's bearer token",
-                   {{"WWW-Authenticate", R"(Bearer realm="haricot")"}}};
+  if (needed != Clearance::open && !accepts(request, permit)) {
+    const char* const wrong = has_rules() ? "no access rule has that token for this client"
+                                          : "that is not this server's bearer token";
+    return Problem{
+        fault::unauthorized,
+        request.authorization.empty() ? "send the header 'Authorization: Bearer TOKEN'" : wrong,
+        {{"WWW-Authenticate", R"(Bearer realm="haricot")"}}};
   }
   if (needed == Clearance::change && is_from_another_origin(request)) {
     return Problem{fault::foreign_origin, "a page from another origin may not change anything"};

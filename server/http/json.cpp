@@ -14,7 +14,7 @@ object describe_tube(const Engine& engine, const storage::Tube& tube) {
   const TubeFacts facts = TubeFacts::with_earlier(engine.queue(), tube);
   object fields = describe(tube_figures(), facts);
   fields["attention"] = array_of(facts.attention());
-  fields["settings"] = describe(tube.settings);
+  fields["settings"] = describe(engine.queue().tubes().settings_for(tube.name));
   fields["mark"] = engine.context().marks().issue();
   return fields;
 }
@@ -27,6 +27,14 @@ object describe_problem(const Problem& problem) {
     fields["parameter"] = as_text(problem.parameter);
     fields["expected"] = problem.expected;
   }
+  return fields;
+}
+
+object describe_rights(const Rights& rights) {
+  object fields;
+  fields["rule"] = as_text(rights.rule);
+  fields["may"] = array_of(names_of(rights.may));
+  fields["tubes"] = array_of(rights.tubes.entries());
   return fields;
 }
 
@@ -82,12 +90,13 @@ Response cluster(const ClusterStatus& cluster) {
   return respond(fields);
 }
 
-Response server(const Engine& engine, bool read_only) {
+Response server(const Engine& engine, bool read_only, const Permit* permit) {
   const std::optional<Refusal> obstacle = engine.obstacle_to_puts();
-  object fields = describe(server_figures(), ServerFacts(engine));
+  object fields = describe(server_figures(), ServerFacts(engine, tubes_of(permit)));
   fields["read_only"] = read_only;
   fields["restoring"] = engine.queue().suspension().restoring();
   fields["refusing_puts"] = obstacle ? describe_problem(problem_of(*obstacle)) : value();
+  fields["rights"] = permit != nullptr ? describe_rights(*permit->rights) : value();
   return respond(fields);
 }
 
@@ -97,6 +106,38 @@ Response tube(const Engine& engine, const storage::Tube& tube) {
 
 Response settings(const storage::TubeSettings& settings) {
   return respond(describe(settings));
+}
+
+Response origins(const storage::Tubes& tubes, std::string_view name) {
+  object fields;
+  fields["own"] = describe(*tubes.stored(name).settings);
+  fields["in_effect"] = describe(tubes.settings_for(name));
+  object& from = fields["from"].emplace_object();
+  for (const GivenSetting& given : origins_of_settings(tubes, name)) {
+    from[json_name(given.setting)] = given.from;
+  }
+  return respond(fields);
+}
+
+Response patterns(const PatternPage& page) {
+  boost::json::array list;
+  for (const storage::Pattern* pattern : page.patterns) {
+    object& entry = list.emplace_back(object()).get_object();
+    entry["pattern"] = pattern->name;
+    entry["settings"] = describe(pattern->settings);
+  }
+  object fields;
+  fields["patterns"] = std::move(list);
+  fields["next"] = text_or_null(page.next);
+  return respond(fields);
+}
+
+Response lanes(const Engine& engine, const storage::Tube& tube, std::size_t limit) {
+  object fields;
+  fields["count"] = tube.lane_count();
+  fields["lanes"] =
+      describe_each(lane_figures(), TubeFacts{engine.queue(), tube}.largest_lanes(limit));
+  return respond(fields);
 }
 
 Response trend(Engine& engine, std::span<const Trends::Sample> samples, const Trends::Span& span) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/http/routes.hpp"
+#include "server/report/settings_report.hpp"
 #include "server/report/triage_figures.hpp"
 
 namespace haricot::server::http::json {
@@ -11,9 +12,13 @@ Response error(const Problem& problem);
 Response response_for(Answer answer);
 Response routes(std::span<const Route> table, bool clustered);
 Response cluster(const ClusterStatus& cluster);
-Response server(const Engine& engine, bool read_only);
+Response server(const Engine& engine, bool read_only, const Permit* permit);
 Response tube(const Engine& engine, const storage::Tube& tube);
 Response settings(const storage::TubeSettings& settings);
+/// For a tube or a pattern: its own settings, those in effect, and where each comes from.
+Response origins(const storage::Tubes& tubes, std::string_view name);
+Response patterns(const PatternPage& page);
+Response lanes(const Engine& engine, const storage::Tube& tube, std::size_t limit);
 Response trend(Engine& engine, std::span<const Trends::Sample> samples, const Trends::Span& span);
 Response connections(const Engine& engine, const ConnectionPage& page);
 

@@ -27,9 +27,11 @@ value date(figure::Date time) {
 }
 
 /// A visitor for the table of settings.
-auto add_settings_to(object& fields) {
-  return [&fields](const protocol::Setting& setting, const auto& member) {
-    if (member || setting.always_reported) {
+auto add_settings_to(object& fields, protocol::SettingSet lifted = {}) {
+  return [&fields, lifted](const protocol::Setting& setting, const auto& member) {
+    if (lifted[setting.tag]) {
+      fields[json_name(setting)] = protocol::lifted_word;
+    } else if (member || setting.always_reported) {
       fields[json_name(setting)] = member ? value_of(figure::of_setting(*member)) : value();
     }
   };
@@ -75,7 +77,7 @@ object describe(const storage::RetryRule& rule) {
 
 object describe(const storage::TubeSettings& settings) {
   object fields;
-  protocol::for_each_setting(add_settings_to(fields), settings);
+  protocol::for_each_setting(add_settings_to(fields, settings.lifted), settings);
   return fields;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "server/config/access_rules.hpp"
 #include "storage/shared_body.hpp"
 
 namespace haricot::server::http {
@@ -40,6 +41,8 @@ struct Request {
   std::string origin;
   std::string fetch_site;
   std::string authorization;
+  /// Who has sent it. It is asked only if there are access rules.
+  std::function<Identity()> identify = [] { return Identity(); };
 
   std::string body;
   /// In place of `body`, for one that is too large to copy in a turn.
@@ -95,6 +98,7 @@ inline constexpr Fault unauthorized{401, "unauthorized"};
 inline constexpr Fault unknown_host{403, "unknown_host"};
 inline constexpr Fault foreign_origin{403, "foreign_origin"};
 inline constexpr Fault read_only{403, "read_only"};
+inline constexpr Fault forbidden{403, "forbidden"};
 inline constexpr Fault not_found{404, "not_found"};
 inline constexpr Fault method_not_allowed{405, "method_not_allowed"};
 inline constexpr Fault timeout{408, "timeout"};

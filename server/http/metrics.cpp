@@ -160,10 +160,10 @@ void add_readiness(Exposition& out, const Engine& engine) {
 /// The format wants all samples of a metric together, so the tubes are walked once for each.
 class Scrape {
  public:
-  Scrape(const Engine& engine, bool with_tubes)
-      : queue_(&engine.queue()), rest_(with_tubes ? tube_figures() : Rows()) {
+  Scrape(const Engine& engine, bool with_tubes, const protocol::TubeSet& within)
+      : queue_(&engine.queue()), within_(within), rest_(with_tubes ? tube_figures() : Rows()) {
     const bool alone = engine.context().cluster() == nullptr;
-    add_table(out_, server_figures(), ServerFacts(engine),
+    add_table(out_, server_figures(), ServerFacts(engine, within),
               [alone](std::string_view metric) { return alone || !is_of_process(metric); });
     add_readiness(out_, engine);
   }
@@ -193,18 +193,20 @@ class Scrape {
     if (last_tube_.empty()) {
       out_.open(rows.front().metric);
     }
-    return queue_->tubes().with_recent().visit_after(last_tube_, [&](const storage::Tube& tube) {
-      const TubeFacts facts = TubeFacts::with_earlier(*queue_, tube);
-      // A tube's name holds nothing that would need escaping.
-      labels_.assign("tube=\"").append(tube.name) += '"';
-      for (const Figure<TubeFacts>& row : rows) {
-        out_.sample(row.metric, labels_, row.read(facts));
-      }
-      return out_.text.size() < slice_size;
-    });
+    return within_.visit_after(queue_->tubes().with_recent(), last_tube_,
+                               [&](const storage::Tube& tube) {
+                                 const TubeFacts facts = TubeFacts::with_earlier(*queue_, tube);
+                                 // A tube's name holds nothing that would need escaping.
+                                 labels_.assign("tube=\"").append(tube.name) += '"';
+                                 for (const Figure<TubeFacts>& row : rows) {
+                                   out_.sample(row.metric, labels_, row.read(facts));
+                                 }
+                                 return out_.text.size() < slice_size;
+                               });
   }
 
   const storage::Queue* queue_;
+  protocol::TubeSet within_;
   /// The tubes' figures that are not finished.
   Rows rest_;
   std::string last_tube_;
@@ -215,8 +217,8 @@ class Scrape {
 
 }  // namespace
 
-Body scrape(const Engine& engine, bool with_tubes) {
-  return {std::nullopt, Scrape(engine, with_tubes)};
+Body scrape(const Engine& engine, bool with_tubes, const protocol::TubeSet& within) {
+  return {std::nullopt, Scrape(engine, with_tubes, within)};
 }
 
 Body scrape_node(const Engine& front, Body from_leader) {

@@ -23,7 +23,8 @@ bool is_read_by_handler(const Parameter& parameter, protocol::OptionSet allowed)
 
 /// The value as the protocol would have it typed.
 std::string typed_value(const Parameter& parameter) {
-  return protocol::is_filter_name(parameter.name) || parameter.name == "group_by"
+  return protocol::is_filter_name(parameter.name) || parameter.name == "group_by" ||
+                 parameter.name == "lane"
              ? protocol::percent_encoded(parameter.value)
              : parameter.value;
 }

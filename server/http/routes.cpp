@@ -1,10 +1,11 @@
 #include "server/http/routes.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "server/http/api.hpp"
+#include "server/commands/rights.hpp"
 #include "server/http/assets.hpp"
 #include "server/http/metrics.hpp"
+#include "server/http/parameters.hpp"
 #include "server/http/settings_script.hpp"
 
 namespace haricot::server::http {
@@ -54,7 +55,8 @@ Plan metrics_of_node(const Call& call) {
   if (call.engine.context().cluster()->status().leader.empty()) {
     return conclude(std::nullopt);
   }
-  return Forwarding{envelope::pack(call.request, call.guard.read_only()), conclude};
+  return Forwarding{envelope::pack(call.request, call.guard.read_only(), call.permit.get()),
+                    conclude};
 }
 
 Plan metrics(const Call& call) {
@@ -66,7 +68,7 @@ Plan metrics(const Call& call) {
   if (call.engine.remote() != nullptr) {
     return metrics_of_node(call);
   }
-  return exposition(scrape(call.engine, with_tubes));
+  return exposition(scrape(call.engine, with_tubes, call.own_tubes()));
 }
 
 Plan dashboard(const Call& call) {
@@ -82,6 +84,8 @@ Plan dashboard(const Call& call) {
   return Problem{fault::not_found, "the dashboard has no such file"};
 }
 
+using protocol::Verb;
+
 constexpr Clearance anyone = Clearance::open;
 constexpr Clearance looks = Clearance::look;
 constexpr Clearance changes = Clearance::change;
@@ -93,69 +97,91 @@ constexpr bool selecting = true;
 
 // clang-format off
 constexpr auto routes = std::to_array<Route>({
-    {"GET", "/", anyone, at_once, node, dashboard},
-    {"GET", "/assets/{file}", anyone, at_once, node, dashboard},
-    {"GET", "/healthz", anyone, at_once, node, health},
-    {"GET", "/readyz", anyone, at_once, node, readiness},
-    {"GET", "/metrics", looks, at_once, node, metrics, "tubes"},
-    {"GET", "/api/v1", looks, at_once, node, api::list_routes},
-    {"GET", "/api/v1/server", looks, at_once, leader, api::read_server},
-    {"POST", "/api/v1/server/pause", changes, gated, leader, api::pause_all, "seconds"},
-    {"POST", "/api/v1/server/resume", changes, gated, leader, api::resume_all},
-    {"GET", "/api/v1/server/trend", looks, at_once, leader, api::read_trend, "span"},
-    {"GET", "/api/v1/tubes", looks, gated, leader, api::list_tubes,
+    {"GET", "/", anyone, at_once, node, Verb::help, dashboard},
+    {"GET", "/assets/{file}", anyone, at_once, node, Verb::help, dashboard},
+    {"GET", "/healthz", anyone, at_once, node, Verb::help, health},
+    {"GET", "/readyz", anyone, at_once, node, Verb::help, readiness},
+    {"GET", "/metrics", looks, at_once, node, Verb::stats, metrics, "tubes"},
+    {"GET", "/api/v1", looks, at_once, node, Verb::help, api::list_routes},
+    {"GET", "/api/v1/server", looks, at_once, leader, Verb::stats, api::read_server},
+    {"POST", "/api/v1/server/pause", changes, gated, leader, Verb::pause_all, api::pause_all,
+     "seconds"},
+    {"POST", "/api/v1/server/resume", changes, gated, leader, Verb::pause_all, api::resume_all},
+    {"GET", "/api/v1/server/trend", looks, at_once, leader, Verb::stats, api::read_trend, "span"},
+    {"GET", "/api/v1/tubes", looks, gated, leader, Verb::list_tubes, api::list_tubes,
      "contains attention sort after limit"},
-    {"GET", "/api/v1/tubes/{tube}", looks, gated, leader, api::read_tube},
-    {"PATCH", "/api/v1/tubes/{tube}/settings", changes, gated, leader, api::configure_tube, "",
-     Payload::json},
-    {"POST", "/api/v1/tubes/{tube}/pause", changes, gated, leader, api::pause_tube, "seconds"},
-    {"POST", "/api/v1/tubes/{tube}/resume", changes, gated, leader, api::resume_tube},
-    {"GET", "/api/v1/tubes/{tube}/trend", looks, at_once, leader, api::read_trend, "span"},
-    {"POST", "/api/v1/tubes/{tube}/kick", changes, gated, leader, api::kick_tube,
+    {"GET", "/api/v1/tubes/{tube}", looks, gated, leader, Verb::stats_tube, api::read_tube},
+    {"GET", "/api/v1/tubes/{tube}/settings", looks, gated, leader, Verb::show_settings,
+     api::read_settings},
+    {"PATCH", "/api/v1/tubes/{tube}/settings", changes, gated, leader, Verb::configure_tube,
+     api::configure_tube, "", Payload::json},
+    {"POST", "/api/v1/tubes/{tube}/pause", changes, gated, leader, Verb::pause_tube,
+     api::pause_tube, "seconds"},
+    {"POST", "/api/v1/tubes/{tube}/resume", changes, gated, leader, Verb::pause_tube,
+     api::resume_tube},
+    {"GET", "/api/v1/tubes/{tube}/lanes", looks, gated, leader, Verb::list_lanes, api::list_lanes,
+     "limit"},
+    {"GET", "/api/v1/tubes/{tube}/trend", looks, at_once, leader, Verb::stats_tube,
+     api::read_trend, "span"},
+    {"POST", "/api/v1/tubes/{tube}/kick", changes, gated, leader, Verb::kick_tube, api::kick_tube,
      "state limit mark", Payload::none, selecting},
-    {"POST", "/api/v1/tubes/{tube}/flush", changes, gated, leader, api::flush_tube,
-     "state older_than limit mark", Payload::none, selecting},
-    {"POST", "/api/v1/tubes/{tube}/move", changes, gated, leader, api::move_jobs,
+    {"POST", "/api/v1/tubes/{tube}/flush", changes, gated, leader, Verb::flush_tube,
+     api::flush_tube, "state older_than limit mark", Payload::none, selecting},
+    {"POST", "/api/v1/tubes/{tube}/move", changes, gated, leader, Verb::move_jobs, api::move_jobs,
      "state to older_than limit mark", Payload::none, selecting},
-    {"POST", "/api/v1/tubes/{tube}/set", changes, gated, leader, api::set_jobs,
+    {"POST", "/api/v1/tubes/{tube}/set", changes, gated, leader, Verb::set_jobs, api::set_jobs,
      "state pri older_than limit mark", Payload::none, selecting},
-    {"POST", "/api/v1/tubes/{tube}/rerun", changes, gated, leader, api::rerun_jobs,
-     "older_than limit mark", Payload::none, selecting},
-    {"GET", "/api/v1/tubes/{tube}/count", looks, gated, leader, api::count_jobs,
+    {"POST", "/api/v1/tubes/{tube}/rerun", changes, gated, leader, Verb::rerun_jobs,
+     api::rerun_jobs, "older_than limit mark", Payload::none, selecting},
+    {"GET", "/api/v1/tubes/{tube}/count", looks, gated, leader, Verb::count_jobs, api::count_jobs,
      "state group_by limit older_than mark", Payload::none, selecting},
-    {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, leader, api::list_jobs,
+    {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, leader, Verb::find_jobs, api::list_jobs,
      "state after limit older_than mark", Payload::none, selecting},
-    {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, leader, api::put_job,
-     "pri delay ttr key max_attempts backoff jitter", Payload::job},
-    {"GET", "/api/v1/jobs/{id}", looks, gated, leader, api::read_job},
-    {"DELETE", "/api/v1/jobs/{id}", changes, gated, leader, api::delete_job, "state mark force"},
-    {"GET", "/api/v1/jobs/{id}/body", looks, gated, leader, api::read_body, "limit"},
-    {"GET", "/api/v1/jobs/{id}/error", looks, gated, leader, api::read_error},
-    {"POST", "/api/v1/jobs/{id}/retry", changes, gated, leader, api::retry_job, "state mark"},
-    {"PUT", "/api/v1/jobs/{id}/body", changes, gated, leader, api::edit_job, "state mark",
-     Payload::job},
-    {"POST", "/api/v1/jobs/{id}/move", changes, gated, leader, api::move_job, "to state mark"},
-    {"POST", "/api/v1/jobs/{id}/set", changes, gated, leader, api::set_job, "pri state mark"},
-    {"POST", "/api/v1/jobs/{id}/release", changes, gated, leader, api::release_job},
-    {"POST", "/api/v1/jobs/{id}/report", changes, gated, leader, api::report_job, "tube retried ran",
-     Payload::piece},
-    {"GET", "/api/v1/history/{id}", looks, gated, leader, api::read_finished},
-    {"GET", "/api/v1/history/{id}/body", looks, gated, leader, api::read_finished_body, "limit"},
-    {"GET", "/api/v1/history/{id}/error", looks, gated, leader, api::read_finished_error},
-    {"POST", "/api/v1/history/{id}/rerun", changes, gated, leader, api::rerun_job, "once"},
-    {"GET", "/api/v1/connections", looks, at_once, leader, api::list_connections,
-     "workers after limit"},
-    {"DELETE", "/api/v1/connections/{id}", changes, gated, leader, api::close_connection},
-    {"POST", "/api/v1/backups", changes, gated, leader, api::begin_backup},
-    {"GET", "/api/v1/backups/{id}", looks, gated, leader, api::read_backup, "offset"},
-    {"DELETE", "/api/v1/backups/{id}", changes, gated, leader, api::end_backup},
-    {"POST", "/api/v1/restores", changes, gated, leader, api::begin_restore},
-    {"DELETE", "/api/v1/restores", changes, gated, leader, api::abandon_restore},
-    {"POST", "/api/v1/restores/{id}", changes, gated, leader, api::write_restore, "offset",
-     Payload::piece},
-    {"POST", "/api/v1/restores/{id}/end", changes, gated, leader, api::end_restore},
-    {"GET", "/api/v1/cluster", looks, at_once, node, api::read_cluster},
-    {"POST", "/api/v1/cluster/step-down", changes, gated, leader, api::step_down},
+    {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, leader, Verb::put_with, api::put_job,
+     "pri delay ttr key lane max_attempts backoff jitter", Payload::job},
+    {"GET", "/api/v1/patterns", looks, gated, leader, Verb::list_patterns, api::list_patterns,
+     "after limit"},
+    {"GET", "/api/v1/jobs/{id}", looks, gated, leader, Verb::show_job, api::read_job},
+    {"DELETE", "/api/v1/jobs/{id}", changes, gated, leader, Verb::delete_job, api::delete_job,
+     "state mark force"},
+    {"GET", "/api/v1/jobs/{id}/body", looks, gated, leader, Verb::peek, api::read_body, "limit"},
+    {"GET", "/api/v1/jobs/{id}/error", looks, gated, leader, Verb::peek_error, api::read_error},
+    {"POST", "/api/v1/jobs/{id}/retry", changes, gated, leader, Verb::kick_job, api::retry_job,
+     "state mark"},
+    {"PUT", "/api/v1/jobs/{id}/body", changes, gated, leader, Verb::edit_job, api::edit_job,
+     "state mark", Payload::job},
+    {"POST", "/api/v1/jobs/{id}/move", changes, gated, leader, Verb::move_job, api::move_job,
+     "to state mark"},
+    {"POST", "/api/v1/jobs/{id}/set", changes, gated, leader, Verb::set_job, api::set_job,
+     "pri state mark"},
+    {"POST", "/api/v1/jobs/{id}/release", changes, gated, leader, Verb::force_release,
+     api::release_job},
+    {"POST", "/api/v1/jobs/{id}/report", changes, gated, leader, Verb::report, api::report_job,
+     "tube retried ran", Payload::piece},
+    {"GET", "/api/v1/history/{id}", looks, gated, leader, Verb::show_job, api::read_finished},
+    {"GET", "/api/v1/history/{id}/body", looks, gated, leader, Verb::peek_finished,
+     api::read_finished_body, "limit"},
+    {"GET", "/api/v1/history/{id}/error", looks, gated, leader, Verb::show_job,
+     api::read_finished_error},
+    {"POST", "/api/v1/history/{id}/rerun", changes, gated, leader, Verb::rerun_job, api::rerun_job,
+     "once"},
+    {"GET", "/api/v1/connections", looks, at_once, leader, Verb::list_connections,
+     api::list_connections, "workers after limit"},
+    {"DELETE", "/api/v1/connections/{id}", changes, gated, leader, Verb::close_connection,
+     api::close_connection},
+    {"POST", "/api/v1/backups", changes, gated, leader, Verb::backup_begin, api::begin_backup},
+    {"GET", "/api/v1/backups/{id}", looks, gated, leader, Verb::backup_read, api::read_backup,
+     "offset"},
+    {"DELETE", "/api/v1/backups/{id}", changes, gated, leader, Verb::backup_end, api::end_backup},
+    {"POST", "/api/v1/restores", changes, gated, leader, Verb::restore_begin, api::begin_restore},
+    {"DELETE", "/api/v1/restores", changes, gated, leader, Verb::restore_abandon,
+     api::abandon_restore},
+    {"POST", "/api/v1/restores/{id}", changes, gated, leader, Verb::restore_write,
+     api::write_restore, "offset", Payload::piece},
+    {"POST", "/api/v1/restores/{id}/end", changes, gated, leader, Verb::restore_end,
+     api::end_restore},
+    {"GET", "/api/v1/cluster", looks, at_once, node, Verb::stats_cluster, api::read_cluster},
+    {"POST", "/api/v1/cluster/step-down", changes, gated, leader, Verb::step_down, api::step_down},
 });
 // clang-format on
 
@@ -184,7 +210,8 @@ std::optional<Problem> bind(const Route& route, std::string_view variable, Call&
   if (route.path.find("{tube}") != std::string_view::npos) {
     // Clients resolve the segments "." and ".." away, and both are names that a tube may have.
     call.tube = variable.substr(variable.starts_with('~') ? 1 : 0);
-    if (!protocol::is_tube_name(call.tube) &&
+    const bool takes_pattern = protocol::row_of(route.like).fields[0] == protocol::Field::pattern;
+    if (!(takes_pattern ? protocol::is_tube_or_pattern : protocol::is_tube_name)(call.tube) &&
         !(route.selects && call.tube == protocol::all_tubes)) {
       return bad_value("tube", call.tube, "up to 200 letters, digits and -+/;.$_(), not - first");
     }
@@ -217,6 +244,46 @@ std::optional<Problem> check_parameters(const Route& route, std::span<const Para
   return std::nullopt;
 }
 
+std::optional<Problem> let_in(Call& call, Clearance needed) {
+  std::optional<Problem> problem = call.guard.check(call.request, needed, call.permit);
+  if (problem && problem->fault.code == fault::unauthorized.code && call.guard.has_rules()) {
+    call.engine.context().warn(
+        Warning::stranger, fmt::format("refused an HTTP request from {}: no access rule matches it",
+                                       call.request.identify().description()));
+  }
+  return problem;
+}
+
+// A job that is hidden and one that does not exist must be answered in the same words. A report's
+// handler sees to that itself, since it may be on a job that has gone.
+std::optional<Problem> check_rights(const Route& route, const Call& call) {
+  const storage::Queue& queue = call.engine.queue();
+  const protocol::Command command{.verb = route.like, .id = number(call.id), .tube = call.tube};
+  const bool is_for_job = protocol::row_of(route.like).need.on == protocol::Need::On::job;
+  if (route.like == Verb::report) {
+    return std::nullopt;
+  }
+  if (is_for_job && !queue.find_job(call.id) && !queue.history().find(call.id)) {
+    return api::no_job(call);
+  }
+  const std::optional<Denial> denial =
+      server::check_rights(command, *call.permit, {}, call.engine.context());
+  if (denial && denial->is_hidden) {
+    return is_for_job ? api::no_job(call) : api::no_tube(call);
+  }
+  return denial ? std::optional(Problem{fault::forbidden, denial->reason}) : std::nullopt;
+}
+
+/// For the log. Of the bodies, only settings belong there.
+std::string line_of(const Route& route, const Request& request) {
+  std::string line = fmt::format("{} /{}", request.method, fmt::join(request.path, "/"));
+  for (const Parameter& each : request.query) {
+    line +=
+        fmt::format("{}{}={}", &each == request.query.data() ? '?' : '&', each.name, each.value);
+  }
+  return route.payload == Payload::json ? line + ' ' + request.body : line;
+}
+
 Problem no_route(const std::string& other_methods) {
   if (other_methods.empty()) {
     return {fault::not_found,
@@ -244,7 +311,7 @@ std::variant<const Route*, Problem> admit(Call& call) {
   for (const Route& route : routes) {
     const auto variable = match(route.path, request.path);
     if (variable && route.method == method) {
-      auto problem = call.guard.check(request, route.clearance);
+      auto problem = let_in(call, route.clearance);
       problem = problem ? problem : bind(route, *variable, call);
       // Probes and shared links pick up parameters of their own.
       if (!problem && route.clearance != anyone) {
@@ -260,12 +327,27 @@ std::variant<const Route*, Problem> admit(Call& call) {
       other_methods += route.method == "GET" ? "GET, HEAD" : route.method;
     }
   }
-  return call.guard.check(request, looks).value_or(no_route(other_methods));
+  return let_in(call, looks).value_or(no_route(other_methods));
+}
+
+Plan plan_here(const Route& route, const Call& call) {
+  if (!call.permit) {
+    return route.handler(call);
+  }
+  if (std::optional<Problem> problem = check_rights(route, call)) {
+    return *problem;
+  }
+  Plan plan = route.handler(call);
+  if (Mutation* mutation = std::get_if<Mutation>(&plan)) {
+    mutation->permit = call.permit;
+    mutation->line = line_of(route, call.request);
+  }
+  return plan;
 }
 
 Plan plan_for(const Route& route, const Call& call) {
   if (route.place == Place::node || call.engine.remote() == nullptr) {
-    return route.handler(call);
+    return plan_here(route, call);
   }
   const auto conclude = [&route](std::optional<Response> response) -> std::optional<Answer> {
     if (response) {
@@ -277,7 +359,8 @@ Plan plan_for(const Route& route, const Call& call) {
     }
     return Problem{fault::no_leader, "no leader has answered. See GET /api/v1/cluster"};
   };
-  return Forwarding{envelope::pack(call.request, call.guard.read_only()), conclude};
+  return Forwarding{envelope::pack(call.request, call.guard.read_only(), call.permit.get()),
+                    conclude};
 }
 
 std::string canonical_name(std::string_view name) {

@@ -13,10 +13,14 @@ struct Call {
   Engine& engine;
   const Guard& guard;
   const Request& request;
+  /// Null on a server without access rules.
+  std::shared_ptr<const Permit> permit;
   // From the path, where the route has them.
   std::string_view tube;
   storage::JobId id{};
   std::string_view file;
+
+  const protocol::TubeSet& own_tubes() const { return tubes_of(permit.get()); }
 };
 
 /// What a request's body may be.
@@ -32,6 +36,8 @@ struct Route {
   Clearance clearance;
   Dependence dependence;
   Place place;
+  /// It needs the rights that this command does.
+  protocol::Verb like;
   Plan (*handler)(const Call&);
   /// The query parameters that it takes, as a list with spaces.
   std::string_view parameters = {};
@@ -49,7 +55,9 @@ std::span<const Route> route_table();
 /// Makes every check that needs no body, and fills in the call from the path.
 std::variant<const Route*, Problem> admit(Call& call);
 
-/// The plan of the route's handler, or on a node one that passes the request on if need be.
+/// The plan of the route's handler, unless the client lacks the right.
+Plan plan_here(const Route& route, const Call& call);
+/// That, or on a node one that passes the request on if need be.
 Plan plan_for(const Route& route, const Call& call);
 
 /// A parameter's name as it may be typed, `Max-Attempts`, to the one that routes know.

@@ -54,7 +54,8 @@ Plan search(const Call& call, Verb verb) {
   if (problem) {
     return *problem;
   }
-  std::optional<storage::Search> found = search_for(command, call.engine.queue(), mark);
+  std::optional<storage::Search> found =
+      search_for(command, call.engine.queue(), mark, call.own_tubes());
   if (!found) {
     return bad_value("after", command.options->cursor, "the 'next' of a page of jobs");
   }

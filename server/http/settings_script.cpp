@@ -25,8 +25,8 @@ SettingInput input_for(const protocol::Setting& /*setting*/,
   return {"text", protocol::format_backoff({})};
 }
 
-SettingInput input_for(const protocol::Setting& setting,
-                       const std::optional<std::chrono::seconds>& /*value*/) {
+/// A time, a size, a rate or a pointer.
+SettingInput input_for(const protocol::Setting& setting, const auto& /*value*/) {
   return {"text", std::string(setting.if_unset)};
 }
 

@@ -110,12 +110,14 @@ bool TubeSearch::run(const storage::Queue& queue) {
     return true;
   }
   std::size_t steps = 0;
-  const bool at_end = queue.tubes().with_recent().visit_after(last_seen_, [&](const Tube& tube) {
-    if (const TubeFacts facts{queue, tube}; !terms_.needs_attention || !facts.attention().empty()) {
-      consider(facts);
-    }
-    return ++steps < tubes_per_turn;
-  });
+  const bool at_end =
+      terms_.within.visit_after(queue.tubes().with_recent(), last_seen_, [&](const Tube& tube) {
+        if (const TubeFacts facts{queue, tube};
+            !terms_.needs_attention || !facts.attention().empty()) {
+          consider(facts);
+        }
+        return ++steps < tubes_per_turn;
+      });
   // Tubes are visited by name, so in that order no later one can make the page.
   const bool full = best_.size() > terms_.limit;
   done_ = at_end || (full && terms_.figure == nullptr && !terms_.descending);

@@ -19,6 +19,7 @@ class TubeSearch {
   using Place = std::pair<std::int64_t, std::string>;
 
   struct Terms {
+    protocol::TubeSet within;
     /// Part of the name, in any letter case.
     std::string contains;
     bool needs_attention = false;

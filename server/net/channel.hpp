@@ -6,6 +6,7 @@
 
 #include <boost/asio/write.hpp>
 
+#include "server/config/access_rules.hpp"
 #include "server/net/peer_socket.hpp"
 
 namespace haricot::server {
@@ -29,6 +30,8 @@ class Channel {
   /// Once only. What is under way ends with an error. `closed` may be called at once.
   virtual void close(std::function<void()> closed) = 0;
   virtual PeerSocket& socket() = 0;
+  /// Nothing unless it is TLS. No names unless the peer has sent a certificate that was verified.
+  virtual std::optional<CertificateNames> peer_certificate() { return std::nullopt; }
 };
 
 class PlainChannel final : public Channel {

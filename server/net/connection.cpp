@@ -142,6 +142,7 @@ class TlsConnection final : public Connection {
   }
 
   std::size_t unread() const override { return Connection::unread() + in_transit_; }
+  Identity identity() override { return identity_of(*channel_); }
 
   void close_socket() override {
     reactor_.engine().context().resize_buffer(Tls::channel_footprint + sizeof(*this), 0);

@@ -6,7 +6,7 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 
 #include "server/engine/session.hpp"
-#include "server/net/channel.hpp"
+#include "server/net/identity.hpp"
 #include "server/net/unread_wait.hpp"
 
 namespace haricot::server {
@@ -32,6 +32,7 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   /// The state of TLS cannot be handed over.
   virtual bool is_plain() const { return false; }
   virtual PeerSocket& socket() = 0;
+  virtual Identity identity() { return identity_of(socket()); }
 
   storage::ListHook hook;
 

@@ -17,7 +17,7 @@ constexpr storage::Seconds stop_grace{2};
 
 Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals,
                  Engine& engine, Allocator& allocator, const Options& options,
-                 std::optional<Tls> tls)
+                 std::optional<Tls> tls, AccessRules& rules)
     : io_(io),
       listener_(listener),
       signals_(signals),
@@ -25,6 +25,7 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
       allocator_(allocator),
       options_(options),
       tls_(std::move(tls)),
+      rules_(rules),
       admitter_(io, *this, options, tls_),
       hangups_(io),
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
@@ -71,7 +72,7 @@ void Reactor::announce() {
 
 void Reactor::serve(PeerSocket socket, Service service) {
   if (service == Service::queue) {
-    connections_.push_back(Connection::open(*this, std::move(socket)));
+    add(Connection::open(*this, std::move(socket)));
   } else {
     serve(std::make_shared<PlainChannel>(std::move(socket)), service);
   }
@@ -79,10 +80,38 @@ void Reactor::serve(PeerSocket socket, Service service) {
 
 void Reactor::serve(std::shared_ptr<Channel> channel, Service service) {
   if (service == Service::queue) {
-    connections_.push_back(Connection::open(*this, std::move(channel)));
+    add(Connection::open(*this, std::move(channel)));
   } else if (http != nullptr) {
     http->accept(std::move(channel));
   }
+}
+
+// One that cannot be given its permit must not go on without.
+void Reactor::add(Connection& connection) {
+  connections_.push_back(connection);
+  try {
+    if (!rules_.empty()) {
+      apply_rules(connection);
+    }
+  } catch (const std::bad_alloc&) {
+    connection.close();
+    throw;
+  }
+}
+
+void Reactor::apply_rules(Connection& connection) {
+  if (rules_.empty()) {
+    return connection.session().set_permit(nullptr);
+  }
+  const Identity identity = connection.identity();
+  if (const auto match = rules_.find(identity)) {
+    return connection.session().set_permit(&match->permit);
+  }
+  connection.session().shut_out();
+  engine_.context().count_refused_connection();
+  engine_.context().warn(Warning::stranger,
+                         fmt::format("refused a connection from {}: no access rule matches it",
+                                     identity.description()));
 }
 
 void Reactor::close(Channel& channel) {
@@ -261,6 +290,19 @@ void Reactor::feed_watchdog(storage::Duration interval) {
   });
 }
 
+AccessRules Reactor::read_rules(const Options& fresh) const {
+  AccessRules rules(fresh);
+  for (const Listener::Bound& bound : listener_.endpoints(Service::http)) {
+    if (rules.empty() && !options_.http_access.token_file && !is_local(*bound.endpoint.data())) {
+      throw BadUsage(
+          fmt::format("without any [[access]], anyone who can reach {} could read and "
+                      "delete jobs. Keep a rule",
+                      describe(bound.endpoint)));
+    }
+  }
+  return rules;
+}
+
 // All is read and checked before any of it is put to use.
 void Reactor::reload() {
   systemd::report_reloading();
@@ -272,6 +314,7 @@ void Reactor::reload() {
       throw BadUsage(
           fmt::format("--tls-cert: {} has expired, or is not valid yet", fresh.tls.cert));
     }
+    AccessRules rules = read_rules(fresh);
     if (cluster != nullptr) {
       cluster->reload();
     }
@@ -279,8 +322,13 @@ void Reactor::reload() {
       tls_ = *renewed;
     }
     apply_tube_options(fresh);
+    const bool had_rules = !std::exchange(rules_, std::move(rules)).empty();
     spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
                  fresh.tubes.size());
+    if (had_rules || !rules_.empty()) {
+      std::ranges::for_each(connections_, std::bind_front(&Reactor::apply_rules, this));
+      spdlog::info("{} access rules now apply, also to open connections", rules_.size());
+    }
     for (const std::string& remark : fresh.remarks) {
       spdlog::warn(remark);
     }

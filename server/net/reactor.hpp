@@ -20,9 +20,10 @@ class Reactor {
   /// By tube, the words of all its `--tube` options.
   using TubeWords = std::map<std::string, std::string>;
 
-  /// `signals` has the `control_signals`. `tls` must be there if the listener needs it.
+  /// `signals` has the `control_signals`. `tls` must be there if the listener needs it. A reload
+  /// replaces `rules`.
   Reactor(asio::io_context& io, Listener& listener, asio::signal_set& signals, Engine& engine,
-          Allocator& allocator, const Options& options, std::optional<Tls> tls);
+          Allocator& allocator, const Options& options, std::optional<Tls> tls, AccessRules& rules);
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   ~Reactor();
@@ -94,6 +95,9 @@ class Reactor {
   void await_signal();
   void act_on(int signal);
   void feed_watchdog(storage::Duration interval);
+  void add(Connection& connection);
+  void apply_rules(Connection& connection);
+  AccessRules read_rules(const Options& fresh) const;
   void reload();
   void begin_stop();
   void finish_stop();
@@ -106,6 +110,7 @@ class Reactor {
   Allocator& allocator_;
   const Options& options_;
   std::optional<Tls> tls_;
+  AccessRules& rules_;
   TubeWords tube_words_;
   Admitter admitter_;
   Hangups hangups_;

@@ -48,8 +48,7 @@ void Reactor::report_status(std::string_view remark) {
 
 void Reactor::adopt(int descriptor, bool is_tcp, SessionImage image) {
   Socket socket(io_.get_executor(), AnyProtocol(AF_UNSPEC, 0), descriptor);
-  connections_.push_back(
-      Connection::adopt(*this, admitter_.adopt(std::move(socket), is_tcp), std::move(image)));
+  add(Connection::adopt(*this, admitter_.adopt(std::move(socket), is_tcp), std::move(image)));
 }
 
 }  // namespace haricot::server

@@ -1,5 +1,7 @@
 #include "server/net/tls_channel.hpp"
 
+#include <openssl/x509v3.h>
+
 #include <boost/asio/ssl/stream.hpp>
 
 namespace haricot::server {
@@ -9,6 +11,37 @@ namespace ssl = asio::ssl;
 
 constexpr std::chrono::seconds handshake_deadline{5};
 constexpr std::chrono::seconds farewell_deadline{1};
+
+/// Empty if it cannot be decoded.
+std::string in_utf8(const ASN1_STRING* given) {
+  unsigned char* bytes = nullptr;
+  const int size = ASN1_STRING_to_UTF8(&bytes, given);
+  const std::unique_ptr<unsigned char, void (*)(void*)> owner(bytes,
+                                                              [](void* it) { OPENSSL_free(it); });
+  return {bytes, bytes + std::max(size, 0)};
+}
+
+CertificateNames names_in(const X509& certificate) {
+  CertificateNames names;
+  const X509_NAME* subject = X509_get_subject_name(&certificate);
+  for (int at = X509_NAME_get_index_by_NID(subject, NID_commonName, -1); at >= 0;
+       at = X509_NAME_get_index_by_NID(subject, NID_commonName, at)) {
+    names.exact.push_back(in_utf8(X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, at))));
+  }
+  const std::unique_ptr<GENERAL_NAMES, void (*)(GENERAL_NAMES*)> others(
+      static_cast<GENERAL_NAMES*>(
+          X509_get_ext_d2i(&certificate, NID_subject_alt_name, nullptr, nullptr)),
+      GENERAL_NAMES_free);
+  for (int i = 0; i < sk_GENERAL_NAME_num(others.get()); ++i) {
+    const GENERAL_NAME* name = sk_GENERAL_NAME_value(others.get(), i);
+    if (name->type == GEN_DNS) {
+      names.hosts.push_back(protocol::lowered(in_utf8(name->d.ia5)));
+    } else if (name->type == GEN_EMAIL || name->type == GEN_URI) {
+      names.exact.push_back(in_utf8(name->d.ia5));
+    }
+  }
+  return names;
+}
 
 /// What TLS reads from. If it has to read a second time for one result, the first read ended in the
 /// middle of a record.
@@ -118,6 +151,13 @@ class TlsChannel final : public Channel, public std::enable_shared_from_this<Tls
   }
 
   PeerSocket& socket() override { return stream_.next_layer(); }
+
+  std::optional<CertificateNames> peer_certificate() override {
+    const X509* certificate = SSL_get0_peer_certificate(session());
+    const bool is_verified =
+        certificate != nullptr && SSL_get_verify_result(session()) == X509_V_OK;
+    return is_verified ? names_in(*certificate) : CertificateNames();
+  }
 
  private:
   /// How far our `close_notify` has got.

@@ -44,6 +44,9 @@ using Value = std::variant<Unused, None, std::uint64_t, storage::Duration, Date,
 inline Value of_setting(std::uint32_t count) {
   return std::uint64_t{count};
 }
+inline Value of_setting(std::uint64_t size) {
+  return size;
+}
 inline Value of_setting(storage::Seconds time) {
   return static_cast<std::uint64_t>(time.count());
 }
@@ -52,6 +55,10 @@ inline Value of_setting(bool is_on) {
 }
 Value of_setting(const auto& value) {
   return Text{protocol::format_value(value)};
+}
+
+inline Value unless_empty(std::string_view text) {
+  return text.empty() ? Unused() : Value(Text{std::string(text)});
 }
 
 struct Metric {
@@ -75,19 +82,30 @@ struct Figure {
   std::function<figure::Value(const Subject&)> read;
 };
 
+/// Over the tubes that a client may see.
+struct TubeSums {
+  std::uint64_t count = 0;
+  storage::Census census;
+  storage::TubeTotals totals;
+  std::uint64_t finished = 0;
+  std::uint64_t finished_failures = 0;
+};
+
 struct ServerFacts {
-  explicit ServerFacts(const ReportSource& from)
-      : source(from),
-        context(from.context()),
-        queue(from.queue()),
-        counts(context.counts()),
-        storage(from.storage_figures()) {}
+  explicit ServerFacts(const ReportSource& from, const protocol::TubeSet& within = {});
 
   const ReportSource& source;
   const Context& context;
   const storage::Queue& queue;
   const ServerCounts& counts;
   StorageFigures storage;
+  bool sees_all_tubes;
+  TubeSums tubes;
+};
+
+struct LaneFacts {
+  const storage::Lane* lane;
+  storage::Hold hold;
 };
 
 struct TubeFacts {
@@ -102,6 +120,8 @@ struct TubeFacts {
   std::string_view held_back() const;
   /// What an operator should look at.
   std::vector<std::string_view> attention() const;
+  /// None unless some lane has a name.
+  std::vector<LaneFacts> largest_lanes(std::size_t count) const;
   std::uint64_t finished_jobs() const;
   std::uint64_t finished_failures() const;
 
@@ -123,6 +143,7 @@ struct JobFacts {
 
 std::span<const Figure<ServerFacts>> server_figures();
 std::span<const Figure<TubeFacts>> tube_figures();
+std::span<const Figure<LaneFacts>> lane_figures();
 std::span<const Figure<JobFacts>> job_figures();
 std::span<const Figure<ClusterStatus>> cluster_figures();
 std::span<const Figure<NodeStatus>> node_figures();

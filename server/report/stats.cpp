@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "protocol/yaml.hpp"
+#include "server/report/settings_report.hpp"
 #include "server/report/triage_figures.hpp"
 #include "storage/overloaded.hpp"
 #include "storage/text/label.hpp"
@@ -93,8 +94,8 @@ void add_job(Yaml& yaml, const ReportSource& source, const storage::Candidate& j
 
 }  // namespace
 
-std::string server_stats(const ReportSource& source) {
-  return yaml_of(server_figures(), ServerFacts(source));
+std::string server_stats(const ReportSource& source, const protocol::TubeSet& within) {
+  return yaml_of(server_figures(), ServerFacts(source, within));
 }
 
 std::string cluster_stats(const ClusterStatus& cluster) {
@@ -125,6 +126,41 @@ std::string job_list(const ReportSource& source, const storage::JobPage& page) {
   for (const storage::Job* job : page.jobs) {
     yaml.next_map();
     add_figures(yaml, job_figures(), JobFacts(source, *job));
+  }
+  return yaml.text();
+}
+
+std::string lane_list(const ReportSource& source, const result::LaneList& wanted) {
+  Yaml yaml;
+  yaml.number("count", wanted.tube->lane_count());
+  add_list(yaml, "lanes", lane_figures(),
+           TubeFacts{source.queue(), *wanted.tube}.largest_lanes(wanted.limit));
+  return yaml.text();
+}
+
+std::string pattern_list(const ReportSource& source, const result::PatternList& wanted) {
+  const PatternPage page =
+      list_patterns(source.queue().tubes(), *wanted.within, *wanted.after, wanted.limit);
+  Yaml yaml;
+  yaml.quoted("next", page.next);
+  yaml.list("patterns", page.patterns.empty());
+  for (const storage::Pattern* pattern : page.patterns) {
+    yaml.next_map();
+    yaml.quoted("pattern", pattern->name);
+    yaml.quoted("settings", format_settings(pattern->settings));
+  }
+  return yaml.text();
+}
+
+std::string settings_report(const ReportSource& source, std::string_view name) {
+  const std::vector<GivenSetting> all = origins_of_settings(source.queue().tubes(), name);
+  Yaml yaml;
+  yaml.list("settings", all.empty());
+  for (const GivenSetting& given : all) {
+    yaml.next_map();
+    yaml.quoted("name", given.setting.name);
+    yaml.quoted("value", given.value);
+    yaml.quoted("from", given.from);
   }
   return yaml.text();
 }

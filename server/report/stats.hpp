@@ -8,13 +8,16 @@
 
 namespace haricot::server {
 
-std::string server_stats(const ReportSource& source);
+std::string server_stats(const ReportSource& source, const protocol::TubeSet& within = {});
 std::string cluster_stats(const ClusterStatus& cluster);
 std::string etcd_stats(const ClusterStatus& cluster);
 std::string tube_stats(const ReportSource& source, const storage::Tube& tube);
 std::string job_stats(const ReportSource& source, const storage::Job& job);
 
 std::string job_list(const ReportSource& source, const storage::JobPage& page);
+std::string lane_list(const ReportSource& source, const result::LaneList& wanted);
+std::string pattern_list(const ReportSource& source, const result::PatternList& wanted);
+std::string settings_report(const ReportSource& source, std::string_view name);
 
 std::string job_report(const ReportSource& source, const storage::Candidate& job);
 std::string search_report(const ReportSource& source, const storage::Search& search);

@@ -25,11 +25,8 @@ Readings readings_of(const storage::Queue& queue, std::string_view name) {
   if (tube == nullptr) {
     return {};
   }
-  storage::TubeTotals totals = queue.tubes().with_recent().earlier_totals(*tube);
-  totals.puts += tube->totals.puts;
-  totals.deletes += tube->totals.deletes;
-  totals.failures += tube->totals.failures;
-  return readings_of(totals, tube->census);
+  return readings_of(queue.tubes().with_recent().earlier_totals(*tube) + tube->totals,
+                     tube->census);
 }
 
 std::uint32_t held_to_32_bits(std::uint64_t count) {
@@ -164,6 +161,27 @@ const Trends::Series& Trends::series_of(const storage::Queue& queue, std::string
   }
   found->second.last_use = queue.now();
   return found->second;
+}
+
+// All series end at the same time, and some began later.
+Trends::Series Trends::sum_over(const protocol::TubeSet& tubes) const {
+  const auto found = state_.series.find("");
+  const Series& whole = found != state_.series.end() ? found->second : Series();
+  Series sum{std::vector<Sample>(whole.hour.size()), std::vector<Sample>(whole.day.size())};
+  const auto add = [](const std::vector<Sample>& samples, std::vector<Sample>& to) {
+    auto total = to.rbegin();
+    for (auto each = samples.rbegin(); each != samples.rend() && total != to.rend();
+         ++each, ++total) {
+      std::ranges::transform(*each, *total, total->begin(), std::plus());
+    }
+  };
+  for (const auto& [name, series] : state_.series) {
+    if (!name.empty() && tubes.contains(name)) {
+      add(series.hour, sum.hour);
+      add(series.day, sum.day);
+    }
+  }
+  return sum;
 }
 
 }  // namespace haricot::server

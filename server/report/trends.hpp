@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/tube_set.hpp"
 #include "storage/queue.hpp"
 
 namespace haricot::server {
@@ -60,6 +61,8 @@ class Trends {
 
   /// A tube that has none gets one, in place of the one that was used longest ago.
   const Series& series_of(const storage::Queue& queue, std::string_view tube);
+  /// Of those that have a series.
+  Series sum_over(const protocol::TubeSet& tubes) const;
   /// When the last sample of that span ended.
   storage::TimePoint end_of(const Span& span) const;
 

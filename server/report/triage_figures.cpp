@@ -18,7 +18,7 @@ std::string_view name_of(storage::Ending ending) {
 
 std::string_view name_of(storage::Sweep::Obstacle obstacle) {
   constexpr auto names = std::to_array<std::string_view>(
-      {"", "disk-full", "max-memory", "", "max-jobs", "draining", "max-tubes"});
+      {"", "disk-full", "max-memory", "", "max-jobs", "draining", "max-tubes", "max-bytes"});
   return names.at(static_cast<std::size_t>(obstacle));
 }
 
@@ -117,6 +117,7 @@ std::span<const Figure<Facts<storage::FinishedImage>>> finished_figures() {
        [](It f) { return number(f.of.rerun_as) > 0 ? figure::Value(number(f.of.rerun_as)) : figure::None(); }},
       {"body-lost", "", {},
        [](It f) { return f.of.job.body_is_lost ? figure::Value(figure::Switch{true}) : figure::Unused(); }},
+      {"lane", "lane", {}, [](It f) { return figure::unless_empty(f.of.job.lane); }},
   };
   return table;
 }

@@ -18,24 +18,36 @@ std::string_view TubeFacts::held_back() const {
   if (const storage::Suspension& all = queue.suspension(); all.active()) {
     return all.restoring() ? "restoring" : "paused_all";
   }
-  if (storage::next_delivery(tube) == nullptr) {
-    return tube.pause.active() ? "paused" : "max_reserved";
+  if (const storage::Hold hold = hold_on(tube); hold != storage::Hold::none) {
+    return name_of(hold);
   }
   return tube.census.in(JobState::reserved) == 0 && workers() == 0 ? "no_worker" : "";
 }
 
 std::vector<std::string_view> TubeFacts::attention() const {
   std::vector<std::string_view> reasons;
-  if (!held_back().empty()) {
+  // A tube that keeps to its rate or its order does as it should.
+  const bool is_paced = hold_on(tube) >= storage::Hold::rate && !queue.suspension().active();
+  if (!held_back().empty() && !is_paced) {
     reasons.emplace_back("held_back");
   }
   if (tube.census.in(JobState::buried) + finished_failures() > 0) {
     reasons.emplace_back("failed_jobs");
   }
-  if (is_full(tube)) {
+  if (quota_for(tube, 1, 1) != storage::Verdict::done) {
     reasons.emplace_back("full");
   }
   return reasons;
+}
+
+std::vector<LaneFacts> TubeFacts::largest_lanes(std::size_t count) const {
+  std::vector<LaneFacts> largest;
+  if (tube.lane_count() > 0) {
+    for (const storage::Lane* lane : tube.lanes->largest(count)) {
+      largest.push_back({lane, tube.lanes->hold_on(*lane)});
+    }
+  }
+  return largest;
 }
 
 std::uint64_t TubeFacts::finished_jobs() const {

@@ -95,6 +95,12 @@ void Downstream::take(const PeerStream::Frame& frame, Sequence sequence) {
           found->second->end_wait();
         }
       });
+    case Kind::permit:
+      return with(message::NewPermit(), [&](const auto& fresh) {
+        if (const auto found = proxies_.find(fresh.session); found != proxies_.end()) {
+          found->second->set_permit(fresh.permit);
+        }
+      });
     case Kind::close:
       return with(message::Close(), [&](const auto& closed) { close(closed); });
     case Kind::ping:

@@ -30,6 +30,7 @@ class Proxy {
 
   /// Makes the session what the relay says that it is.
   virtual void restore(const message::Open& /*image*/) {}
+  virtual void set_permit(const std::optional<PermitImage>& /*image*/) {}
   virtual void end_wait();
   /// It is about to be destroyed, and its client got no job after this time.
   virtual void lost_replies_after(TimePoint /*time*/) {}

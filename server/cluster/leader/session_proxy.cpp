@@ -22,6 +22,9 @@ std::optional<TubeChoice::Kind> choice_made_by(Verb verb, const Result& result) 
   if (verb == Verb::use && std::holds_alternative<result::UsedTube>(result)) {
     return TubeChoice::Kind::use;
   }
+  if (verb == Verb::use && is(result, Status::bad_format)) {
+    return TubeChoice::Kind::refused_use;
+  }
   if ((verb == Verb::watch || verb == Verb::ignore) &&
       std::holds_alternative<result::Number>(result)) {
     return verb == Verb::watch ? TubeChoice::Kind::watch : TubeChoice::Kind::ignore;
@@ -46,6 +49,7 @@ SessionProxy::SessionProxy(Downstream& relay, storage::ClientId session)
 
 SessionProxy::~SessionProxy() {
   engine().queue().disconnect(caller_.client);
+  engine().context().set_permit(caller_, nullptr);
   if (is_counted_) {
     engine().context().connection_closed(caller_);
   }
@@ -61,6 +65,8 @@ void SessionProxy::restore(const message::Open& image) {
   if (!std::exchange(is_counted_, true)) {
     engine().context().connection_opened();
   }
+  set_permit(image.permit);
+  caller_.use_was_refused = image.use_was_refused;
   engine().queue().use(caller_.client,
                        image.used.empty() ? storage::default_tube_name : image.used);
   if (!image.watched.empty()) {
@@ -70,6 +76,12 @@ void SessionProxy::restore(const message::Open& image) {
   }
   set_roles(image.is_producer, image.is_worker);
   answer_has_left();
+}
+
+void SessionProxy::set_permit(const std::optional<PermitImage>& image) {
+  const std::optional<Permit> permit = image ? std::optional(image->permit()) : std::nullopt;
+  engine().context().set_permit(caller_, permit ? &*permit : nullptr);
+  engine().queue().review_rights(caller_.client);
 }
 
 void SessionProxy::set_roles(bool is_producer, bool is_worker) {
@@ -86,6 +98,9 @@ void SessionProxy::repeat_choices() {
   for (const TubeChoice& choice : note_.answer.choices) {
     if (choice.kind == TubeChoice::Kind::use) {
       queue.use(caller_.client, choice.tube);
+      caller_.use_was_refused = false;
+    } else if (choice.kind == TubeChoice::Kind::refused_use) {
+      caller_.use_was_refused = true;
     } else if (choice.kind == TubeChoice::Kind::watch) {
       queue.watch(caller_.client, choice.tube);
     } else {
@@ -126,7 +141,7 @@ void SessionProxy::run(const message::Round& round, std::string_view bytes) {
 SessionProxy::Step SessionProxy::run_one(const message::Request& request, Duration waited) {
   std::string_view arguments = request.line;
   const protocol::CommandRow* row = protocol::find_command(protocol::take_word(arguments));
-  protocol::Command command{.body = request.body, .error = request.error};
+  protocol::Command command{.line = request.line, .body = request.body, .error = request.error};
   // The relay may be of a later release.
   if (row == nullptr || !protocol::parse_arguments(*row, arguments, command)) {
     reply(row == nullptr ? Status::unknown_command : Status::bad_format);

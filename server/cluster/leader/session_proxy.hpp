@@ -12,6 +12,7 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
   ~SessionProxy() override;
 
   void restore(const message::Open& image) override;
+  void set_permit(const std::optional<PermitImage>& image) override;
   void end_wait() override;
   void lost_replies_after(TimePoint time) override { caller_.client.unreached_after = time; }
 
@@ -33,6 +34,9 @@ class SessionProxy final : public Proxy, private Requester, private storage::Wor
   bool is_kept_waiting(TimePoint deadline) override;
   std::string address() const override { return address_; }
   storage::Roles roles() const override { return {caller_.is_producer, caller_.is_worker}; }
+  bool may_work_on(std::string_view tube) const override {
+    return engine().context().may_work_on(caller_, tube);
+  }
   bool hang_up() override;
 
   enum class Step : std::uint8_t { next, end_round, suspend, stall };

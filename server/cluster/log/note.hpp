@@ -10,7 +10,7 @@ namespace haricot::server::cluster {
 
 /// A change to the tubes that a session uses and watches.
 struct TubeChoice {
-  enum class Kind : std::uint8_t { use, watch, ignore };
+  enum class Kind : std::uint8_t { use, watch, ignore, refused_use };
 
   Kind kind = Kind::use;
   std::string tube;

@@ -12,14 +12,15 @@ constexpr std::uint64_t entry_overhead = 128;
 
 std::int64_t weight_of(const storage::JobImage& job) {
   return static_cast<std::int64_t>(job_overhead) + std::ssize(job.tube) + std::ssize(job.key) +
-         std::ssize(job.error) + std::ssize(job.body) + std::ssize(job.attempts) +
-         (job.rule != nullptr ? settings_weight : 0);
+         std::ssize(job.lane) + std::ssize(job.error) + std::ssize(job.body) +
+         std::ssize(job.attempts) + (job.rule != nullptr ? settings_weight : 0);
 }
 
 std::int64_t weight_of(const storage::Job* job) {
   return job == nullptr ? 0
                         : weight_of({.tube = job->tube().name,
                                      .key = job->key(),
+                                     .lane = job->lane(),
                                      .error = job->error(),
                                      .body = job->body(),
                                      .attempts = job->attempts(),

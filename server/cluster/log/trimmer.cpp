@@ -49,9 +49,9 @@ void Trimmer::copy(Sequence first) {
 bool Trimmer::copy_next(const Segment& segment) {
   const std::size_t position = position_++;
   if (position < segment.tubes.size()) {
-    if (const std::string& name = segment.tubes[position];
+    if (const std::string name = segment.tubes[position];
         replica_.segments.holds_tube(segment, name)) {
-      store(storage::TubeChanged::of(*replica_.queue.find_tube(name)), nullptr);
+      store(replica_.queue.tubes().stored(name), nullptr);
     }
     return true;
   }

@@ -44,6 +44,7 @@ struct RelayedSessionImage {
   bool round_was_sent = false;
   /// Set while the round has no answer.
   std::optional<TimePoint> awaits_since;
+  bool use_was_refused = false;
 
   static void fields(auto& self, auto field) {
     field(1, self.number);
@@ -57,6 +58,7 @@ struct RelayedSessionImage {
     field(9, self.may_wait);
     field(10, self.round_was_sent);
     field(11, self.awaits_since);
+    field(12, self.use_was_refused);
   }
 };
 

@@ -5,6 +5,7 @@
 #include "server/cluster/log/format.hpp"
 #include "server/commands/cluster_status.hpp"
 #include "server/commands/limits.hpp"
+#include "server/commands/permit.hpp"
 
 namespace haricot::server::cluster::message {
 
@@ -26,6 +27,8 @@ enum class Kind : std::uint8_t {
   answer = 12,
   beat = 13,
   hang_up = 14,
+  // From the relay
+  permit = 15,
 };
 
 /// Each side sends something this often, and gives the link up after this much silence.
@@ -66,6 +69,8 @@ struct Open {
   std::vector<std::string_view> watched;
   bool is_producer = false;
   bool is_worker = false;
+  std::optional<PermitImage> permit;
+  bool use_was_refused = false;
 
   static void fields(auto& self, auto field) {
     field(1, self.session);
@@ -74,6 +79,19 @@ struct Open {
     field(4, self.watched);
     field(5, self.is_producer);
     field(6, self.is_worker);
+    field(7, self.permit);
+    field(8, self.use_was_refused);
+  }
+};
+
+/// The node has reloaded its rules.
+struct NewPermit {
+  storage::ClientId session{};
+  std::optional<PermitImage> permit;
+
+  static void fields(auto& self, auto field) {
+    field(1, self.session);
+    field(2, self.permit);
   }
 };
 

@@ -56,6 +56,13 @@ void Relay::end_wait(std::uint64_t session) {
   }
 }
 
+void Relay::tell_permit(std::uint64_t session, const Permit* permit) {
+  if (phase_ == Phase::welcomed) {
+    stream_->send(message::Kind::permit,
+                  message::NewPermit{id_of(session), PermitImage::of(permit)});
+  }
+}
+
 // Without a link, the leader finds the session missing when the others resume.
 void Relay::forget(std::uint64_t session, bool is_open, bool missed_answer,
                    TimePoint unreached_after) noexcept {

@@ -50,6 +50,7 @@ class Relay final : public Remote {
   storage::ClientId id_of(std::uint64_t session) const { return session_id(id_, session); }
   void await_answer(RelayedSession& session);
   void end_wait(std::uint64_t session);
+  void tell_permit(std::uint64_t session, const Permit* permit);
   void forget(std::uint64_t session, bool is_open, bool missed_answer,
               TimePoint unreached_after) noexcept;
 

@@ -24,6 +24,7 @@ RelayedSession::RelayedSession(Relay& relay, RemoteClient& client, const Relayed
       client_(client),
       kind_(Remote::Kind::connection),
       used_(image.used),
+      use_was_refused_(image.use_was_refused),
       is_producer_(image.is_producer),
       is_worker_(image.is_worker),
       encoded_(image.encoded),
@@ -41,12 +42,20 @@ RelayedSession::RelayedSession(Relay& relay, RemoteClient& client, const Relayed
 std::string RelayedSession::image() const {
   return codec::encode(RelayedSessionImage{
       number_, used_, opening({}).watched, is_producer_, is_worker_, encoded_, requests_, round_,
-      may_wait_, round_was_sent_, awaits_answer() ? std::optional(awaits_since_) : std::nullopt});
+      may_wait_, round_was_sent_, awaits_answer() ? std::optional(awaits_since_) : std::nullopt,
+      use_was_refused_});
 }
 
 RelayedSession::~RelayedSession() {
   relay_.forget(number_, is_open_, round_is_written_, unreached_after_);
   drop_requests(requests_.size());
+}
+
+void RelayedSession::set_permit(const Permit* permit) {
+  permit_ = permit != nullptr ? std::optional(*permit) : std::nullopt;
+  if (is_open_) {
+    relay_.tell_permit(number_, permit);
+  }
 }
 
 bool RelayedSession::add(const protocol::Command& command) {
@@ -127,7 +136,9 @@ message::Open RelayedSession::opening(std::string_view address) const {
                      .address = address,
                      .used = used_,
                      .is_producer = is_producer_,
-                     .is_worker = is_worker_};
+                     .is_worker = is_worker_,
+                     .permit = PermitImage::of(permit_ ? &*permit_ : nullptr),
+                     .use_was_refused = use_was_refused_};
   std::map<std::uint64_t, std::string_view> in_order;
   for (const auto& [tube, place] : watched_) {
     in_order.emplace(place, tube);
@@ -155,8 +166,9 @@ bool RelayedSession::take(Answer answer) {
 }
 
 void RelayedSession::choose(TubeChoice choice) {
-  if (choice.kind == TubeChoice::Kind::use) {
-    used_ = std::move(choice.tube);
+  if (choice.kind == TubeChoice::Kind::use || choice.kind == TubeChoice::Kind::refused_use) {
+    use_was_refused_ = choice.kind == TubeChoice::Kind::refused_use;
+    used_ = use_was_refused_ ? used_ : choice.tube;
     return;
   }
   if (watched_.empty()) {

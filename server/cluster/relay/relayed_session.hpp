@@ -1,5 +1,5 @@
 // One client, as its node's relay keeps it. This is all that a new leader needs to go on with the
-// session: its tubes, and its requests that have no answer yet.
+// session: its tubes, its permit, and its requests that have no answer yet.
 #pragma once
 
 #include <map>
@@ -20,6 +20,7 @@ class RelayedSession final : public RemoteSession {
   RelayedSession& operator=(const RelayedSession&) = delete;
   ~RelayedSession() override;
 
+  void set_permit(const Permit* permit) override;
   bool add(const protocol::Command& command) override;
   void add_http(std::string request) override;
   void send(bool may_wait) override;
@@ -62,6 +63,8 @@ class RelayedSession final : public RemoteSession {
 
   /// Empty for `default`.
   std::string used_;
+  bool use_was_refused_ = false;
+  std::optional<Permit> permit_;
   /// Each with its place in the order of watching. Empty until it watches or ignores a tube.
   std::map<std::string, std::uint64_t> watched_;
   std::uint64_t watches_made_ = 0;

@@ -34,7 +34,7 @@ Problem server_is_stopping() {
 }  // namespace
 
 struct Peer::Round {
-  Round(Engine& engine, const Guard& guard) : parser(engine, guard) {}
+  Round(Engine& engine, const Guard& guard, Channel& channel) : parser(engine, guard, channel) {}
 
   RequestParser parser;
   storage::TimePoint began;
@@ -142,7 +142,7 @@ void Peer::time_out() {
 // Reading
 
 void Peer::await_request() {
-  round_ = std::make_unique<Round>(engine_, server_.guard());
+  round_ = std::make_unique<Round>(engine_, server_.guard(), *channel_);
   if (has_slot()) {
     server_.seat(*this);
   }

@@ -4,6 +4,7 @@
 
 #include "protocol/backup_file.hpp"
 #include "server/http/wire/request_head.hpp"
+#include "server/net/identity.hpp"
 
 namespace haricot::server::http {
 
@@ -13,7 +14,9 @@ inline constexpr std::size_t max_copied_body = 1024 * 1024;
 
 class RequestParser {
  public:
-  RequestParser(Engine& engine, const Guard& guard) : call_{engine, guard, request_} {
+  RequestParser(Engine& engine, const Guard& guard, Channel& channel)
+      : call_{engine, guard, request_} {
+    request_.identify = [&channel] { return identity_of(channel); };
     parser_.header_limit(max_head_size);
     // The limit depends on the route, so it is set once the head has been read.
     parser_.body_limit(UINT64_MAX);

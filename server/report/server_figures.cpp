@@ -1,5 +1,4 @@
-#include "server/report/figures.hpp"
-
+// The table of the server's figures.
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -7,49 +6,13 @@
 #include <fmt/format.h>
 
 #include "server/process/logging.hpp"
+#include "server/report/figure_rows.hpp"
 
 namespace haricot::server {
 namespace {
 
-using figure::Date;
-using figure::None;
-using figure::Text;
-using figure::Unused;
-using figure::Value;
+using namespace figure;
 using protocol::Verb;
-using storage::Duration;
-using storage::JobState;
-
-template <class Subject>
-using Table = std::vector<Figure<Subject>>;
-
-template <class Subject>
-void append(Table<Subject>& table, const Table<Subject>& rows) {
-  table.insert(table.end(), rows.begin(), rows.end());
-}
-
-/// So that narrower integers need no cast in the tables.
-Value count(std::uint64_t number) {
-  return number;
-}
-
-Text bare(std::string_view text) {
-  return {std::string(text), Text::Quoting::never};
-}
-
-/// A batch of commands sees one instant. Real time has moved on a little, and clients expect a
-/// fresh delay of 3 to show 2 left.
-Duration time_left(storage::TimePoint deadline, storage::TimePoint now) {
-  return deadline - now - Duration(1);
-}
-
-Value length_of(const storage::Pause& pause) {
-  return pause.active() ? Value(Duration(pause.length)) : Unused();
-}
-
-Value rest_of(const storage::Pause& pause, storage::TimePoint now) {
-  return pause.active() ? Value(time_left(pause.until, now)) : Unused();
-}
 
 const std::string& instance_id() {
   static const std::string id = [] {
@@ -76,22 +39,6 @@ Text system_name(auto utsname::* part) {
   uname(&system);
   return {system.*part};
 }
-
-template <class Subject>
-Table<Subject> census_rows(std::string_view metric, std::string_view help, auto census_of) {
-  Table<Subject> rows = {
-      {"current-jobs-urgent", "", {}, [=](const Subject& of) { return census_of(of).urgent; }}};
-  for (const JobState state :
-       {JobState::ready, JobState::reserved, JobState::delayed, JobState::buried}) {
-    rows.push_back({fmt::format("current-jobs-{}", name_of(state)),
-                    fmt::format("jobs.{}", name_of(state)),
-                    {metric, help, fmt::format(R"(state="{}")", name_of(state))},
-                    [=](const Subject& of) { return census_of(of).in(state); }});
-  }
-  return rows;
-}
-
-// The server
 
 using Server = const ServerFacts&;
 
@@ -148,6 +95,10 @@ Value of_cluster(Server s) {
   return cluster != nullptr ? Value(Text{cluster->status().*member}) : Unused();
 }
 
+Value if_all_are_seen(Server s, const storage::Histogram& times) {
+  return s.sees_all_tubes ? Value(&times) : Unused();
+}
+
 Duration total_body_wait(Server s) {
   const std::chrono::duration<double> total(s.queue.bodies().totals().waits.total_seconds());
   return std::chrono::duration_cast<Duration>(total);
@@ -179,10 +130,10 @@ Table<ServerFacts> classic_server_rows() {
       {"job-timeouts", "", {"haricot_timeouts_total", "Attempts that outlasted their TTR"},
        [](Server s) { return s.queue.totals().timeouts; }},
       {"total-jobs", "totals.puts", {"haricot_puts_total", "Jobs put"},
-       [](Server s) { return s.queue.totals().puts; }},
+       [](Server s) { return s.tubes.totals.puts; }},
       {"max-job-size", "max_job_bytes", {}, [](Server s) { return s.context.limits().max_job_size; }},
       {"current-tubes", "tubes", {"haricot_tubes", "Tubes that exist"},
-       [](Server s) { return s.queue.tubes().size(); }},
+       [](Server s) { return s.tubes.count; }},
       {"current-connections", "connections", {"haricot_connections", "Open connections, HTTP aside"},
        [](Server s) { return s.counts.connections; }},
       {"current-producers", "producers", {"haricot_producers", "Open connections that have put"},
@@ -217,7 +168,7 @@ Table<ServerFacts> own_server_rows() {
   constexpr std::string_view handovers = "haricot_handovers_total";
   return {
       {"current-bytes", "bytes", {"haricot_body_bytes", "Size of all jobs' bodies"},
-       [](Server s) { return s.queue.census().bytes; }},
+       [](Server s) { return s.tubes.census.bytes; }},
       {"binlog-bytes", "", {}, [](Server s) { return s.storage.file_bytes; }},
       {"current-memory", "", {"haricot_memory_used_bytes", "Memory that counts toward --max-memory"},
        [](Server s) { return s.context.memory_used(); }},
@@ -260,18 +211,18 @@ Table<ServerFacts> own_server_rows() {
       {"", "version", {}, [](Server) { return Text{HARICOT_VERSION}; }},
       {"", "instance", {},
        [](Server s) { return Text{fmt::format("{:x}", s.source.started().time_since_epoch().count())}; }},
-      {"", "history_failures", {}, [](Server s) { return s.queue.history().failures(); }},
+      {"", "history_failures", {}, [](Server s) { return s.tubes.finished_failures; }},
       {"", "time", {}, [](Server s) { return Date{s.source.clock().to_wall(s.queue.now())}; }},
       {"", "totals.deletes", {"haricot_deletes_total", "Jobs deleted one by one, not flushed"},
-       [](Server s) { return s.queue.totals().deletes; }},
+       [](Server s) { return s.tubes.totals.deletes; }},
       {"", "totals.failures", {"haricot_failures_total", "Attempts that failed"},
-       [](Server s) { return s.queue.totals().failures; }},
+       [](Server s) { return s.tubes.totals.failures; }},
       {"", "totals.exhausted", {"haricot_exhausted_total", "Jobs buried by a failed last attempt"},
-       [](Server s) { return s.queue.totals().exhausted; }},
+       [](Server s) { return s.tubes.totals.exhausted; }},
       {"", "", {"haricot_job_wait_seconds", "Time from ready to reserved"},
-       [](Server s) { return &s.queue.totals().wait_times; }},
+       [](Server s) { return if_all_are_seen(s, s.queue.totals().wait_times); }},
       {"", "", {"haricot_job_run_seconds", "Time that a job stayed reserved"},
-       [](Server s) { return &s.queue.totals().run_times; }},
+       [](Server s) { return if_all_are_seen(s, s.queue.totals().run_times); }},
 
       {"", "", {"haricot_build_info", "Always 1; the label gives the version",
                 "version=\"" HARICOT_VERSION "\""},
@@ -300,7 +251,7 @@ Table<ServerFacts> history_rows() {
       {"max-history", "max_history_bytes", {},
        [](Server s) { return s.queue.history().limits().max_bytes; }},
       {"history-jobs", "history_jobs", {"haricot_history_jobs", "Finished jobs that are kept"},
-       [](Server s) { return s.queue.history().size(); }},
+       [](Server s) { return s.tubes.finished; }},
       {"history-bytes", "history_bytes", {"haricot_history_bytes", "Memory that those take"},
        [](Server s) { return s.queue.history().footprint(); }},
   };
@@ -329,150 +280,12 @@ Table<ServerFacts> max_disk_rows() {
 }
 // clang-format on
 
-// A tube
-
-using Tube = const TubeFacts&;
-
-/// The settings that are reported also while unset, or the others.
-Table<TubeFacts> setting_rows(bool always_reported) {
-  Table<TubeFacts> rows;
-  protocol::for_each_setting([&](const protocol::Setting& setting) {
-    const auto read = [tag = setting.tag, always_reported](Tube t) {
-      Value value = always_reported ? Value(Text{"default"}) : Unused();
-      protocol::for_each_setting(
-          [&](const protocol::Setting& each, const auto& member) {
-            value = each.tag == tag && member ? figure::of_setting(*member) : std::move(value);
-          },
-          t.tube.settings);
-      return value;
-    };
-    if (setting.always_reported == always_reported) {
-      rows.push_back({std::string(setting.name), "", {}, read});
-    }
-  });
-  return rows;
-}
-
-Value unless_zero(std::uint64_t number) {
-  return number > 0 ? Value(number) : Unused();
-}
-
-Value next_job_wait(Tube t) {
-  const storage::Job* next = t.tube.first(JobState::ready);
-  return next != nullptr ? Value(t.now - next->at()) : None();
-}
-
-// clang-format off
-Table<TubeFacts> classic_tube_rows() {
-  return {
-      {"total-jobs", "totals.puts", {"haricot_tube_puts_total", "Jobs put"},
-       [](Tube t) { return t.earlier.puts + t.tube.totals.puts; }},
-      {"current-using", "", {}, [](Tube t) { return t.tube.users; }},
-      {"current-watching", "watchers", {"haricot_tube_watchers", "Connections that watch the tube"},
-       [](Tube t) { return t.tube.watchers.size(); }},
-      {"current-waiting", "", {}, [](Tube t) { return t.tube.watchers.count_waiting(); }},
-      {"cmd-delete", "totals.deletes",
-       {"haricot_tube_deletes_total", "Jobs deleted one by one, not flushed"},
-       [](Tube t) { return t.earlier.deletes + t.tube.totals.deletes; }},
-      {"cmd-pause-tube", "", {}, [](Tube t) { return t.tube.totals.pauses; }},
-      {"pause", "", {}, [](Tube t) { return Duration(t.tube.pause.length); }},
-      {"pause-time-left", "pause_left_ms", {},
-       [](Tube t) { return t.tube.pause.active() ? Value(time_left(t.tube.pause.until, t.now)) : None(); }},
-  };
-}
-
-Table<TubeFacts> own_tube_rows() {
-  return {
-      {"current-bytes", "bytes", {"haricot_tube_body_bytes", "Size of the bodies of the tube's jobs"},
-       [](Tube t) { return t.tube.census.bytes; }},
-      {"next-job-wait", "next_job_wait_ms",
-       {"haricot_tube_next_job_wait_seconds", "How long the next job has been ready; 0 without one"},
-       next_job_wait},
-      {"total-failures", "totals.failures", {"haricot_tube_failures_total", "Attempts that failed"},
-       [](Tube t) { return t.earlier.failures + t.tube.totals.failures; }},
-      {"total-exhausted", "totals.exhausted",
-       {"haricot_tube_exhausted_total", "Jobs buried by a failed last attempt"},
-       [](Tube t) { return t.earlier.exhausted + t.tube.totals.exhausted; }},
-      {"pause-all", "", {}, [](Tube t) { return length_of(t.queue.suspension().pause); }},
-      {"pause-all-time-left", "", {}, [](Tube t) { return rest_of(t.queue.suspension().pause, t.now); }},
-      {"history-jobs", "", {}, [](Tube t) { return unless_zero(t.finished_jobs()); }},
-      {"history-failures", "", {}, [](Tube t) { return unless_zero(t.finished_failures()); }},
-      {"", "history_jobs", {}, &TubeFacts::finished_jobs},
-      {"", "history_failures", {}, &TubeFacts::finished_failures},
-      {"", "workers", {}, &TubeFacts::workers},
-      {"", "held_back", {}, [](Tube t) { return Text{std::string(t.held_back())}; }},
-      {"", "", {"haricot_tube_paused", "1 while the tube is paused"},
-       [](Tube t) { return count(t.tube.pause.active() ? 1 : 0); }},
-  };
-}
-// clang-format on
-
-// A job
-
-using Job = const JobFacts&;
-
-bool has_deadline(Job j) {
-  return j.status.state == JobState::delayed || j.status.state == JobState::reserved;
-}
-
-Value job_time_left(Job j) {
-  return has_deadline(j) ? Value(time_left(j.status.at, j.now)) : None();
-}
-
-Value date_if(bool has_one, Job j, storage::TimePoint time) {
-  return has_one ? Value(Date{j.source.clock().to_wall(time)}) : None();
-}
-
-Text worker_of(Job j) {
-  const storage::Worker* worker = j.job.holder() != nullptr ? j.job.holder()->worker : nullptr;
-  return {worker != nullptr ? worker->address() : ""};
-}
-
-// clang-format off
-Table<JobFacts> job_rows() {
-  return {
-      {"id", "id", {}, [](Job j) { return number(j.job.id()); }},
-      {"tube", "tube", {}, [](Job j) { return Text{j.job.tube().name, Text::Quoting::as_a_name}; }},
-      {"state", "state", {}, [](Job j) { return bare(name_of(j.status.state)); }},
-      {"pri", "pri", {}, [](Job j) { return count(number(j.status.priority)); }},
-      {"age", "", {}, [](Job j) { return j.now - j.job.created(); }},
-      {"delay", "", {}, [](Job j) { return Duration(j.status.delay); }},
-      {"ttr", "", {}, [](Job j) { return Duration(j.job.ttr()); }},
-      {"time-left", "", {}, job_time_left},
-      {"file", "", {}, [](Job j) { return count(j.source.file_of(j.job)); }},
-      {"reserves", "reserves", {}, [](Job j) { return count(j.status.counters.reserves); }},
-      {"timeouts", "timeouts", {}, [](Job j) { return count(j.status.counters.timeouts); }},
-      {"releases", "releases", {}, [](Job j) { return count(j.status.counters.releases); }},
-      {"buries", "buries", {}, [](Job j) { return count(j.status.counters.buries); }},
-      {"kicks", "kicks", {}, [](Job j) { return count(j.status.counters.kicks); }},
-
-      {"bytes", "bytes", {}, [](Job j) { return j.job.body_size(); }},
-      {"attempts", "attempts", {}, [](Job j) { return count(j.status.counters.attempts); }},
-      {"max-attempts", "max_attempts", {}, [](Job j) {
-         return count(storage::RuleInEffect({j.job.rule(), &j.job.tube().settings.rule}).max_attempts());
-       }},
-      {"rule", "", {}, [](Job j) { return Text{j.job.rule() != nullptr ? format_rule(*j.job.rule()) : ""}; }},
-      {"ttr-ms", "ttr_ms", {}, [](Job j) { return Duration(j.job.ttr()); }},
-      {"time-left-ms", "", {}, job_time_left},
-      {"key", "key", {}, [](Job j) { return Text{std::string(j.job.key())}; }},
-      {"worker", "worker", {}, worker_of},
-      {"failure", "", {}, [](Job j) { return Text{std::string(name_of(j.status.failure))}; }},
-      {"failed-at", "", {},
-       [](Job j) { return date_if(j.status.failure != storage::Failure::none, j, j.status.failed_at); }},
-
-      {"body-lost", "", {}, [](Job j) { return j.job.body_is_lost() ? Value(bare("true")) : Unused(); }},
-      {"", "created_at", {}, [](Job j) { return date_if(true, j, j.job.created()); }},
-      {"", "due_at", {}, [](Job j) { return date_if(has_deadline(j), j, j.status.at); }},
-  };
-}
-// clang-format on
-
 }  // namespace
 
 std::span<const Figure<ServerFacts>> server_figures() {
   static const Table<ServerFacts> table = [] {
     auto rows = census_rows<ServerFacts>("haricot_jobs", "Jobs in all tubes",
-                                         [](Server s) { return s.queue.census(); });
+                                         [](Server s) { return s.tubes.census; });
     append(rows, command_keys(Verb::put, Verb::pause_tube));
     append(rows, classic_server_rows());
     append(rows, command_keys(Verb::configure_tube, Verb::help));
@@ -483,26 +296,6 @@ std::span<const Figure<ServerFacts>> server_figures() {
     append(rows, command_metrics());
     return rows;
   }();
-  return table;
-}
-
-std::span<const Figure<TubeFacts>> tube_figures() {
-  static const Table<TubeFacts> table = [] {
-    Table<TubeFacts> rows = {
-        {"name", "name", {}, [](Tube t) { return Text{t.tube.name, Text::Quoting::as_a_name}; }}};
-    append(rows, census_rows<TubeFacts>("haricot_tube_jobs", "Jobs in the tube",
-                                        [](Tube t) { return t.tube.census; }));
-    append(rows, classic_tube_rows());
-    append(rows, setting_rows(true));
-    append(rows, own_tube_rows());
-    append(rows, setting_rows(false));
-    return rows;
-  }();
-  return table;
-}
-
-std::span<const Figure<JobFacts>> job_figures() {
-  static const Table<JobFacts> table = job_rows();
   return table;
 }
 

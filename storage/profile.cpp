@@ -1,0 +1,31 @@
+#include "storage/profile.hpp"
+
+#include "protocol/options.hpp"
+
+namespace haricot::storage {
+
+const Profile::Shared& Profile::plain() {
+  static const Profile nothing_set{TubeSettings()};
+  // It owns nothing, so copying it counts nothing.
+  static const Shared shared(Shared(), &nothing_set);
+  return shared;
+}
+
+Profile::Shared Profile::of(const TubeSettings& own, const Shared& inherited) {
+  return own.empty() ? inherited : std::make_shared<Profile>(own.over(inherited->settings));
+}
+
+Profile::Profile(TubeSettings in_effect)
+    : settings(std::move(in_effect)),
+      lane_field_(settings.lane_by ? settings.lane_by->text : std::string_view()) {}
+
+// A long value is cut and not refused, since its producer knows nothing of lanes. Sharing a lane
+// breaks no order and no limit.
+std::string Profile::lane_for(std::string_view body) const {
+  std::size_t work = 0;
+  std::string name = lane_field_.in(body, work).value_or("");
+  name.resize(name != "null" ? std::min(name.size(), protocol::max_lane_size) : 0);
+  return name;
+}
+
+}  // namespace haricot::storage

@@ -1,0 +1,31 @@
+// The settings that are in effect on a tube. Tubes that have none of their own share one.
+#pragma once
+
+#include <memory>
+
+#include "storage/text/json_field.hpp"
+#include "storage/tube_image.hpp"
+
+namespace haricot::storage {
+
+class Profile {
+ public:
+  using Shared = std::shared_ptr<const Profile>;
+
+  /// Of a tube that nothing has set anything for.
+  static const Shared& plain();
+  /// Of a tube or a pattern that has the settings `own`, and inherits the rest.
+  static Shared of(const TubeSettings& own, const Shared& inherited);
+
+  explicit Profile(TubeSettings in_effect);
+
+  /// By `lane-by`, which must be set. Empty if the job is to have none.
+  std::string lane_for(std::string_view body) const;
+
+  TubeSettings settings;
+
+ private:
+  text::JsonField lane_field_;
+};
+
+}  // namespace haricot::storage
