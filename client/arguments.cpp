@@ -33,28 +33,49 @@ protocol::Options parse(std::string_view text, protocol::OptionSet allowed) {
   return std::move(parsed.options);
 }
 
-std::string as_word(const protocol::Setting& /*setting*/, const auto& value) {
+// `as_word` is given a setting's value, and the protocol's type for it.
+
+std::string as_word(const protocol::Setting& /*setting*/, const auto& value, const auto& /*type*/) {
   return protocol::format_value(value);
 }
 
+void parse_typed(const protocol::Setting& /*setting*/, std::string_view text,
+                 std::optional<protocol::Backoff>& value) {
+  value = protocol::parse_backoff(text, protocol::typed_seconds);
+}
+
+void parse_typed(const protocol::Setting& /*setting*/, std::string_view text,
+                 std::optional<protocol::Rate>& value) {
+  value = protocol::parse_rate(text, protocol::typed_seconds);
+}
+
+void parse_typed(const protocol::Setting& setting, std::string_view text,
+                 std::optional<protocol::JsonPointer>& value) {
+  protocol::parse_value(setting, text, value);
+}
+
 /// `steps:10, 30` is accepted. No blank comes out, so no value can add a second option.
-std::string as_word(const protocol::Setting& setting, const std::string& text) {
-  if (protocol::is_word(trimmed(text), "default")) {
-    return "default";
+template <class Value>
+std::string as_word(const protocol::Setting& setting, const std::string& text,
+                    std::optional<Value> parsed) {
+  for (const std::string_view word : {std::string_view("default"), protocol::lifted_word}) {
+    if (protocol::is_word(trimmed(text), word)) {
+      return std::string(word);
+    }
   }
-  const auto backoff = protocol::parse_backoff(text, protocol::typed_seconds);
-  if (!backoff) {
+  parse_typed(setting, text, parsed);
+  if (!parsed) {
     reject_option(fmt::format("{}={}", setting.name, text),
-                  protocol::expected_value(setting, backoff));
+                  protocol::expected_value(setting, parsed));
   }
-  return protocol::format_backoff(*backoff);
+  return protocol::format_value(*parsed);
 }
 
 /// A visitor of the settings table that appends ` name=value` for each setting that has a value.
 auto append_to(std::string& options) {
-  return [&options](const protocol::Setting& setting, const auto& value) {
+  return [&options](const protocol::Setting& setting, const auto& value, const auto& type) {
     if (value) {
-      options += fmt::format(" {}={}", setting.name, as_word(setting, *value));
+      options += fmt::format(" {}={}", setting.name, as_word(setting, *value, type));
     }
   };
 }
@@ -67,19 +88,23 @@ std::string checked_settings(std::string_view options, protocol::OptionSet allow
   protocol::for_each_setting(
       [&](const protocol::Setting& setting, const auto& value) {
         if (patch.named[setting.tag]) {
-          checked += fmt::format(" {}={}", setting.name,
-                                 value ? protocol::format_value(*value) : "default");
+          const std::string_view absent =
+              patch.values.lifted[setting.tag] ? protocol::lifted_word : "default";
+          checked +=
+              fmt::format(" {}={}", setting.name, value ? protocol::format_value(*value) : absent);
         }
       },
       patch.values);
   return checked;
 }
 
-auto in_public_form(auto value) {
-  return value;
-}
-std::string in_public_form(const protocol::Backoff& backoff) {
-  return protocol::format_backoff(backoff);
+template <class Public>
+void set_in_public_form(std::optional<Public>& value, const auto& parsed) {
+  if constexpr (std::same_as<Public, std::string>) {
+    value = protocol::format_value(parsed);
+  } else {
+    value = parsed;
+  }
 }
 
 template <class Duration>
@@ -162,14 +187,19 @@ void check(const NewJob& job) {
 
 std::string options_of(const RetryRule& rule) {
   std::string options;
-  protocol::for_each_rule_setting(append_to(options), rule);
+  static const protocol::RetryRule types;
+  protocol::for_each_rule_setting(append_to(options), rule, types);
   // Every put comes through here, and most have no rule to parse.
   return options.empty() ? options : checked_settings(options, option::of_rule);
 }
 
 std::string options_of(const TubeSettings& settings, const std::vector<Setting>& unset) {
   std::string options;
-  protocol::for_each_setting(append_to(options), settings);
+  const protocol::TubeSettings types;
+  protocol::for_each_setting(append_to(options), settings, types);
+  for (const Setting setting : settings.lifted) {
+    options += fmt::format(" {}={}", name_of(setting), protocol::lifted_word);
+  }
   for (const Setting setting : unset) {
     options += fmt::format(" {}=default", name_of(setting));
   }
@@ -182,7 +212,9 @@ TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unse
   protocol::for_each_setting(
       [&](const protocol::Setting& setting, const auto& parsed, auto& value) {
         if (parsed) {
-          value = in_public_form(*parsed);
+          set_in_public_form(value, *parsed);
+        } else if (patch.values.lifted[setting.tag]) {
+          settings.lifted.push_back(static_cast<Setting>(setting.tag));
         } else if (patch.named[setting.tag]) {
           unset.push_back(static_cast<Setting>(setting.tag));
         }

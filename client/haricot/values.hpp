@@ -35,6 +35,24 @@ struct RetryRule {
   bool operator==(const RetryRule&) const = default;
 };
 
+enum class Setting {
+  max_attempts,
+  backoff,
+  jitter,
+  max_jobs,
+  max_reserved,
+  history,
+  reset_on_kick,
+  weight,
+  rate,
+  burst,
+  lane_by,
+  lane_max_reserved,
+  ordered,
+  max_bytes,
+};
+
+/// Of a tube, or of a pattern. What is unset comes from the longest pattern that gives it.
 struct TubeSettings {
   RetryRule rule{};
   std::optional<std::uint32_t> max_jobs{};
@@ -43,18 +61,24 @@ struct TubeSettings {
   std::optional<std::chrono::seconds> history{};
   /// Whether a kick sets a job's `reserves` to 0.
   std::optional<bool> reset_on_kick{};
+  /// Its share of the workers that also watch other tubes, from 1 to 1,000,000.
+  std::optional<std::uint32_t> weight{};
+  /// Deliveries over all workers, as in `10/s` or `100/5m`.
+  std::optional<std::string> rate{};
+  /// Deliveries that the rate allows at once, after a quiet time.
+  std::optional<std::uint32_t> burst{};
+  /// A JSON Pointer to the field of a body that names its lane, such as `/tenant_id`. Write `%20`
+  /// for a space and `%25` for `%`.
+  std::optional<std::string> lane_by{};
+  std::optional<std::uint32_t> lane_max_reserved{};
+  /// Whether each lane runs one job at a time, in the order in which they became ready.
+  std::optional<bool> ordered{};
+  /// Of all its jobs' bodies.
+  std::optional<std::uint64_t> max_bytes{};
+  /// The settings that are `none`: as if no pattern gave them. They must have no value above.
+  std::vector<Setting> lifted{};
 
   bool operator==(const TubeSettings&) const = default;
-};
-
-enum class Setting {
-  max_attempts,
-  backoff,
-  jitter,
-  max_jobs,
-  max_reserved,
-  history,
-  reset_on_kick
 };
 
 struct NewJob {

@@ -25,6 +25,10 @@ void add(Record& record, std::string key, std::uint32_t number) {
   record.push_back({std::move(key), std::uint64_t{number}});
 }
 
+void add(Record& record, std::string key, std::uint64_t number) {
+  record.push_back({std::move(key), number});
+}
+
 void add(Record& record, std::string key, const std::string& text) {
   if (!text.empty()) {
     record.push_back({std::move(key), text});
@@ -156,6 +160,10 @@ class Fields {
  private:
   void read(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
     value = count(protocol::json_name(setting));
+  }
+
+  void read(const protocol::Setting& setting, std::optional<std::uint64_t>& value) {
+    value = number(protocol::json_name(setting), UINT64_MAX);
   }
 
   void read(const protocol::Setting& setting, std::optional<std::string>& value) {
