@@ -7,6 +7,7 @@
 #include "client/text.hpp"
 #include "haricot/error.hpp"
 #include "protocol/options.hpp"
+#include "protocol/request_reader.hpp"
 #include "protocol/words.hpp"
 
 namespace haricot::client {
@@ -157,6 +158,26 @@ std::string_view checked_tube(std::string_view tube) {
   return tube;
 }
 
+std::string_view checked_tube_or_pattern(std::string_view name) {
+  if (name.find('*') == std::string_view::npos) {
+    return checked_tube(name);
+  }
+  if (!protocol::is_tube_or_pattern(name)) {
+    reject(
+        fmt::format("{} is no pattern: use * alone, or after the start of a tube's name, in up "
+                    "to 200 bytes",
+                    quoted(name)));
+  }
+  return name;
+}
+
+void check_length(std::string_view line, std::string_view complaint) {
+  if (line.size() > protocol::max_line) {
+    reject(fmt::format("{}: its request has {} bytes, and the limit is {}", complaint, line.size(),
+                       protocol::max_line));
+  }
+}
+
 std::chrono::milliseconds checked_time(std::chrono::milliseconds time) {
   return in_range(time);
 }
@@ -169,7 +190,7 @@ std::uint32_t whole_seconds(std::chrono::seconds time) {
   return static_cast<std::uint32_t>(in_range(time).count());
 }
 
-void check(const NewJob& job) {
+void check(const NewJob& job, std::string_view used) {
   if (!job.tube.empty()) {
     checked_tube(job.tube);
   }
@@ -180,8 +201,52 @@ void check(const NewJob& job) {
     reject(fmt::format("{} is no key: use up to 200 printable ASCII characters and no space",
                        client::quoted(job.key)));
   }
-  if (job.rule != RetryRule{}) {
-    options_of(job.rule);
+  if (job.lane.size() > protocol::max_lane_size) {
+    reject(fmt::format("{} is no lane: use up to 200 bytes", client::quoted(job.lane)));
+  }
+  // Without these two, the line always fits. Writing it also checks the rule.
+  if (job.rule != RetryRule{} || !job.lane.empty()) {
+    std::string line;
+    append_put_with_line(line, job, job.tube.empty() ? used : job.tube);
+    check_length(line, "the job's tube, key, rule and lane are too long together");
+  }
+}
+
+void append_number(std::string& request, std::string_view label, std::uint64_t number) {
+  std::array<char, 20> digits;
+  request.append(label).append(digits.data(),
+                               std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+void append_put_with_line(std::string& request, const NewJob& job, std::string_view tube) {
+  static const NewJob usual;
+  const std::string_view error = std::string_view(job.error).substr(0, max_error_size);
+  append_number(request, "put-with ", job.body.size() + error.size());
+  request.append(" tube=").append(tube);
+  if (job.priority != usual.priority) {
+    append_number(request, " pri=", job.priority);
+  }
+  if (job.delay != usual.delay) {
+    request.append(" delay=").append(protocol::format_seconds(job.delay));
+  }
+  if (job.ttr != usual.ttr) {
+    request.append(" ttr=").append(protocol::format_seconds(job.ttr));
+  }
+  if (!job.key.empty()) {
+    request.append(" key=").append(job.key);
+  }
+  if (job.buried) {
+    request.append(" state=buried");
+  }
+  if (job.attempts != 0) {
+    append_number(request, " attempts=", job.attempts);
+  }
+  if (!error.empty()) {
+    append_number(request, " error-bytes=", error.size());
+  }
+  request.append(options_of(job.rule));
+  if (!job.lane.empty()) {
+    request.append(" lane=").append(protocol::percent_encoded(job.lane));
   }
 }
 
@@ -223,6 +288,16 @@ TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unse
   return settings;
 }
 
+Stats split_options(std::string_view options) {
+  Stats split;
+  for (auto word = protocol::take_word(options); !word.empty();
+       word = protocol::take_word(options)) {
+    const std::string_view name = protocol::take_until(word, '=');
+    split.entries.emplace_back(name, word);
+  }
+  return split;
+}
+
 TubeSettings settings_in(const Stats& tube) {
   std::string options;
   protocol::for_each_setting([&](const protocol::Setting& setting) {
@@ -232,6 +307,23 @@ TubeSettings settings_in(const Stats& tube) {
   });
   std::vector<Setting> unset;
   return parse_settings(options, unset);
+}
+
+std::string feature_with_patterns(std::string_view tube, std::string_view options) {
+  if (protocol::is_pattern(tube)) {
+    return "configuring a pattern";
+  }
+  const protocol::SettingsPatch patch = parse(options, option::of_tube).settings;
+  std::string names;
+  protocol::for_each_setting([&](const protocol::Setting& setting) {
+    const bool is_lifted = patch.values.lifted[setting.tag];
+    if (is_lifted ||
+        (patch.named[setting.tag] && static_cast<Setting>(setting.tag) >= Setting::weight)) {
+      names += fmt::format("{} {}{}", names.empty() ? "setting" : " and", setting.name,
+                           is_lifted ? "=none" : "");
+    }
+  });
+  return names;
 }
 
 }  // namespace haricot::client

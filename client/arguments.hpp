@@ -26,11 +26,20 @@ std::optional<State> find_state(std::string_view name);
 
 void require(bool condition, const char* complaint);
 std::string_view checked_tube(std::string_view tube);
+std::string_view checked_tube_or_pattern(std::string_view name);
+/// For a request line without its end. `complaint` says what has made it too long.
+void check_length(std::string_view line, std::string_view complaint);
 std::chrono::milliseconds checked_time(std::chrono::milliseconds time);
 /// Rounds up.
 std::uint32_t whole_seconds(std::chrono::milliseconds time);
 std::uint32_t whole_seconds(std::chrono::seconds time);
-void check(const NewJob& job);
+/// `used` is the tube for a job that names none.
+void check(const NewJob& job, std::string_view used = {});
+
+/// Appends the line of a `put-with`, without its end.
+void append_put_with_line(std::string& request, const NewJob& job, std::string_view tube);
+/// Appends `label` and `number`.
+void append_number(std::string& request, std::string_view label, std::uint64_t number);
 
 /// The `name=value` options for these settings, each with a space before it.
 std::string options_of(const RetryRule& rule);
@@ -38,7 +47,13 @@ std::string options_of(const TubeSettings& settings, const std::vector<Setting>&
 
 /// Reads options such as `max-attempts=5 jitter=default`. Those given `default` go to `unset`.
 TubeSettings parse_settings(std::string_view options, std::vector<Setting>& unset);
+/// Splits options such as `weight=1 rate=none` into their names and values.
+Stats split_options(std::string_view options);
 /// The settings in a reply to `stats-tube`. One that is absent or `default` is unset.
 TubeSettings settings_in(const Stats& tube);
+
+/// What in this `configure-tube` a server from before patterns would not know, such as "setting
+/// rate". Empty if there is nothing.
+std::string feature_with_patterns(std::string_view tube, std::string_view options);
 
 }  // namespace haricot::client

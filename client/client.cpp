@@ -108,16 +108,26 @@ std::size_t Client::watch(std::string_view tube) {
   if (std::ranges::find(watched, tube) == watched.end()) {
     watched.emplace_back(tube);
   }
-  return connection_->count(reply);
+  return connection_->lacks_watches() ? watched.size() : connection_->count(reply);
 }
 
 bool Client::ignore(std::string_view tube) {
-  const Reply reply = connection_->ask(fmt::format("ignore {}", checked_tube(tube)),
-                                       {Status::watching, Status::not_ignored});
-  if (reply.status == Status::watching) {
-    std::erase(connection_->watched, tube);
+  const std::string line = fmt::format("ignore {}", checked_tube(tube));
+  std::vector<std::string>& watched = connection_->watched;
+  const bool is_ignored = connection_->repeating([&] {
+    connection_->open();
+    // The server's set is then not the caller's, so it cannot tell which tube is the last.
+    const bool is_last = watched.size() == 1 && watched.front() == tube;
+    if (connection_->lacks_watches() && (is_last || tube == "default")) {
+      return !is_last;
+    }
+    return connection_->call(line, {Status::watching, Status::not_ignored}).status ==
+           Status::watching;
+  });
+  if (is_ignored) {
+    std::erase(watched, tube);
   }
-  return reply.status == Status::watching;
+  return is_ignored;
 }
 
 ReserveResult Client::reserve(std::optional<std::chrono::seconds> timeout) {
@@ -127,6 +137,7 @@ ReserveResult Client::reserve(std::optional<std::chrono::seconds> timeout) {
   // This is harmless to repeat: a job that was on its way is ready again once its node is lost.
   const Reply reply = connection_->repeating([&] {
     const std::array expected{Status::reserved, Status::timed_out, Status::deadline_soon};
+    connection_->require_watches();
     if (!timeout) {
       return connection_->call("reserve", expected, std::chrono::milliseconds::max());
     }
@@ -227,11 +238,20 @@ std::vector<std::string> Client::list_tubes() {
 }
 
 std::vector<std::string> Client::list_tubes_watched() {
-  return connection_->document(connection_->ask("list-tubes-watched", {Status::ok})).names;
+  const Reply reply = connection_->ask("list-tubes-watched", {Status::ok});
+  return connection_->lacks_watches() ? connection_->watched : connection_->document(reply).names;
 }
 
 std::string Client::list_tube_used() {
-  return std::string(ask_of_used_tube(*connection_, "list-tube-used", {Status::using_tube}).data);
+  try {
+    return std::string(ask_of_used_tube(*connection_, "list-tube-used", {Status::using_tube}).data);
+  } catch (const Error& error) {
+    // The server may refuse to go back to it, but puts still name this tube.
+    if (error.kind() != Error::Kind::forbidden) {
+      throw;
+    }
+    return connection_->used;
+  }
 }
 
 std::optional<JobPage> Client::list_jobs(std::string_view tube, State state, std::string_view after,

@@ -45,10 +45,10 @@ std::uint64_t count_changed(Connection& connection, const std::string& line, Sta
 }
 
 BulkResult mend_in_bulk(Connection& connection, std::string_view feature, const std::string& line) {
-  const Reply reply =
-      client::change_in_bulk(connection, feature, line, {Status::ok, Status::draining});
-  if (reply.status == Status::draining) {
-    return {.stopped = "draining"};
+  const Reply reply = client::change_in_bulk(connection, feature, line,
+                                             {Status::ok, Status::draining, Status::not_found});
+  if (reply.status != Status::ok) {
+    return {.stopped = reply.status == Status::draining ? "draining" : ""};
   }
   const client::Listing listing = client::listing_in(connection.document(reply), "jobs");
   BulkResult result{.count = listing.figures.number("count").value_or(0),

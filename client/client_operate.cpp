@@ -1,4 +1,4 @@
-// `Client`'s calls for operators: kicks, flushes, pauses, settings and drain mode.
+// `Client`'s calls for operators: kicks, flushes, pauses and drain mode.
 #include <fmt/format.h>
 
 #include "client/arguments.hpp"
@@ -121,18 +121,6 @@ void Client::pause_all(std::chrono::seconds time) {
   if (connection_->change(std::move(line), {Status::paused, Status::unknown_command}).status !=
       Status::paused) {
     throw connection_->too_old_for(feature);
-  }
-}
-
-void Client::configure_tube(std::string_view tube, const TubeSettings& settings,
-                            const std::vector<Setting>& unset) {
-  std::string line =
-      fmt::format("configure-tube {}{}", checked_tube(tube), client::options_of(settings, unset));
-  connection_->require_haricot("configuring a tube");
-  // The values have been checked, so BAD_FORMAT is for a setting that the server does not know.
-  if (connection_->change(std::move(line), {Status::configured, Status::bad_format}).status !=
-      Status::configured) {
-    throw connection_->too_old_for("setting history or reset-on-kick");
   }
 }
 

@@ -1,13 +1,13 @@
 // `Client`'s puts: pipelining, and what becomes of jobs whose replies are lost.
-#include <array>
-
 #include "client/arguments.hpp"
 #include "client/connection.hpp"
-#include "protocol/options.hpp"
+#include "client/forbidden.hpp"
+#include "client/newer_commands.hpp"
 
 namespace haricot {
 namespace {
 
+using client::append_number;
 using client::Connection;
 using protocol::Status;
 using Outcome = PutResult::Outcome;
@@ -24,54 +24,28 @@ bool needs_haricot(const NewJob& job) {
          !job.error.empty();
 }
 
-void append(std::string& request, std::string_view label, std::uint64_t number) {
-  std::array<char, 20> digits;
-  request.append(label).append(digits.data(),
-                               std::to_chars(digits.begin(), digits.end(), number).ptr);
-}
-
 void append_put(std::string& request, const NewJob& job) {
-  append(request, "put ", job.priority);
-  append(request, " ", client::whole_seconds(job.delay));
-  append(request, " ", client::whole_seconds(job.ttr));
-  append(request, " ", job.body.size());
+  append_number(request, "put ", job.priority);
+  append_number(request, " ", client::whole_seconds(job.delay));
+  append_number(request, " ", client::whole_seconds(job.ttr));
+  append_number(request, " ", job.body.size());
   request.append("\r\n").append(job.body).append("\r\n");
 }
 
 void append_put_with(std::string& request, const NewJob& job, std::string_view tube) {
-  static const NewJob usual;
-  const std::string_view error = std::string_view(job.error).substr(0, client::max_error_size);
-  append(request, "put-with ", job.body.size() + error.size());
-  request.append(" tube=").append(tube);
-  if (job.priority != usual.priority) {
-    append(request, " pri=", job.priority);
-  }
-  if (job.delay != usual.delay) {
-    request.append(" delay=").append(protocol::format_seconds(job.delay));
-  }
-  if (job.ttr != usual.ttr) {
-    request.append(" ttr=").append(protocol::format_seconds(job.ttr));
-  }
-  if (!job.key.empty()) {
-    request.append(" key=").append(job.key);
-  }
-  if (job.buried) {
-    request.append(" state=buried");
-  }
-  if (job.attempts != 0) {
-    append(request, " attempts=", job.attempts);
-  }
-  if (!error.empty()) {
-    append(request, " error-bytes=", error.size());
-  }
-  request.append(client::options_of(job.rule));
-  request.append("\r\n").append(job.body).append(error).append("\r\n");
+  client::append_put_with_line(request, job, tube);
+  request.append("\r\n").append(job.body);
+  request.append(job.error, 0, client::max_error_size).append("\r\n");
 }
 
-PutResult receive_result(Connection& connection) {
+bool has_lane(const NewJob& job) {
+  return !job.lane.empty();
+}
+
+PutResult receive_result(Connection& connection, std::string_view tube) {
   const client::Reply reply =
       connection.receive({Status::inserted, Status::exists, Status::buried, Status::job_too_big,
-                          Status::draining, Status::out_of_memory});
+                          Status::draining, Status::out_of_memory, Status::forbidden});
   switch (reply.status) {
     case Status::job_too_big:
       return {Outcome::too_big};
@@ -79,6 +53,10 @@ PutResult receive_result(Connection& connection) {
       return {Outcome::draining};
     case Status::out_of_memory:
       return {Outcome::no_room};
+    case Status::forbidden:
+      return {Outcome::forbidden,
+              {},
+              client::forbidden_message(connection.nodes().text(), "put", tube)};
     default:
       // BURIED is beanstalkd's word for a job that it stored but had no memory to queue.
       return {reply.status == Status::exists ? Outcome::exists : Outcome::inserted,
@@ -132,6 +110,9 @@ class Pipeline {
       return results_.push_back({Outcome::unknown, {}, loss_});
     }
     const std::size_t first = results_.size();
+    if (wants_lanes_) {
+      client::require_patterns(connection_, "a job with a lane");
+    }
     if (wants_haricot_) {
       connection_.require_haricot("a job with a key, a retry rule or a history");
     }
@@ -154,8 +135,9 @@ class Pipeline {
       connection_.send(request_);
     }
     while (results_.size() < end) {
-      results_.push_back(is_left_unknown(results_.size()) ? PutResult{Outcome::unknown, {}, loss_}
-                                                          : receive_result(connection_));
+      const std::size_t next = results_.size();
+      results_.push_back(is_left_unknown(next) ? PutResult{Outcome::unknown, {}, loss_}
+                                               : receive_result(connection_, tube_of(jobs_[next])));
     }
   }
 
@@ -192,6 +174,7 @@ class Pipeline {
   Connection& connection_;
   std::span<const NewJob> jobs_;
   bool wants_haricot_ = std::ranges::any_of(jobs_, needs_haricot);
+  bool wants_lanes_ = std::ranges::any_of(jobs_, has_lane);
   std::vector<PutResult> results_;
   std::size_t sent_ = 0;
   /// `sent_` when a connection was last lost, and why it was.
@@ -207,7 +190,9 @@ PutResult Client::put(const NewJob& job) {
 }
 
 std::vector<PutResult> Client::put_all(std::span<const NewJob> jobs) {
-  std::ranges::for_each(jobs, client::check);
+  for (const NewJob& job : jobs) {
+    client::check(job, connection_->used);
+  }
   connection_->drop_if_lost();
   return Pipeline(*connection_, jobs).run();
 }

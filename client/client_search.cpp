@@ -37,6 +37,9 @@ SearchPage Client::find_jobs(const JobSelection& selection, std::string_view aft
   const std::string line = fmt::format("find-jobs {}{}", client::words_of(selection),
                                        client::page_options(after, limit));
   const Reply reply = client::search(*connection_, "searching jobs", line);
+  if (reply.status == Status::not_found) {
+    return {};
+  }
   Listing page = listing_in(connection_->document(reply), "jobs");
   std::string next = client::next_page(*connection_, page, after);
   return {std::move(page.entries), std::move(next), page.figures.number("too-large").value_or(0)};
@@ -50,6 +53,9 @@ JobCount Client::count_jobs(const JobSelection& selection, std::string_view grou
       fmt::format("count-jobs {}{} limit={}", client::words_of(selection),
                   group_by.empty() ? "" : client::grouping_option(group_by), max_groups);
   const Reply reply = client::search(*connection_, "counting jobs", line);
+  if (reply.status == Status::not_found) {
+    return {};
+  }
   const Listing listing = listing_in(connection_->document(reply), "groups");
   const auto figure = [&](std::string_view key) { return listing.figures.number(key).value_or(0); };
   JobCount count{figure("count"), figure("finished"), figure("too-large"), figure("ungrouped")};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/errors.hpp"
+#include "client/forbidden.hpp"
 #include "client/probe.hpp"
 #include "protocol/times.hpp"
 
@@ -56,9 +57,10 @@ void Connection::explain_hang_up(const Error& error) const {
   }
   const bool is_late = dynamic_cast<const Timeout*>(&error) != nullptr;
   throw Error(Kind::unreachable,
-              fmt::format("{}, before any command; it may be at its limit of connections{}{}",
+              fmt::format("{}, before any command; it may be at its limit of connections{}{}{}",
                           error.what(), is_late ? ", or lack a leader" : "",
-                          node().transport == Address::Transport::tcp ? ", or expect TLS" : ""));
+                          node().transport == Address::Transport::tcp ? ", or expect TLS" : "",
+                          is_late ? "" : ", or have no access rule for this client"));
 }
 
 /// A node without a leader holds a command for a while, and then hangs up without a word.
@@ -120,11 +122,24 @@ bool Connection::may_hide(const Error& error) const {
 void Connection::greet() {
   selected_ = "default";
   may_be_node_ = true;
+  is_known_to_have_patterns = false;
   const Stats stats{document(call("stats", {Status::ok})).map};
   is_haricot_ = stats.text("version").find("+haricot") != std::string_view::npos;
   may_be_node_ = !stats.text("cluster-node").empty();
   cluster_id_ = may_be_node_ ? stats.text("id") : "";
   max_job_size_ = stats.number("max-job-size").value_or(UINT32_MAX);
+  try {
+    restore_watches();
+  } catch (const Error& error) {
+    // Only a reserve needs the watches, and the caller must be able to ignore the refused tube.
+    if (error.kind() != Kind::forbidden) {
+      throw;
+    }
+  }
+}
+
+void Connection::restore_watches() {
+  lacks_watches_ = true;
   for (const std::string& tube : watched) {
     if (tube != "default") {
       call("watch " + tube, {Status::watching});
@@ -132,6 +147,14 @@ void Connection::greet() {
   }
   if (std::ranges::find(watched, "default") == watched.end()) {
     call("ignore default", {Status::watching});
+  }
+  lacks_watches_ = false;
+}
+
+void Connection::require_watches() {
+  open();
+  if (lacks_watches_) {
+    restore_watches();
   }
 }
 
@@ -165,17 +188,24 @@ std::uint64_t Connection::max_job_size() {
 
 void Connection::select(std::string_view tube) {
   open();
-  if (tube != selected_) {
-    if (const Reply reply = ask(fmt::format("use {}", tube), {Status::using_tube});
-        reply.data != tube) {
-      reject(fmt::format("USING {} for tube {}", reply.data, tube));
-    }
-    selected_ = tube;
+  if (tube == selected_) {
+    return;
   }
+  const Reply reply = repeating([&] {
+    open();
+    // After a refusal the server uses no tube at all.
+    selected_.clear();
+    return call(fmt::format("use {}", tube), {Status::using_tube});
+  });
+  if (reply.data != tube) {
+    reject(fmt::format("USING {} for tube {}", reply.data, tube));
+  }
+  selected_ = tube;
 }
 
 void Connection::send(std::string_view requests) {
   on_stream([&](ReplyStream& stream) { stream.send(requests); });
+  request_ = requests.substr(0, requests.find('\r'));
 }
 
 Reply Connection::call(std::string line, Expected expected, std::chrono::milliseconds wait) {
@@ -228,6 +258,9 @@ Reply Connection::receive(Expected expected, std::chrono::milliseconds wait) {
     throw Error(Kind::refused, nodes_->text() +
                                    " refused: it is out of memory or disk, or at a "
                                    "limit such as --max-tubes; its log says which");
+  }
+  if ((is_haricot_ || reply.status == Status::forbidden) && is_forbidden(request_, reply.status)) {
+    throw Error(Kind::forbidden, forbidden_message(nodes_->text(), request_, selected_));
   }
   reject(fmt::format("an unexpected {}", protocol::status_word(reply.status)));
 }

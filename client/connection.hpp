@@ -69,6 +69,7 @@ class Connection {
   /// Whole requests, with their line ends.
   void send(std::string_view requests);
   /// The next reply. `wait` is added to the time limit, for a command that blocks, like `reserve`.
+  /// A `forbidden` is worded for the first request of the last `send`.
   Reply receive(Expected expected, std::chrono::milliseconds wait = {});
   /// Sends one line, adding its end, and receives the reply.
   Reply call(std::string line, Expected expected, std::chrono::milliseconds wait = {});
@@ -105,7 +106,14 @@ class Connection {
   /// Sends `use` unless the server already uses this tube. It leaves `used` as it is, so a put can
   /// go to another tube without changing the caller's choice.
   void select(std::string_view tube);
+  /// Empty after a refused `use`, when the server uses no tube.
   const std::string& selected() const { return selected_; }
+
+  /// Whether this connection lacks some of `watched`, because the server refused them when it
+  /// opened. It then still watches `default`, and must not reserve.
+  bool lacks_watches() const { return lacks_watches_; }
+  /// Opens the connection, and tries those again. Throws a `forbidden` if one is still refused.
+  void require_watches();
 
   /// Whether the error is a lost connection that the caller need not hear of. It must if it held
   /// jobs, because they are lost too.
@@ -116,10 +124,13 @@ class Connection {
   /// The caller's choice of tubes, which outlasts a connection.
   std::string used = "default";
   std::vector<std::string> watched{"default"};
+  /// Set by `knows_patterns`, and cleared for each new connection.
+  bool is_known_to_have_patterns = false;
 
  private:
   void open_at(std::size_t node);
   void greet();
+  void restore_watches();
   [[noreturn]] void explain_hang_up(const Error& error) const;
   void blame_missing_leader(const Error& error) const;
   bool is_node_silent();
@@ -135,9 +146,12 @@ class Connection {
   std::uint64_t silences_ = 0;
   std::optional<ReplyStream> stream_;
   std::string selected_;
+  /// The first line of the last `send`.
+  std::string request_;
   std::string cluster_id_;
   std::uint64_t max_job_size_ = 0;
   bool is_haricot_ = false;
+  bool lacks_watches_ = false;
   /// From the start of a greeting, unless its reply shows a server that stands alone.
   bool may_be_node_ = false;
   /// Since the connection opened. Which jobs are still held is tracked only for a cluster.

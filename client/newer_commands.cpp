@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "client/arguments.hpp"
-#include "protocol/request_reader.hpp"
 
 namespace haricot::client {
 namespace {
@@ -24,13 +23,7 @@ Reply unless_too_old(const Connection& connection, std::string_view feature, con
   return reply;
 }
 
-void check_length(const std::string& line) {
-  if (line.size() > protocol::max_line) {
-    throw Error(Error::Kind::bad_argument,
-                fmt::format("the filter is too long: its request has {} bytes, and the limit is {}",
-                            line.size(), protocol::max_line));
-  }
-}
+constexpr std::string_view long_filter = "the filter is too long";
 
 Reply scan(Connection& connection, std::string_view feature, const std::string& line,
            Expected expected) {
@@ -51,8 +44,25 @@ Reply scan(Connection& connection, std::string_view feature, const std::string& 
 /// The answer is not remembered: a handover can change the release behind an open connection.
 bool knows_newer_commands(Connection& connection) {
   return connection.is_haricot() &&
-         connection.ask("show-job 0", {Status::not_found, Status::unknown_command}).status ==
-             Status::not_found;
+         connection.ask("show-job 0", or_unknown({Status::not_found, Status::forbidden})).status !=
+             Status::unknown_command;
+}
+
+/// A yes is remembered, so that a put with a lane takes one round trip. Going back to a release
+/// without patterns by a handover then gives a `bad_reply`, and no job is stored without its lane.
+bool knows_patterns(Connection& connection) {
+  if (connection.is_haricot() && !connection.is_known_to_have_patterns) {
+    const Reply reply = connection.ask("list-patterns limit=1", or_unknown({Status::ok}));
+    connection.is_known_to_have_patterns = reply.status == Status::ok;
+  }
+  return connection.is_known_to_have_patterns;
+}
+
+void require_patterns(Connection& connection, std::string_view feature) {
+  connection.require_haricot(feature);
+  if (!knows_patterns(connection)) {
+    throw connection.too_old_for(feature);
+  }
 }
 
 void require_newer_commands(Connection& connection, std::string_view feature) {
@@ -83,13 +93,14 @@ Reply change_with_block(Connection& connection, std::string_view feature, std::s
 }
 
 Reply search(Connection& connection, std::string_view feature, const std::string& line) {
-  check_length(line);
-  return connection.repeating([&] { return scan(connection, feature, line, {Status::ok}); });
+  check_length(line, long_filter);
+  return connection.repeating(
+      [&] { return scan(connection, feature, line, {Status::ok, Status::not_found}); });
 }
 
 Reply change_in_bulk(Connection& connection, std::string_view feature, const std::string& line,
                      Expected expected) {
-  check_length(line);
+  check_length(line, long_filter);
   if (connection.has_other_nodes()) {
     connection.drop_if_lost();
   }

@@ -9,6 +9,10 @@ namespace haricot::client {
 bool knows_newer_commands(Connection& connection);
 void require_newer_commands(Connection& connection, std::string_view feature);
 
+/// The same for the later release that has patterns, lanes and the settings from `weight` on.
+bool knows_patterns(Connection& connection);
+void require_patterns(Connection& connection, std::string_view feature);
+
 /// These two are `Connection::ask` and `Connection::change`.
 Reply ask_newer(Connection& connection, std::string_view feature, const std::string& line,
                 Expected expected);
@@ -21,7 +25,8 @@ Reply change_with_block(Connection& connection, std::string_view feature, std::s
                         std::string_view block, Expected expected);
 
 /// For a command that takes a selection, and so may scan for long. `search` reads, and is repeated
-/// on another node; `change_in_bulk` is not. Both throw an `unknown_mark`.
+/// on another node; `change_in_bulk` is not. Both throw an `unknown_mark`. A search gives OK, or
+/// NOT_FOUND for a tube that an access rule hides.
 Reply search(Connection& connection, std::string_view feature, const std::string& line);
 Reply change_in_bulk(Connection& connection, std::string_view feature, const std::string& line,
                      Expected expected);

@@ -22,12 +22,25 @@ constexpr milliseconds silence_limit = 3s;
 constexpr milliseconds leader_wait = 10s;
 constexpr milliseconds pause_between_passes = 200ms;
 
+Reply ask_first_question(Connection& connection, const std::string& question) {
+  try {
+    // beanstalkd says BAD_FORMAT, as it takes the question for `stats` with something after it.
+    return connection.call(
+        question, {Status::ok, Status::not_clustered, Status::unknown_command, Status::bad_format});
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::connection_lost ||
+        dynamic_cast<const Timeout*>(&error) != nullptr) {
+      throw;
+    }
+    throw Error(error.kind(),
+                fmt::format("{} (it may have no access rule for this client)", error.what()));
+  }
+}
+
 NodeAnswer ask_node(const Address& node, const ClientOptions& options,
                     const std::string& question) {
   Connection connection(Nodes({node}), options, Connection::Greeting::none);
-  // beanstalkd says BAD_FORMAT, as it takes the question for `stats` with something after it.
-  const Reply reply = connection.call(
-      question, {Status::ok, Status::not_clustered, Status::unknown_command, Status::bad_format});
+  const Reply reply = ask_first_question(connection, question);
   return {reply.status,
           reply.status == Status::ok ? connection.document(reply) : protocol::YamlDocument{}};
 }
@@ -51,14 +64,16 @@ struct Pass {
   std::optional<NodeAnswer> answer;
   bool will_do = false;
   bool has_timed_out = false;
-  /// Stays `tls` or `bad_reply` only if every node gave that, since waiting then does not help.
+  /// Stays `tls`, `bad_reply` or `forbidden` only if every node gave that, since waiting then does
+  /// not help.
   std::optional<Error::Kind> kind;
   std::string troubles;
 };
 
 void note_error(Pass& pass, const Error& error) {
-  const bool is_lasting =
-      error.kind() == Error::Kind::tls || error.kind() == Error::Kind::bad_reply;
+  const bool is_lasting = error.kind() == Error::Kind::tls ||
+                          error.kind() == Error::Kind::bad_reply ||
+                          error.kind() == Error::Kind::forbidden;
   pass.kind = is_lasting && pass.kind.value_or(error.kind()) == error.kind()
                   ? error.kind()
                   : Error::Kind::unreachable;

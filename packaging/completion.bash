@@ -87,6 +87,7 @@ _haricot() {
     cluster:0) _haricot_offer step-down ;;
     backup:0 | restore:0) _filedir ;;
     drain:* | cluster:* | show:* | delete:* | release:* | edit:* | report:* | workers:* | load:*) ;;
+    patterns:*) ;;
     work:* | dump:* | *:0) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")" ;;
   esac
 }

@@ -42,6 +42,7 @@ struct ClientOptions {
 /// it repeats a call that only reads or chooses tubes, a `reserve`, and a put with a key.
 ///
 /// `false` or an empty optional means that the server has no job or tube that the call can act on.
+/// Tubes and jobs that an access rule hides from this client do not exist for it.
 class Client {
  public:
   /// `HOST`, `HOST:PORT`, `[IPV6]:PORT`, `tls:HOST:PORT` or `unix:PATH`; or a cluster's nodes
@@ -58,6 +59,7 @@ class Client {
 
   // Producing
 
+  /// If it throws, the tube that was used stays so.
   void use(std::string_view tube);
   /// If the reply is lost, a job with a key is sent once more, and any other is `unknown`.
   PutResult put(const NewJob& job);
@@ -71,7 +73,8 @@ class Client {
   std::size_t watch(std::string_view tube);
   /// False for the last watched tube, which stays.
   bool ignore(std::string_view tube);
-  /// Without a timeout, waits for as long as it takes.
+  /// Without a timeout, waits for as long as it takes. Throws a `forbidden` also if a new
+  /// connection may not watch one of the watched tubes, until that is allowed again or ignored.
   ReserveResult reserve(std::optional<std::chrono::seconds> timeout = std::nullopt);
   std::optional<Job> reserve_job(JobId id);
   bool touch(JobId id);
@@ -130,13 +133,23 @@ class Client {
   /// † Pauses every tube, also those that are made later. A time of 0 ends this pause, and leaves
   /// those of single tubes.
   void pause_all(std::chrono::seconds time = until_resumed);
-  /// † Sets what `settings` has, clears what `unset` names, and leaves the rest.
+  /// † Sets what `settings` has, clears what `unset` names, and leaves the rest. `tube` may be a
+  /// pattern, such as `tenant-*` or `*`.
   void configure_tube(std::string_view tube, const TubeSettings& settings,
                       const std::vector<Setting>& unset = {});
   /// †
   void drain(bool on);
   /// Closes the connection. A later call opens another.
   void quit();
+
+  // Patterns and lanes
+
+  /// † For a pattern, or a tube, which need not exist.
+  ShownSettings show_settings(std::string_view tube);
+  /// † Those that have settings. `after` and `limit` are as for `list_jobs`.
+  PatternPage list_patterns(std::string_view after = {}, std::uint32_t limit = 100);
+  /// † The tube's largest lanes. `limit` is from 1 to 1000.
+  std::optional<LaneList> list_lanes(std::string_view tube, std::uint32_t limit = 100);
 
   // Finding
 

@@ -36,6 +36,9 @@ class Error : public std::runtime_error {
     /// The server's disk has lost the job's body. The job is buried, and its error says where.
     /// Or the history has a finished job without its body.
     body_lost,
+    /// The server's access rule for this client lacks the right that the message names. The command
+    /// did not run, and the connection stays open.
+    forbidden,
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}

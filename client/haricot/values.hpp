@@ -101,6 +101,9 @@ struct NewJob {
   bool buried = false;
   std::uint32_t attempts = 0;
   std::string error{};
+
+  /// Any bytes, up to 200. Empty leaves it to the tube's `lane_by`.
+  std::string lane{};
 };
 
 struct PutResult {
@@ -116,11 +119,13 @@ struct PutResult {
     unknown,
     /// The connection was lost before this job's turn.
     not_sent,
+    /// The client's access rule has no right to put into this tube.
+    forbidden,
   };
 
   Outcome outcome = Outcome::not_sent;
   JobId id{};
-  /// What went wrong, for `unknown` and `not_sent`.
+  /// What went wrong, for `unknown`, `not_sent` and `forbidden`.
   std::string reason{};
 
   bool stored() const { return outcome == Outcome::inserted || outcome == Outcome::exists; }
@@ -181,6 +186,58 @@ struct JobPage {
   std::vector<Stats> jobs{};
   /// Where the next page starts. Empty after the last.
   std::string next{};
+};
+
+// Patterns and lanes
+
+struct SettingSource {
+  /// These two are as in `configure-tube`. The value of a lifted setting is `none`.
+  std::string name{};
+  std::string value{};
+  /// The tube or the pattern that gives it.
+  std::string from{};
+
+  bool operator==(const SettingSource&) const = default;
+};
+
+struct ShownSettings {
+  /// Those that were given to this very name.
+  TubeSettings own{};
+  /// With those of the patterns that match. One that is lifted is unset here.
+  TubeSettings in_effect{};
+  /// An entry for each setting that is in effect or lifted.
+  std::vector<SettingSource> sources{};
+};
+
+struct Pattern {
+  /// With its `*`.
+  std::string name{};
+  /// Its own, without those of shorter patterns.
+  TubeSettings settings{};
+};
+
+struct PatternPage {
+  std::vector<Pattern> patterns{};
+  /// Where the next page starts. Empty after the last.
+  std::string next{};
+};
+
+struct Lane {
+  /// Any bytes. Empty for the jobs that have no lane.
+  std::string name{};
+  /// In any state.
+  std::uint64_t jobs = 0;
+  std::uint64_t ready = 0;
+  std::uint64_t reserved = 0;
+  /// Empty, or why it may give none of its ready jobs: `lane_max_reserved` or `ordered`.
+  std::string held_back{};
+};
+
+struct LaneList {
+  /// Of all the tube's named lanes.
+  std::uint64_t count = 0;
+  /// Most jobs first. Empty if the tube has no named lane.
+  std::vector<Lane> lanes{};
 };
 
 // Finding and mending
@@ -317,8 +374,8 @@ struct KeyConflict {
 struct BulkResult {
   /// Jobs that were changed.
   std::uint64_t count = 0;
-  /// Empty, or why it ended early: `max-jobs`, `max-tubes`, `max-memory`, `disk-full` or
-  /// `draining`.
+  /// Empty, or why it ended early: `max-jobs`, `max-bytes`, `max-tubes`, `max-memory`, `disk-full`
+  /// or `draining`.
   std::string stopped{};
   /// Finished jobs that could not be put again, because their bodies were not kept.
   std::uint64_t no_body = 0;

@@ -2,6 +2,6 @@
 # for jobs. The only part of the command that compiles Boost.JSON.
 add_library(haricot-command-base STATIC
   context.cpp history.cpp input.cpp job_lookup.cpp job_search.cpp json.cpp output.cpp refusal.cpp
-  times.cpp)
+  settings.cpp times.cpp)
 target_link_libraries(haricot-command-base
   PUBLIC Haricot::client fmt::fmt PRIVATE Boost::json OpenSSL::Crypto)

@@ -20,7 +20,7 @@ Field field_of(const std::string& key, const std::string& text) {
   // A tube or a node may be named 7, and must still be text.
   constexpr auto text_keys = std::to_array<std::string_view>(
       {"tube", "name", "key", "hostname", "os", "version", "node", "leader", "cluster-node",
-       "cluster-leader", "label", "error", "using"});
+       "cluster-leader", "label", "error", "using", "lane"});
   Field field{client::printable(key), text};
   std::ranges::replace(field.key, '-', '_');
   double seconds = 0;
@@ -67,7 +67,8 @@ void Context::for_each_share(const std::function<void(Client&, const Tubes&)>& a
   for_each_server([&](Client& server) {
     Tubes tubes = tubes_on(server);
     std::ranges::sort(tubes);
-    if (!tubes.empty()) {
+    // An access rule may hide every live tube, and leave the client finished jobs to look at.
+    if (!tubes.empty() || given.tubes.empty()) {
       action(server, tubes);
     }
   });
@@ -124,6 +125,7 @@ Failure explain(const Error& error) {
     case Error::Kind::refused:
     case Error::Kind::unknown_mark:
     case Error::Kind::body_lost:
+    case Error::Kind::forbidden:
       return {Exit::failure, message};
     case Error::Kind::unsupported:
       return {Exit::needs_haricot, message};

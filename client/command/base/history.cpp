@@ -3,9 +3,26 @@
 #include <fmt/format.h>
 
 #include "client/command/base/output.hpp"
+#include "client/command/base/settings.hpp"
 #include "client/newer_commands.hpp"
 
 namespace haricot::command {
+namespace {
+
+/// A pattern may give it a history although the tube has vanished. Nothing is known of a tube that
+/// an access rule hides, so nothing is said of it.
+bool keeps_history(Client& server, const std::string& tube, std::chrono::seconds usual) {
+  try {
+    return settings_of(server, tube).in_effect.history.value_or(usual).count() > 0;
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::forbidden) {
+      throw;
+    }
+    return true;
+  }
+}
+
+}  // namespace
 
 std::string why_no_history(Client& server, const std::string& tube) {
   if (!client::knows_newer_commands(client::Connection::of(server))) {
@@ -13,8 +30,7 @@ std::string why_no_history(Client& server, const std::string& tube) {
   }
   const std::uint64_t usual = figure(server.stats(), "history");
   if (tube != every_tube) {
-    const auto own = server.stats_tube(tube).value_or(Stats{}).number("history");
-    return own.value_or(usual) > 0
+    return keeps_history(server, tube, std::chrono::seconds(usual))
                ? ""
                : fmt::format(
                      "history is off for {0} on {1}, so its finished jobs leave no trace; turn it "

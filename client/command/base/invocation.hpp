@@ -68,6 +68,7 @@ struct Invocation {
   bool raw_body = false;
   bool drain = false;
   bool step_down = false;
+  bool patterns = false;
 };
 
 }  // namespace haricot::command

@@ -88,6 +88,10 @@ void add(json::object& object, const std::string& key, const std::vector<Plain>&
 
 json::object to_object(const Record& record);
 
+void add(json::object& object, const std::string& key, const Record& inner) {
+  object[key] = to_object(inner);
+}
+
 void add(json::object& object, const std::string& key, const std::vector<Record>& list) {
   json::array& array = object[key].emplace_array();
   for (const Record& record : list) {

@@ -18,7 +18,7 @@ struct Field {
   std::string key;
   /// A list of strings is for names, which are ASCII.
   std::variant<std::monostate, bool, std::uint64_t, double, std::string, std::vector<std::uint64_t>,
-               std::vector<std::string>, std::vector<Record>>
+               std::vector<std::string>, std::vector<Record>, Record>
       value;
 };
 

@@ -35,6 +35,8 @@ Failure refusal(Client& server, const PutResult& result) {
       return {Exit::failure, name +
                                  " has no room: it is at a limit such as the tube's max-jobs, or "
                                  "out of memory or disk; its log says which"};
+    case Outcome::forbidden:
+      return {Exit::failure, result.reason};
     case Outcome::unknown:
       return {Exit::unknown, result.reason};
     default:

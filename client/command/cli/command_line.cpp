@@ -19,7 +19,7 @@ void finish_put(Grammar& grammar) {
   if (grammar.given.lines && (grammar.given.body || !grammar.given.job.key.empty())) {
     throw Failure(Exit::usage, "--lines makes many jobs from stdin, so it takes no BODY or --key");
   }
-  client::check(grammar.given.job);
+  client::check(grammar.given.job, grammar.given.tubes.front());
 }
 
 void declare_put(Grammar& grammar) {
@@ -43,6 +43,13 @@ void declare_put(Grammar& grammar) {
                     reject(text, "a key");
                   }
                   job.key = text;
+                });
+  grammar.value("--lane", "LANE", "Take turns with the tube's other lanes [the tube's lane-by]",
+                [&](Text text) {
+                  if (text.empty()) {
+                    reject(text, "a lane");
+                  }
+                  job.lane = text;
                 });
   grammar.rule(job.rule, "Fail for good after N attempts; 0 is no limit",
                "none, linear:TIME, steps:TIME,TIME,... or exponential:BASE[:CAP]");
@@ -137,22 +144,33 @@ void declare_pauses(Grammar& grammar) {
   grammar.flag("--all", grammar.given.all, "End `pause --all`; tubes keep pauses of their own");
 }
 
-void declare_controls(Grammar& grammar) {
+void declare_settings(Grammar& grammar) {
   const auto settings = std::make_shared<std::string>();
   const auto add_setting = [settings](Text text) { *settings += ' ' + to_setting(text); };
-  grammar.command("configure", configure, "Show or change a tube's retry rule, limits and history",
+  grammar.command("configure", configure, "Show or change the settings of a tube, or of a pattern",
                   "  haricot configure emails\n"
                   "  haricot configure emails max-attempts=5 backoff=steps:10s,1m,5m jitter=10\n"
                   "  haricot configure emails max-jobs=100000 max-reserved=default\n"
-                  "  haricot configure emails history=24h reset-on-kick=true",
+                  "  haricot configure emails history=24h reset-on-kick=true\n"
+                  "  haricot configure 'tenant-*' weight=1 rate=10/s max-bytes=64M\n"
+                  "  haricot configure tenant-7 rate=none\n"
+                  "  haricot configure orders lane-by=/tenant_id ordered=true",
                   [&grammar, settings] {
                     grammar.given.settings = client::parse_settings(*settings, grammar.given.unset);
                   });
-  grammar.tube("The tube")->required();
-  many(grammar.value("OPTION", "",
-                     fmt::format("NAME=VALUE for {}; the value `default` clears one",
-                                 protocol::list_setting_names()),
-                     add_setting));
+  grammar
+      .value("TUBE", "", "The tube, or a pattern such as 'tenant-*', which goes to every server",
+             [&](Text text) {
+               grammar.given.tubes.emplace_back(
+                   client::checked_tube_or_pattern(client::trimmed(text)));
+             })
+      ->required();
+  many(grammar.value(
+      "OPTION", "",
+      fmt::format(
+          "NAME=VALUE for {}; the value `default` clears one, and `none` lifts what a pattern sets",
+          protocol::list_setting_names()),
+      add_setting));
   // Each setting is also a flag, as the rule is for `put`. The empty group hides it from --help.
   protocol::for_each_setting([&](const protocol::Setting& setting) {
     grammar
@@ -163,6 +181,12 @@ void declare_controls(Grammar& grammar) {
         ->group("");
   });
 
+  grammar.command("patterns", patterns, "List the patterns that have settings",
+                  "  haricot patterns\n  haricot patterns --json");
+}
+
+void declare_controls(Grammar& grammar) {
+  declare_settings(grammar);
   declare_pauses(grammar);
 
   grammar.command("drain", drain, "Refuse new jobs, or take them again", "  haricot drain on");
@@ -180,8 +204,11 @@ void declare_controls(Grammar& grammar) {
 
 void declare_moving(Grammar& grammar) {
   grammar.command("dump", dump, "Write settings and jobs to stdout, changing nothing",
-                  "  haricot dump > jobs.jsonl\n  haricot dump emails | gzip > emails.jsonl.gz");
-  many(grammar.tube("Only these tubes"));
+                  "  haricot dump > jobs.jsonl\n  haricot dump emails | gzip > emails.jsonl.gz\n"
+                  "  haricot -s old:11300 dump --patterns | haricot -s new:11300 load");
+  many(grammar.tube("Only these tubes, with their own settings"));
+  grammar.flag("--patterns", grammar.given.patterns,
+               "All patterns, and no tubes but the named ones");
 
   grammar.command("load", load, "Add the settings and jobs of a dump on stdin",
                   "  haricot load < jobs.jsonl\n"

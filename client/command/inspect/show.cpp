@@ -84,6 +84,7 @@ void print_figures(const Client& server, const WholeJob& job) {
   row("Job", cell(stats, "id"));
   row("Server", {server.address()});
   row("Tube", cell(stats, "tube"));
+  row("Lane", cell(stats, "lane"));
   row("Label", job.body.starts_with(stats.text("label")) ? Table::Cell{} : cell(stats, "label"));
   row("State", state_cell(stats));
   row("Outcome", outcome_cell(stats));

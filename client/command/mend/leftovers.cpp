@@ -9,8 +9,8 @@ namespace haricot::command {
 namespace {
 
 std::string cause_of_stop(const std::string& word) {
-  if (word == "max-jobs") {
-    return "a tube is at its max-jobs";
+  if (word == "max-jobs" || word == "max-bytes") {
+    return "a tube is at its " + word;
   }
   if (word == "max-memory") {
     return "it is out of memory";

@@ -93,8 +93,21 @@ void print_members(const std::vector<Stats>& members) {
   table.finish();
 }
 
+/// A client without the right to see them is told so, and still gets the nodes.
+std::vector<Stats> members_of(Context& context, Client& server) {
+  try {
+    return server.stats_etcd().value_or(std::vector<Stats>());
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::forbidden) {
+      throw;
+    }
+    context.complain(explain(error));
+    return {};
+  }
+}
+
 void show_cluster(Context& context, Client& server, const ClusterStats& stats) {
-  const std::vector<Stats> members = server.stats_etcd().value_or(std::vector<Stats>());
+  const std::vector<Stats> members = members_of(context, server);
   if (context.given.json) {
     print_record("cluster", server, stats.cluster);
     for (const Stats& node : stats.nodes) {

@@ -16,8 +16,11 @@ void stats(Context& context);
 void workers(Context& context);
 void close_worker(Context& context);
 
-// control.cpp
+// configure.cpp
 void configure(Context& context);
+void patterns(Context& context);
+
+// drain.cpp
 void drain(Context& context);
 
 // pause.cpp

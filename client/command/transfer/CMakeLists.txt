@@ -1,4 +1,4 @@
 add_library(haricot-command-transfer STATIC
   backup.cpp backup_input.cpp backup_output.cpp bulk_put.cpp dump.cpp dump_format.cpp
-  interruption.cpp line_reader.cpp load.cpp partial_file.cpp put.cpp)
+  interruption.cpp late_settings.cpp line_reader.cpp load.cpp partial_file.cpp put.cpp)
 target_link_libraries(haricot-command-transfer PRIVATE haricot-command-base)

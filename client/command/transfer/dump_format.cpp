@@ -17,7 +17,10 @@ using protocol::Millis;
 
 /// Version 1 has the settings up to this one.
 constexpr std::uint8_t last_tag_of_version_1 = 4;
-constexpr std::uint64_t newest_version = 2;
+
+bool lifts(const TubeSettings& settings, const protocol::Setting& setting) {
+  return std::ranges::count(settings.lifted, static_cast<Setting>(setting.tag)) > 0;
+}
 
 // Writing. What is unset is left out.
 
@@ -56,6 +59,17 @@ auto add_settings_to(Record& record) {
   };
 }
 
+void add_settings(Record& record, const TubeSettings& settings) {
+  protocol::for_each_setting(
+      [&](const protocol::Setting& setting, const auto& value) {
+        add_settings_to(record)(setting, value);
+        if (lifts(settings, setting)) {
+          add(record, protocol::json_name(setting), std::string(protocol::lifted_word));
+        }
+      },
+      settings);
+}
+
 Record to_record(DumpStart start) {
   return {{"type", "dump"}, {"version", start.version}};
 }
@@ -64,9 +78,15 @@ Record to_record(DumpEnd /*end*/) {
   return {{"type", "end"}};
 }
 
+Record to_record(const Pattern& pattern) {
+  Record record{{"type", "pattern"}, {"pattern", pattern.name}};
+  add_settings(record, pattern.settings);
+  return record;
+}
+
 Record to_record(const DumpedTube& tube) {
   Record record{{"type", "tube"}, {"tube", tube.name}};
-  protocol::for_each_setting(add_settings_to(record), tube.settings);
+  add_settings(record, tube.settings);
   if (tube.pause.count() > 0) {
     add(record, "pause_ms", tube.pause);
   }
@@ -88,6 +108,7 @@ Record to_record(const DumpedJob& dumped) {
     add(record, "attempts", job.attempts);
   }
   add(record, "key", job.key);
+  add(record, "lane", job.lane);
   protocol::for_each_rule_setting(add_settings_to(record), job.rule);
   add(record, "error", job.error);
   record.push_back({"body", job.body});
@@ -144,9 +165,18 @@ class Fields {
 
   TubeSettings settings() {
     TubeSettings settings;
-    protocol::for_each_setting([this](const auto& row, auto& value) { read(row, value); },
-                               settings);
-    return settings;
+    protocol::for_each_setting(
+        [&](const protocol::Setting& row, auto& value) {
+          if (take_lifted(row)) {
+            settings.lifted.push_back(static_cast<Setting>(row.tag));
+          } else {
+            read(row, value);
+          }
+        },
+        settings);
+    // This checks the values, and gives each the one spelling that `load` compares.
+    std::vector<Setting> unset;
+    return client::parse_settings(client::options_of(settings, {}), unset);
   }
 
   void require_no_more() const {
@@ -158,6 +188,16 @@ class Fields {
   }
 
  private:
+  bool take_lifted(const protocol::Setting& setting) {
+    const auto field = std::ranges::find(record_, protocol::json_name(setting), &Field::key);
+    const auto* word = field != record_.end() ? std::get_if<std::string>(&field->value) : nullptr;
+    if (word == nullptr || !protocol::is_word(client::trimmed(*word), protocol::lifted_word)) {
+      return false;
+    }
+    field->value = std::monostate();
+    return true;
+  }
+
   void read(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
     value = count(protocol::json_name(setting));
   }
@@ -198,10 +238,12 @@ class Fields {
   Record& record_;
 };
 
-DumpedTube read_tube(Fields& fields) {
-  DumpedTube tube{fields.tube(), fields.settings(), fields.time("pause_ms", {})};
-  client::options_of(tube.settings, {});
-  return tube;
+Pattern read_pattern(Fields& fields) {
+  std::string name = fields.required_text("pattern");
+  if (!protocol::is_pattern(client::checked_tube_or_pattern(name))) {
+    reject(client::quoted(name) + " is no pattern, since it does not end in *");
+  }
+  return {std::move(name), fields.settings()};
 }
 
 DumpedJob read_job(Fields& fields) {
@@ -221,6 +263,7 @@ DumpedJob read_job(Fields& fields) {
   job.buried = state == State::buried;
   job.attempts = fields.count("attempts").value_or(0);
   job.key = fields.text("key").value_or("");
+  job.lane = fields.text("lane").value_or("");
   job.rule = fields.rule();
   job.error = fields.text("error").value_or("");
   client::check(job);
@@ -233,16 +276,19 @@ DumpLine read_fields(Fields& fields) {
     return read_job(fields);
   }
   if (type == "tube") {
-    return read_tube(fields);
+    return DumpedTube{fields.tube(), fields.settings(), fields.time("pause_ms", {})};
+  }
+  if (type == "pattern") {
+    return read_pattern(fields);
   }
   if (type == "end") {
     return DumpEnd{};
   }
   if (type != "dump") {
-    reject(fmt::format("the type {} is not dump, tube, job or end", client::quoted(type)));
+    reject(fmt::format("the type {} is not dump, pattern, tube, job or end", client::quoted(type)));
   }
   const std::uint64_t version = fields.number("version", UINT64_MAX).value_or(0);
-  if (version < 1 || version > newest_version) {
+  if (version < 1 || version > newest_dump_version) {
     reject("this haricot reads only dumps of version 1 and 2; use a newer one");
   }
   return DumpStart{version};
@@ -250,14 +296,18 @@ DumpLine read_fields(Fields& fields) {
 
 }  // namespace
 
-std::uint64_t version_needed(const DumpedTube& tube) {
-  std::uint64_t version = 1;
+std::string newer_keys_in(const TubeSettings& settings) {
+  std::string keys;
   protocol::for_each_setting(
       [&](const protocol::Setting& setting, const auto& value) {
-        version = value && setting.tag > last_tag_of_version_1 ? newest_version : version;
+        const bool is_lifted = lifts(settings, setting);
+        if (is_lifted || (value && setting.tag > last_tag_of_version_1)) {
+          keys += fmt::format("{}{}{}", keys.empty() ? "" : " and ", protocol::json_name(setting),
+                              is_lifted ? R"( of "none")" : "");
+        }
       },
-      tube.settings);
-  return version;
+      settings);
+  return keys;
 }
 
 std::string write_dump_line(const DumpLine& line) {

@@ -19,6 +19,7 @@ struct DumpEnd {};
 
 struct DumpedTube {
   std::string name;
+  /// Its own, without those of patterns.
   TubeSettings settings;
   /// What is left of its pause.
   std::chrono::milliseconds pause{0};
@@ -32,11 +33,14 @@ struct DumpedJob {
   NewJob job;
 };
 
-using DumpLine = std::variant<DumpStart, DumpedTube, DumpedJob, DumpEnd>;
+using DumpLine = std::variant<DumpStart, Pattern, DumpedTube, DumpedJob, DumpEnd>;
 
-/// The lowest version that can hold it. A dump says no higher one than it needs, so that older
-/// releases can load it.
-std::uint64_t version_needed(const DumpedTube& tube);
+/// Version 1 has no patterns, no lanes, and only some of the settings. A dump says no higher one
+/// than it needs, so that older releases can load it.
+inline constexpr std::uint64_t newest_dump_version = 2;
+
+/// What only the newest version can hold, as named in a dump. Empty if version 1 has it all.
+std::string newer_keys_in(const TubeSettings& settings);
 
 std::string write_dump_line(const DumpLine& line);
 

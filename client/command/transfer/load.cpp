@@ -7,6 +7,8 @@
 #include "client/command/transfer/bulk_put.hpp"
 #include "client/command/transfer/commands.hpp"
 #include "client/command/transfer/dump_format.hpp"
+#include "client/command/transfer/late_settings.hpp"
+#include "client/newer_commands.hpp"
 
 namespace haricot::command {
 namespace {
@@ -41,15 +43,12 @@ class Loader {
     } catch (const Failure& failure) {
       context_.complain(failure);
     }
-    // `max-jobs` is set last, because a dumped tube may hold more jobs than its limit allows.
-    for (const auto& [tube, limit] : job_limits_) {
-      server_of(tube).configure_tube(tube, {.max_jobs = limit});
-    }
+    settings_.finish(context_);
     if (dropped_ > 0) {
       say(fmt::format(
-          "beanstalkd has no keys, retry rules, attempts, errors or tube settings; they "
+          "beanstalkd has no keys, {}retry rules, attempts, errors or tube settings; they "
           "were left out of {}",
-          count_of(dropped_, "line")));
+          has_dropped_lane_ ? "lanes, " : "", count_of(dropped_, "line")));
     }
     if (read_all) {
       summarise();
@@ -65,21 +64,36 @@ class Loader {
 
   void take(DumpEnd /*end*/) { is_open_ = false; }
 
-  void take(DumpedTube& tube) {
-    if (version_needed(tube) > version_) {
+  /// `what` is empty if the line has nothing that version 1 lacks.
+  void require_newest_version(std::string_view what) const {
+    if (!what.empty() && version_ < newest_dump_version) {
       throw Failure(Exit::usage,
-                    R"(history and reset_on_kick need a dump that starts with "version":2)");
+                    fmt::format(R"(lines with {} need a dump that starts with "version":2)", what));
     }
+  }
+
+  void take(const Pattern& pattern) {
+    require_newest_version("a pattern");
+    bulk_.send();
+    std::size_t takers = 0;
+    for (Client& server : context_.servers.all()) {
+      if (server.is_haricot()) {
+        settings_.configure(server, pattern.name, pattern.settings);
+        ++takers;
+      }
+    }
+    patterns_ += takers > 0 ? 1 : 0;
+    dropped_ += takers < context_.servers.all().size() ? 1 : 0;
+  }
+
+  void take(const DumpedTube& tube) {
+    require_newest_version(newer_keys_in(tube.settings));
     bulk_.send();
     Client& server = server_of(tube.name);
     if (tube.settings != TubeSettings{} && !server.is_haricot()) {
       ++dropped_;
     } else if (tube.settings != TubeSettings{}) {
-      const auto limit = std::exchange(tube.settings.max_jobs, std::nullopt);
-      server.configure_tube(tube.name, tube.settings);
-      if (limit) {
-        job_limits_[tube.name] = *limit;
-      }
+      settings_.configure(server, tube.name, tube.settings);
       ++configured_;
     }
     if (tube.pause.count() > 0) {
@@ -91,16 +105,21 @@ class Loader {
 
   void take(DumpedJob& dumped) {
     NewJob& job = dumped.job;
+    require_newest_version(job.lane.empty() ? "" : "a lane");
     Client& server = server_of(job.tube);
     if (!server.is_haricot()) {
-      const bool loses =
-          !job.key.empty() || job.rule != RetryRule{} || job.attempts > 0 || !job.error.empty();
+      const bool loses = !job.key.empty() || job.rule != RetryRule{} || job.attempts > 0 ||
+                         !job.error.empty() || !job.lane.empty();
+      has_dropped_lane_ |= !job.lane.empty();
       dropped_ += loses ? 1 : 0;
       if (job.buried) {
         burials_[bulk_.line()] = job.priority;
         job.delay = time_to_bury;
       }
       job = {std::move(job.tube), std::move(job.body), job.priority, job.delay, job.ttr};
+    } else if (!job.lane.empty()) {
+      // Asked here, so that a server that is too old stops the load at this very line.
+      client::require_patterns(client::Connection::of(server), "a job with a lane");
     }
     bulk_.add(server, std::move(job));
   }
@@ -134,9 +153,16 @@ class Loader {
     }
     std::string text = "Loaded " + count_of(inserted_, "job");
     text += configured_ > 0 ? " and the settings of " + count_of(configured_, "tube") : "";
+    if (patterns_ > 0) {
+      text +=
+          (configured_ > 0 ? " and " : " and the settings of ") + count_of(patterns_, "pattern");
+    }
     text += existed_ > 0 ? fmt::format("; {} had a key that was there already", existed_) : "";
-    context_.report({{"loaded", inserted_}, {"existed", existed_}, {"configured", configured_}},
-                    text + ".");
+    Record record{{"loaded", inserted_}, {"existed", existed_}, {"configured", configured_}};
+    if (patterns_ > 0) {
+      record.push_back({"patterns", patterns_});
+    }
+    context_.report(record, text + ".");
     if (is_open_ || is_cut_short_) {
       context_.complain(
           Exit::usage,
@@ -148,7 +174,7 @@ class Loader {
   JsonReader json_;
   BulkPut bulk_{context_, max_dump_line, std::bind_front(&Loader::on_stored, this)};
   std::unordered_map<std::string, Client*> homes_;
-  std::map<std::string, std::uint32_t> job_limits_;
+  LateSettings settings_;
   /// The priorities of the queued jobs that beanstalkd must be told to bury, by line.
   std::map<std::uint64_t, std::uint32_t> burials_;
   std::uint64_t version_ = 1;
@@ -158,7 +184,9 @@ class Loader {
   std::uint64_t inserted_ = 0;
   std::uint64_t existed_ = 0;
   std::uint64_t configured_ = 0;
+  std::uint64_t patterns_ = 0;
   std::uint64_t dropped_ = 0;
+  bool has_dropped_lane_ = false;
 };
 
 }  // namespace

@@ -81,6 +81,7 @@ void Feed::wait() {
     if (!std::exchange(has_waited_, true)) {
       mention_unused_tubes(server);
     }
+    Connection::of(server).require_watches();
     Connection::of(server).send("reserve\r\n");
     waiting_ = std::move(server);
   });
