@@ -107,6 +107,12 @@ TEST(Either, SendsNothingThatCouldStartAnotherCommand) {
       [&] { client.put({.rule = {.backoff = "none\r\nkick 9"}}); },
       [&] { client.put({.rule = {.jitter = 101}}); },
       [&] { client.put({.delay = -1ms}); },
+      [&] { client.put({.lane = std::string(201, 'x')}); },
+      [&] { client.configure_tube("*\r\nkick 9", {}); },
+      [&] { client.configure_tube("a", {.rate = "1/s\r\nkick 9"}); },
+      [&] { client.show_settings("a*\r\nkick 9"); },
+      [&] { client.list_patterns("a*\r\nkick 9"); },
+      [&] { client.list_lanes("a", 0); },
       [&] { client.list_jobs("a", State::ready, "1\r\nkick 9"); },
       [&] { client.help("put\r\nkick 9"); },
       [&] { client.reserve(std::chrono::seconds::max()); },
@@ -350,6 +356,150 @@ TEST(Haricot, PausesAllTubes) {
   EXPECT_FALSE(client.reserve(0s));
   client.pause_all(0s);
   EXPECT_TRUE(client.reserve(0s));
+}
+
+TEST(Haricot, ConfiguresPatternsAndTellsWhereSettingsComeFrom) {
+  Client client = connect();
+  const TubeSettings all{.weight = 2,
+                         .rate = "10/s",
+                         .burst = 3,
+                         .lane_by = "/a%20b",
+                         .lane_max_reserved = 4,
+                         .ordered = true,
+                         .max_bytes = 1ULL << 40};
+  const TubeSettings own{.weight = 5, .lifted = {Setting::rate}};
+  client.configure_tube("t-*", all);
+  client.configure_tube("t-7*", own);
+
+  const ShownSettings shown = client.show_settings("t-7*");
+  TubeSettings merged = all;
+  merged.weight = 5;
+  merged.rate.reset();
+  EXPECT_EQ(shown.own, own);
+  EXPECT_EQ(shown.in_effect, merged);
+  EXPECT_EQ(shown.sources.at(1), (SettingSource{"rate", "none", "t-7*"}));
+  EXPECT_EQ(shown.sources.at(2), (SettingSource{"burst", "3", "t-*"}));
+  EXPECT_EQ(client.show_settings("t-7").own, TubeSettings{});
+
+  const PatternPage first = client.list_patterns("", 1);
+  const PatternPage second = client.list_patterns(first.next);
+  EXPECT_EQ(first.patterns.at(0).settings, all);
+  EXPECT_EQ(std::tuple(second.patterns.at(0).name, second.patterns.at(0).settings, second.next),
+            std::tuple("t-7*", own, ""));
+}
+
+TEST(Haricot, PutsIntoLanesAndListsThem) {
+  Client client = connect();
+  std::string odd("\0 %\r\n\"\\\xff", 8);
+  odd.resize(200, ' ');
+  client.configure_tube("default", {.ordered = true});
+  client.put_all(std::vector<NewJob>{{.lane = odd}, {.lane = odd}, {}});
+  EXPECT_EQ(text_of(client.stats_job(client.reserve().job.id), "lane"), odd);
+
+  const LaneList list = client.list_lanes("default").value_or(LaneList{});
+  const Lane& lane = list.lanes.at(0);
+  EXPECT_EQ(std::tuple(list.count, lane.name, lane.jobs, lane.ready, lane.reserved, lane.held_back),
+            std::tuple(1U, odd, 2U, 1U, 1U, "ordered"));
+  EXPECT_EQ(list.lanes.at(1).name, "");
+  EXPECT_FALSE(client.list_lanes("none"));
+
+  client.use(std::string(200, 't'));
+  EXPECT_EQ(
+      error_of([&] { client.put({.key = std::string(200, 'k'), .lane = std::string(200, ' ')}); }),
+      Error::Kind::bad_argument);
+}
+
+TEST(ShopOperator, KeepsItsTubesAfterARefusal) {
+  Client client = connect();
+  client.use("shop-a");
+  client.watch("shop-a");
+  const JobId id = client.put({.body = "ours"}).id;
+  EXPECT_TRUE(client.reserve(0s));
+  EXPECT_EQ(error_of([&] { client.use("bank"); }), Error::Kind::forbidden);
+  EXPECT_EQ(error_of([&] { client.watch("bank"); }), Error::Kind::forbidden);
+  EXPECT_TRUE(client.bury(id, 0)) << "the connection has stayed open";
+  EXPECT_EQ(body_of(client.peek(State::buried)), "ours");
+  client.quit();
+  EXPECT_EQ(client.list_tube_used(), "shop-a");
+  EXPECT_EQ(client.list_tubes_watched(), (Names{"default", "shop-a"}));
+}
+
+TEST(ShopOperator, GetsATrueResultForEachPut) {
+  Client client = connect();
+  EXPECT_EQ(error_of([&] { client.use("bank"); }), Error::Kind::forbidden);
+  EXPECT_EQ(client.list_tube_used(), "default");
+  std::vector<NewJob> jobs(5000);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    jobs[i] = {.tube = Names{"shop-a", "bank", ""}[i % 3],
+               .body = "delete 2\r\n" + std::to_string(i)};
+  }
+  const std::vector<PutResult> results = client.put_all(jobs);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    ASSERT_EQ(results.at(i).outcome, i % 3 == 0 ? Put::inserted : Put::forbidden) << i;
+  }
+  EXPECT_EQ(body_of(client.peek(results[4998].id)), jobs[4998].body);
+  EXPECT_TRUE(results[1].reason.ends_with("lacks the right `put` on bank")) << results[1].reason;
+  EXPECT_TRUE(results[2].reason.ends_with("on default")) << results[2].reason;
+}
+
+TEST(ShopOperator, FindsNothingInAHiddenTube) {
+  Client client = connect();
+  const JobSelection bank{"bank"};
+  EXPECT_FALSE(client.peek(JobId{1}) || client.stats_tube("bank") || client.list_lanes("bank"));
+  EXPECT_TRUE(client.find_jobs(bank).jobs.empty());
+  EXPECT_EQ(client.count_jobs(bank).count + client.kick_jobs(bank) + client.flush_jobs(bank), 0U);
+  EXPECT_EQ(client.move_jobs(bank, "shop-a").count + client.set_jobs(bank, 1).count, 0U);
+  EXPECT_EQ(client.rerun_jobs({"bank", JobScope::finished}).count, 0U);
+}
+
+TEST(ShopProducer, IsForbiddenAllElseOnOneConnection) {
+  Client client = connect();
+  client.use("shop-a");
+  const JobId id = client.put({}).id;
+  const auto connections = client.stats().number("total-connections");
+  const std::vector<std::function<void()>> calls = {
+      [&] { client.reserve(); },
+      [&] { client.reserve(0s); },
+      [&] { client.reserve_job(id); },
+      [&] { client.delete_job(id); },
+      [&] { client.peek(id); },
+      [&] { client.peek(State::ready); },
+      [&] { client.kick(1); },
+      [&] { client.kick_job(id); },
+      [&] { client.pause_tube("shop-a", 1s); },
+      [&] { client.fail(id, "delete 2"); },
+      [&] { client.edit_job(id, "delete 2"); },
+      [&] { client.rerun_job(id); },
+      [&] { client.find_jobs({"shop-a"}); },
+      [&] { client.flush_tube_at(client.mark(), "shop-a", State::ready); },
+      [&] { client.configure_tube("shop-a", {.weight = 1}); },
+      [&] { client.drain(true); },
+      [&] { client.step_down(); },
+      [&] { backup_of(client); }};
+  for (const auto& call : calls) {
+    EXPECT_EQ(error_of(call), Error::Kind::forbidden) << &call - calls.data();
+  }
+  EXPECT_EQ(client.stats().number("total-connections"), connections);
+  EXPECT_EQ(error_of([&] { client.stats_etcd(); }), Error::Kind::forbidden);
+}
+
+TEST(DemotedToShop, ReservesOnlyOnceItIgnoresWhatItMayNotWatch) {
+  Client client = connect();
+  client.use("bank");
+  client.watch("bank");
+  client.ignore("default");
+  client.quit();
+
+  EXPECT_EQ(client.put({}).outcome, Put::forbidden);
+  EXPECT_EQ(error_of([&] { client.kick(1); }), Error::Kind::forbidden);
+  EXPECT_TRUE(client.put({.tube = "shop-a"}).stored());
+  EXPECT_FALSE(client.ignore("bank"));
+  EXPECT_EQ(client.watch("shop-a"), 2U);
+  EXPECT_EQ(client.list_tubes_watched(), (Names{"bank", "shop-a"}));
+  EXPECT_EQ(error_of([&] { client.reserve(0s); }), Error::Kind::forbidden);
+  EXPECT_TRUE(client.ignore("bank"));
+  EXPECT_TRUE(client.reserve(0s));
+  EXPECT_EQ(client.list_tubes_watched(), Names{"shop-a"});
 }
 
 // The first of these two nodes hangs up instead of sending a reply that has this in it.

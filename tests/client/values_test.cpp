@@ -100,6 +100,19 @@ TEST(Settings, AreSentInTheServersOwnSpelling) {
   EXPECT_EQ(client::options_of(RetryRule{}), "");
 }
 
+TEST(Settings, CanBeLiftedAndAreReadBackTheSame) {
+  const TubeSettings typed{
+      .rate = " 100 / 60s", .lane_by = "/a b%25", .lifted = {Setting::max_jobs}};
+  const std::string options = client::options_of(typed, {});
+  EXPECT_EQ(options, " max-jobs=none rate=100/m lane-by=/a%20b%25");
+  std::vector<Setting> unset;
+  EXPECT_EQ(client::parse_settings(options, unset),
+            (TubeSettings{.rate = "100/m", .lane_by = "/a%20b%25", .lifted = {Setting::max_jobs}}));
+  EXPECT_TRUE(unset.empty());
+  EXPECT_THROW(client::options_of({.weight = 1, .lifted = {Setting::weight}}, {}), Error);
+  EXPECT_THROW(client::options_of({.lane_by = "/100%"}, {}), Error);
+}
+
 TEST(Settings, AreRefusedBeforeTheyAreSent) {
   EXPECT_THROW(client::options_of(RetryRule{.jitter = 101}), Error);
   EXPECT_THROW(client::options_of(RetryRule{.backoff = ""}), Error);

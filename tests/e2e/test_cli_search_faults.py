@@ -9,21 +9,13 @@ import pytest
 from harness.command import address_of
 from harness.endings import fail_for_good, finish, ids
 from harness.programs import ROOT
-from harness.stand_ins import StandIn, relay
+from harness.stand_ins import Rewritten, StandIn, relay
 from harness.waiting import PATIENCE
 
 NEWER_VERB = re.compile(rb"^(?=(find|count|move|set|rerun)-jobs |(show|edit|move|set|rerun)-job |"
                         rb"peek-finished|report|force-|list-connections|close-connection)", re.M)
 NEWER_OPTION = re.compile(rb" (?=(history|reset-on-kick|contains|error|where|reason)=)")
 INJECTION = b"delete 1\r\n"
-
-
-class Rewritten:
-    """A client's socket, whose bytes arrive as `rewrite` makes them."""
-
-    def __init__(self, peer, rewrite):
-        self.fileno, self.sendall = peer.fileno, peer.sendall
-        self.recv = lambda size: rewrite(peer.recv(size))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The C++ library: its calls against real servers, and its example on an installed copy."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -10,6 +11,7 @@ from harness.command import address_of
 from harness.log_folder import flip, locate, segments
 from harness.php import EXAMPLES
 from harness.programs import COMMAND_RELEASE, LIBRARY_PROBE, ROOT
+from harness.ruled_server import RuledServer
 from harness.stand_ins import StandIn, linger, relay
 from harness.waiting import PATIENCE
 
@@ -17,7 +19,33 @@ PROBES = re.findall(r"^TEST\((\w+), (\w+)\)",
                     (ROOT / "tests/client/library_probe.cpp").read_text(), re.MULTILINE)
 SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"],
            "TwoNodes": ["two_nodes"], "FirstBodyDamaged": ["first_body_damaged"],
-           "EndlessCount": ["endless_count"]}
+           "EndlessCount": ["endless_count"], "ShopOperator": ["shop_operator"],
+           "ShopProducer": ["shop_producer"], "DemotedToShop": ["demoted_to_shop"]}
+
+
+@pytest.fixture
+def ruled(start, tmp_path, cleanup):
+    """Its job 1 is buried in `bank`."""
+    server = RuledServer(start, tmp_path, cleanup)
+    server.admin.put_with(b"", "tube=bank state=buried")
+    return server
+
+
+@pytest.fixture
+def shop_operator(ruled):
+    return ruled.port("operate")
+
+
+@pytest.fixture
+def shop_producer(ruled):
+    return ruled.port("put")
+
+
+@pytest.fixture
+def demoted_to_shop(ruled, cleanup):
+    """The first connection may do everything, and later ones only on shop-*."""
+    rules = itertools.chain(["admin"], itertools.repeat("operate"))
+    return StandIn(lambda peer: relay(peer, ruled.port(next(rules))), cleanup)
 
 
 @pytest.fixture

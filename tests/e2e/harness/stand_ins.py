@@ -34,6 +34,14 @@ class StandIn:
             self._serve(peer)
 
 
+class Rewritten:
+    """A client's socket, whose bytes arrive as `rewrite` makes them."""
+
+    def __init__(self, peer, rewrite):
+        self.fileno, self.sendall = peer.fileno, peer.sendall
+        self.recv = lambda size: rewrite(peer.recv(size))
+
+
 def greet(peer):
     """Answers a client's first question as Haricot would."""
     assert peer.recv(100) == b"stats\r\n"
