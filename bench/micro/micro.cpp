@@ -56,7 +56,7 @@ void heap_fill_and_drain(benchmark::State& state) {
   std::minstd_rand random;
   tube.ready.reserve(backlog_of(state));
   for (std::uint64_t id = 1; id <= backlog_of(state); ++id) {
-    jobs.push_back(Job::make(image_of(id, static_cast<std::uint32_t>(random())), tube));
+    jobs.push_back(Job::make(image_of(id, static_cast<std::uint32_t>(random())), tube.home));
   }
   for ([[maybe_unused]] auto _ : state) {
     for (const Job::Owner& job : jobs) {
@@ -72,7 +72,7 @@ BENCHMARK(heap_fill_and_drain)->Arg(1000)->Arg(1'000'000)->Unit(benchmark::kMicr
 
 void fill(storage::JobIndex& index, storage::Tube& tube, std::uint64_t count) {
   for (std::uint64_t id = 1; id <= count; ++id) {
-    index.insert(Job::make(image_of(id), tube));
+    index.insert(Job::make(image_of(id), tube.home));
   }
 }
 
@@ -94,7 +94,7 @@ void index_turn_over(benchmark::State& state) {
   std::uint64_t newest = backlog_of(state);
   fill(index, tube, newest);
   for ([[maybe_unused]] auto _ : state) {
-    index.insert(Job::make(image_of(++newest), tube));
+    index.insert(Job::make(image_of(++newest), tube.home));
     index.erase(*index.find(JobId{newest - backlog_of(state)}));
   }
 }

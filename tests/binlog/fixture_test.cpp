@@ -59,7 +59,7 @@ void expect_classic_jobs(const LoggedQueue& opened) {
 void expect_own_jobs(const LoggedQueue& opened) {
   using Kind = storage::Backoff::Kind;
   const storage::Tube& mail = job(opened, 3).tube();
-  EXPECT_EQ(mail.settings,
+  EXPECT_EQ(mail.settings(),
             (storage::TubeSettings{{5, {{Kind::steps, {10s, 30500ms}}}, 20}, 1000, 4}));
   EXPECT_EQ(mail.pause.length, 4'000'000'000s);
 
@@ -150,7 +150,7 @@ TEST(Fixture, FinishedJobsAttemptsAndRepairs) {
   EXPECT_EQ(std::tuple(last.number, last.ending, last.error),
             std::tuple(1U, storage::Ending::failed, "broke"));
   EXPECT_TRUE(last.worker.starts_with("127.0.0.1:"));
-  EXPECT_EQ(opened.queue.find_tube("default")->settings.reset_on_kick, true);
+  EXPECT_EQ(opened.queue.find_tube("default")->settings().reset_on_kick, true);
 }
 
 TEST(Fixture, EachFormatLosesOnlyItsTornTail) {

@@ -169,7 +169,7 @@ TEST_F(Flow, ABodyThatIsBeingSentOutlivesItsJob) {
 class OutboxTest : public testing::Test {
  protected:
   storage::Job::Owner make_job(const std::string& body) {
-    return storage::Job::make({.id = storage::JobId{7}, .body = body}, tube);
+    return storage::Job::make({.id = storage::JobId{7}, .body = body}, tube.home);
   }
 
   /// As a socket that takes at most `size` bytes of one gathered write.

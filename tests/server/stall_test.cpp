@@ -126,7 +126,7 @@ TEST_F(Stall, ImposedSettingsHoldAtOnceAndAreStoredWhenThereIsRoom) {
     const Sequence before = durability.progress().appended;
     durability.admit_as(admission);
     impose(static_cast<std::uint32_t>(before) + 1);
-    EXPECT_EQ(queue.find_tube("t")->settings.max_jobs, before + 1);
+    EXPECT_EQ(queue.find_tube("t")->settings().max_jobs, before + 1);
     EXPECT_EQ(durability.progress().appended, before);
     recover();
     EXPECT_EQ(durability.progress().appended, before + 1);
