@@ -36,7 +36,9 @@ std::optional<Tls> load_tls(const TlsFiles& files, bool needed) {
 
 void warn_if_open_to_all(const Listener& listener, const Options& options) {
   for (const Listener::Bound& bound : listener.endpoints(Service::queue)) {
-    const bool guarded = !options.allow.empty() || !options.access.empty() ||
+    const bool guarded = !options.allow.empty() ||
+                         (!options.access.empty() &&
+                          std::ranges::none_of(options.access, &AccessRule::knows_everyone)) ||
                          (bound.tls && !options.tls.client_ca.empty());
     if (!guarded && !is_local(*bound.endpoint.data())) {
       spdlog::warn(

@@ -235,20 +235,17 @@ std::optional<Millis> Queue::fail(Job& job, std::optional<std::string_view> erro
   return status.state == JobState::buried ? std::nullopt : std::optional(status.delay);
 }
 
-// A job that waits for its retry has kept its place.
 void Queue::kick(Job& job) {
-  JobStatus status = attempts::after_kick(job, now_);
-  status = status.counters.attempts == 0 ? placed_last(status, job.tube()) : status;
-  state_.jobs.prepare_for_status(job, status);
-  settle(job, status);
+  line_up(job, attempts::after_kick(job, now_));
   dispatch();
 }
 
-JobStatus Queue::placed_last(JobStatus status, const Tube& tube) const {
-  if (tube.is_ordered() && status.state != JobState::buried) {
+void Queue::line_up(Job& job, JobStatus status) {
+  if (job.tube().is_ordered() && status.counters.attempts == 0) {
     status.place = next(highest_id());
   }
-  return status;
+  state_.jobs.prepare_for_status(job, status);
+  settle(job, status);
 }
 
 void Queue::settle(Job& job, JobStatus status, Texts texts) {
@@ -412,10 +409,9 @@ void Queue::end_first_delay(Job& job) try {
   if (!has_room(Step::other)) {
     return state_.tubes.put_off(job.tube(), now_ + longest_put_off);
   }
-  JobStatus status = placed_last(job.status(), job.tube());
+  JobStatus status = job.status();
   status.state = JobState::ready;
-  state_.jobs.prepare_for_status(job, status);
-  settle(job, status);
+  line_up(job, status);
 } catch (const std::bad_alloc&) {
   state_.tubes.put_off(job.tube(), now_ + longest_put_off);
 }

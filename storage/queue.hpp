@@ -326,8 +326,9 @@ class Queue {
   void limit_history(std::string_view name);
   /// Reserves the job that it is the client's turn to get.
   void deliver(Client& client, Job& job);
-  /// Sends a job with this status to the back of its lane, if that tube is ordered.
-  JobStatus placed_last(JobStatus status, const Tube& tube) const;
+  /// Gives the job this status, which is ready. In an ordered tube it goes to the back of its lane,
+  /// unless it has been waiting for a retry.
+  void line_up(Job& job, JobStatus status);
   Verdict move(Job& job, Tube& tube, const JobStatus& status);
   void set_deadline(Job& job, TimePoint until);
   void remove(Job& job, JobRemoved::Reason reason);

@@ -30,7 +30,7 @@ Verdict Queue::move(Job& job, std::string_view tube) {
   if (const Verdict quota = quota_for(*to, 1, job.body_size()); quota != Verdict::done) {
     return quota;
   }
-  JobStatus status = placed_last(attempts::after_move(job, now_), *to);
+  JobStatus status = attempts::after_move(job, now_);
   status.burial = status.state == JobState::buried ? last_stamp() + 1 : 0;
   const Verdict verdict = move(job, *to, status);
   dispatch();
@@ -42,12 +42,12 @@ Verdict Queue::move(Job& job, Tube& tube, const JobStatus& status) {
       {{JobMoved{job.id(), tube.name}, &job}, {JobChanged{job.id(), status}, &job}}};
   const Verdict verdict = verdict_of(journal_->admit(batch.front()));
   if (verdict == Verdict::done) {
-    state_.jobs.prepare_for_status(job, status);
+    state_.jobs.prepare_for_status(job);
     Jobs::Arrival arrival = state_.jobs.prepare_for_tube(job, tube);
     journal_->append(batch);
     relocate(job, batch.back().location.value_or(job.location()));
-    state_.move(job, status, nullptr);
     state_.move_to(job, std::move(arrival));
+    state_.move(job, status, nullptr);
   }
   return verdict;
 }

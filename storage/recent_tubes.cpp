@@ -14,8 +14,9 @@ bool counts_a_job(const TubeTotals& totals) {
 void RecentTubes::keep(const Tube& tube) noexcept {
   if (const auto kept = by_name_.find(tube.name); kept != by_name_.end()) {
     kept->second->totals = kept->second->totals + tube.totals;
+    kept->second->turn = tube.turn;
     by_age_.splice(by_age_.end(), by_age_, kept->second);
-  } else if (counts_a_job(tube.totals) || counts_a_job(tube.inherited)) {
+  } else if (counts_a_job(tube.totals) || counts_a_job(tube.inherited) || tube.turn.weight != 0) {
     try {
       add(tube);
     } catch (const std::bad_alloc&) {
@@ -30,6 +31,7 @@ void RecentTubes::add(const Tube& tube) {
   std::list<Entry> fresh(1);
   fresh.front().stand_in.name = tube.name;
   fresh.front().totals = tube.inherited + tube.totals;
+  fresh.front().turn = tube.turn;
   by_name_.emplace(fresh.front().stand_in.name, fresh.begin());
   by_age_.splice(by_age_.end(), fresh);
   if (by_name_.size() > max_recent_tubes) {
@@ -50,6 +52,11 @@ void RecentTubes::forget_oldest() {
 TubeTotals RecentTubes::earlier_totals(const Tube& tube) const {
   const auto kept = by_name_.find(tube.name);
   return kept != by_name_.end() ? kept->second->totals : tube.inherited;
+}
+
+Turn RecentTubes::earlier_turn(const Tube& tube) const {
+  const auto kept = by_name_.find(tube.name);
+  return kept != by_name_.end() ? kept->second->turn : Turn();
 }
 
 std::vector<TubeCounts> RecentTubes::counts() const {

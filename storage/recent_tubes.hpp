@@ -28,6 +28,8 @@ class RecentTubes {
 
   /// What tubes of this name had counted before this one was made.
   TubeTotals earlier_totals(const Tube& tube) const;
+  /// So that a tube cannot get ahead of others by vanishing between its jobs.
+  Turn earlier_turn(const Tube& tube) const;
   /// All that it keeps. The one that was dropped longest ago comes first.
   std::vector<TubeCounts> counts() const;
 
@@ -41,6 +43,7 @@ class RecentTubes {
   struct Entry {
     Tube stand_in;
     TubeTotals totals;
+    Turn turn;
   };
 
   void add(const Tube& tube);

@@ -14,6 +14,12 @@ constexpr std::size_t deliveries_between_looks = 1024;
 
 }  // namespace
 
+void Turn::weigh(std::uint32_t new_weight) {
+  if (weight != 0 && weight != new_weight) {
+    *this = {last, last + whole_stride / new_weight, 0, new_weight};
+  }
+}
+
 Turn& Shares::turn_of(Tube& tube) {
   return tube.ranking == Ranking::by_weight ? tube.turn : unweighted_;
 }
@@ -43,7 +49,7 @@ void Shares::take_turn(Watches& watches, const Job& job) {
   const std::uint32_t stride = whole_stride + turn.remainder;
   floor.priority = job.priority();
   floor.turn = std::max(floor.turn, turn.next);
-  turn = {floor.turn, floor.turn + stride / weight, stride % weight};
+  turn = {floor.turn, floor.turn + stride / weight, stride % weight, weight};
 }
 
 void Shares::look_over(Watches& watches) {

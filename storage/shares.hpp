@@ -18,6 +18,11 @@ struct Turn {
   std::uint64_t next = 0;
   /// Of dividing by the weight. It is carried over, so that no share is rounded.
   std::uint32_t remainder = 0;
+  /// What `next` was worked out by. 0 before its first.
+  std::uint32_t weight = 0;
+
+  /// A new weight applies at once, also to the turn that the tube is waiting for.
+  void weigh(std::uint32_t new_weight);
 };
 
 /// A worker's part in it.

@@ -40,6 +40,7 @@ Tubes::Lease Tubes::lease(std::string_view name) {
   if (patterns_.size() > 0) {
     const Profile::Shared& profile = patterns_.profile_for(name);
     prepare_for(tube, *profile);
+    tube.turn = dropped_.earlier_turn(tube);
     adopt(tube, profile);
   }
   return lease;
@@ -140,6 +141,7 @@ void Tubes::adopt(Tube& tube, Profile::Shared profile) {
     tube.lanes->configure();
   }
   rates_.configure(tube);
+  tube.turn.weigh(tube.settings().weight.value_or(tube.turn.weight));
   dispatcher_.set_ranking(tube, ranking_by(*tube.profile));
   dispatcher_.rank_again(tube);
 }

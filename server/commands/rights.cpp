@@ -73,6 +73,13 @@ std::optional<Denial> check_used_tube(const Command& command, const Check& check
   return is_peek ? check.tube(used) : check.name(named.empty() ? used : named);
 }
 
+/// Only its sender can tell which tube the job was in. Any denial is that of a hidden job.
+std::optional<Denial> check_report_on_gone_job(const Command& command, const Check& check) {
+  const std::string_view tube = tube_option_of(command);
+  const std::optional<Denial> denial = check.name(tube.empty() ? protocol::all_tubes : tube);
+  return denial ? std::optional(Denial{true, denial->reason}) : std::nullopt;
+}
+
 std::optional<Denial> check_subject(const Command& command, const Check& check,
                                     std::string_view used, const storage::Queue& queue) {
   switch (protocol::row_of(command.verb).need.on) {
@@ -94,9 +101,7 @@ std::optional<Denial> check_subject(const Command& command, const Check& check,
   if (const std::string_view tube = tube_of_job(queue, storage::JobId{command.id}); !tube.empty()) {
     return check.tube(tube);
   }
-  // A report may be on a job that has just gone. It must be answered as for one that is hidden.
-  std::optional<Denial> denial = command.verb == Verb::report ? check.own_tubes() : std::nullopt;
-  return denial ? std::optional(Denial{true, denial->reason}) : std::nullopt;
+  return command.verb == Verb::report ? check_report_on_gone_job(command, check) : std::nullopt;
 }
 
 }  // namespace

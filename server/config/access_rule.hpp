@@ -32,6 +32,10 @@ struct AccessRule {
   /// The file and the line where it begins, for messages.
   std::string origin;
 
+  bool knows_everyone() const {
+    return networks.empty() && listeners.empty() && certificates.empty() && users.empty() &&
+           token_file.empty();
+  }
   bool operator==(const AccessRule&) const = default;
 };
 

@@ -13,7 +13,7 @@ Problem not_clustered() {
 
 Plan read_cluster(const Call& call) {
   const Cluster* cluster = call.engine.context().cluster();
-  return cluster != nullptr ? Answer(json::cluster(cluster->status())) : not_clustered();
+  return cluster != nullptr ? Answer(json::cluster(call.cluster_status())) : not_clustered();
 }
 
 Plan step_down(const Call& /*call*/) {

@@ -221,10 +221,10 @@ Body scrape(const Engine& engine, bool with_tubes, const protocol::TubeSet& with
   return {std::nullopt, Scrape(engine, with_tubes, within)};
 }
 
-Body scrape_node(const Engine& front, Body from_leader) {
+Body scrape_node(const Engine& front, const ClusterStatus& cluster, Body from_leader) {
   Exposition out;
   add_table(out, server_figures(), ServerFacts(front), is_of_process);
-  add_cluster(out, front.context().cluster()->status());
+  add_cluster(out, cluster);
   return {std::nullopt, [own = Body::of(std::move(out.text)), rest = std::move(from_leader)] {
             const std::string_view slice = own.next();
             return slice.empty() ? rest.next() : slice;

@@ -11,6 +11,6 @@ namespace haricot::server::http {
 Body scrape(const Engine& engine, bool with_tubes, const protocol::TubeSet& within = {});
 
 /// What a node knows by itself, of its process and its cluster, and then the leader's `scrape`.
-Body scrape_node(const Engine& front, Body from_leader);
+Body scrape_node(const Engine& front, const ClusterStatus& cluster, Body from_leader);
 
 }  // namespace haricot::server::http

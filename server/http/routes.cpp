@@ -46,11 +46,12 @@ Response exposition(Body body) {
 /// Monitoring needs a node's own metrics most when there is no leader, so a node that knows of
 /// none gives them at once.
 Plan metrics_of_node(const Call& call) {
-  const auto conclude = [&front = call.engine](std::optional<Response> queue) -> Answer {
+  const auto conclude = [call](std::optional<Response> queue) -> Answer {
     if (queue && queue->status != 200) {
       return std::move(*queue);
     }
-    return exposition(scrape_node(front, queue ? std::move(queue->body) : Body()));
+    return exposition(
+        scrape_node(call.engine, call.cluster_status(), queue ? std::move(queue->body) : Body()));
   };
   if (call.engine.context().cluster()->status().leader.empty()) {
     return conclude(std::nullopt);
@@ -294,6 +295,14 @@ Problem no_route(const std::string& other_methods) {
 }
 
 }  // namespace
+
+ClusterStatus Call::cluster_status() const {
+  ClusterStatus status = engine.context().cluster()->status();
+  if (permit && !permit->allows(row_of(Verb::stats_etcd).need.rights, protocol::all_tubes)) {
+    status.etcd.clear();
+  }
+  return status;
+}
 
 std::string Route::all_parameters() const {
   return std::string(parameters) +

@@ -21,6 +21,8 @@ struct Call {
   std::string_view file;
 
   const protocol::TubeSet& own_tubes() const { return tubes_of(permit.get()); }
+  /// On a node. It has etcd's members only for a client that may send `stats-etcd`.
+  ClusterStatus cluster_status() const;
 };
 
 /// What a request's body may be.

@@ -118,6 +118,8 @@ struct TubeFacts {
   std::uint64_t workers() const;
   /// Why its ready jobs are not being delivered. Empty if it has none, or nothing holds them.
   std::string_view held_back() const;
+  /// Whether that is only its rate or its lanes' limits, so that it does as it should.
+  bool is_paced() const;
   /// What an operator should look at.
   std::vector<std::string_view> attention() const;
   /// None unless some lane has a name.

@@ -24,11 +24,13 @@ std::string_view TubeFacts::held_back() const {
   return tube.census.in(JobState::reserved) == 0 && workers() == 0 ? "no_worker" : "";
 }
 
+bool TubeFacts::is_paced() const {
+  return hold_on(tube) >= storage::Hold::rate && !queue.suspension().active();
+}
+
 std::vector<std::string_view> TubeFacts::attention() const {
   std::vector<std::string_view> reasons;
-  // A tube that keeps to its rate or its order does as it should.
-  const bool is_paced = hold_on(tube) >= storage::Hold::rate && !queue.suspension().active();
-  if (!held_back().empty() && !is_paced) {
+  if (!held_back().empty() && !is_paced()) {
     reasons.emplace_back("held_back");
   }
   if (tube.census.in(JobState::buried) + finished_failures() > 0) {

@@ -85,10 +85,8 @@ Table<TubeFacts> lane_and_rate_rows() {
       {"current-lanes", "lanes", {"haricot_tube_lanes", "Lanes that have a name and a job"},
        [](Tube t) { return unless_zero(t.tube.lane_count()); }},
       // The other keys tell of pauses and of max-reserved.
-      {"held-back", "", {}, [](Tube t) {
-         const storage::Hold hold = hold_on(t.tube);
-         return hold >= storage::Hold::rate ? Value(Text{std::string(name_of(hold))}) : Unused();
-       }},
+      {"held-back", "", {}, [](Tube t) { return unless_empty(t.is_paced() ? t.held_back() : ""); }},
+
   };
 }
 // clang-format on

@@ -153,6 +153,22 @@ TEST(Fixture, FinishedJobsAttemptsAndRepairs) {
   EXPECT_EQ(opened.queue.find_tube("default")->settings().reset_on_kick, true);
 }
 
+TEST(Fixture, PatternsLanesAndPlaces) {
+  SimulatedDisk disk;
+  plant_fixture(disk, "format-2-lanes");
+  const LoggedQueue opened(disk);
+  const storage::Tubes& tubes = opened.queue.tubes();
+  EXPECT_EQ(format_settings(*tubes.stored("shop-*").settings),
+            "weight=3 rate=100/5m burst=7 lane-by=/tenant lane-max-reserved=2 max-bytes=1048576");
+  EXPECT_EQ(format_settings(*tubes.stored("shop-a").settings), "rate=none ordered=true");
+  EXPECT_EQ(format_settings(tubes.settings_for("shop-a")),
+            "weight=3 burst=7 lane-by=/tenant lane-max-reserved=2 ordered=true max-bytes=1048576");
+  EXPECT_EQ(std::tuple(job(opened, 1).lane(), job(opened, 1).place()),
+            std::tuple("acme", JobId{3}));
+  EXPECT_EQ(tubes.find("shop-a")->first(JobState::ready), &job(opened, 2));
+  EXPECT_EQ(job(opened, 4).lane(), "a b");
+}
+
 TEST(Fixture, EachFormatLosesOnlyItsTornTail) {
   for (const char* name : {"format-1-torn", "format-2-torn"}) {
     SCOPED_TRACE(name);

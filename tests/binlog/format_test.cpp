@@ -59,6 +59,7 @@ storage::JobImage full_job() {
            {1, 2, 3, 4, 5, 6}},
           "tube",
           "key",
+          "lane",
           "error",
           std::string_view("bo\0dy", 5),
           "attempts",
@@ -91,12 +92,16 @@ TEST(Record, AJobComesBackWholeAndTakesWhatItsSizesSay) {
   EXPECT_EQ(*read.rule, longest_rule());
   EXPECT_EQ(std::tie(read.id, read.created, read.ttr, read.tube, read.key, read.error, read.body),
             std::tie(job.id, job.created, job.ttr, job.tube, job.key, job.error, job.body));
-  EXPECT_EQ(read.attempts, job.attempts);
+  EXPECT_EQ(std::tie(read.attempts, read.lane), std::tie(job.attempts, job.lane));
 }
 
 TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
   const storage::TubeImage tube{
-      std::string(200, 't'), {longest_rule(), 0, 5, 4000000000s, true}, {9s, TimePoint(9s)}};
+      std::string(200, 't'),
+      {longest_rule(), 0, 5, 4000000000s, true, 1'000'000,
+       protocol::Rate{1'000'000'000, std::chrono::days(365)}, UINT32_MAX,
+       protocol::JsonPointer{std::string(256, '/')}, UINT32_MAX, std::nullopt, INT64_MAX, 1U << 12},
+      {9s, TimePoint(9s)}};
   const std::string bytes = bytes_of({storage::TubeChanged::of(tube)});
   EXPECT_EQ(stored_size(storage::TubeChanged::of(tube)), frame_header_size + bytes.size());
   EXPECT_LT(frame_header_size + bytes.size(), Budget::step);
@@ -114,11 +119,13 @@ TEST(Record, NoJobIsLargerThanTheBudgetAssumes) {
   status.holder = storage::ClientId{INT64_MAX};
   status.counters = {UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX};
   EXPECT_LE(size_of_status(status, TimePoint()), max_status_size);
+  status.place = JobId{std::exchange(status.burial, 0)};
+  EXPECT_LE(size_of_status(status, TimePoint()), max_status_size);
 
   const std::string text(70'000, 't');
   const storage::RetryRule rule{UINT32_MAX, longest_rule().backoff, 100};
   storage::JobImage job{
-      JobId{INT64_MAX}, {}, storage::longest_wait, status, text, text, text, text};
+      JobId{INT64_MAX}, {}, storage::longest_wait, status, text, text, text, text, text};
   EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
   job.rule = &rule;
   EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));

@@ -10,13 +10,15 @@ namespace {
 using storage::JobState;
 
 std::string show_settings(const storage::TubeSettings& settings) {
-  std::string text;
-  protocol::for_each_setting(
-      [&](const protocol::Setting& setting, const auto& value) {
-        text += value ? fmt::format("{}={};", setting.name, protocol::format_value(*value)) : "";
-      },
-      settings);
-  return text;
+  std::string text = format_settings(settings);
+  std::ranges::replace(text, ' ', ';');
+  return text.empty() ? text : text + ';';
+}
+
+std::string show_lane_and_place(const storage::Job& job) {
+  const storage::JobId place = job.status().place;
+  return (job.lane().empty() ? "" : " lane=" + show(job.lane())) +
+         (place == storage::JobId{} ? "" : fmt::format(" in line={}", number(place)));
 }
 
 }  // namespace
@@ -42,12 +44,13 @@ Portrait::Portrait(const storage::Job& job, storage::WallClock clock, const Stor
   const bool has_failed = status.failure != storage::Failure::none;
   const std::string facts = fmt::format(
       "tube={} pri={} delay={} ttr={} created={} counts={},{},{},{},{} attempts={} failure={}@{} "
-      "rule={} key={} error={}{} body={}",
+      "rule={} key={}{} error={}{} body={}",
       job.tube().name, number(status.priority), status.delay.count(), job.ttr().count(),
       clock.to_wall(job.created()), counts.reserves, counts.timeouts, counts.releases,
       counts.buries, counts.kicks, counts.attempts - (status.state == JobState::reserved ? 1 : 0),
       static_cast<int>(status.failure), has_failed ? clock.to_wall(status.failed_at) : 0,
-      job.rule() != nullptr ? format_rule(*job.rule()) : "", job.key(), show(job.error()),
+      job.rule() != nullptr ? format_rule(*job.rule()) : "", job.key(), show_lane_and_place(job),
+      show(job.error()),
       job.attempts().empty() ? "" : fmt::format(" log={:08x}", binlog::checksum(job.attempts())),
       job.body_is_lost() ? "(lost)" : show(job.body_is_on_disk() ? stored(job) : job.body()));
   after_ = "ready " + facts;
@@ -82,11 +85,16 @@ std::map<std::string, Portrait> portraits_of(const storage::Queue& queue, storag
        job = queue.find_job_from(next(job->id()))) {
     portraits.emplace(name_of(job->id()), Portrait(*job, clock, stored));
   }
-  for (const storage::TubeImage& tube : queue.tubes().in_order()) {
-    if (!tube.plain()) {
-      portraits.emplace(name_of(tube), Portrait(tube, clock));
+  const auto add = [&](const auto& tube_or_pattern) {
+    if (const storage::TubeChanged it = queue.tubes().stored(tube_or_pattern.name); !it.plain()) {
+      const storage::TubeImage image{tube_or_pattern.name, *it.settings, it.pause};
+      portraits.emplace(name_of(image), Portrait(image, clock));
     }
-  }
+    return true;
+  };
+  std::ranges::for_each(queue.tubes().in_order(), add);
+  std::string first;
+  queue.tubes().patterns().visit_after(first, add);
   return portraits;
 }
 

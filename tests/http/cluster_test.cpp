@@ -37,6 +37,7 @@ class FakeRemote final : public Remote {
     void add_http(std::string request) override { added_ = std::move(request); }
     void send(bool /*may_wait*/) override { remote_.sent = added_; }
 
+    void set_permit(const Permit* /*permit*/) override {}
     bool add(const protocol::Command& /*command*/) override { return false; }
     bool has_requests() const override { return false; }
     bool awaits_answer() const override { return false; }

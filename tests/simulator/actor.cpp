@@ -47,6 +47,8 @@ void Actor::send_random_commands() {
       ask_to_reserve(dice_.one_in(8) ? "reserve-with-timeout 1" : "reserve-with-timeout 0");
     } else if (roll < 17 && stage_.repairs) {
       ask_to_repair();
+    } else if (roll == 17 && stage_.has_tenants && dice_.one_in(2)) {
+      ask_to_share_out();
     } else if (roll < 19) {
       ask_about_any_job();
     } else {
@@ -103,6 +105,9 @@ void Actor::sweep_stock() {
 
 void Actor::ask_to_put(std::size_t size) {
   std::string body = std::to_string(++stage_.serial);
+  if (stage_.has_tenants && dice_.one_in(2)) {
+    body = fmt::format("[{},{}]", dice_.below(4), body);
+  }
   body.resize(size, dice_.pick({'x', '\0'}));
   std::string line = fmt::format("put {} ", dice_.below(3));
   line += fmt::format("{} 2 {}", dice_.pick({0, 0, 0, 1, 3000}), size);
@@ -111,6 +116,9 @@ void Actor::ask_to_put(std::size_t size) {
     line += dice_.pick({"", "", " delay=0.25", " state=buried attempts=2"});
     line += dice_.one_in(3) ? fmt::format(" key=k{}", dice_.below(8)) : "";
     line += dice_.one_in(4) ? any_rule() : "";
+    if (stage_.has_tenants && dice_.one_in(3)) {
+      line += " lane=" + std::string(dice_.pick({1U, 2U, 200U}), 'l');
+    }
   }
   ask(line + "\r\n" + body, [this](std::string_view word, std::uint64_t id) {
     if (word == "OUT_OF_MEMORY") {
@@ -225,6 +233,17 @@ void Actor::ask_to_repair() {
                     "move-jobs a all to=b contains=2", "set-jobs * buried pri=1",
                     "rerun-jobs * outcome=done limit=4", "flush-tube * all contains=33"}));
   }
+}
+
+void Actor::ask_to_share_out() {
+  const std::string name = dice_.one_in(2) ? any_tube() : dice_.pick({"*", "a*", "un*"});
+  const char* const settings =
+      dice_.pick({"ordered=true", "ordered=true lane-by=/0", "lane-by=/0 lane-max-reserved=1",
+                  "weight=3", "rate=20/s burst=3", "ordered=none weight=none rate=none",
+                  "ordered=default weight=default rate=default burst=default lane-by=default "
+                  "lane-max-reserved=default"});
+  ask(fmt::format("configure-tube {} {}", name, settings));
+  ask(dice_.pick({"list-lanes a", "list-patterns", "show-settings a", "list-jobs a ready"}));
 }
 
 void Actor::ask_about_tube() {

@@ -20,6 +20,8 @@ struct Stage {
   bool is_slow = false;
   /// They also search, mend and report, and turn the history on. Format 1 has no records for that.
   bool repairs = false;
+  /// They also use patterns, weights, rates, lanes and order. Format 1 has none of those.
+  bool has_tenants = false;
   /// Makes bodies, texts and settings unique.
   std::uint32_t serial = 0;
   std::uint64_t acknowledged_puts = 0;
@@ -74,6 +76,7 @@ class Actor final : private server::Stream {
   void ask_about_any_job();
   void ask_to_repair();
   void ask_about_tube();
+  void ask_to_share_out();
 
   /// The reaction to a command that, if it gets `success`, has raised a counter of the job.
   Reaction on_count(storage::JobId id, std::string_view success,

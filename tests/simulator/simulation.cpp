@@ -46,6 +46,7 @@ class Simulation {
       live_in_format_1();
     }
     stage_.repairs = dice_.one_in(2);
+    stage_.has_tenants = dice_.one_in(2);
     for (auto lives = (begins_in_format_1 ? 0 : 2) + dice_.below(4); lives > 0; --lives) {
       start(true);
       const bool disk_failed = !survives([&] { live(); });
