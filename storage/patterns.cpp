@@ -32,22 +32,22 @@ void Patterns::add(std::string_view name, const TubeSettings& settings) {
 
 Patterns::Revision Patterns::revise(std::string_view name, const TubeSettings& settings) const {
   Revision revision;
-  revision.stem_ = stem_of(name);
+  revision.name = name;
   const Pattern* old = find(name);
   revision.fresh_.outer_ = old != nullptr ? old->parent : longest_for(name);
   if (!settings.empty()) {
     revision.fresh_.add(name, settings);
   }
-  for (auto longer = by_stem_.upper_bound(revision.stem_);
-       longer != by_stem_.end() && longer->first.starts_with(revision.stem_); ++longer) {
+  for (auto longer = by_stem_.upper_bound(stem_of(name));
+       longer != by_stem_.end() && protocol::matches(name, longer->first); ++longer) {
     revision.fresh_.add(longer->second.name, longer->second.settings);
   }
   return revision;
 }
 
-void Patterns::apply(Revision revision) {
-  for (auto old = by_stem_.lower_bound(revision.stem_);
-       old != by_stem_.end() && old->first.starts_with(revision.stem_);) {
+void Patterns::apply(Revision& revision) {
+  for (auto old = by_stem_.lower_bound(stem_of(revision.name));
+       old != by_stem_.end() && protocol::matches(revision.name, old->first);) {
     old = by_stem_.erase(old);
   }
   by_stem_.merge(revision.fresh_.by_stem_);

@@ -30,8 +30,8 @@ class Patterns {
 
   /// Empty settings remove the pattern. The revision must be applied before any other is made.
   Revision revise(std::string_view name, const TubeSettings& settings) const;
-  /// It allocates nothing.
-  void apply(Revision revision);
+  /// It allocates nothing, and leaves the revision only its name.
+  void apply(Revision& revision);
 
   std::size_t size() const { return by_stem_.size(); }
 
@@ -63,10 +63,12 @@ class Patterns::Revision {
     return fresh_.profile_for(tube);
   }
 
+  /// Of the changed pattern.
+  std::string name;
+
  private:
   friend class Patterns;
 
-  std::string stem_;
   Patterns fresh_;
 };
 

@@ -42,21 +42,31 @@ void Rates::take_token(Bucket& bucket) {
 }
 
 void Rates::configure(Tube& tube) {
-  const auto found = buckets_.find(tube.name);
-  if (found == buckets_.end()) {
-    return;
+  if (const auto found = buckets_.find(tube.name); found != buckets_.end()) {
+    found->second.tube = &tube;
+    tube.bucket = &found->second;
+    configure(*tube.bucket, tube.settings());
   }
-  Bucket& bucket = found->second;
-  bucket.tube = &tube;
-  tube.bucket = &bucket;
-  const std::optional<protocol::Rate>& rate = tube.settings().rate;
+}
+
+void Rates::configure_absent(std::string_view pattern, const Patterns& patterns) {
+  for (auto next = buckets_.lower_bound(protocol::stem_of(pattern));
+       next != buckets_.end() && protocol::matches(pattern, next->first);) {
+    if (Bucket& bucket = next++->second; bucket.tube == nullptr) {
+      configure(bucket, patterns.profile_for(bucket.name)->settings);
+    }
+  }
+}
+
+void Rates::configure(Bucket& bucket, const TubeSettings& settings) {
+  const std::optional<protocol::Rate>& rate = settings.rate;
   if (!rate) {
     return drop(bucket);
   }
   const Duration interval = interval_of(*rate);
   const long double owed = (bucket.full_at - now_) / (1.0L * bucket.interval);
   bucket.interval = interval;
-  bucket.slack = slack_of(tube.settings(), interval);
+  bucket.slack = slack_of(settings, interval);
   const long double to_fill =
       std::clamp(owed * interval.count(), 0.0L, 1.0L * (bucket.slack + interval).count());
   bucket.full_at = now_ + Duration(std::llround(to_fill));

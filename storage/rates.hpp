@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "storage/patterns.hpp"
 #include "storage/timers.hpp"
 
 namespace haricot::storage {
@@ -35,6 +36,8 @@ class Rates {
 
   /// For a tube that is new, or has new settings. What it owes stays the same number of tokens.
   void configure(Tube& tube);
+  /// The same for the tubes that are gone, after a change to this pattern.
+  void configure_absent(std::string_view pattern, const Patterns& patterns);
 
   bool empty() const { return buckets_.empty(); }
   TimePoint next_due() const { return timers_.next_due(); }
@@ -48,6 +51,7 @@ class Rates {
  private:
   static constexpr std::size_t bucket_and_name = 192;
 
+  void configure(Bucket& bucket, const TubeSettings& settings);
   void schedule(Bucket& bucket);
   void drop(Bucket& bucket);
 

@@ -114,7 +114,8 @@ Tubes::Update Tubes::prepare(const TubeChanged& change) {
 void Tubes::apply(Update update) {
   with_history_ += static_cast<std::size_t>(update.histories);
   if (update.patterns) {
-    patterns_.apply(std::move(*update.patterns));
+    patterns_.apply(*update.patterns);
+    rates_.configure_absent(update.patterns->name, patterns_);
   } else {
     Tube& tube = *update.tube;
     configured_ -= tube.own_settings ? 1 : 0;

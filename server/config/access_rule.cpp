@@ -132,7 +132,7 @@ void apply_entry(const ConfigEntry& entry, const RuleKey& key, AccessRule& rule)
 }
 
 AccessRule read_rule(const ConfigTable& table) {
-  AccessRule rule{.origin = fmt::format("{}:{}", table.line.path, table.line.number)};
+  AccessRule rule{.origin = table.line.message("")};
   std::set<std::string, std::less<>> given;
   for (const ConfigEntry& entry : table.entries) {
     const auto* key = std::ranges::find(rule_keys, plain_key(entry.key), &RuleKey::name);

@@ -29,7 +29,7 @@ struct AccessRule {
   std::vector<std::string> certificates;
   std::vector<uid_t> users;
   std::string token_file;
-  /// The file and the line where it begins, for messages.
+  /// The start of a message about it: its file and its line.
   std::string origin;
 
   bool knows_everyone() const {

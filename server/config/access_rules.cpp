@@ -64,7 +64,7 @@ AccessRules::AccessRules(const Options& options) {
   for (const AccessRule& rule : options.access) {
     if (!rule.certificates.empty() && options.tls.client_ca.empty()) {
       throw BadUsage(rule.origin +
-                     ": certificates: no client is asked for one without tls-client-ca. Set that");
+                     "certificates: no client is asked for one without tls-client-ca. Set that");
     }
     Loaded& loaded = rules_.emplace_back(Loaded{rule, std::make_shared<Rights>(rule.rights)});
     try {
@@ -72,7 +72,7 @@ AccessRules::AccessRules(const Options& options) {
                          ? std::nullopt
                          : std::optional(Token::read(rule.token_file, "token-file"));
     } catch (const BadUsage& fault) {
-      throw BadUsage(fmt::format("{}: {}", rule.origin, fault.what()));
+      throw BadUsage(rule.origin + fault.what());
     }
   }
 }

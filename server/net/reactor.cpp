@@ -327,7 +327,9 @@ void Reactor::reload() {
                  fresh.tubes.size());
     if (had_rules || !rules_.empty()) {
       std::ranges::for_each(connections_, std::bind_front(&Reactor::apply_rules, this));
-      spdlog::info("{} access rules now apply, also to open connections", rules_.size());
+      rules_.empty()
+          ? spdlog::warn("no access rules are left: every client may now do everything")
+          : spdlog::info("{} access rules now apply, also to open connections", rules_.size());
     }
     for (const std::string& remark : fresh.remarks) {
       spdlog::warn(remark);

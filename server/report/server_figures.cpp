@@ -253,7 +253,7 @@ Table<ServerFacts> history_rows() {
       {"history-jobs", "history_jobs", {"haricot_history_jobs", "Finished jobs that are kept"},
        [](Server s) { return s.tubes.finished; }},
       {"history-bytes", "history_bytes", {"haricot_history_bytes", "Memory that those take"},
-       [](Server s) { return s.queue.history().footprint(); }},
+       [](Server s) { return s.sees_all_tubes ? Value(s.queue.history().footprint()) : Unused(); }},
   };
 }
 

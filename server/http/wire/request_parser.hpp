@@ -75,6 +75,12 @@ class RequestParser {
 
   /// For a request that is done. The plan points into this parser.
   Plan plan() {
+    // The rules may have been reloaded since its head came.
+    if (std::exchange(call_.permit, nullptr) || call_.guard.has_rules()) {
+      if (auto admission = admit(call_); Problem* problem = std::get_if<Problem>(&admission)) {
+        return std::move(*problem);
+      }
+    }
     if (std::string& body = parser_.get().body(); body.size() <= max_copied_body) {
       request_.body = std::move(body);
     } else {
