@@ -67,8 +67,9 @@ def test_a_tube_without_patterns_is_shown_as_ever(haricot):
     (["put", "a", "x", "--lane", ""], "'' is not a lane"),
     (["put", "a", "x", "--lane", "x" * 201], "up to 200 bytes"),
     (["put", "a" * 200, "x", "--lane", " " * 200, "--key", "k" * 200], "the limit is 1024")])
-def test_what_is_not_valid_is_not_sent(command, tmp_path, words, cause):
-    assert cause in command(f"unix:{tmp_path}/nothing").error(2, *words)
+def test_what_is_not_valid_is_not_sent(haricot, client, words, cause):
+    assert cause in haricot.error(2, *words)
+    assert client.stats()["current-tubes"] == 1
 
 
 def test_a_pattern_goes_to_every_server(command, start):
@@ -334,8 +335,8 @@ SHOP_COMMANDS = [
     ("history", "inspect", "deleted"),
     ("show 2", "inspect", "ours"),
     ("dump", "inspect", '"end"'),
-    ("work shop-a --stop-when-empty -- cat", "work", "done"),
     ("delete 1", "work", "is deleted"),
+    ("work shop-a --stop-when-empty -- cat", "work", "job 7, attempt 1: done"),
     ("configure shop-a weight=2", "operate", "weight=2"),
     ("configure shop-* weight=2", "operate", "weight=2"),
     ("pause shop-a 5", "operate", "Paused"),
@@ -403,6 +404,16 @@ def test_what_concerns_the_server_needs_all_tubes(command, ruled):
                   "restore --abandon", "workers", "workers --close 1"):
         said = command(ruled.port("operate")).error(1, *typed.split(), input=backup)
         assert re.fullmatch(r"haricot: .* lacks the right `\w+` on all tubes \(\*\)\n", said), typed
+
+
+def test_cluster_shows_the_nodes_without_the_right_to_see_etcd(command, start_cluster, tmp_path):
+    config = tmp_path / "shop.toml"
+    config.write_text('[[access]]\nname = "shop"\ntubes = "shop-*"\nmay = "put"\n')
+    cluster = start_cluster("--config", config, size=1)
+    haricot = command(cluster.leader())
+    assert [line["type"] for line in haricot.json("cluster", status=1)] == ["cluster", "node"]
+    assert "`inspect` on all tubes" in haricot.error(1, "cluster")
+    assert "`operate` on all tubes" in haricot.error(1, "cluster", "step-down")
 
 
 def test_other_tubes_do_not_exist(command, ruled):
