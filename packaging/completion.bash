@@ -86,8 +86,8 @@ _haricot() {
     drain:0) _haricot_offer 'on off' ;;
     cluster:0) _haricot_offer step-down ;;
     backup:0 | restore:0) _filedir ;;
-    drain:* | cluster:* | show:* | delete:* | release:* | edit:* | report:* | workers:* | load:*) ;;
-    patterns:*) ;;
+    drain:* | cluster:* | workers:* | patterns:* | load:*) ;;
+    show:* | delete:* | release:* | edit:* | report:*) ;;
     work:* | dump:* | *:0) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")" ;;
   esac
 }
