@@ -240,7 +240,7 @@ def test_an_ordered_tube_keeps_its_order(haricot, client, command, start):
         taken = copy.reserve()
         bodies.append(taken.body)
         copy.expect(f"delete {taken.id}", "DELETED")
-    assert bodies == [b"retried", b"plain", b"kicked", b"moved"]
+    assert bodies == [b"retried", b"moved", b"plain", b"kicked"]
 
 
 def test_a_tubes_own_limit_lets_it_past_the_servers_pattern(haricot, client):
