@@ -126,14 +126,66 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Tube"}}}
         default: *error
   /api/v1/tubes/{tube}/settings:
-    parameters: *tube
+    parameters:
+      - name: tube
+        in: path
+        required: true
+        description: A tube that need not exist, or a pattern such as tenant-*. A leading ~ is dropped
+        schema: {type: string}
+    get:
+      summary: Read its own settings, those in effect, and where each comes from
+      responses:
+        "200":
+          description: The settings
+          content: {application/json: {schema: {$ref: "#/components/schemas/SettingsReport"}}}
+        default: *error
     patch:
-      summary: Change the settings that are named; null clears one
+      summary: Change the settings that are named. Null inherits one, and "none" lifts what a pattern sets
       requestBody:
         required: true
-        content: &settings {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}
+        content: &settings {application/json: {schema: {$ref: "#/components/schemas/OwnSettings"}}}
       responses:
-        "200": {description: All the settings, content: *settings}
+        "200": {description: All its own settings, content: *settings}
+        default: *error
+  /api/v1/tubes/{tube}/lanes:
+    parameters: *tube
+    get:
+      summary: List a tube's largest lanes
+      parameters: [*limit]
+      responses:
+        "200":
+          description: The lanes
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  count: {type: integer, format: int64, minimum: 0, description: Of all its named lanes}
+                  lanes:
+                    type: array
+                    description: Most jobs first. Empty if the tube has no named lane
+                    items: {$ref: "#/components/schemas/Lane"}
+        default: *error
+  /api/v1/patterns:
+    get:
+      summary: List the patterns that have settings
+      parameters: [*after, *limit]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  patterns:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        pattern: {type: string}
+                        settings: {$ref: "#/components/schemas/OwnSettings"}
+                  next: *cursor
         default: *error
   /api/v1/tubes/{tube}/pause:
     parameters: *tube
@@ -318,6 +370,10 @@ paths:
         - {name: max_attempts, in: query, schema: *count}
         - {name: backoff, in: query, schema: {type: string}}
         - {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
+        - name: lane
+          in: query
+          description: Up to 200 bytes. It goes before the tube's `lane_by`; an empty one is as none given
+          schema: {type: string, maxLength: 200}
       requestBody: {description: The job's body, content: &bytes {application/octet-stream: {}}}
       responses: &was_put
         "201":
@@ -475,7 +531,7 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: Needed with --http-token-file}
+    token: {type: http, scheme: bearer, description: "Needed with --http-token-file, and for an access rule that has a token-file"}
   responses:
     Error:
       description: The request was refused
@@ -491,7 +547,7 @@ components:
                  method_not_allowed, timeout, wrong_state, unknown_mark, over_limit, body_too_large,
                  headers_too_large, internal_error, draining, out_of_memory, disk_full,
                  too_many_connections, stopping, no_leader, no_successor, bad_backup,
-                 backup_refused, body_lost, key_taken]
+                 backup_refused, body_lost, key_taken, forbidden]
         message: &text {type: string}
         parameter: {type: string, x-optional: true, description: The parameter or setting whose value is bad}
         expected: {type: string, x-optional: true, description: What would have been right}
@@ -513,15 +569,62 @@ components:
       properties: {puts: *count, deletes: *count, failures: *count, exhausted: *count}
     Settings:
       type: object
+      description: What is in effect. The first five are null while they are unset, and the others are left out
       properties:
         max_attempts: &count_or_null {type: [integer, "null"], format: int64, minimum: 0}
         backoff: &text_or_null {type: [string, "null"]}
         jitter: *count_or_null
         max_jobs: *count_or_null
         max_reserved: *count_or_null
-        history: {type: [integer, string, "null"], format: int64, minimum: 0, x-optional: true,
-          description: "Seconds, or in a request a time such as 7d; 0 is off. Left out while it is unset"}
-        reset_on_kick: {type: [boolean, "null"], x-optional: true, description: Left out while it is unset}
+        history: {type: integer, format: int64, minimum: 0, x-optional: true, description: Seconds; 0 is off}
+        reset_on_kick: {type: boolean, x-optional: true}
+        weight: {type: integer, minimum: 1, maximum: 1000000, x-optional: true}
+        rate: {type: string, x-optional: true, description: "N/TIME, such as 10/s or 100/5m"}
+        burst: {type: integer, format: int64, minimum: 1, x-optional: true}
+        lane_by: {type: string, x-optional: true, description: "A JSON pointer, with %20 for a space and %25 for %"}
+        lane_max_reserved: {type: integer, format: int64, minimum: 0, x-optional: true}
+        ordered: {type: boolean, x-optional: true}
+        max_bytes: {type: integer, format: int64, minimum: 0, x-optional: true}
+    OwnSettings:
+      type: object
+      description: >-
+        What a tube or a pattern sets itself, in the form of Settings. The text `none` lifts what a
+        pattern sets. In a request, every member is optional, null inherits, and any value may be a
+        text as the protocol has it, such as 7d or 64M
+      properties:
+        max_attempts: &own_count {type: [integer, string, "null"], format: int64, minimum: 0}
+        backoff: *text_or_null
+        jitter: *own_count
+        max_jobs: *own_count
+        max_reserved: *own_count
+        history: &optional_count {type: [integer, string, "null"], format: int64, minimum: 0, x-optional: true}
+        reset_on_kick: &optional_switch {type: [boolean, string, "null"], x-optional: true}
+        weight: *optional_count
+        rate: &optional_text {type: [string, "null"], x-optional: true}
+        burst: *optional_count
+        lane_by: *optional_text
+        lane_max_reserved: *optional_count
+        ordered: *optional_switch
+        max_bytes: *optional_count
+    SettingsReport:
+      type: object
+      properties:
+        own: {$ref: "#/components/schemas/OwnSettings"}
+        in_effect: {$ref: "#/components/schemas/Settings"}
+        from:
+          type: object
+          description: For each setting that is given or lifted, the tube or the pattern that does so
+          additionalProperties: *text
+    Lane:
+      type: object
+      properties:
+        lane: &lane {type: [string, "null"], description: "Null for no lane. U+FFFD stands for what is not UTF-8"}
+        jobs: {type: integer, format: int64, minimum: 0, description: In any state}
+        ready: *count
+        reserved: *count
+        held_back:
+          description: Why its ready jobs are not delivered
+          anyOf: [{enum: [lane_max_reserved, ordered]}, {type: "null"}]
     Server:
       type: object
       properties:
@@ -530,6 +633,16 @@ components:
         time: &date {type: string, format: date-time}
         uptime_ms: *count
         read_only: {type: boolean}
+        rights:
+          type: [object, "null"]
+          description: The access rule that this request matches. Null on a server without rules
+          properties:
+            rule: {type: string, description: Its name}
+            may:
+              type: array
+              description: With `operate`, all four
+              items: {enum: [put, work, inspect, operate]}
+            tubes: {type: array, items: *text, description: Names and patterns}
         restoring: {type: boolean, description: Whether a restore is unfinished}
         pause_left_ms: *count_or_null
         refusing_puts: {anyOf: [{$ref: "#/components/schemas/Problem"}, {type: "null"}]}
@@ -570,8 +683,14 @@ components:
         workers: {type: integer, format: int64, minimum: 0, description: As `haricot status` counts them}
         held_back:
           description: Why its ready jobs are not delivered
-          anyOf: [{enum: [restoring, paused_all, paused, max_reserved, no_worker]}, {type: "null"}]
-        attention: {type: array, items: {enum: [held_back, failed_jobs, full]}}
+          anyOf:
+            - enum: [restoring, paused_all, paused, max_reserved, no_worker, rate, lane_max_reserved, ordered]
+            - type: "null"
+        attention:
+          type: array
+          description: "`held_back` is left out for `rate`, `lane_max_reserved` and `ordered`"
+          items: {enum: [held_back, failed_jobs, full]}
+        lanes: {type: [integer, "null"], format: int64, minimum: 1, description: How many named lanes it has; null for none}
         history_jobs: *count
         history_failures: *failures
         next_job_wait_ms: *count_or_null
@@ -587,6 +706,9 @@ components:
         state: {enum: [ready, delayed, reserved, buried]}
         pri: *count
         key: *text_or_null
+        lane: *lane
+        place: {type: [integer, "null"], format: int64, minimum: 0,
+          description: "An ordered tube runs a lane's jobs by this number, which is the id while it is null"}
         bytes: *count
         body_preview: &preview {type: string, description: "The first 200 bytes, with U+FFFD for what is not UTF-8"}
         body_lost: {type: boolean, description: "The disk has lost its body. It is buried until it gets a new one"}
@@ -633,6 +755,7 @@ components:
         outcome: *outcomes
         pri: *count
         key: *text_or_null
+        lane: *lane
         bytes: *count
         body_preview: *preview
         body_lost: {type: boolean, description: The history has not kept its body}
@@ -685,7 +808,7 @@ components:
         count: {type: integer, format: int64, minimum: 0, description: Jobs that were changed or put again}
         stopped:
           description: Why it stopped early
-          anyOf: [{enum: [max-jobs, max-tubes, max-memory, disk-full, draining]}, {type: "null"}]
+          anyOf: [{enum: [max-jobs, max-bytes, max-tubes, max-memory, disk-full, draining]}, {type: "null"}]
         no_body: {type: integer, format: int64, minimum: 0, description: Finished jobs whose body was not kept}
         key_taken: {type: integer, format: int64, minimum: 0, description: Jobs that stayed because their key is taken}
         jobs:
