@@ -367,13 +367,13 @@ paths:
         - {name: delay, in: query, schema: *seconds}
         - {name: ttr, in: query, schema: *seconds}
         - {name: key, in: query, schema: {type: string, maxLength: 200}}
-        - {name: max_attempts, in: query, schema: *count}
-        - {name: backoff, in: query, schema: {type: string}}
-        - {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
         - name: lane
           in: query
           description: Up to 200 bytes. It goes before the tube's `lane_by`; an empty one is as none given
           schema: {type: string, maxLength: 200}
+        - {name: max_attempts, in: query, schema: *count}
+        - {name: backoff, in: query, schema: {type: string}}
+        - {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
       requestBody: {description: The job's body, content: &bytes {application/octet-stream: {}}}
       responses: &was_put
         "201":
