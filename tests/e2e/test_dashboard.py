@@ -7,7 +7,10 @@ from harness.waiting import wait_until
 from harness.web import failed_job
 
 HOSTILE = "<img src=x onerror=alert(1)></pre><script>alert(2)</script>"
-UNTOUCHED_SETTINGS = ["History", "Off, as the server", "Reset on retry", "No"]
+UNSET = {"Attempts": "No limit", "Backoff": "None", "Jitter": "0%", "Reset on retry": "No",
+         "History": "Off, as the server", "Most jobs": "No limit", "Most bytes": "No limit",
+         "Most reserved": "No limit", "Weight": "By age", "Rate": "No limit", "Burst": "1",
+         "Lanes by": "No field", "Most reserved in a lane": "No limit", "Ordered": "No"}
 
 
 def retry_a_failed_job(browser, web):
@@ -47,24 +50,26 @@ def edit_the_rule_and_pause(browser, web):
 
 def read_and_clear_settings(browser, web):
     def card():
-        return browser.find('//*[@data-key="settings"]//dl').text.split("\n")
+        return dict(zip(browser.texts(".settings dt"), browser.texts(".settings dd > :not(small)")))
 
-    assert card() == ["Attempts", "5", "Backoff", "steps:10,30", "Jitter", "0%",
-                      "Most jobs", "No limit", "Most reserved", "No limit", *UNTOUCHED_SETTINGS]
+    assert card() == UNSET | {"Attempts": "5", "Backoff": "steps:10,30"}
     browser.click("Edit")
+    browser.wait_for("Settings of mail/out")
     fields = browser.driver.execute_script(
         "return [...document.querySelectorAll('dialog input')]"
         ".map((input) => [input.name, input.value, input.placeholder])")
-    assert fields == [["max_attempts", "5", "No limit"], ["jitter", "", "0"],
-                      ["backoff", "steps:10,30", "none"], ["max_jobs", "", "No limit"],
-                      ["max_reserved", "", "No limit"], ["history", "", "The server's"]]
+    assert fields == [["max_attempts", "5", "No limit"], ["backoff", "steps:10,30", "none"],
+                      ["jitter", "", "0"], ["history", "", "The server's"],
+                      ["max_jobs", "", "No limit"], ["max_bytes", "", "No limit"],
+                      ["max_reserved", "", "No limit"], ["weight", "", "By age"],
+                      ["rate", "", "No limit"], ["burst", "", "1"], ["lane_by", "", "No field"],
+                      ["lane_max_reserved", "", "No limit"]]
     for name, text in {"max_attempts": "0", "backoff": " ", "jitter": "15", "max_jobs": "12000",
                        "max_reserved": "0"}.items():
         browser.type(name, text)
     browser.click("Save")
     browser.wait_for("12,000")
-    assert card() == ["Attempts", "No limit", "Backoff", "None", "Jitter", "15%",
-                      "Most jobs", "12,000", "Most reserved", "0", *UNTOUCHED_SETTINGS]
+    assert card() == UNSET | {"Jitter": "15%", "Most jobs": "12,000", "Most reserved": "0"}
 
 
 def act_on_many(browser, web):

@@ -1,6 +1,7 @@
 // The addresses of the pages, which are what follows the #.
 
 import { queryString } from "./api.js";
+import { mayOpen } from "./rights.js";
 
 /** The path begins with a slash, and is "/" for an empty address. */
 export function currentAddress() {
@@ -15,6 +16,15 @@ export function currentAddress() {
  */
 export function link(page, query = {}) {
   return `#/${page}${queryString(query)}`;
+}
+
+/**
+ * Null if the reader's rule does not allow that page.
+ * @param {string} page
+ * @param {Query} query
+ */
+export function linkIfAllowed(page, query = {}) {
+  return mayOpen(page) ? link(page, query) : null;
 }
 
 /**
@@ -33,6 +43,11 @@ export function linkWith(changes) {
  */
 export function tubeLink(name, query = {}) {
   return link(`tubes/${encodeURIComponent(name)}`, query);
+}
+
+/** @param {string} pattern */
+export function patternLink(pattern) {
+  return link(`patterns/${encodeURIComponent(pattern)}`);
 }
 
 /** @param {{id: number, state?: string}} job */

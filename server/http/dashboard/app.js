@@ -3,9 +3,14 @@
 import { currentAddress } from "./address.js";
 import { Refusal, Unreachable, find, isRefusal, read } from "./api.js";
 import { sentenceOf } from "./complaints.js";
-import { showClusterLinks, showLive, showMenu, showTrouble, startMasthead } from "./masthead.js";
+import { h } from "./dom.js";
+import {
+  showClusterLinks, showLive, showMenu, showRule, showTrouble, startMasthead,
+} from "./masthead.js";
+import { learnRights, may } from "./rights.js";
 import { CLUSTER_PATH, mount, show, showMistake, shownPage } from "./router.js";
 import { signInPage } from "./sign_in_page.js";
+import { token } from "./storage.js";
 import { startTheme } from "./theme.js";
 
 const POLL_MS = 2000;
@@ -20,6 +25,43 @@ let isSigningIn = false;
 let lastServer = null;
 /** @type {boolean | null} Whether the server is a node of a cluster; null until it has said. */
 let clustered = null;
+
+/** @param {Server | null} server null while the reader is unknown */
+function showReader(server) {
+  lastServer = server;
+  learnRights(server);
+  document.body.classList.toggle("read-only", !may("operate"));
+  showMenu(server);
+  showRule(() => signIn(false), signOut);
+}
+
+/**
+ * Takes away the last reader's page, menu and figures.
+ * @param {Page} page
+ */
+function startOver(page) {
+  polling.abort();
+  showReader(null);
+  showClusterLinks(null);
+  showTrouble("", "", false);
+  mount("", page);
+}
+
+/** @param {boolean} isNeeded */
+function signIn(isNeeded) {
+  isSigningIn = true;
+  startOver(signInPage(() => {
+    isSigningIn = false;
+    refresh();
+  }, isNeeded));
+}
+
+/** Without a token the reader may still match a rule, so the server is asked. */
+function signOut() {
+  token.set(null);
+  startOver({ title: "Signing out", element: h("div.stack"), update: async () => {} });
+  refresh();
+}
 
 /**
  * A page that is open stays, since a failover is mostly over by the next poll. Any other cannot be
@@ -77,9 +119,7 @@ async function lookAtCluster(signal) {
 async function showQueue(cluster, signal) {
   /** @type {Server} */
   const server = await read("server", {}, signal);
-  lastServer = server;
-  document.body.classList.toggle("read-only", server.read_only);
-  showMenu(server);
+  showReader(server);
 
   const { path, query } = currentAddress();
   const shown = show(path, cluster !== null);
@@ -116,12 +156,7 @@ async function update(signal) {
 /** @param {unknown} error */
 function explain(error) {
   if (isRefusal(error, "unauthorized")) {
-    isSigningIn = true;
-    showTrouble("", "", false);
-    mount("", signInPage(() => {
-      isSigningIn = false;
-      refresh();
-    }));
+    signIn(true);
   } else if (error instanceof Unreachable) {
     clustered = null; // It may come back with other flags.
     showTrouble("Offline",

@@ -5,6 +5,7 @@ import { ask } from "./dialogs.js";
 import { h, render } from "./dom.js";
 import { capitalized, counted, number, size } from "./format.js";
 import { badge, facts, heading } from "./parts.js";
+import { mayOnServer } from "./rights.js";
 import { table } from "./table.js";
 
 /** The share of a limit from which it is flagged, as in the example alerts. */
@@ -93,7 +94,8 @@ export function clusterPage() {
     const { leader } = cluster;
     render(element,
       heading([], [h("h1", {}, cluster.name), badge("Cluster", "")],
-        [leader && h("button.change", { onclick: () => stepDown(leader) }, "Step down")]),
+        [leader && mayOnServer("operate") &&
+          h("button.change", { onclick: () => stepDown(leader) }, "Step down")]),
       h("section.card", { "data-key": "summary" },
         h("header.bar", {}, h("h2", {}, "Summary")),
         facts([
@@ -104,7 +106,7 @@ export function clusterPage() {
           ["Log in etcd", size(cluster.log_bytes)],
         ])),
       nodesCard(cluster),
-      etcdCard(cluster.etcd));
+      cluster.etcd.length > 0 && etcdCard(cluster.etcd));
   }
 
   return { title: "Cluster", element, update: async () => {}, showCluster };

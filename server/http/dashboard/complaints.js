@@ -24,11 +24,15 @@ export function sentenceOf(error) {
     const name = capitalized(error.parameter.replace(/_/g, " "));
     return `${name}: expected ${error.expected}.`;
   }
+  if (error instanceof Refusal && error.code === "forbidden") {
+    return `Not allowed: ${error.message}.`;
+  }
   if (error instanceof Refusal && error.code in BY_CODE) {
     return BY_CODE[error.code];
   }
   const message = (error instanceof Error ? error.message : String(error))
-    .replace("has its max_jobs", "has as many jobs as “Most jobs” allows").replace(/\.$/, "");
+    .replace("has its max_jobs", "has as many jobs as “Most jobs” allows")
+    .replace("its max_bytes", "its “Most bytes”").replace(/\.$/, "");
   return `${capitalized(message)}.`;
 }
 

@@ -117,6 +117,7 @@ export function ask({ title, content, verb, danger, large, inSteps }, change) {
       }
     } else if (!markField(form, error)) {
       render(complaint, sentenceOf(error));
+      complaint.scrollIntoView({ block: "nearest" });
     }
     if (error instanceof LostAnswer) {
       render(cancel, "Close");

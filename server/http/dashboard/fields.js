@@ -10,6 +10,7 @@ export const TIME_HINT = "Seconds, or such as 5m or 2h";
 /**
  * @typedef {object} Look
  * @property {string} [hint]
+ * @property {string} [remark] stands out, above the hint
  * @property {string} [value]
  * @property {string} [placeholder]
  * @property {boolean} [wide]
@@ -43,7 +44,8 @@ export function field(name, label, look) {
   return h(look.wide || rows ? "div.field" : "div.field.half", {},
     h("label", { for: id }, label), control,
     h("div", { id: `${id}-note` },
-      h("p.complaint", { role: "alert" }), hint && h("small", {}, hint)));
+      h("p.complaint", { role: "alert" }), look.remark ? h("small.remark", {}, look.remark) : null,
+      hint && h("small", {}, hint)));
 }
 
 /** @param {HTMLElement} form */

@@ -1,12 +1,13 @@
 // The cards of a job's page, for a live job and for a finished one.
 
-import { link } from "./address.js";
+import { linkIfAllowed } from "./address.js";
 import { jobPath, readBytes } from "./api.js";
 import { h } from "./dom.js";
 import { editBody } from "./edit_body.js";
 import { firstLine, withoutEscapes } from "./error_text.js";
 import { CAUSES, OUTCOMES, attempts, counted, duration, size } from "./format.js";
-import { badge, facts, jobAnchor, when } from "./parts.js";
+import { laneName } from "./lanes.js";
+import { anchor, badge, facts, jobAnchor, when } from "./parts.js";
 import { table } from "./table.js";
 import { toast, toastFailure } from "./toasts.js";
 
@@ -134,7 +135,7 @@ function liveFacts(job, server) {
   }).filter(([, count]) => count > 0);
   return [
     ["Runs next", job.body_lost ? "Never: its body is lost" : next[job.state]],
-    ["Held by", job.worker && h("a", { href: link("workers") }, h("code", {}, job.worker))],
+    ["Held by", job.worker && anchor(linkIfAllowed("workers"), h("code", {}, job.worker))],
     ["Times out", job.state === "reserved" && due],
     ["So far", events.map(([noun, count]) => counted(count, noun)).join(", ")],
   ];
@@ -167,6 +168,7 @@ export function factsCard(job, server) {
       ...(job.state === "finished" ? finishedFacts(job, server) : liveFacts(job, server)),
       ["Attempts", attempts(job)],
       ["Put", when(job.created_at, server)],
+      ["Lane", job.lane && laneName(job.lane)],
       ["Priority", `${job.pri}`],
       ["Time to run", duration(job.ttr_ms)],
       ["Key", job.key && h("code", {}, job.key)],

@@ -1,7 +1,7 @@
 // A job's page: why it failed, its attempts, its body, and what happens to it next. When the job
 // finishes, the page follows it into the history.
 
-import { link, tubeLink } from "./address.js";
+import { linkIfAllowed, tubeLink } from "./address.js";
 import { find, isRefusal, jobPath, readBytes } from "./api.js";
 import { viewOf } from "./bytes.js";
 import { cache } from "./cache.js";
@@ -10,9 +10,10 @@ import { stateWord } from "./format.js";
 import { historyNotice } from "./history_notice.js";
 import { attemptsCard, bodyCard, factsCard, failureCards } from "./job_cards.js";
 import { nameOf } from "./job_table.js";
-import { badge, empty, heading, stateBadge } from "./parts.js";
+import { anchor, badge, empty, heading, stateBadge } from "./parts.js";
 import { repairJob } from "./repair_jobs.js";
 import { REPAIRS, repairButton } from "./repairs.js";
+import { covers } from "./rights.js";
 
 const MAX_SHOWN_BYTES = 262144;
 /** An edit from elsewhere may change nothing but the body's end, so no text is kept for good. */
@@ -30,7 +31,7 @@ function top(job, server) {
   const leave = () => location.replace(list);
   return heading(
     [h("a", { href: list }, job.tube), name && " / ",
-      name && h("a", { href: link("search", { label: job.label }), "data-key": "label" }, name)],
+      name && anchor(linkIfAllowed("search", { label: job.label }), name)],
     [h("h1", {}, `Job ${job.id}`), stateBadge(job), isFinished && badge("In history", "")],
     REPAIRS.filter((repair) => repair.fits(job)).map((repair) => repairButton(repair, repair.verb,
       () => repairJob(repair, job, server, repair.danger ? leave : undefined))));
@@ -41,11 +42,13 @@ function top(job, server) {
  * @param {Server} server
  */
 function missing(id, server) {
+  const why = server.history_ms === null ? "It has finished, or has never been put."
+    : "It is in no tube, and not in the history.";
   return [
     heading([], [h("h1", {}, `Job ${id}`)], []),
     historyNotice(server, null, "A job leaves no trace once it has finished."),
-    h("section.card", {}, empty("There is no such job", h("p", {}, server.history_ms === null
-      ? "It has finished, or has never been put." : "It is in no tube, and not in the history."))),
+    h("section.card", {}, empty("There is no such job", h("p", {}, why,
+      !covers("*") && " Or it is in a tube that your access rule does not have."))),
   ];
 }
 

@@ -4,6 +4,7 @@ import { tubeLink } from "./address.js";
 import { h } from "./dom.js";
 import { lineOf, splitNamespace, withoutEscapes } from "./error_text.js";
 import { attempts, size } from "./format.js";
+import { laneName } from "./lanes.js";
 import { badge, jobAnchor, stateBadge, when } from "./parts.js";
 import { repairJob } from "./repair_jobs.js";
 import { MOVE, REPAIRS, SET_PRIORITY, repairButton } from "./repairs.js";
@@ -101,6 +102,11 @@ export function jobTable(jobs, { tube, state }, server, checkbox) {
       title: "Tube",
       look: "clipped",
       cell: (job) => [h("a", { href: tubeLink(job.tube), title: job.tube }, job.tube)],
+    },
+    jobs.some((job) => job.lane) && {
+      title: "Lane",
+      look: "clipped",
+      cell: (job) => [job.lane ? laneName(job.lane) : h("span.muted", {}, "–")],
     },
     isMixed && {
       title: state === "finished" ? "Outcome" : "State", cell: (job) => stateCell(job, state) },

@@ -4,6 +4,8 @@ import { currentAddress, link } from "./address.js";
 import { byId, h, render } from "./dom.js";
 import { capitalized, duration, failedJobs, number } from "./format.js";
 import { badge, tabs } from "./parts.js";
+import { currentRule, mayOpen, rightsInWords } from "./rights.js";
+import { token } from "./storage.js";
 import { paused } from "./tube_health.js";
 
 const MENU = {
@@ -11,15 +13,30 @@ const MENU = {
 
 /** @param {Server | null} server */
 export function showMenu(server) {
-  const section = currentAddress().path.split("/")[1].replace(/^tubes$/, "");
+  const section = currentAddress().path.split("/")[1].replace(/^(tubes|patterns)$/, "");
   const failed = server ? failedJobs(server) : 0;
-  render(byId("menu"), tabs("Pages", Object.entries(MENU).map(([title, page]) => ({
+  const pages = Object.entries(MENU).filter(([, page]) => mayOpen(page));
+  byId("find-job").hidden = !mayOpen("jobs");
+  render(byId("menu"), tabs("Pages", pages.map(([title, page]) => ({
     title,
     href: link(page),
     current: page === section,
     count: page === "failed" && failed > 0 &&
       badge(failed > 9999 ? "9,999+" : number(failed), "buried"),
   }))));
+}
+
+/**
+ * Says who the reader is, on a server with access rules.
+ * @param {() => void} signIn
+ * @param {() => void} signOut
+ */
+export function showRule(signIn, signOut) {
+  const rule = currentRule();
+  render(byId("rule"), rule && h("div.inner", {},
+    h("span", {}, "Access rule ", h("b", {}, rule.rule), `: may ${rightsInWords(rule)}`),
+    h("button.small.quiet", { onclick: token.get() ? signOut : signIn },
+      token.get() ? "Sign out" : "Use a token")));
 }
 
 /**

@@ -1,6 +1,6 @@
 // The first page: the server's figures, two charts, and the table of tubes.
 
-import { currentAddress, link, linkWith, redrawSoon, tubeLink } from "./address.js";
+import { currentAddress, link, linkIfAllowed, linkWith, redrawSoon, tubeLink } from "./address.js";
 import { read, send } from "./api.js";
 import { trendCharts } from "./charts.js";
 import { ask } from "./dialogs.js";
@@ -9,10 +9,11 @@ import { STATES, counted, duration, failedJobs, number, size } from "./format.js
 import { cursorOf, pager, pagerFooter } from "./pager.js";
 import { badge, empty, figures, tabs } from "./parts.js";
 import { putJob } from "./put_job.js";
+import { covers, currentRule, may, mayOnServer } from "./rights.js";
+import { configureByName } from "./settings_form.js";
 import { token } from "./storage.js";
 import { table } from "./table.js";
 import { tubeBadges, tubeFlag } from "./tube_health.js";
-import { configureByName } from "./tube_settings.js";
 
 const PAGE_SIZE = 50;
 
@@ -56,6 +57,8 @@ function row(tube) {
   const amount = (/** @type {number} */ value) =>
     h(value > 0 ? "span" : "span.muted", {}, number(value));
   const failed = failedJobs(tube);
+  const href = linkIfAllowed("failed", { tube: name });
+  const failures = badge(number(failed), "buried");
   return {
     key: name,
     flag: tubeFlag(tube),
@@ -64,9 +67,8 @@ function row(tube) {
       [amount(jobs.ready)],
       [amount(jobs.reserved)],
       [amount(jobs.delayed)],
-      [failed === 0 ? amount(0) : h("a",
-        { href: link("failed", { tube: name }), "aria-label": counted(failed, "failed job") },
-        badge(number(failed), "buried"))],
+      [failed === 0 ? amount(0) : !href ? failures
+        : h("a", { href, "aria-label": counted(failed, "failed job") }, failures)],
       [amount(tube.workers)],
       [wait === null ? h("span.muted", {}, "–") : duration(wait)],
     ],
@@ -80,8 +82,13 @@ function serverFigures(server) {
     { label: "Ready", value: number(server.jobs.ready) },
     { label: "Reserved", value: number(server.jobs.reserved) },
     { label: "Delayed", value: number(server.jobs.delayed) },
-    { label: "Failed", value: number(failed), tone: failed ? "buried" : "", href: link("failed") },
-    { label: "Workers", value: number(server.workers), href: link("workers") },
+    {
+      label: "Failed",
+      value: number(failed),
+      tone: failed ? "buried" : "",
+      href: linkIfAllowed("failed"),
+    },
+    { label: "Workers", value: number(server.workers), href: linkIfAllowed("workers") },
     { label: "Bodies", value: size(server.bytes) },
   ]);
 }
@@ -100,11 +107,16 @@ function diskFigures(server) {
 }
 
 function welcome() {
-  const address = new URL("api/v1/tubes/emails/jobs", location.href).href;
+  if (!may("put")) {
+    return empty("No jobs yet");
+  }
+  const rule = currentRule();
+  const tube = rule && !covers("emails") ? rule.tubes[0].replace(/\*$/, "emails") : "emails";
+  const address = new URL(`api/v1/tubes/${encodeURIComponent(tube)}/jobs`, location.href).href;
   const header = token.get() ? "-H 'Authorization: Bearer TOKEN' " : "";
   return empty("No jobs yet",
     h("p", {}, "Point any beanstalkd client at this server, or try it from a shell:"),
-    h("pre.change", {}, `curl ${header}-d 'hello' ${address}`));
+    h("pre", {}, `curl ${header}-d 'hello' ${address}`));
 }
 
 function resumeAll() {
@@ -150,6 +162,8 @@ export function overviewPage() {
     }, signal);
     const unused = server.totals.puts === 0 && STATES.every((state) => server.jobs[state] === 0);
     const none = attention && !contains ? "No tube needs attention" : "No tube matches";
+    // An access rule may hide `default`, so even the whole list can be empty.
+    const isWhole = !attention && !contains && !cursorOf(query);
     const pages = pager(query, next);
     render(views, tabs("Which tubes", [
       { title: "All tubes", href: linkWith({ attention: null, after: null }), current: !attention },
@@ -163,7 +177,7 @@ export function overviewPage() {
       pages && h("div.bar", { "data-key": "tools" },
         h("span.muted", {}, `${counted(server.tubes, "tube")} in use`), pages),
       table(columns(sort), tubes.map(row)),
-      tubes.length === 0 ? empty(none) : unused && welcome(),
+      tubes.length > 0 ? unused && welcome() : isWhole ? welcome() : empty(none),
       pagerFooter(query, next));
   }
 
@@ -173,10 +187,11 @@ export function overviewPage() {
     followAddress();
     render(totals, serverFigures(server), server.max_disk_bytes !== null && diskFigures(server));
     render(buttons,
-      server.pause_left_ms !== null &&
+      server.pause_left_ms !== null && mayOnServer("operate") &&
         h("button.change", { onclick: resumeAll, "data-key": "resume" }, "Resume all"),
+      h("a.button", { href: link("patterns") }, "Patterns"),
       h("button.change", { onclick: configureByName, "data-key": "set" }, "Configure a tube"),
-      h("button.change", { onclick: () => putJob(""), "data-key": "put" }, "Put a job"));
+      may("put") && h("button", { onclick: () => putJob(""), "data-key": "put" }, "Put a job"));
     await Promise.all([updateTubes(poll), charts.update(poll)]);
   }
 

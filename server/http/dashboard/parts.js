@@ -12,6 +12,14 @@ export function badge(text, tone) {
   return h(`span.badge.${tone}`, {}, text);
 }
 
+/**
+ * @param {string | null} href without one, the content stands by itself
+ * @param {Child} content
+ */
+export function anchor(href, content) {
+  return href ? h("a", { href }, content) : content;
+}
+
 /** @param {AnyJob} job */
 export function stateBadge(job) {
   return job.state === "finished" ? badge(OUTCOMES[job.outcome].word, OUTCOMES[job.outcome].tone)
@@ -32,7 +40,7 @@ export function when(date, server) {
     relative(date, server));
 }
 
-/** @param {{label: string, value: string, tone?: string, href?: string}[]} entries */
+/** @param {{label: string, value: string, tone?: string, href?: string | null}[]} entries */
 export function figures(entries) {
   return h("dl.figures", { "data-key": entries[0].label },
     ...entries.map(({ label, value, tone = "", href }) => h("div.card", {},

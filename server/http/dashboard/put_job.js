@@ -3,6 +3,7 @@
 import { send, tubePath } from "./api.js";
 import { ask } from "./dialogs.js";
 import { TIME_HINT, field } from "./fields.js";
+import { covers, currentRule, tubesInWords } from "./rights.js";
 
 function randomKey() {
   const words = [...crypto.getRandomValues(new Uint32Array(2))];
@@ -11,9 +12,16 @@ function randomKey() {
 
 /** @param {string} name the tube that the form starts with */
 export function putJob(name) {
+  const rule = currentRule();
   const content = [
     field("body", "Body", { rows: 6 }),
-    field("tube", "Tube", { value: name, placeholder: "default" }),
+    field("tube", "Tube", {
+      value: name,
+      placeholder: covers("default") ? "default" : "",
+      required: !covers("default"),
+      hint: rule && !covers("*") ? `Your rule has ${tubesInWords(rule)}` : "",
+    }),
+    field("lane", "Lane", { placeholder: "By “Lanes by”, or none", hint: "Lanes take turns" }),
     field("key", "Key", { placeholder: "A random one", hint: "Keeps it from being put twice" }),
     field("pri", "Priority", { placeholder: "1024", hint: "The smallest goes first" }),
     field("delay", "Delay", { placeholder: "0", hint: TIME_HINT }),

@@ -7,6 +7,7 @@ import { jobAnchor } from "./parts.js";
 /** @type {Record<string, string>} */
 const STOPPED = {
   "max-jobs": "a tube has as many jobs as “Most jobs” allows",
+  "max-bytes": "a tube's bodies would pass its “Most bytes”",
   "max-tubes": "the server has as many tubes as it allows",
   "max-memory": "the server's memory is full",
   "disk-full": "the server's disk is full",

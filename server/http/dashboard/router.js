@@ -8,25 +8,34 @@ import { historyPage } from "./history_page.js";
 import { jobPage } from "./job_page.js";
 import { overviewPage } from "./overview_page.js";
 import { empty } from "./parts.js";
+import { patternPage, patternsPage } from "./pattern_pages.js";
+import { covers, currentRule, isPattern, mayOpen, rightsInWords } from "./rights.js";
 import { searchPage } from "./search_page.js";
 import { tubePage } from "./tube_page.js";
 import { workersPage } from "./workers_page.js";
 
 export const CLUSTER_PATH = "/cluster";
 
-/** @type {[RegExp, (name: string) => Page][]} */
+/**
+ * The address, the word by which `mayOpen` knows the page, and what makes it.
+ * @type {[RegExp, string, (name: string) => Page][]}
+ */
 const PAGES = [
-  [/^\/(?:tubes\/?)?$/, overviewPage],
-  [/^\/tubes\/(.+)$/s, tubePage],
-  [/^\/jobs\/(\d+)\/?$/, (id) => jobPage(id, ["jobs", "history"])],
-  [/^\/history\/(\d+)\/?$/, (id) => jobPage(id, ["history", "jobs"])],
-  [/^\/failed\/?$/, failedPage],
-  [/^\/search\/?$/, searchPage],
-  [/^\/history\/?$/, historyPage],
-  [/^\/workers\/?$/, workersPage],
+  [/^\/(?:tubes\/?)?$/, "tubes", overviewPage],
+  [/^\/(?:tubes|patterns)\/(.+)$/s, "tubes", pageOfName],
+  [/^\/patterns\/?$/, "patterns", patternsPage],
+  [/^\/jobs\/(\d+)\/?$/, "jobs", (id) => jobPage(id, ["jobs", "history"])],
+  [/^\/history\/(\d+)\/?$/, "jobs", (id) => jobPage(id, ["history", "jobs"])],
+  [/^\/failed\/?$/, "failed", failedPage],
+  [/^\/search\/?$/, "search", searchPage],
+  [/^\/history\/?$/, "history", historyPage],
+  [/^\/workers\/?$/, "workers", workersPage],
 ];
 
-/** @typedef {{path: string, page: Page, isDrawn: boolean}} Shown */
+/**
+ * `rule` is the reader's, as it was when the page was made.
+ * @typedef {{path: string, rule: string, page: Page, isDrawn: boolean}} Shown
+ */
 
 /** @type {Shown | null} */
 let shown = null;
@@ -40,6 +49,23 @@ function wayOut(...advice) {
     h("p", {}, h("a", { href: link("") }, "Go to the tubes")));
 }
 
+/** @returns {Page} */
+function forbiddenPage() {
+  const rule = currentRule();
+  const element = h("section.card", {}, empty("Your access rule does not allow this page",
+    rule && h("p", {}, `The rule “${rule.rule}” may ${rightsInWords(rule)}.`),
+    h("p", {}, h("a", { href: link("") }, "Go to the tubes"))));
+  return { title: "Not allowed", element, update: async () => {} };
+}
+
+/** @param {string} name of a tube or a pattern */
+function pageOfName(name) {
+  if (!covers(name)) {
+    return forbiddenPage();
+  }
+  return isPattern(name) ? patternPage(name) : tubePage(name);
+}
+
 /**
  * @param {string} path
  * @param {boolean} clustered
@@ -49,10 +75,10 @@ function pageFor(path, clustered) {
   if (clustered && path === CLUSTER_PATH) {
     return clusterPage();
   }
-  for (const [pattern, make] of PAGES) {
+  for (const [pattern, word, make] of PAGES) {
     const match = pattern.exec(path);
     if (match) {
-      return make(decoded(match[1] || ""));
+      return mayOpen(word) ? make(decoded(match[1] || "")) : forbiddenPage();
     }
   }
   const element = h("section.card", {}, wayOut(h("p", {}, path === CLUSTER_PATH
@@ -85,12 +111,13 @@ export function mount(path, page) {
     byId("page").focus({ preventScroll: true });
     window.scrollTo(0, 0);
   }
-  shown = { path, page, isDrawn: false };
+  shown = { path, rule: JSON.stringify(currentRule()), page, isDrawn: false };
   return shown;
 }
 
 /**
- * A page that is shown already stays, with all that has been typed and ticked in it.
+ * A page that is shown already stays, with all that has been typed and ticked in it, unless the
+ * reader's rule has changed.
  * @param {string} path
  * @param {boolean} clustered
  */
@@ -98,8 +125,8 @@ export function show(path, clustered) {
   // The server may come back as a node of a cluster, or as one no longer.
   const isOutdated =
     shown && path === CLUSTER_PATH && clustered !== Boolean(shown.page.showCluster);
-  return shown && shown.path === path && !isOutdated ? shown
-    : mount(path, pageFor(path, clustered));
+  return shown && shown.path === path && shown.rule === JSON.stringify(currentRule()) && !isOutdated
+    ? shown : mount(path, pageFor(path, clustered));
 }
 
 export function shownPage() {

@@ -1,4 +1,4 @@
-// Asks for the server's token.
+// Asks for a token: the server's, or that of an access rule.
 
 import { h } from "./dom.js";
 import { empty } from "./parts.js";
@@ -6,9 +6,10 @@ import { token } from "./storage.js";
 
 /**
  * @param {() => void} proceed
+ * @param {boolean} isNeeded false if the reader has some rights without a token
  * @returns {Page}
  */
-export function signInPage(proceed) {
+export function signInPage(proceed, isNeeded) {
   const input = /** @type {HTMLInputElement} */ (h("input", {
     type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" }));
   const onsubmit = (/** @type {Event} */ event) => {
@@ -16,9 +17,11 @@ export function signInPage(proceed) {
     token.set(input.value.trim());
     proceed();
   };
-  const element = h("section.card", {}, empty("This server needs its token",
-    h("p", {}, "It is in the file given to ", h("code", {}, "--http-token-file"), "."),
-    h("form", { onsubmit }, input, h("button.primary", {}, "Sign in")),
+  const element = h("section.card", {}, empty(isNeeded ? "This server needs a token" : "Sign in",
+    h("p", {}, "It is in the file given to ", h("code", {}, "--http-token-file"), ", or in the ",
+      h("code", {}, "token-file"), " of an access rule."),
+    h("form", { onsubmit }, input, h("button.primary", {}, "Sign in"),
+      !isNeeded && h("button", { type: "button", onclick: proceed }, "Cancel")),
     token.get() && h("p.complaint", { role: "alert" }, "That is not the token.")));
   queueMicrotask(() => input.focus());
   return { title: "Sign in", element, update: async () => {} };

@@ -1,6 +1,6 @@
 // A tube's page: whether its jobs flow, its charts, its jobs by state, and its settings.
 
-import { link, linkWith } from "./address.js";
+import { link, linkIfAllowed, linkWith } from "./address.js";
 import { find, send, tubePath } from "./api.js";
 import { cache } from "./cache.js";
 import { trendCharts } from "./charts.js";
@@ -12,11 +12,14 @@ import {
 } from "./format.js";
 import { historyMs } from "./history_notice.js";
 import { PAGE_SIZE, jobList } from "./job_list.js";
+import { fetchLanesCard } from "./lanes.js";
 import { cursorOf } from "./pager.js";
 import { badge, empty, figures, heading, tabs } from "./parts.js";
 import { putJob } from "./put_job.js";
+import { may } from "./rights.js";
+import { settingsCard } from "./settings_card.js";
+import { fetchSettings } from "./settings_form.js";
 import { tubeBadges, tubeCallouts } from "./tube_health.js";
-import { settingsCard } from "./tube_settings.js";
 
 /** Listing the failed jobs goes through the history, so an unchanged list is kept this long. */
 const FAILURES_KEPT_MS = 10000;
@@ -67,20 +70,30 @@ function top(name, tube) {
   return heading([], [h("h1", {}, name), ...(tube ? tubeBadges(tube) : [])], [
     tube && h("button.change", { onclick: () => (isPaused ? resume : pause)(name) },
       isPaused ? "Resume" : "Pause"),
-    h("button.change.primary", { onclick: () => putJob(name), "data-key": "put" }, "Put a job"),
+    may("put") &&
+      h("button.primary", { onclick: () => putJob(name), "data-key": "put" }, "Put a job"),
   ]);
 }
 
 /** @param {Tube} tube */
 function tubeFigures({ workers, next_job_wait_ms: wait, bytes, totals }) {
   return figures([
-    { label: "Workers", value: number(workers), href: link("workers") },
+    { label: "Workers", value: number(workers), href: linkIfAllowed("workers") },
     { label: "Wait", value: wait === null ? "–" : duration(wait) },
     { label: "Bodies", value: size(bytes) },
     { label: "Puts", value: number(totals.puts) },
     { label: "Deletes", value: number(totals.deletes) },
     { label: "Failures", value: number(totals.failures) },
   ]);
+}
+
+/**
+ * Stands in for the list of jobs, for a reader who may not see that.
+ * @param {Tube} tube
+ */
+function stateFigures(tube) {
+  return figures(STATES.map((state) =>
+    ({ label: capitalized(stateWord(state)), value: number(countOf(tube, state)) })));
 }
 
 /**
@@ -122,7 +135,7 @@ function captionOf(tube, state) {
  * @returns {Page}
  */
 export function tubePage(name) {
-  const [above, below] = [slot(), slot()];
+  const [above, list, below] = [slot(), slot(), slot()];
   const charts = trendCharts(tubePath(name));
   const cachedFailures = cache(FAILURES_KEPT_MS);
   let redraw = () => {};
@@ -133,8 +146,9 @@ export function tubePage(name) {
   /**
    * @param {Poll} poll
    * @param {Tube} tube
+   * @returns {Promise<() => HTMLElement>} builds the card, anew after each tick
    */
-  async function updateJobs(poll, tube) {
+  async function fetchJobs(poll, tube) {
     const { server, query, signal, revision } = poll;
     // Chosen once, so that the tab does not change under the reader as jobs move.
     usualState = usualState || STATES.find((each) => countOf(tube, each) > 0) || "ready";
@@ -153,12 +167,25 @@ export function tubePage(name) {
       h("p", {}, MEANINGS[state]),
       state === "buried" && historyMs(server, tube) === 0 && h("p", {},
         "Jobs that are deleted when they fail show only with “History” set below."));
-    redraw = () => render(below,
-      h("section.card", { "data-key": "jobs" }, stateTabs(tube, state),
-        ...drawList(poll, scope, page, {
-          caption: captionOf(tube, state), ifEmpty: ifEmpty(), someWait: tube.jobs[state] > 0 })),
-      settingsCard(name, tube.settings, server));
+    return () => h("section.card", { "data-key": "jobs" }, stateTabs(tube, state),
+      ...drawList(poll, scope, page, {
+        caption: captionOf(tube, state), ifEmpty: ifEmpty(), someWait: tube.jobs[state] > 0 }));
+  }
+
+  /**
+   * The cards are drawn together, so that none moves under the pointer as another arrives.
+   * @param {Poll} poll
+   * @param {Tube} tube
+   */
+  async function updateCards(poll, tube) {
+    const [jobsCard, lanesCard, report] = await Promise.all([
+      may("inspect") ? fetchJobs(poll, tube) : null,
+      fetchLanesCard(tube, poll.signal),
+      fetchSettings(name, poll.signal),
+    ]);
+    redraw = () => render(list, jobsCard && jobsCard());
     redraw();
+    render(below, lanesCard, settingsCard(name, report, poll.server));
   }
 
   /** @type {Page["update"]} */
@@ -166,20 +193,22 @@ export function tubePage(name) {
     /** @type {Tube | null} */
     const tube = await find(tubePath(name), {}, poll.signal);
     if (tube) {
-      render(above, top(name, tube), ...tubeCallouts(tube), tubeFigures(tube));
-      await Promise.all([updateJobs(poll, tube), charts.update(poll)]);
+      render(above, top(name, tube), ...tubeCallouts(tube),
+        !may("inspect") && stateFigures(tube), tubeFigures(tube));
+      await Promise.all([updateCards(poll, tube), charts.update(poll)]);
       return;
     }
+    const report = await fetchSettings(name, poll.signal);
     charts.element.hidden = true;
     render(above, top(name, null));
-    render(below,
+    render(list,
       h("section.card", { "data-key": "unused" }, empty("This tube is not in use",
-        h("p", {}, "A tube exists while it has jobs, clients or settings."),
-        poll.server.history_ms !== null &&
-          h("a", { href: link("history", { tube: name }) }, "Finished jobs"))),
-      settingsCard(name, {}, poll.server));
+        h("p", {}, "A tube exists while it has jobs, clients or settings of its own."),
+        poll.server.history_ms !== null && may("inspect") &&
+          h("a", { href: link("history", { tube: name }) }, "Finished jobs"))));
+    render(below, settingsCard(name, report, poll.server));
   }
 
-  const element = h("div.stack", {}, above, charts.element, below);
+  const element = h("div.stack", {}, above, charts.element, list, below);
   return { title: name, element, update, close: charts.close };
 }

@@ -10,6 +10,23 @@ type Totals = Record<"puts" | "deletes" | "failures" | "exhausted", number>;
 /** By the keys in settings.js. One that is unset is null, or is left out. */
 type Settings = Record<string, number | string | boolean | null | undefined>;
 
+/** Of a tube or a pattern. */
+interface SettingsReport {
+  /** One that is lifted is "none". */
+  own: Settings;
+  in_effect: Settings;
+  /** The tube or pattern that gives or lifts a setting. */
+  from: Record<string, string>;
+}
+
+type Right = "put" | "work" | "inspect" | "operate";
+
+interface Rights {
+  rule: string;
+  may: Right[];
+  tubes: string[];
+}
+
 interface Problem {
   code: string;
   message: string;
@@ -25,6 +42,8 @@ interface Server {
   time: string;
   uptime_ms: number;
   read_only: boolean;
+  /** Null on a server without access rules. */
+  rights: Rights | null;
   refusing_puts: Problem | null;
   pause_left_ms: number | null;
   jobs: Census;
@@ -53,7 +72,9 @@ interface Tube {
   jobs: Census;
   bytes: number;
   workers: number;
-  held_back: "restoring" | "paused_all" | "paused" | "max_reserved" | "no_worker" | null;
+  held_back: "restoring" | "paused_all" | "paused" | "max_reserved" | "no_worker" | "rate" |
+    "lane_max_reserved" | "ordered" | null;
+  lanes: number | null;
   attention: ("held_back" | "failed_jobs" | "full")[];
   history_jobs: number;
   history_failures: number;
@@ -62,6 +83,14 @@ interface Tube {
   settings: Settings;
   totals: Totals;
   mark: string;
+}
+
+interface Lane {
+  lane: string | null;
+  jobs: number;
+  ready: number;
+  reserved: number;
+  held_back: "lane_max_reserved" | "ordered" | null;
 }
 
 interface Failure {
@@ -87,6 +116,7 @@ interface JobBasics {
   tube: string;
   pri: number;
   key: string | null;
+  lane: string | null;
   label: string | null;
   bytes: number;
   body_preview: string;
