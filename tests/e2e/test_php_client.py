@@ -133,6 +133,57 @@ def test_settings_and_switches(php, client):
     assert php.put("mail", "job")["id"] == 1
 
 
+def test_lanes(php):
+    php.configureTube("mail", {"lane-by": "/t", "ordered": True})
+    for lane in AWKWARD, AWKWARD, "007", "", None:
+        php.put("mail", '{"t": true}' if lane == "" else "", lane=lane)
+    assert [php.showJob(job)["lane"] for job in range(2, 6)] == [AWKWARD, "007", "true", ""]
+    php.reserve(["mail"])
+    assert php.listLanes("mail", limit=1) == {"count": 3, "largest": [
+        {"name": AWKWARD, "jobs": 2, "ready": 1, "reserved": 1, "heldBack": "ordered"}]}
+    assert php.listLanes("no") is None
+    php.delete(1)
+    assert php.findJobs("mail", "finished")["items"][0]["lane"] == AWKWARD
+    with pytest.raises(Thrown, match="Refused: .* BAD_FORMAT"):
+        php.put("mail", "", lane="x" * 201)
+
+
+def test_patterns(php):
+    php.configureTube("*", {"rate": "10/s", "lane-by": "/a=b"})
+    php.configureTube("t-*", {"rate": "none"})
+    assert php.showSettings("t-1") == {"rate": {"value": "none", "from": "t-*"},
+                                       "lane-by": {"value": "/a=b", "from": "*"}}
+    first = php.listPatterns(limit=1)
+    assert first["items"] + php.listPatterns(after=first["next"])["items"] == [
+        {"name": "*", "settings": {"rate": "10/s", "lane-by": "/a=b"}},
+        {"name": "t-*", "settings": {"rate": "none"}}]
+
+
+def test_a_refusal_for_want_of_a_right_costs_no_held_job(connect, start, tmp_path):
+    config = tmp_path / "haricot.toml"
+    config.write_text('[[access]]\nname = "shop"\ntubes = ["shop-*"]\nmay = ["put", "work"]\n')
+    php = connect(start("--config", config).address)
+    held = php.put("shop-a", "held")["id"]
+    php.reserve(["shop-a"])
+    php.put("shop-b", "not asked for")
+    for method, *arguments in [("put", "other", "drain on\r\n"), ("editJob", 2, "drain on\r\n"),
+                               ("findJobs", "*", "all"), ("drain", True)]:
+        with pytest.raises(Thrown, match="Refused: .* FORBIDDEN: its access rules do not give"):
+            getattr(php, method)(*arguments)
+    with pytest.raises(Thrown, match="Refused: .* BAD_FORMAT"):
+        php.reserve(["shop-b", "other"])
+    assert (php.reserve(["shop-a"]), php.touch(held)) == (None, True)
+
+
+def test_a_watch_that_is_refused_costs_no_held_job(php):
+    php.put("a", "held")
+    php.reserve(["a"])
+    php.put("b", "not asked for")
+    with pytest.raises(Thrown, match="Refused: .* BAD_FORMAT"):
+        php.reserve(["b", "b@d"])
+    assert (php.reserve(["a"]), php.touch(1)) == (None, True)
+
+
 def test_connections_are_listed_and_closed(php, client):
     client.put()
     client.reserve()

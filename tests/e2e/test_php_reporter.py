@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness.connection import Connection
-from harness.php_package import PhpClient, Shop
+from harness.php_package import PATIENT, PhpClient, Shop
 from harness.ports import reserve_port
 from harness.programs import BEANSTALKD
 from harness.stand_ins import StandIn, linger
@@ -69,6 +69,23 @@ def test_a_worker_goes_on_without_its_reports(daemon, client, cleanup, tmp_path,
     assert len(shop.work(40)) == client.stats()["cmd-delete"] == 40
     assert time.monotonic() - began < 40 * 0.5 / 2, "most reports must not wait at all"
     assert len(shop.warnings) == 1 and warning in shop.warnings[0]
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_a_worker_goes_on_when_its_reports_are_forbidden(start, cleanup, tmp_path, framework):
+    ports = [reserve_port(cleanup) for _ in range(2)]
+    work, report = (f"127.0.0.1:{port}" for port in ports)
+    config = tmp_path / "haricot.toml"
+    config.write_text(f'listen = ["{work}", "{report}"]\n' + "".join(
+        f'[[access]]\nname = "{address}"\nlisteners = "{address}"\ntubes = "{framework}"\n'
+        f'may = {may}\n' for address, may in [(work, ["put", "work"]), (report, ["put"])]))
+    client = start("--config", config, loopback=()).connect(("127.0.0.1", ports[0]))
+    shop = Shop(framework, SimpleNamespace(address=("127.0.0.1", ports[0])), tmp_path,
+                PATIENT | {"address": report})
+    shop.order("commands", "commands", "none")
+    assert len(shop.work(3)) == client.stats()["cmd-delete"] == 3
+    assert shop.warnings == ["the server refused 'report' with FORBIDDEN: its access rules do not "
+                             "give this client that right"]
 
 
 @pytest.mark.parametrize("reports", [0, 1])

@@ -9,9 +9,12 @@ use Haricot\Result\Count;
 use Haricot\Result\Failed;
 use Haricot\Result\Job;
 use Haricot\Result\JobDetails;
+use Haricot\Result\Lanes;
 use Haricot\Result\Page;
+use Haricot\Result\Pattern;
 use Haricot\Result\Peer;
 use Haricot\Result\Put;
+use Haricot\Result\Setting;
 use Haricot\Wire\Backup;
 use Haricot\Wire\Connection;
 use Haricot\Wire\Document;
@@ -50,6 +53,7 @@ final class Client
 
     // Producing and working
 
+    /** @param ?string $lane Up to 200 bytes. If null or empty, the tube's `lane-by` applies */
     public function put(
         string $tube,
         string $body,
@@ -58,8 +62,10 @@ final class Client
         ?float $ttr = null,
         ?string $key = null,
         RetryRule $rule = new RetryRule(),
+        ?string $lane = null,
     ): Put {
         $options = ['tube' => $tube, 'pri' => $priority, 'delay' => $delay, 'ttr' => $ttr, 'key' => $key];
+        $options['lane'] = $lane === '' ? null : Request::encode($lane);
         return self::inserted($this->call('put-with', [], Request::options($options + $rule->options()), $body));
     }
 
@@ -71,10 +77,10 @@ final class Client
     public function reserve(array $tubes, int $wait = 0): ?Job
     {
         $request = new Request('reserve-with-timeout', [$wait]);
-        $reply = $this->server->converse(function (Connection $connection) use ($tubes, $request) {
-            $connection->watchOnly($tubes);
-            return $connection->call($request);
-        }, $wait)->expect('RESERVED', 'TIMED_OUT', 'DEADLINE_SOON');
+        $reply = $this->server->converse(
+            fn (Connection $connection) => $connection->watchOnly($tubes) ?? $connection->call($request),
+            $wait,
+        )->expect('RESERVED', 'TIMED_OUT', 'DEADLINE_SOON');
         return $reply->word === 'RESERVED' ? new Job($reply->number(), $reply->block) : null;
     }
 
@@ -280,11 +286,42 @@ final class Client
 
     // The server
 
-    /** @param array<string, int|bool|string|null> $settings Such as ['max-attempts' => 5]. Null unsets one. */
+    /**
+     * @param string $tube A tube's name, or a pattern such as "tenant-*"
+     * @param array<string, int|bool|string|null> $settings Such as ['max-attempts' => 5]. Null unsets
+     *     one, and 'none' lifts what a pattern sets.
+     */
     public function configureTube(string $tube, array $settings): void
     {
         $options = Request::options(array_map(fn ($value) => $value ?? 'default', $settings));
         $this->call('configure-tube', [$tube], $options)->expect('CONFIGURED');
+    }
+
+    /**
+     * The settings that a tube or a pattern gives itself or inherits. The tube need not exist.
+     *
+     * @return array<string, Setting> By name
+     */
+    public function showSettings(string $tube): array
+    {
+        $settings = [];
+        foreach ($this->call('show-settings', [$tube])->document()->entries('settings') as $entry) {
+            $settings[$entry->text('name')] = new Setting($entry);
+        }
+        return $settings;
+    }
+
+    /** @return Page<Pattern> */
+    public function listPatterns(?string $after = null, ?int $limit = null): Page
+    {
+        $page = $this->call('list-patterns', [], Request::options(['after' => $after, 'limit' => $limit]))->document();
+        return new Page(array_map(fn ($entry) => new Pattern($entry), $page->entries('patterns')), self::next($page));
+    }
+
+    public function listLanes(string $tube, ?int $limit = null): ?Lanes
+    {
+        $reply = $this->call('list-lanes', [$tube], Request::options(['limit' => $limit]))->ifFound('OK');
+        return $reply ? new Lanes($reply->document()) : null;
     }
 
     /** @return Page<Peer> */

@@ -10,7 +10,7 @@ use Haricot\Wire\Document;
 final class Changed
 {
     public readonly int $count;
-    /** Empty, or why it stopped early: max-jobs, max-tubes, max-memory, disk-full or draining. */
+    /** Empty, or why it stopped early: max-jobs, max-bytes, max-tubes, max-memory, disk-full or draining. */
     public readonly string $stopped;
     /** Finished jobs that could not be put again, since their bodies were not kept. */
     public readonly int $noBody;

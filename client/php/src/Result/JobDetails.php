@@ -18,6 +18,8 @@ final class JobDetails
     public readonly int $priority;
     public readonly int $attempts;
     public readonly string $label;
+    /** Empty if it has none. */
+    public readonly string $lane;
     /** The cause of its last failure, or none. */
     public readonly string $cause;
     /** The whole error text from `showJob()`, and its headline from `findJobs()`. */
@@ -37,6 +39,7 @@ final class JobDetails
         $this->priority = $document->number('pri');
         $this->attempts = $document->number('attempts');
         $this->label = $document->text('label');
+        $this->lane = $document->text('lane');
         $this->cause = $document->text('failure');
         $this->error = $document->text('error');
         $this->lastAttempts = array_map(fn ($entry) => new Attempt($entry), $document->entries('last-attempts'));

@@ -34,16 +34,26 @@ final class Connection
         return $this->readReply($request->verb);
     }
 
-    /** @param non-empty-list<string> $tubes */
-    public function watchOnly(array $tubes): void
+    /**
+     * Gives the reply to a `watch` that was refused, or else null. An exception would cost the
+     * connection, and with it the jobs that it holds.
+     *
+     * @param non-empty-list<string> $tubes
+     */
+    public function watchOnly(array $tubes): ?Reply
     {
         foreach (array_diff($tubes, $this->watched) as $tube) {
-            $this->call(new Request('watch', [$tube]))->expect('WATCHING');
+            $reply = $this->call(new Request('watch', [$tube]));
+            if ($reply->word !== 'WATCHING') {
+                return $reply;
+            }
+            $this->watched[] = $tube;
         }
         foreach (array_diff($this->watched, $tubes) as $tube) {
             $this->call(new Request('ignore', [$tube]))->expect('WATCHING');
         }
         $this->watched = $tubes;
+        return null;
     }
 
     private function readReply(string $verb): Reply
