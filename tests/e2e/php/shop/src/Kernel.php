@@ -53,6 +53,7 @@ final class Kernel extends HttpKernel\Kernel
         $container->register('logger', HttpKernel\Log\Logger::class)
             ->setArguments(['warning', '%env(default:no_log:SHOP_LOG)%']);
         $container->setParameter('no_log', '/dev/null');
+        $container->register(TenantSerializer::class);
         $container->register(Handler::class, Handler::class)
             ->setArguments([new Reference('messenger.default_bus')])
             ->addTag('messenger.message_handler', ['handles' => ShopMessage::class, 'method' => 'first'])
