@@ -17,6 +17,8 @@ add_executable(haricot-bench
   server.cpp
   stalls.cpp
   table.cpp
+  tenant_load.cpp
+  tenant_workloads.cpp
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)
 

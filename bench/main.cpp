@@ -22,6 +22,7 @@ struct Options {
   bool cluster = false;
   bool disk = false;
   bool history = false;
+  bool tenants = false;
   bool list = false;
   bool markdown = false;
 };
@@ -41,6 +42,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--cluster", options.cluster, "Run the cluster's workloads");
   app.add_flag("--disk", options.disk, "Run the workloads of a backlog that is larger than memory");
   app.add_flag("--history", options.history, "Run the workloads of the history and of searches");
+  app.add_flag("--tenants", options.tenants, "Run the workloads of weights, lanes and patterns");
   app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -79,7 +81,8 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
                     command_workloads(),    backup_workloads(), cluster_workloads(),
-                    handover_workloads(),   disk_workloads(),   history_workloads()};
+                    handover_workloads(),   disk_workloads(),   history_workloads(),
+                    tenant_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -96,12 +99,15 @@ const Workload& find_workload(std::string_view name) {
 // Whether the flags choose it, as against its name.
 bool is_in_chosen_group(const Workload& workload, const Options& options) {
   const bool is_default = options.names.empty() && !options.growth && !options.cluster &&
-                          !options.disk && !options.history;
+                          !options.disk && !options.history && !options.tenants;
   if (workload.name.starts_with("disk-")) {
     return options.disk;
   }
   if (workload.name.starts_with("history") || workload.contrast == Contrast::search) {
     return options.history;
+  }
+  if (workload.name == "tube-memory" || workload.contrast == Contrast::tenants) {
+    return options.tenants;
   }
   if (needs_etcd(workload.contrast)) {
     return options.cluster || (is_default && !options.plan.etcd.empty());
@@ -130,7 +136,8 @@ void require_programs(const Plan& plan, const std::vector<const Workload*>& work
     throw std::runtime_error("name the server to measure with --haricotd PATH");
   }
   for (const Workload* workload : workloads) {
-    if (needs_beanstalkd(workload->contrast) && plan.beanstalkd.empty()) {
+    const bool has_third_side = workload->contrast == Contrast::tenants;
+    if ((needs_beanstalkd(workload->contrast) || has_third_side) && plan.beanstalkd.empty()) {
       throw std::runtime_error("name the server to compare with, with --beanstalkd PATH");
     }
     if (needs_etcd(workload->contrast) && plan.etcd.empty()) {
@@ -159,6 +166,7 @@ int run(int argc, char** argv) {
     print_list("Backups, at two sizes (--growth):", backup_workloads());
     print_list("A backlog larger than memory (--disk):", disk_workloads());
     print_list("The history and searches (--history):", history_workloads());
+    print_list("Many tenants (--tenants):", tenant_workloads());
     print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
     print_list("Handovers (by default; the leader's also with --cluster):", handover_workloads());
     return 0;

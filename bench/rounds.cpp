@@ -53,6 +53,9 @@ void alternate(const Plan& plan, Result& result) {
     case Contrast::history:
       baseline.trial.is_without_history = true;
       break;
+    case Contrast::tenants:
+      baseline.trial.is_plain = true;
+      break;
     case Contrast::disk:
     case Contrast::search:
       baseline.trial.is_all_in_memory = true;
@@ -69,6 +72,12 @@ void alternate(const Plan& plan, Result& result) {
     // Taking turns to go first spreads the machine's drift over both sides.
     run_round(workload, round % 2 == 0 ? baseline : subject);
     run_round(workload, round % 2 == 0 ? subject : baseline);
+    if (workload.contrast == Contrast::tenants) {
+      Side third{baseline.trial, result.beanstalkd};
+      third.trial.program = plan.beanstalkd;
+      third.trial.is_beanstalkd = true;
+      run_round(workload, third);
+    }
     fmt::print(stderr, ".");
   }
 }
@@ -87,7 +96,7 @@ Result run_workload(const Plan& plan, const Workload& workload, const std::vecto
   try {
     alternate(plan, result);
   } catch (const std::exception& error) {
-    result.baseline = result.subject = {};
+    result.baseline = result.subject = result.beanstalkd = {};
     result.error = error.what();
   }
   return result;

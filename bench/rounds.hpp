@@ -35,6 +35,8 @@ struct Result {
   Series baseline;
   // Haricot, or the grown size.
   Series subject;
+  // The third side of `Contrast::tenants`.
+  Series beanstalkd;
   // Empty unless the workload failed, which leaves it no samples.
   std::string error;
 

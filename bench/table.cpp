@@ -84,6 +84,10 @@ Row heading(Contrast contrast) {
   if (contrast == Contrast::history) {
     return {"Workload", "Figure", "No history", "--history", "Ratio", "Must", "Spread"};
   }
+  if (contrast == Contrast::tenants) {
+    return {"Workload", "Figure", "Plain tube", "Tenants",  "Ratio",
+            "Must",     "Spread", "beanstalkd", "Beside it"};
+  }
   if (contrast == Contrast::search) {
     return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Must", "Spread"};
   }
@@ -113,6 +117,11 @@ Row make_row(const Result& result, Layout layout) {
     row.push_back(spread);
   } else if (workload.contrast == Contrast::history) {
     row.insert(row.end(), {format_target(workload.must), spread});
+  } else if (workload.contrast == Contrast::tenants) {
+    const double beanstalkd = result.beanstalkd.median(figure.field);
+    row.insert(row.end(),
+               {format_target(workload.must), spread, format_value(beanstalkd, figure.unit),
+                format_ratio(beanstalkd / result.subject.median(figure.field))});
   } else if (workload.contrast == Contrast::search) {
     row.insert(row.end(), {format_value(workload.must, figure.unit), spread});
   } else if (workload.contrast == Contrast::generator) {
@@ -181,6 +190,10 @@ std::string_view legend(Contrast contrast) {
            "is\n"
            "the second figure over the first, and Must is the least that it may be.";
   }
+  if (contrast == Contrast::tenants) {
+    return "Ratio is the tenants' figure over that of Haricot's plain tube, and Must is the most\n"
+           "that it may be. The last column is times better than beanstalkd's plain tube.";
+  }
   if (contrast == Contrast::search) {
     return "count-jobs, with -b. Under --max-disk, --max-memory is about a quarter of the bodies.\n"
            "Ratio is the second figure over the first. Must is the most that either may be.";
@@ -248,7 +261,7 @@ std::string format_tables(const Plan& plan, const std::vector<Result>& results, 
   std::string text;
   for (const Contrast contrast :
        {Contrast::servers, Contrast::generator, Contrast::sizes, Contrast::disk, Contrast::history,
-        Contrast::search, Contrast::cluster, Contrast::backlog}) {
+        Contrast::search, Contrast::tenants, Contrast::cluster, Contrast::backlog}) {
     std::vector<Row> rows{heading(contrast)};
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {

@@ -28,6 +28,8 @@ struct Trial {
   bool is_all_in_memory = false;
   // On the side that `--history` is compared with.
   bool is_without_history = false;
+  // On the sides where one plain tube stands for all tenants.
+  bool is_plain = false;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
 };
@@ -64,6 +66,8 @@ enum class Contrast {
   history,
   // The same sides as `disk`, but with a target for the figure of each.
   search,
+  // Haricot with one plain tube, then with many tenants. beanstalkd's plain tube is a third side.
+  tenants,
 };
 
 inline constexpr std::size_t growth_factor = 10;
@@ -88,7 +92,8 @@ struct Workload {
   Figure figure;
   Sample (*run)(const Trial&);
   std::size_t size = 0;
-  // Targets, in times better than the first side. That of a search is the most its figure may be.
+  // Targets, in times better than the first side. That of a search is the most its figure may be,
+  // and that of tenants is the most their ratio may be.
   double must = 0;
   double aim = 0;
   Contrast contrast = Contrast::servers;
@@ -107,6 +112,7 @@ std::span<const Workload> backup_workloads();
 std::span<const Workload> handover_workloads();
 std::span<const Workload> disk_workloads();
 std::span<const Workload> history_workloads();
+std::span<const Workload> tenant_workloads();
 std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
