@@ -4,7 +4,8 @@
 #include <gtest/gtest.h>
 
 #include "storage/sweep.hpp"
-#include "tests/storage/reference_queue.hpp"
+#include "tests/storage/model_comparison.hpp"
+#include "tests/storage/random_settings.hpp"
 #include "tests/storage/replicas.hpp"
 
 namespace haricot::storage {
@@ -14,38 +15,18 @@ using namespace std::chrono_literals;
 
 constexpr int client_count = 6;
 constexpr int steps_per_seed = 1500;
-constexpr std::size_t max_jobs = 12;
 
-struct Peer final : Worker {
-  void reserved(const Job& job) noexcept override {
-    heard.push_back("RESERVED " + std::to_string(number(job.id())));
-  }
-  void wait_ended(WaitEnd end) noexcept override {
-    heard.emplace_back(end == WaitEnd::timed_out ? "TIMED_OUT" : "DEADLINE_SOON");
-  }
-  std::string address() const override { return ""; }
-
-  Client* client = nullptr;
-  std::vector<std::string> heard;
-};
-
-void add_to(Census& census, const reference::Job& job) {
-  ++census.by_state.at(static_cast<std::size_t>(job.state));
-  census.urgent += job.state == JobState::ready && number(job.priority) < 1024 ? 1 : 0;
-  ++census.jobs;
-  census.bytes += job.body.size();
-}
-
-void expect_same(const Census& real, const Census& expected) {
-  EXPECT_EQ(real.by_state, expected.by_state);
-  EXPECT_EQ(real.urgent, expected.urgent);
-  EXPECT_EQ(real.jobs, expected.jobs);
-  EXPECT_EQ(real.bytes, expected.bytes);
-}
+constexpr std::array plain_names = {"default", "a", "b", "c", "d", "e", "f", "g", "h"};
+constexpr std::array nested_names = {"default", "a", "ab", "b", "abc", "ac", "ba", "c", "d"};
+constexpr std::array pattern_names = {"*", "*", "a*", "ab*", "abc*", "aa*", "b*"};
 
 class Model : public testing::TestWithParam<std::uint32_t> {
  protected:
-  Model() : random_(GetParam()) {
+  /// With tenants, it also uses patterns, weights, rates, lanes, order, quotas and rights.
+  explicit Model(bool has_tenants = false) : random_(GetParam()) {
+    if (has_tenants) {
+      tenants_.emplace(GetParam());
+    }
     model_.keeps_history = keeps_history();
     queue_.history().set_limits({.keep = keeps_history() ? 1000h : 0h});
     for (int each = 0; each < client_count; ++each) {
@@ -63,6 +44,10 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       queue_.set_draining(!queue_.draining());
     } else if (below(80) == 0) {
       pause_all();
+    } else if (tenants_ && below(50) == 0) {
+      change_rights();
+    } else if (tenants_ && below(2) == 0) {
+      produce_and_work();
     } else if (!client().waiting()) {
       static constexpr std::array actions = {&Model::put,
                                              &Model::put,
@@ -86,10 +71,15 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       (this->*actions.at(below(actions.size())))();
     }
     model_.settle();
-    compare_clients();
-    compare_jobs();
-    compare_tubes();
+    comparison_.check();
     replicas_.check();
+  }
+
+  void run() {
+    for (int count = 1; count <= steps_per_seed; ++count) {
+      step();
+      ASSERT_FALSE(HasFailure()) << "seed " << GetParam() << ", step " << count;
+    }
   }
 
   static bool keeps_history() { return GetParam() % 2 == 1; }
@@ -100,10 +90,11 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   std::optional<std::uint32_t> maybe_below(std::size_t bound) {
     return below(3) == 0 ? std::optional(below(bound)) : std::nullopt;
   }
-  std::string any_tube() {
-    return std::array{"default", "a", "b", "c", "d", "e", "f", "g", "h"}.at(below(tube_count_));
+  std::string any_tube() { return (tenants_ ? nested_names : plain_names).at(below(tube_count_)); }
+  Priority any_priority() { return Priority{1022 + below(tenants_ ? tenants_->priorities() : 4)}; }
+  std::string any_body(char filler) {
+    return tenants_ ? tenants_->body() : std::string(below(9), filler);
   }
-  Priority any_priority() { return Priority{1022 + below(4)}; }
 
   RetryRule any_rule() {
     RetryRule rule{.max_attempts = maybe_below(4)};
@@ -132,6 +123,11 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     const TimePoint end = model_.now + time;
     while (model_.now < end && !HasFailure()) {
       const TimePoint next = model_.next_deadline();
+      if (tenants_ && queue_.next_deadline() == queue_.now()) {
+        // A delivery from a lane may leave an offer that nobody takes.
+        queue_.advance(queue_.now(), SIZE_MAX);
+        comparison_.check_clients();
+      }
       ASSERT_EQ(queue_.next_deadline(), std::min(next, queue_.history().next_due()));
       model_.advance(std::min(next, end));
       queue_.advance(model_.now, SIZE_MAX);
@@ -139,16 +135,35 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   }
 
   void connect(int which) {
+    peer(which).forbidden.clear();
     peer(which).client = &queue_.connect(peer(which));
     model_.clients[which] = {};
   }
 
   void reconnect() {
-    compare_clients();
+    comparison_.check_clients();
     queue_.disconnect(client());
     queue_.advance(queue_.now(), SIZE_MAX);
     model_.disconnect(me_);
     connect(me_);
+  }
+
+  void change_rights() {
+    peer(me_).forbidden =
+        below(2) == 0 ? std::set{any_tube(), any_tube()} : std::set<std::string>();
+    queue_.review_rights(client());
+    queue_.advance(queue_.now(), SIZE_MAX);
+    model_.forbid(me_, peer(me_).forbidden);
+  }
+
+  /// Turns show only with backlogs, and with workers that watch several tubes.
+  void produce_and_work() {
+    static constexpr std::array actions = {&Model::put,     &Model::put,    &Model::reserve,
+                                           &Model::reserve, &Model::finish, &Model::finish,
+                                           &Model::watch};
+    if (!client().waiting()) {
+      (this->*actions.at(below(actions.size())))();
+    }
   }
 
   void put() {
@@ -156,16 +171,17 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     // No two TTRs have the same fraction, for the sake of jobs that are handed out together.
     const reference::Job job{.tube = named_tube.empty() ? modelled().used : named_tube,
                              .key = below(3) == 0 ? std::to_string(below(2)) : "",
-                             .body = std::string(below(9), 'x'),
+                             .body = any_body('x'),
                              .rule = below(3) == 0 ? any_rule() : RetryRule(),
                              .ttr = Seconds(below(6)) + Millis(++puts_),
-                             .priority = any_priority()};
+                             .priority = any_priority(),
+                             .lane = tenants_ ? tenants_->lane() : ""};
     const Millis delay(below(4) == 0 ? 500 * below(6) : 0);
     const bool taken = std::any_of(model_.jobs.begin(), model_.jobs.end(), [&](const auto& entry) {
       return !job.key.empty() && entry.second.key == job.key && entry.second.tube == job.tube;
     });
     ASSERT_EQ(queue_.find_keyed(job.tube, job.key) != nullptr, taken);
-    if (taken || model_.jobs.size() == max_jobs) {
+    if (taken || model_.jobs.size() == (tenants_ ? 30U : 12U)) {
       return;
     }
     const PutResult result =
@@ -173,6 +189,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
                               .status = {.priority = job.priority, .delay = delay},
                               .tube = named_tube,
                               .key = job.key,
+                              .lane = job.lane,
                               .body = job.body,
                               .rule = job.rule.empty() ? nullptr : &job.rule});
     EXPECT_EQ(result.verdict == Verdict::done ? number(result.id) : 0, model_.put(job, delay));
@@ -255,8 +272,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       job->priority = any_priority();
       queue_.set_priority(real(*job), job->priority);
     } else if (below(2) == 0) {
-      job->body = std::string(below(9), 'y');
-      EXPECT_EQ(queue_.edit(real(*job), job->body, nullptr), Verdict::done);
+      const std::string body = any_body('y');
+      EXPECT_EQ(queue_.edit(real(*job), body, nullptr) == Verdict::done, model_.edit(*job, body));
     } else if (tube != job->tube && queue_.find_keyed(tube, job->key) == nullptr) {
       EXPECT_EQ(queue_.move(real(*job), tube) == Verdict::done, model_.move_to(*job, tube));
     }
@@ -298,12 +315,22 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     }
   }
 
+  /// The order among such lanes is not defined.
+  bool has_held_lane(const std::string& name) {
+    return !model_.in_line(name, JobState::ready).empty() &&
+           std::ranges::any_of(lanes_of(model_.tube(name), model_.jobs),
+                               [](const auto& entry) { return !entry.second.held_back.empty(); });
+  }
+
   void sweep() {
     const JobState state =
         std::array{JobState::buried, JobState::delayed, JobState::ready}.at(below(3));
     const bool kicks = state != JobState::ready && below(3) != 0;
     const std::string tube = any_tube();
     const std::size_t limit = 1 + below(4);
+    if (state == JobState::ready && has_held_lane(tube)) {
+      return;
+    }
     Sweep sweep({kicks ? Sweep::Action::kick : Sweep::Action::flush, tube, {state}, limit}, queue_);
     while (!sweep.run(queue_, 2)) {
     }
@@ -311,6 +338,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     due.resize(std::min(due.size(), limit));
     EXPECT_EQ(sweep.count(), due.size());
     for (reference::Job* job : due) {
+      if (state == JobState::ready) {
+        job = next_of_lanes(model_.tube(tube), model_.jobs);
+      }
       if (kicks) {
         model_.kick(*job);
       } else {
@@ -327,26 +357,37 @@ class Model : public testing::TestWithParam<std::uint32_t> {
 
   void watch() {
     const std::string name = model_.tube(any_tube()).name;
-    modelled().watched.insert(name);
+    std::set<std::string> watched = modelled().watched;
+    watched.insert(name);
+    model_.set_watched(me_, watched);
     queue_.watch(client(), name);
   }
 
   void ignore() {
     const std::string name = any_tube();
-    const bool allowed = modelled().watched != std::set{name};
-    EXPECT_EQ(queue_.ignore(client(), name), allowed);
-    if (allowed) {
-      modelled().watched.erase(name);
+    std::set<std::string> watched = modelled().watched;
+    watched.erase(name);
+    EXPECT_EQ(queue_.ignore(client(), name), !watched.empty());
+    if (!watched.empty()) {
+      model_.set_watched(me_, watched);
     }
   }
 
   void configure() {
-    reference::Tube& tube = model_.tube(any_tube());
-    tube.settings = {};
-    if (below(2) == 0) {
-      tube.settings = {any_rule(), maybe_below(5), maybe_below(3), std::nullopt, below(3) == 0};
+    const bool is_pattern = tenants_ && below(2) == 0;
+    const std::string name =
+        is_pattern ? pattern_names.at(below(pattern_names.size())) : any_tube();
+    TubeSettings settings;
+    if (tenants_) {
+      settings = tenants_->settings(is_pattern);
+    } else if (below(2) == 0) {
+      settings = {any_rule(), maybe_below(5), maybe_below(3), std::nullopt, below(3) == 0};
     }
-    EXPECT_EQ(queue_.configure(tube.name, tube.settings), Verdict::done);
+    // Settings that change nothing make no tube.
+    if (queue_.find_tube(name) != nullptr || is_pattern || settings != TubeSettings()) {
+      model_.configure(name, settings);
+    }
+    EXPECT_EQ(queue_.configure(name, settings), Verdict::done);
   }
 
   void pause() {
@@ -362,107 +403,40 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     EXPECT_EQ(queue_.suspend({Pause::from(queue_.now(), length)}), Verdict::done);
   }
 
-  void compare_clients() {
-    EXPECT_EQ(queue_.waiting_count(), model_.line.size());
-    for (auto& entry : model_.clients) {
-      Peer& each = peer(entry.first);
-      EXPECT_EQ(each.heard, entry.second.heard) << "client " << entry.first;
-      each.heard.clear();
-      entry.second.heard.clear();
-    }
-  }
-
-  void compare_jobs() {
-    Census census;
-    for (const auto& entry : model_.jobs) {
-      const reference::Job& expected = entry.second;
-      const Job* job = queue_.find_job(JobId{expected.id});
-      ASSERT_NE(job, nullptr) << "job " << expected.id;
-      const Client* holder =
-          expected.holder != reference::nobody ? peer(expected.holder).client : nullptr;
-      const JobStatus status = job->status();
-      EXPECT_EQ(std::tuple(status.state, status.priority, status.failure, status.counters,
-                           job->holder(), job->error()),
-                std::tie(expected.state, expected.priority, expected.failure, expected.counters,
-                         holder, expected.error))
-          << "job " << expected.id;
-      EXPECT_EQ(job->body(), expected.body);
-      EXPECT_TRUE(expected.deadline == never || expected.deadline == status.at);
-      add_to(census, expected);
-    }
-    expect_same(queue_.census(), census);
-    ASSERT_EQ(queue_.history().size(), model_.finished.size());
-    for (const auto& [id, outcome] : model_.finished) {
-      ASSERT_EQ(queue_.history().find(JobId{id})->outcome(), outcome) << "job " << id;
-    }
-  }
-
-  void compare_tubes() {
-    ASSERT_EQ(queue_.tubes().size(), model_.tubes.size());
-    auto expected = model_.tubes.begin();
-    for (const Tube& tube : queue_.tubes().in_order()) {
-      ASSERT_EQ(tube.name, expected->name);
-      EXPECT_EQ(tube.totals.failures, expected->failures);
-      EXPECT_EQ(tube.totals.exhausted, expected->exhausted);
-      compare_lines(tube);
-      compare_clients_of(tube);
-      ++expected;
-    }
-  }
-
-  void compare_lines(const Tube& tube) {
-    Census census;
-    for (const JobState state :
-         {JobState::ready, JobState::delayed, JobState::reserved, JobState::buried}) {
-      const std::vector<reference::Job*> line = model_.in_line(tube.name, state);
-      for (const reference::Job* job : line) {
-        add_to(census, *job);
-      }
-      if (!line.empty() && state != JobState::reserved) {
-        EXPECT_EQ(tube.first(state), queue_.find_job(JobId{line.front()->id})) << tube.name;
-      }
-    }
-    expect_same(tube.census, census);
-  }
-
-  void compare_clients_of(const Tube& tube) {
-    std::size_t users = 0;
-    std::size_t watchers = 0;
-    std::size_t waiters = 0;
-    for (const auto& entry : model_.clients) {
-      const std::size_t watches = entry.second.watched.count(tube.name);
-      users += entry.second.used == tube.name ? 1 : 0;
-      watchers += watches;
-      waiters += peer(entry.first).client->waiting() ? watches : 0;
-    }
-    EXPECT_EQ(tube.users, users) << tube.name;
-    EXPECT_EQ(tube.watchers.size(), watchers) << tube.name;
-    EXPECT_EQ(tube.watchers.count_waiting(), waiters) << tube.name;
-  }
-
   std::mt19937 random_;
+  std::optional<RandomSettings> tenants_;
   /// With many, the dispatcher's searches over all tubes and all waiters take part.
   std::size_t tube_count_ = GetParam() % 2 == 0 ? 4 : 9;
   std::array<Peer, client_count> peers_;
   Queue queue_{TimePoint()};
   Replicas replicas_{queue_};
   reference::Queue model_;
+  Comparison comparison_{queue_, model_, peers_};
   /// The client whose turn it is.
   int me_ = 0;
   int puts_ = 0;
 };
 
 TEST_P(Model, QueueAgreesWithTheReferenceAndItsCopies) {
-  for (int count = 1; count <= steps_per_seed; ++count) {
-    step();
-    ASSERT_FALSE(HasFailure()) << "seed " << GetParam() << ", step " << count;
-  }
+  ASSERT_NO_FATAL_FAILURE(run());
   EXPECT_GT(replicas().snapshots(), keeps_history() ? 10U : 50U);
   // Only a restore clears the history.
   EXPECT_EQ(replicas().kinds_of_change_unseen(), keeps_history() ? 1U : 2U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, Model, testing::Range(0U, 12U));
+
+class ModelWithTenants : public Model {
+ protected:
+  ModelWithTenants() : Model(true) {}
+};
+
+TEST_P(ModelWithTenants, QueueAgreesWithTheReferenceAndItsCopies) {
+  ASSERT_NO_FATAL_FAILURE(run());
+  EXPECT_GT(replicas().snapshots(), 5U);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, ModelWithTenants, testing::Range(0U, 12U));
 
 }  // namespace
 }  // namespace haricot::storage

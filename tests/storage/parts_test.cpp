@@ -64,7 +64,7 @@ TEST(Job, KeepsABodyOnEitherSideOfTheSharedSize) {
   for (const std::size_t size :
        {std::size_t{0}, Job::shared_body_size - 1, Job::shared_body_size, std::size_t{65536}}) {
     const std::string body(size, 'x');
-    const Job::Owner job = Job::make({.body = body}, tube);
+    const Job::Owner job = Job::make({.body = body}, tube.home);
     EXPECT_EQ(job->body(), body);
     EXPECT_EQ(job->shared_body() != nullptr, size >= Job::shared_body_size);
   }
@@ -76,7 +76,8 @@ TEST(Job, GivesBackTheImageThatItWasMadeFrom) {
   const JobStatus status{JobState::buried, Failure::timeout, Priority{7}, 1500ms,
                          TimePoint(9s),    TimePoint(8s),    4,           {1, 2, 3, 4, 5, 6}};
   const Job::Owner job = Job::make(
-      {JobId{5}, TimePoint(1s), 2250ms, status, "", "key", "error", "body", "", &rule}, tube);
+      {JobId{5}, TimePoint(1s), 2250ms, status, "", "key", "", "error", "body", "", &rule},
+      tube.home);
   const JobImage image = job->image();
   EXPECT_EQ(image.id, JobId{5});
   EXPECT_EQ(image.created, TimePoint(1s));
@@ -90,7 +91,7 @@ TEST(Job, GivesBackTheImageThatItWasMadeFrom) {
 
 class JobIndexTest : public testing::Test {
  protected:
-  void insert(std::uint64_t id) { index.insert(Job::make({.id = JobId{id}}, tube)); }
+  void insert(std::uint64_t id) { index.insert(Job::make({.id = JobId{id}}, tube.home)); }
   void erase(std::uint64_t id) { index.erase(*index.find(JobId{id})); }
   std::uint64_t find(std::uint64_t id) const { return id_of(index.find(JobId{id})); }
   std::uint64_t find_from(std::uint64_t id) const { return id_of(index.find_from(JobId{id})); }

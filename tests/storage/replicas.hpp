@@ -13,7 +13,7 @@ namespace haricot::storage {
 inline void expect_equal(const Job& copy, const Job& live) {
   const auto facts = [](const Job& job) {
     return std::tuple(job.id(), job.created(), job.ttr(), job.status(), job.tube().name, job.key(),
-                      job.error(), job.attempts(), job.body(),
+                      job.lane(), job.error(), job.attempts(), job.body(),
                       job.rule() != nullptr ? *job.rule() : RetryRule());
   };
   EXPECT_TRUE(facts(copy) == facts(live)) << "job " << number(live.id());
@@ -22,9 +22,10 @@ inline void expect_equal(const Job& copy, const Job& live) {
 inline void expect_equal(const History& copy, const History& live) {
   const auto facts = [](const FinishedJob& job) {
     const auto [image, finish, rerun_as] = job.image();
-    return std::tuple(image.created, image.ttr, image.status, image.tube, image.key, image.error,
-                      image.attempts, image.body, image.rule != nullptr ? *image.rule : RetryRule(),
-                      finish.outcome, finish.at, finish.keep, rerun_as);
+    return std::tuple(image.created, image.ttr, image.status, image.tube, image.key, image.lane,
+                      image.error, image.attempts, image.body,
+                      image.rule != nullptr ? *image.rule : RetryRule(), finish.outcome, finish.at,
+                      finish.keep, rerun_as);
   };
   EXPECT_EQ(std::tuple(copy.size(), copy.failures()), std::tuple(live.size(), live.failures()));
   for (const FinishedJob* job = live.find_from({}); job; job = live.find_from(next(job->id()))) {
@@ -39,19 +40,45 @@ inline void expect_equal(const Census& copy, const Census& live) {
             std::tie(live.by_state, live.urgent, live.jobs, live.bytes));
 }
 
+/// Whose turn it is, is not copied.
+inline auto facts_of_lanes(const Tube& tube) {
+  std::set<std::tuple<std::string, std::uint32_t, std::uint32_t, JobId, Hold>> facts;
+  if (tube.lane_count() > 0) {
+    for (const Lane* lane : tube.lanes->largest(SIZE_MAX)) {
+      facts.emplace(lane->name, lane->jobs, lane->reserved,
+                    lane->ready.empty() ? JobId{} : lane->ready.top().id(),
+                    tube.lanes->hold_on(*lane));
+    }
+  }
+  return facts;
+}
+
+inline auto facts_of_patterns(const Queue& queue) {
+  std::vector<std::tuple<std::string, TubeSettings, TubeSettings>> facts;
+  std::string last_seen;
+  queue.tubes().patterns().visit_after(last_seen, [&](const Pattern& pattern) {
+    facts.emplace_back(pattern.name, pattern.settings, pattern.profile->settings);
+    return true;
+  });
+  return facts;
+}
+
 inline void expect_equal(const Tube& copy, const Tube& live) {
   const auto fronts = [](const Tube& tube) {
     std::vector<JobId> ids;
     ids.reserve(job_states.size() + tube.keys.size());
     for (const JobState state : job_states) {
-      ids.push_back(tube.first(state) != nullptr ? tube.first(state)->id() : JobId{});
+      const bool goes_by_turns = state == JobState::ready && tube.lane_count() > 0;
+      ids.push_back(tube.first(state) != nullptr && !goes_by_turns ? tube.first(state)->id()
+                                                                   : JobId{});
     }
     for (const auto& entry : tube.keys) {
       ids.push_back(entry.second->id());
     }
     return ids;
   };
-  EXPECT_TRUE(copy.settings == live.settings && copy.pause == live.pause) << live.name;
+  EXPECT_TRUE(copy.settings() == live.settings() && copy.pause == live.pause) << live.name;
+  EXPECT_TRUE(facts_of_lanes(copy) == facts_of_lanes(live)) << live.name;
   EXPECT_EQ(fronts(copy), fronts(live)) << live.name;
   EXPECT_EQ(copy.due, live.due) << live.name;
   expect_equal(copy.census, live.census);
@@ -62,6 +89,7 @@ inline void expect_equal(const Queue& copy, const Queue& live) {
   EXPECT_EQ(copy.highest_id(), live.highest_id());
   EXPECT_EQ(copy.draining(), live.draining());
   EXPECT_TRUE(copy.suspension() == live.suspension());
+  EXPECT_TRUE(facts_of_patterns(copy) == facts_of_patterns(live));
   expect_equal(copy.census(), live.census());
   expect_equal(copy.history(), live.history());
   for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
@@ -74,6 +102,9 @@ inline void expect_equal(const Queue& copy, const Queue& live) {
       ++stored_tubes;
       ASSERT_NE(copy.find_tube(tube.name), nullptr) << tube.name;
       expect_equal(*copy.find_tube(tube.name), tube);
+      EXPECT_TRUE(*copy.tubes().stored(tube.name).settings ==
+                  *live.tubes().stored(tube.name).settings)
+          << tube.name;
     }
   }
   EXPECT_EQ(copy.tubes().size(), stored_tubes);
