@@ -385,7 +385,7 @@ TimePoint Queue::next_deadline() const {
 
 void Queue::refill_buckets(std::size_t steps) {
   Rates& rates = state_.tubes.rates();
-  for (rates.set_time(now_); steps > 0 && rates.next_due() <= now_; --steps) {
+  for (; steps > 0 && rates.next_due() <= now_; --steps) {
     if (Tube* tube = rates.expire_first()) {
       state_.dispatcher.offer(*tube);
     }

@@ -129,7 +129,10 @@ class Queue {
   TimePoint now() const { return now_; }
 
   /// Nothing that has become due is done.
-  void set_time(TimePoint now) { now_ = std::max(now_, now); }
+  void set_time(TimePoint now) {
+    now_ = std::max(now_, now);
+    state_.tubes.rates().set_time(now_);
+  }
   /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, rates, waits and
   /// the jobs of closed connections.
   void advance(TimePoint now, std::size_t steps);
