@@ -39,8 +39,8 @@ Tubes::Lease Tubes::lease(std::string_view name) {
   Lease lease(&tube, DropIfIdle{this});
   if (patterns_.size() > 0) {
     const Profile::Shared& profile = patterns_.profile_for(name);
-    prepare_for(tube, *profile);
     tube.turn = dropped_.earlier_turn(tube);
+    prepare_for(tube, *profile);
     adopt(tube, profile);
   }
   return lease;
