@@ -57,15 +57,15 @@ void Dispatcher::set_ranking(Tube& tube, Ranking ranking) {
   shares_.count_weighted(ranking == Ranking::by_weight ? 1 : -1);
 }
 
-// An urgent job that no other tube could match has won no turn. Counting one would lift the
-// worker's floor over its other tubes again and again, and so wipe out their weights.
+// An urgent job that passes all that the other tubes have has won no turn. Counting one would lift
+// the worker's floor over those tubes again and again, and so wipe out their weights.
 bool Dispatcher::went_by_priority(Client& client, const Job& job) {
-  const auto has_rival = [&](Ranking ranking) {
-    const Job* rival = best_job(client, ranking, &job.tube());
-    return rival != nullptr && rival->priority() == job.priority();
-  };
-  return job.priority() < client.watches->floor.priority && !has_rival(Ranking::by_age) &&
-         !has_rival(Ranking::by_weight);
+  if (job.priority() >= client.watches->floor.priority) {
+    return false;
+  }
+  Job* by_age = best_job(client, Ranking::by_age, &job.tube());
+  const Job* rival = shares_.first_of(by_age, best_job(client, Ranking::by_weight, &job.tube()));
+  return rival != nullptr && rival->priority() != job.priority();
 }
 
 std::optional<Dispatcher::Match> Dispatcher::next_match() {

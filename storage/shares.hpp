@@ -29,8 +29,8 @@ struct Turn {
 struct Floor {
   /// The last turn that it has served, or has seen its tubes at.
   std::uint64_t turn = 0;
-  /// Of the last job that took a turn.
-  Priority priority{};
+  /// Of the last job that took a turn. A new worker cannot tell which jobs are urgent.
+  Priority priority{UINT32_MAX};
   /// When either has run out, it looks over its tubes again.
   std::uint32_t deliveries_left = 0;
   std::uint32_t epoch = 0;

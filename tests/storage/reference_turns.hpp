@@ -41,10 +41,11 @@ class Turns {
 
   /// Whether a job that a client got without waiting was simply more urgent than all else.
   bool went_by_priority(int client, const Job& job, const std::vector<Offer>& offers) {
-    const auto is_rival = [&](const Offer& offer) {
-      return offer.job != &job && offer.job->priority == job.priority;
+    const auto is_as_urgent = [&](const Offer& offer) {
+      return offer.job->priority == job.priority;
     };
-    return job.priority < workers_[client].last_priority && std::ranges::none_of(offers, is_rival);
+    return job.priority < workers_[client].last_priority && offers.size() > 1 &&
+           std::ranges::count_if(offers, is_as_urgent) == 1;
   }
 
   /// `sources` are the tubes that the client takes jobs from.
@@ -95,7 +96,7 @@ class Turns {
   /// None lives for the 1024 deliveries after which it would look again unasked.
   struct Worker {
     std::uint64_t floor = 0;
-    Priority last_priority{};
+    Priority last_priority{UINT32_MAX};
     bool must_look = true;
   };
 
