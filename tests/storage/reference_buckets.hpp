@@ -20,7 +20,7 @@ class Buckets {
     }
   }
 
-  /// For a tube that is new, or has new settings. As many tokens are missing as before.
+  /// For a tube that has new settings. As many tokens are missing as before.
   void follow_settings(const Tube& tube, TimePoint now) {
     if (!tube.settings.rate) {
       by_tube_.erase(tube.name);
@@ -32,6 +32,13 @@ class Buckets {
           old.per_token.count();
       bucket.missing = std::min(missing, bucket.burst * bucket.per_token);
     }
+  }
+
+  std::vector<std::string> tubes() const {
+    std::vector<std::string> names;
+    std::ranges::transform(by_tube_, std::back_inserter(names),
+                           [](const auto& entry) { return entry.first; });
+    return names;
   }
 
   /// When one of them has a token again, or is full.

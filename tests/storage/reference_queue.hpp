@@ -49,6 +49,11 @@ class Queue {
     for (Tube& each : tubes) {
       take_settings(each);
     }
+    for (const std::string& each : buckets_.tubes()) {
+      const auto found = std::ranges::find(tubes, each, &Tube::name);
+      const Tube vanished{each, {}, settings_in_effect({each}, patterns)};
+      buckets_.follow_settings(found != tubes.end() ? *found : vanished, now);
+    }
   }
 
   void set_watched(int client, const std::set<std::string>& names) {
@@ -291,7 +296,6 @@ class Queue {
   void take_settings(Tube& each) {
     const Tube old = each;
     each.settings = settings_in_effect(each, patterns);
-    buckets_.follow_settings(each, now);
     turns_.follow_settings(each);
     if (each.is_ordered() != old.is_ordered() ||
         each.settings.lane_max_reserved != old.settings.lane_max_reserved) {
