@@ -145,8 +145,14 @@ inline JobId subject_of(const Change& change) {
       change);
 }
 
-/// An id that the change shows to have been issued, or 0.
+/// The highest id that the change shows to have been issued, to a job or as a place. Otherwise 0.
 inline JobId highest_id_in(const Change& change) {
+  if (const auto* changed = std::get_if<JobChanged>(&change)) {
+    return std::max(changed->id, changed->status.place);
+  }
+  if (const auto* added = std::get_if<JobAdded>(&change)) {
+    return std::max(added->job.id, added->job.status.place);
+  }
   const auto* issued = std::get_if<IdsIssued>(&change);
   return issued != nullptr ? issued->highest : subject_of(change);
 }

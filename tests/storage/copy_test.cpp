@@ -125,6 +125,11 @@ TEST_F(Copy, GoesOnWithDelaysIdsAndBurialsOnceItIsLive) {
   EXPECT_EQ(copy.put(worker, {}).id, JobId{4});
 }
 
+TEST_F(Copy, CountsThePlaceOfAJobThatItDoesNotHaveAmongTheIds) {
+  copy.apply(JobChanged{JobId{1}, {.place = JobId{7}}});
+  EXPECT_EQ(copy.highest_id(), JobId{7});
+}
+
 TEST_F(Copy, ASnapshotComesInSlicesAndEndsThoughProducersOutrunIt) {
   for (int i = 0; i < 25; ++i) {
     put();
