@@ -30,6 +30,30 @@ class Heap {
   Item& top() const { return *items_[0]; }
   std::span<Item* const> items() const { return {items_, size_}; }
 
+  // Hints for a heap whose top will soon be taken. Each reads what the one before has fetched.
+
+  void prefetch_array() const {
+    if (!empty()) {
+      __builtin_prefetch(static_cast<const void*>(items_));
+      __builtin_prefetch(static_cast<const void*>(&items_[size_ / 2]));
+      __builtin_prefetch(static_cast<const void*>(&items_[size_ - 1]));
+    }
+  }
+  void prefetch_first_level() const {
+    if (!empty()) {
+      __builtin_prefetch(items_[0]);
+      __builtin_prefetch(items_[size_ - 1]);
+      prefetch_children(0);
+    }
+  }
+  void prefetch_second_level() const {
+    if (size_ > arity + 1) {
+      const auto before = [](const Item* a, const Item* b) { return Order::before(*a, *b); };
+      Item** const best = std::min_element(items_ + 1, items_ + 1 + arity, before);
+      prefetch_children(static_cast<std::size_t>(best - items_));
+    }
+  }
+
   void reserve(std::size_t count) {
     while (count > capacity_ && !reallocate(std::max<std::size_t>(count, 2 * capacity_))) {
       const std::new_handler make_room = std::get_new_handler();
@@ -64,6 +88,12 @@ class Heap {
   void push(Item& item) {
     invariant(size_ < capacity_, "room in a heap was not claimed");
     sift_up<By>(size_++, item);
+  }
+
+  /// For an item that is before none of the others.
+  void append(Item& item) {
+    invariant(size_ < capacity_, "room in a heap was not claimed");
+    place(size_++, item);
   }
 
   template <class By = Order>
@@ -109,6 +139,13 @@ class Heap {
       capacity_ = static_cast<std::uint32_t>(capacity);
     }
     return moved != nullptr;
+  }
+
+  void prefetch_children(std::size_t parent) const {
+    const std::size_t first = parent * arity + 1;
+    for (std::size_t child = first; child < std::min<std::size_t>(first + arity, size_); ++child) {
+      __builtin_prefetch(items_[child]);
+    }
   }
 
   void place(std::size_t position, Item& item) {

@@ -28,9 +28,7 @@ Lanes::Lanes(Tube& tube) : tube_(tube), common_(tube, {}) {
 
 void Lanes::for_each_lane(auto visit) {
   visit(common_);
-  for (const Entry& entry : by_name_) {
-    visit(*entry.lane);
-  }
+  by_name_.for_each(visit);
 }
 
 void Lanes::configure() {
@@ -58,18 +56,12 @@ void Lanes::configure() {
 // Making and dropping lanes
 
 const Home& Lanes::prepare(std::string_view name) {
-  Lane* lane = &common_;
-  if (!name.empty()) {
-    const Name key(name);
-    auto entry = by_name_.find(key);
-    if (entry == by_name_.end()) {
-      if (vacant_ != nullptr) {
-        drop(*std::exchange(vacant_, nullptr));
-      }
-      entry = by_name_.insert({key.hash, std::make_unique<Lane>(tube_, name)}).first;
-      vacant_ = entry->lane.get();
+  Lane* lane = name.empty() ? &common_ : by_name_.find(name);
+  if (lane == nullptr) {
+    if (vacant_ != nullptr) {
+      by_name_.remove(*std::exchange(vacant_, nullptr));
     }
-    lane = entry->lane.get();
+    lane = vacant_ = &by_name_.add(std::make_unique<Lane>(tube_, name));
   }
   lane->ready.reserve(std::size_t{lane->jobs} + 1);
   return name.empty() ? tube_.home : lane->home;
@@ -95,15 +87,9 @@ std::uint64_t Lanes::remove_job(const Home& home) {
     return 0;
   }
   const std::uint64_t freed = footprint_of(lane);
-  drop(lane);
-  if (--named_ == 0 && by_name_.empty() && by_name_.bucket_count() > lanes_looked_at) {
-    decltype(by_name_)().swap(by_name_);
-  }
+  by_name_.remove(lane);
+  --named_;
   return freed;
-}
-
-void Lanes::drop(Lane& lane) {
-  by_name_.erase(by_name_.find(Name(lane.name)));
 }
 
 void Lanes::resize(Lane& lane, std::uint32_t jobs) {
@@ -125,11 +111,12 @@ void Lanes::count(Lane& lane, const Job& job, std::uint32_t step) const {
 
 void Lanes::enter(Job& job) {
   Lane& lane = lane_of(job.home());
-  if (job.state() == JobState::ready) {
-    is_ordered_ ? lane.ready.push<ByPlace>(job) : lane.ready.push(job);
-  }
+  const bool may_matter = job.state() != JobState::ready ||
+                          (is_ordered_ ? lane.ready.add<ByPlace>(job) : lane.ready.add(job));
   count(lane, job, 1);
-  review(lane);
+  if (may_matter || !lane.is_in_line) {
+    review(lane);
+  }
 }
 
 void Lanes::leave(Job& job) {
@@ -145,6 +132,7 @@ void Lanes::end_turn(const Job& job) {
     take_out_of_line(lane);
     review(lane);
   }
+  prefetch_turns(line_.begin(), line_.end());
 }
 
 Hold Lanes::hold_on(const Lane& lane) const {

@@ -6,8 +6,8 @@
 
 #include <functional>
 
-#include <boost/unordered/unordered_flat_set.hpp>
-
+#include "storage/name_index.hpp"
+#include "storage/ready_jobs.hpp"
 #include "storage/watch.hpp"
 
 namespace haricot::storage {
@@ -17,7 +17,7 @@ struct Lane {
 
   Home home;
   /// It keeps room for all of the lane's jobs. In an ordered tube it goes `ByPlace`.
-  Heap<Job, ByRank> ready;
+  ReadyJobs ready;
   std::uint32_t jobs = 0;
   std::uint32_t reserved = 0;
   /// Those that are delayed after an attempt. Only an ordered tube counts them.
@@ -71,29 +71,6 @@ class Lanes {
   void foresee(std::size_t count, const std::function<bool(Job&)>& visit) const;
 
  private:
-  /// With the hash, so that the table can grow without visiting every lane.
-  struct Entry {
-    std::size_t hash;
-    std::unique_ptr<Lane> lane;
-  };
-  struct Name {
-    explicit Name(std::string_view its_text)
-        : text(its_text), hash(std::hash<std::string_view>()(text)) {}
-
-    std::string_view text;
-    std::size_t hash;
-  };
-  struct Hash {
-    using is_transparent = void;
-    std::size_t operator()(const auto& key) const { return key.hash; }
-  };
-  struct Equal {
-    using is_transparent = void;
-    bool operator()(const Entry& a, const Entry& b) const { return a.lane->name == b.lane->name; }
-    bool operator()(const Name& a, const Entry& b) const {
-      return a.hash == b.hash && a.text == b.lane->name;
-    }
-  };
   struct RankOf {
     using type = Rank;
     const type& operator()(const Lane& lane) const { return lane.rank; }
@@ -107,7 +84,6 @@ class Lanes {
   /// Passes `visit` the lanes that have ready jobs, until it returns false.
   void visit_ready_lanes(auto visit) const;
   void resize(Lane& lane, std::uint32_t jobs);
-  void drop(Lane& lane);
   void count(Lane& lane, const Job& job, std::uint32_t step) const;
 
   /// Puts the lane where it now belongs: in the line, among those that are held, or nowhere.
@@ -121,7 +97,7 @@ class Lanes {
   std::uint64_t turns_ = 0;
 
   Lane common_;
-  boost::unordered_flat_set<Entry, Hash, Equal> by_name_;
+  NameIndex<std::unique_ptr<Lane>> by_name_;
   std::size_t named_ = 0;
   /// One that has been prepared, and has had no job yet. It goes when the next is made.
   Lane* vacant_ = nullptr;

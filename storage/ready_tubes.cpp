@@ -5,7 +5,8 @@
 namespace haricot::storage {
 namespace {
 
-/// The worker's own search goes alone for so many steps: enough for one or two tubes.
+/// The search that found a worker's last job goes alone for so many steps: enough for one or two
+/// tubes.
 constexpr int head_start = 3;
 
 }  // namespace
@@ -34,6 +35,7 @@ Found<Job> ReadyTubes::seek(const Watches& watches, const Tube* except, Tube*& p
   } else if (tube.ready_rank != rank_of(tube, *job)) {
     place(tube, *job);
   } else if (&tube != except && watches.has_source(tube)) {
+    prefetch_turns(std::next(next), order_.end());
     return job;
   } else {
     passed = &tube;
@@ -45,12 +47,14 @@ Found<Job> ReadyTubes::seek(const Watches& watches, const Tube* except, Tube*& p
 // the same many tubes, which leaves it stale. The order of all tubes is quick just then.
 Job* ReadyTubes::best_job(Watches& watches, Ranking ranking, const Tube* except, Ticket ticket) {
   Tube* passed = nullptr;
-  for (int step = 1;; ++step) {
-    Found<Job> found = watches.seek_job(ranking, except, ticket);
-    if (!found && step >= head_start) {
-      found = seek(watches, except, passed);
-    }
+  bool& is_served_here = watches.is_served_by_shared_order[ranking];
+  for (int step = 0;; ++step) {
+    const bool is_others_turn = step >= head_start && (step - head_start) % 2 == 0;
+    const bool looks_here = is_served_here != is_others_turn;
+    const Found<Job> found =
+        looks_here ? seek(watches, except, passed) : watches.seek_job(ranking, except, ticket);
     if (found) {
+      is_served_here = looks_here && *found != nullptr;
       return *found;
     }
   }

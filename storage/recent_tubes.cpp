@@ -12,10 +12,11 @@ bool counts_a_job(const TubeTotals& totals) {
 }  // namespace
 
 void RecentTubes::keep(const Tube& tube) noexcept {
-  if (const auto kept = by_name_.find(tube.name); kept != by_name_.end()) {
-    kept->second->totals = kept->second->totals + tube.totals;
-    kept->second->turn = tube.turn;
-    by_age_.splice(by_age_.end(), by_age_, kept->second);
+  if (StandIn* kept = by_name_.find(tube.name)) {
+    kept->earlier = kept->earlier + tube.totals;
+    kept->turn = tube.turn;
+    kept->age_hook.unlink();
+    by_age_.push_back(*kept);
   } else if (counts_a_job(tube.totals) || counts_a_job(tube.inherited) || tube.turn.weight != 0) {
     try {
       add(tube);
@@ -27,52 +28,46 @@ void RecentTubes::keep(const Tube& tube) noexcept {
 }
 
 void RecentTubes::add(const Tube& tube) {
-  // It joins `by_age_` last, so that a failed allocation leaves no trace.
-  std::list<Entry> fresh(1);
-  fresh.front().stand_in.name = tube.name;
-  fresh.front().totals = tube.inherited + tube.totals;
-  fresh.front().turn = tube.turn;
-  by_name_.emplace(fresh.front().stand_in.name, fresh.begin());
-  by_age_.splice(by_age_.end(), fresh);
+  auto fresh = std::make_unique<StandIn>();
+  fresh->name = tube.name;
+  fresh->earlier = tube.inherited + tube.totals;
+  fresh->turn = tube.turn;
+  by_age_.push_back(by_name_.add(std::move(fresh)));
   if (by_name_.size() > max_recent_tubes) {
     forget_oldest();
   }
 }
 
 void RecentTubes::forget_oldest() {
-  const Entry& oldest = by_age_.front();
+  StandIn& oldest = by_age_.front();
   // A tube that is back in use takes its counts with it, or its counters would fall.
-  if (Tube* tube = live_.find(oldest.stand_in.name)) {
-    tube->inherited = oldest.totals;
+  if (Tube* tube = live_.find(oldest.name)) {
+    tube->inherited = oldest.earlier;
   }
-  by_name_.erase(oldest.stand_in.name);
-  by_age_.pop_front();
+  by_name_.remove(oldest);
 }
 
 TubeTotals RecentTubes::earlier_totals(const Tube& tube) const {
-  const auto kept = by_name_.find(tube.name);
-  return kept != by_name_.end() ? kept->second->totals : tube.inherited;
+  const StandIn* kept = by_name_.find(tube.name);
+  return kept != nullptr ? kept->earlier : tube.inherited;
 }
 
 Turn RecentTubes::earlier_turn(const Tube& tube) const {
-  const auto kept = by_name_.find(tube.name);
-  return kept != by_name_.end() ? kept->second->turn : Turn();
+  const StandIn* kept = by_name_.find(tube.name);
+  return kept != nullptr ? kept->turn : Turn();
 }
 
 std::vector<TubeCounts> RecentTubes::counts() const {
   std::vector<TubeCounts> all;
-  for (const Entry& entry : by_age_) {
-    all.push_back({.name = entry.stand_in.name, .totals = entry.totals, .is_recent = true});
+  for (const StandIn& kept : by_age_) {
+    all.push_back({.name = kept.name, .totals = kept.earlier, .is_recent = true});
   }
   return all;
 }
 
 const Tube* RecentTubes::find(std::string_view name) const {
-  if (const Tube* tube = live_.find(name)) {
-    return tube;
-  }
-  const auto kept = by_name_.find(name);
-  return kept != by_name_.end() ? &kept->second->stand_in : nullptr;
+  const Tube* tube = live_.find(name);
+  return tube != nullptr ? tube : by_name_.find(name);
 }
 
 bool RecentTubes::visit_after(std::string& last_seen,
@@ -84,15 +79,15 @@ bool RecentTubes::visit_after(std::string& last_seen,
     return visit(tube);
   };
   bool goes_on = live_.visit_after(last_seen, [&](const Tube& tube) {
-    for (; kept != by_name_.end() && kept->first <= tube.name; ++kept) {
-      if (kept->first != tube.name && !pass(kept->second->stand_in)) {
+    for (; kept != by_name_.end() && kept->name <= tube.name; ++kept) {
+      if (kept->name != tube.name && !pass(*kept)) {
         return false;
       }
     }
     return pass(tube);
   });
   for (; goes_on && kept != by_name_.end(); ++kept) {
-    goes_on = pass(kept->second->stand_in);
+    goes_on = pass(*kept);
   }
   if (!goes_on) {
     last_seen = last->name;

@@ -6,10 +6,9 @@
 #pragma once
 
 #include <functional>
-#include <list>
-#include <map>
 
 #include "storage/tube_counts.hpp"
+#include "storage/tube_table.hpp"
 
 namespace haricot::storage {
 
@@ -33,26 +32,28 @@ class RecentTubes {
   /// All that it keeps. The one that was dropped longest ago comes first.
   std::vector<TubeCounts> counts() const;
 
-  // These two see the tubes that exist, and an empty stand-in for each other one that is kept.
+  // These see the tubes that exist, and an empty stand-in for each other one that is kept.
 
+  static bool is_stand_in(const Tube& tube) { return !tube.order_hook.is_linked(); }
   const Tube* find(std::string_view name) const;
   /// As `Tubes::visit_after`.
   bool visit_after(std::string& last_seen, const std::function<bool(const Tube&)>& visit) const;
 
  private:
-  struct Entry {
-    Tube stand_in;
-    TubeTotals totals;
-    Turn turn;
+  /// It has nothing but a name and a turn. Its own `totals` stay 0, as for a tube that is made
+  /// again.
+  struct StandIn : Tube {
+    TubeTotals earlier;
+    ListHook age_hook;
   };
 
   void add(const Tube& tube);
   void forget_oldest();
 
   const Tubes& live_;
+  TubeTable<StandIn> by_name_;
   /// The one that was dropped longest ago comes first.
-  std::list<Entry> by_age_;
-  std::map<std::string_view, std::list<Entry>::iterator> by_name_;
+  List<StandIn, &StandIn::age_hook> by_age_;
 };
 
 }  // namespace haricot::storage

@@ -232,8 +232,7 @@ void State::enter(Job& job) {
   }
   switch (job.state()) {
     case JobState::ready:
-      if (!tube.lanes) [[likely]] {
-        tube.ready.push(job);
+      if (!tube.lanes && tube.ready.add(job)) {
         dispatcher.job_became_ready(job);
       }
       break;

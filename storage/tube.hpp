@@ -72,7 +72,7 @@ struct Tube {
   Bucket* bucket = nullptr;
 
   // `State` and `Jobs`. The first two heaps keep room for all of the tube's jobs.
-  Heap<Job, ByRank> ready;
+  ReadyJobs ready;
   Heap<Job, ByDeadline> delayed;
   Heap<Job, AsReserved> reserved;
   BuriedJobs buried;
@@ -95,6 +95,9 @@ struct Tube {
   // `Tubes`. It is due at the end of its pause or of its first delay.
   TimePoint due = never;
   std::uint32_t timer_position = not_in_heap;
+
+  // `TubeTable`
+  SetHook name_hook;
 
   // `TubeOrder`
   std::uint64_t serial = 0;

@@ -19,8 +19,8 @@ Tubes::Tubes(Dispatcher& dispatcher) : dispatcher_(dispatcher) {
 
 Tube* Tubes::find(std::string_view name) const {
   if (recent_ == nullptr || recent_->name != name) {
-    const auto found = by_name_.find(name);
-    recent_ = found != by_name_.end() ? found->second.get() : nullptr;
+    recent_ = by_name_.find(name);
+    prefetch(recent_, recent_ != nullptr ? sizeof(Tube) : 0);
   }
   return recent_;
 }
@@ -33,8 +33,7 @@ Tubes::Lease Tubes::lease(std::string_view name) {
   dispatcher_.make_room_for(size() + 1, Ranking::by_age);
   auto fresh = std::make_unique<Tube>();
   fresh->name = name;
-  Tube& tube = *fresh;
-  by_name_.emplace(tube.name, std::move(fresh));
+  Tube& tube = by_name_.add(std::move(fresh));
   order_.add(tube);
   Lease lease(&tube, DropIfIdle{this});
   if (patterns_.size() > 0) {
@@ -57,7 +56,7 @@ void Tubes::drop_if_idle(Tube& tube) {
     }
     with_lanes_ -= tube.lanes ? 1 : 0;
     recent_ = nullptr;
-    by_name_.erase(by_name_.find(tube.name));
+    by_name_.remove(tube);
   }
 }
 
@@ -102,11 +101,10 @@ Tubes::Update Tubes::prepare(const TubeChanged& change) {
   }
   const Patterns::Revision& patterns =
       update.patterns.emplace(patterns_.revise(change.name, settings));
-  for (auto entry = by_name_.lower_bound(protocol::stem_of(change.name));
-       entry != by_name_.end() && protocol::matches(change.name, entry->first); ++entry) {
-    Tube& tube = *entry->second;
-    add(tube, tube.own_settings ? *tube.own_settings : Profile::plain()->settings,
-        patterns.profile_for(tube.name));
+  for (auto tube = by_name_.lower_bound(protocol::stem_of(change.name));
+       tube != by_name_.end() && protocol::matches(change.name, tube->name); ++tube) {
+    add(*tube, tube->own_settings ? *tube->own_settings : Profile::plain()->settings,
+        patterns.profile_for(tube->name));
   }
   return update;
 }

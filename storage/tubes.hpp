@@ -2,7 +2,6 @@
 // settings, patterns and timers.
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "storage/change.hpp"
@@ -11,6 +10,7 @@
 #include "storage/recent_tubes.hpp"
 #include "storage/timers.hpp"
 #include "storage/tube_order.hpp"
+#include "storage/tube_table.hpp"
 
 namespace haricot::storage {
 
@@ -88,9 +88,9 @@ class Tubes {
   /// Passes tubes to `visit` by name, from the first after `last_seen`, until it returns false.
   /// Then `last_seen` is where to go on, whatever comes and goes meanwhile. True at the end.
   bool visit_after(std::string& last_seen, auto visit) const {
-    for (auto entry = by_name_.upper_bound(last_seen); entry != by_name_.end(); ++entry) {
-      if (!visit(std::as_const(*entry->second))) {
-        last_seen = entry->first;
+    for (auto tube = by_name_.upper_bound(last_seen); tube != by_name_.end(); ++tube) {
+      if (!visit(*tube)) {
+        last_seen = tube->name;
         return false;
       }
     }
@@ -98,7 +98,7 @@ class Tubes {
   }
 
  private:
-  /// An estimate for a tube's name, its node in the map and its first heaps.
+  /// An estimate for a tube's name, its entry in the table and its first heaps.
   static constexpr std::size_t name_and_node = 160;
   static constexpr std::size_t settings_and_profile = 512;
 
@@ -107,7 +107,7 @@ class Tubes {
   void adopt(Tube& tube, Profile::Shared profile);
 
   Dispatcher& dispatcher_;
-  std::map<std::string_view, std::unique_ptr<Tube>> by_name_;
+  TubeTable<Tube> by_name_;
   TubeOrder order_;
   Timers<Tube> timers_;
   Patterns patterns_;

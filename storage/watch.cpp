@@ -52,9 +52,33 @@ std::vector<const Tube*> Watches::tubes(std::size_t most) const {
   return ordered;
 }
 
+bool Watches::has_source(const Tube& tube) const {
+  if (index_ && tube.watchers.muted_ == 0) {
+    return index_->contains(&tube);
+  }
+  const auto watch = by_tube_.find(&tube);
+  return watch != by_tube_.end() && watch->place != Watch::Place::muted;
+}
+
+void Watches::add_to_index(const Tube& tube) {
+  if (!index_ && size() >= few_tubes) {
+    auto index = std::make_unique<boost::unordered_flat_set<const Tube*>>();
+    for (const Watch& watch : by_tube_) {
+      index->insert(watch.tube);
+    }
+    index_ = std::move(index);
+  }
+  if (index_) {
+    index_->insert(&tube);
+  }
+}
+
 void Watches::add(Client& client, Tube& tube) {
   if (!contains(tube)) {
-    Watch& watch = *new Watch{.client = &client, .tube = &tube, .serial = serials_++};
+    auto fresh = std::make_unique<Watch>(&client, &tube);
+    add_to_index(tube);
+    Watch& watch = *fresh.release();
+    watch.serial = serials_++;
     by_tube_.insert(watch);
     unchecked_.push_back(watch);
     tube.watchers.all_.push_back(watch);
@@ -67,6 +91,12 @@ void Watches::add(Client& client, Tube& tube) {
 void Watches::remove(Tube& tube) {
   if (const auto entry = by_tube_.find(&tube); entry != by_tube_.end()) {
     take_out(*entry);
+    if (entry->place == Watch::Place::muted) {
+      count_muted(*entry, -1U);
+    }
+    if (index_) {
+      index_->erase(&tube);
+    }
     by_tube_.erase_and_dispose(entry, std::default_delete<Watch>());
     --tube.watchers.size_;
     floor.deliveries_left = 0;
@@ -92,8 +122,14 @@ bool Watches::review_right(Watch& watch) {
   } else {
     uncheck(watch);
   }
+  count_muted(watch, is_muted ? 1 : -1U);
   floor.deliveries_left = 0;
   return true;
+}
+
+void Watches::count_muted(Watch& watch, std::uint32_t step) {
+  muted_ += step;
+  watch.tube->watchers.muted_ += step;
 }
 
 Found<Job> Watches::seek_job(Ranking ranking, const Tube* except, Ticket ticket) {

@@ -12,11 +12,13 @@
 // `Dispatcher` runs each beside another that is quicker when many keys are stale.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "storage/shares.hpp"
 
@@ -73,6 +75,8 @@ using WatchesByTube =
 class Watchers {
  public:
   std::size_t size() const { return size_; }
+  /// Leaves out the muted.
+  std::size_t count_entitled() const { return size_ - muted_; }
   /// For a client that has no `Watches` yet.
   void count_in() { ++size_; }
   void count_out() { --size_; }
@@ -93,7 +97,8 @@ class Watchers {
   List<Watch, &Watch::tube_hook> all_;
   WatchOrder parked_;
   WatchList ranked_;
-  std::size_t size_ = 0;
+  std::uint32_t size_ = 0;
+  std::uint32_t muted_ = 0;
 };
 
 /// A client's side of its watches. It owns them, and all must be removed before it goes.
@@ -104,10 +109,8 @@ class Watches {
   Tube& any() const { return *by_tube_.begin()->tube; }
 
   /// Its sources are the tubes whose watches are not muted.
-  bool has_source(const Tube& tube) const {
-    const auto watch = by_tube_.find(&tube);
-    return watch != by_tube_.end() && watch->place != Watch::Place::muted;
-  }
+  bool has_source(const Tube& tube) const;
+  bool has_any_source() const { return muted_ < size(); }
   void for_each_source(auto visit) const {
     for (const Watch& watch : by_tube_) {
       if (watch.place != Watch::Place::muted) {
@@ -137,9 +140,17 @@ class Watches {
 
   /// For `Shares`.
   Floor floor;
+  /// For `ReadyTubes`: whether its order found this worker's last job.
+  ForEachRanking<bool> is_served_by_shared_order{};
 
  private:
   friend class Watchers;
+
+  /// Up to so many, `by_tube_` is as quick as `index_`.
+  static constexpr std::size_t few_tubes = 32;
+
+  void add_to_index(const Tube& tube);
+  void count_muted(Watch& watch, std::uint32_t step);
 
   bool review_right(Watch& watch);
   void take_out(Watch& watch);
@@ -148,9 +159,12 @@ class Watches {
   void file(Watch& watch, Ticket ticket);
 
   WatchesByTube by_tube_;
+  /// The same tubes. Null until there are more than a few.
+  std::unique_ptr<boost::unordered_flat_set<const Tube*>> index_;
   WatchList unchecked_;
   ForEachRanking<WatchOrder> ranked_;
   std::uint32_t serials_ = 0;
+  std::uint32_t muted_ = 0;
 };
 
 }  // namespace haricot::storage

@@ -60,7 +60,7 @@ void heap_fill_and_drain(benchmark::State& state) {
   }
   for ([[maybe_unused]] auto _ : state) {
     for (const Job::Owner& job : jobs) {
-      tube.ready.push(*job);
+      tube.ready.add(*job);
     }
     while (!tube.ready.empty()) {
       tube.ready.erase(tube.ready.top());
