@@ -35,18 +35,26 @@ std::optional<Tls> load_tls(const TlsFiles& files, bool needed) {
 }
 
 void warn_if_open_to_all(const Listener& listener, const Options& options) {
-  for (const Listener::Bound& bound : listener.endpoints(Service::queue)) {
-    const bool guarded = !options.allow.empty() ||
-                         (!options.access.empty() &&
-                          std::ranges::none_of(options.access, &AccessRule::knows_everyone)) ||
-                         (bound.tls && !options.tls.client_ca.empty());
-    if (!guarded && !is_local(*bound.endpoint.data())) {
-      spdlog::warn(
-          "anyone who can reach {} can read and delete jobs. Listen on 127.0.0.1, or use --allow "
-          "or --tls-client-ca",
-          describe(bound.endpoint));
-      return;
-    }
+  const bool has_rule_for_all = std::ranges::any_of(options.access, &AccessRule::knows_everyone);
+  const auto is_open = [&](const Listener::Bound& bound) {
+    return options.allow.empty() && (!bound.tls || options.tls.client_ca.empty()) &&
+           !is_local(*bound.endpoint.data());
+  };
+  const auto queues = listener.endpoints(Service::queue);
+  if (const auto open = std::ranges::find_if(queues, is_open);
+      open != queues.end() && (options.access.empty() || has_rule_for_all)) {
+    spdlog::warn(
+        "anyone who can reach {} can read and delete jobs. Listen on 127.0.0.1, or use --allow or "
+        "--tls-client-ca",
+        describe(open->endpoint));
+  }
+  const auto apis = listener.endpoints(Service::http);
+  if (const auto open = std::ranges::find_if(apis, is_open);
+      open != apis.end() && has_rule_for_all && !options.http_access.token_file) {
+    spdlog::warn(
+        "anyone who can reach {} has the rights of the rule that matches every client. Give that "
+        "rule networks, or use --http-token-file",
+        describe(open->endpoint));
   }
 }
 

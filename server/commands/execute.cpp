@@ -120,6 +120,7 @@ Result dispatch_or_refuse(const handlers::Request& request) {
 }
 
 // It is checked at each try, so a search that is under way ends when a reload takes its right away.
+// One of `*` keeps the tubes that it began with.
 [[gnu::noinline]] Result dispatch_by_rights(const handlers::Request& request) {
   const protocol::Command& command = request.command;
   if (const auto refusal = refusal_by_rights(command, request.context, request.caller)) {

@@ -62,14 +62,18 @@ struct Request {
 
   /// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
   Result not_done(storage::Verdict verdict, Refusal limit, std::string_view name) const {
-    if (verdict == storage::Verdict::later) {
-      return Pending::no_room_yet;
+    switch (verdict) {
+      case storage::Verdict::over_limit:
+        return refuse(context, limit, name);
+      case storage::Verdict::over_max_bytes:
+        return refuse(context, Refusal::max_bytes, name);
+      case storage::Verdict::no_room:
+        return refuse(context, context.lack_of_room());
+      case storage::Verdict::later:
+      case storage::Verdict::done:
+        break;
     }
-    if (verdict == storage::Verdict::no_room) {
-      return refuse(context, context.lack_of_room());
-    }
-    return refuse(context, verdict == storage::Verdict::over_limit ? limit : Refusal::max_bytes,
-                  name);
+    return Pending::no_room_yet;
   }
 };
 

@@ -180,9 +180,12 @@ inline Result result_of(storage::WaitEnd end) {
                                             : protocol::Status::deadline_soon;
 }
 
-/// Whether the next command must wait. A sweep, a listing or a piece of a backup is a turn's share
-/// of work by itself.
+/// Whether the next command must wait. A sweep, a listing, a sum over tubes or a piece of a backup
+/// is a turn's share of work by itself.
 inline bool ends_turn(const Result& result) {
+  if (const auto* stats = std::get_if<result::ServerStats>(&result)) {
+    return !stats->within->is_all();
+  }
   return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
          std::holds_alternative<result::JobList>(result) ||
          std::holds_alternative<result::Repaired>(result) ||

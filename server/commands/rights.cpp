@@ -104,6 +104,23 @@ std::optional<Denial> check_subject(const Command& command, const Check& check,
   return command.verb == Verb::report ? check_report_on_gone_job(command, check) : std::nullopt;
 }
 
+/// A `reserve` is not refused for what the worker watches, but its operator needs to know.
+void warn_if_in_vain(const Command& command, Context& context, const Caller& caller) {
+  const Permit* permit = context.permit_of(caller);
+  if (permit == nullptr ||
+      (command.verb != Verb::reserve && command.verb != Verb::reserve_with_timeout)) {
+    return;
+  }
+  const storage::Watches* watches = caller.client.watches.get();
+  if (watches != nullptr ? !watches->has_any_source()
+                         : !context.may_work_on(caller, storage::default_tube_name)) {
+    context.warn_of_denial(
+        permit->rights->rule,
+        fmt::format("{} can get no job: rule {} lacks work on every tube that it watches",
+                    permit->holder, permit->rights->rule));
+  }
+}
+
 }  // namespace
 
 std::optional<Denial> check_rights(const Command& command, const Permit& permit,
@@ -131,6 +148,7 @@ std::optional<protocol::Status> refusal_by_rights(const Command& command, Contex
       check_rights(command, permit != nullptr ? *permit : unlimited,
                    used != nullptr ? used->name : std::string_view(), context);
   if (!denial) {
+    warn_if_in_vain(command, context, caller);
     return std::nullopt;
   }
   caller.use_was_refused = caller.use_was_refused || command.verb == Verb::use;
@@ -157,11 +175,12 @@ void log_change(const Command& command, const Permit& permit, const Result& resu
   using enum protocol::Status;
   const auto* status = std::get_if<protocol::Status>(&result);
   const bool has_failed =
-      status != nullptr ? std::ranges::count(std::array{not_found, unknown_mark, not_clustered,
-                                                        no_successor, internal_error},
-                                             *status) > 0
-                        : std::holds_alternative<Refusal>(result) ||
-                              std::holds_alternative<protocol::BackupFault>(result);
+      status != nullptr
+          ? std::ranges::count(std::array{not_found, exists, unknown_mark, not_clustered,
+                                          no_successor, internal_error},
+                               *status) > 0
+          : std::holds_alternative<Refusal>(result) ||
+                std::holds_alternative<protocol::BackupFault>(result);
   if (!has_failed && !must_retry(result)) {
     spdlog::info("{} under rule {}: {:?}", permit.holder, permit.rights->rule, command.line);
   }

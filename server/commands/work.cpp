@@ -78,6 +78,7 @@ Result on_held_job(const Request& request, Status success, auto act) {
   return success;
 }
 
+/// As `on_held_job`, but the note of the attempt may have to wait for room.
 Result end_attempt(const Request& request, Status success, auto act) {
   Job* job = held_job(request);
   if (job == nullptr) {

@@ -123,10 +123,11 @@ void apply_entry(const ConfigEntry& entry, const RuleKey& key, AccessRule& rule)
           fmt::format("{}: bad value '{}'. Expected {}", entry.key, text, key.expected));
     }
   }
-  if (key.name == "tubes" && texts.size() > max_tubes_of_a_rule) {
-    entry.line.refuse(fmt::format("tubes: a rule may have {}. Use a pattern", max_tubes_of_a_rule));
-  }
   if (key.name == "tubes") {
+    if (texts.size() > max_tubes_of_a_rule) {
+      entry.line.refuse(
+          fmt::format("tubes: a rule may have {}. Use a pattern", max_tubes_of_a_rule));
+    }
     rule.rights.tubes = protocol::TubeSet(std::move(texts));
   }
 }

@@ -132,7 +132,7 @@ Plan read_trend(const Call& call) {
   }
   Trends& trends = call.engine.trends();
   const Trends::Series series = call.tube.empty() && !call.own_tubes().is_all()
-                                    ? trends.sum_over(call.own_tubes())
+                                    ? trends.sum_over(call.engine.queue(), call.own_tubes())
                                     : trends.series_of(call.engine.queue(), call.tube);
   return json::trend(call.engine, is_day ? series.day : series.hour,
                      is_day ? Trends::day : Trends::hour);

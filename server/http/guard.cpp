@@ -74,12 +74,15 @@ std::optional<Problem> Guard::check(const Request& request, Clearance needed,
                                request.host_name)};
   }
   if (needed != Clearance::open && !accepts(request, permit)) {
+    const char* const missing =
+        has_rules() ? "no access rule matches this client. If you have a token, send the header "
+                      "'Authorization: Bearer TOKEN'"
+                    : "send the header 'Authorization: Bearer TOKEN'";
     const char* const wrong = has_rules() ? "no access rule has that token for this client"
                                           : "that is not this server's bearer token";
-    return Problem{
-        fault::unauthorized,
-        request.authorization.empty() ? "send the header 'Authorization: Bearer TOKEN'" : wrong,
-        {{"WWW-Authenticate", R"(Bearer realm="haricot")"}}};
+    return Problem{fault::unauthorized,
+                   request.authorization.empty() ? missing : wrong,
+                   {{"WWW-Authenticate", R"(Bearer realm="haricot")"}}};
   }
   if (needed == Clearance::change && is_from_another_origin(request)) {
     return Problem{fault::foreign_origin, "a page from another origin may not change anything"};

@@ -257,7 +257,7 @@ std::optional<Problem> let_in(Call& call, Clearance needed) {
 
 // A job that is hidden and one that does not exist must be answered in the same words. A report's
 // handler sees to that itself, since it may be on a job that has gone.
-std::optional<Problem> check_rights(const Route& route, const Call& call) {
+std::optional<Problem> check_route_rights(const Route& route, const Call& call) {
   const storage::Queue& queue = call.engine.queue();
   const protocol::Command command{.verb = route.like, .id = number(call.id), .tube = call.tube};
   const bool is_for_job = protocol::row_of(route.like).need.on == protocol::Need::On::job;
@@ -268,7 +268,7 @@ std::optional<Problem> check_rights(const Route& route, const Call& call) {
     return api::no_job(call);
   }
   const std::optional<Denial> denial =
-      server::check_rights(command, *call.permit, {}, call.engine.context());
+      check_rights(command, *call.permit, {}, call.engine.context());
   if (denial && denial->is_hidden) {
     return is_for_job ? api::no_job(call) : api::no_tube(call);
   }
@@ -343,7 +343,7 @@ Plan plan_here(const Route& route, const Call& call) {
   if (!call.permit) {
     return route.handler(call);
   }
-  if (std::optional<Problem> problem = check_rights(route, call)) {
+  if (std::optional<Problem> problem = check_route_rights(route, call)) {
     return *problem;
   }
   Plan plan = route.handler(call);

@@ -21,7 +21,7 @@ std::int64_t failures_of(const TubeFacts& facts) {
 }
 
 std::int64_t watchers_of(const TubeFacts& facts) {
-  return static_cast<std::int64_t>(facts.tube.watchers.size());
+  return static_cast<std::int64_t>(facts.tube.watchers.count_entitled());
 }
 
 std::int64_t workers_of(const TubeFacts& facts) {

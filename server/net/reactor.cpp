@@ -108,10 +108,25 @@ void Reactor::apply_rules(Connection& connection) {
     return connection.session().set_permit(&match->permit);
   }
   connection.session().shut_out();
+  // A health check may have reset its connection before anyone could ask who it is.
+  if (identity.peer.ss_family == AF_UNSPEC) {
+    return;
+  }
   engine_.context().count_refused_connection();
   engine_.context().warn(Warning::stranger,
                          fmt::format("refused a connection from {}: no access rule matches it",
                                      identity.description()));
+}
+
+void Reactor::apply_rules_to_all() {
+  for (auto next = connections_.begin(); next != connections_.end();) {
+    Connection& connection = *next++;
+    try {
+      apply_rules(connection);
+    } catch (const std::bad_alloc&) {
+      connection.close();
+    }
+  }
 }
 
 void Reactor::close(Channel& channel) {
@@ -326,7 +341,7 @@ void Reactor::reload() {
     spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
                  fresh.tubes.size());
     if (had_rules || !rules_.empty()) {
-      std::ranges::for_each(connections_, std::bind_front(&Reactor::apply_rules, this));
+      apply_rules_to_all();
       rules_.empty()
           ? spdlog::warn("no access rules are left: every client may now do everything")
           : spdlog::info("{} access rules now apply, also to open connections", rules_.size());

@@ -97,6 +97,7 @@ class Reactor {
   void feed_watchdog(storage::Duration interval);
   void add(Connection& connection);
   void apply_rules(Connection& connection);
+  void apply_rules_to_all();
   AccessRules read_rules(const Options& fresh) const;
   void reload();
   void begin_stop();

@@ -19,11 +19,9 @@ TubeSums sums_over_all(const storage::Queue& queue) {
 TubeSums sums_over(const protocol::TubeSet& within, const storage::Queue& queue) {
   TubeSums sums;
   const storage::RecentTubes& known = queue.tubes().with_recent();
-  within.for_each_of(queue.tubes(), [&](const storage::Tube& tube) {
-    ++sums.count;
-    sums.census += tube.census;
-  });
   within.for_each_of(known, [&](const storage::Tube& tube) {
+    sums.count += !storage::RecentTubes::is_stand_in(tube) ? 1 : 0;
+    sums.census += tube.census;
     sums.totals = sums.totals + known.earlier_totals(tube) + tube.totals;
   });
   const auto& histories = queue.history().tubes();

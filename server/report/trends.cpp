@@ -164,7 +164,13 @@ const Trends::Series& Trends::series_of(const storage::Queue& queue, std::string
 }
 
 // All series end at the same time, and some began later.
-Trends::Series Trends::sum_over(const protocol::TubeSet& tubes) const {
+Trends::Series Trends::sum_over(const storage::Queue& queue, const protocol::TubeSet& tubes) {
+  std::string start;
+  std::size_t admitted = 0;
+  tubes.visit_after(queue.tubes().with_recent(), start, [&](const storage::Tube& tube) {
+    series_of(queue, tube.name);
+    return ++admitted < max_tubes / 10;
+  });
   const auto found = state_.series.find("");
   const Series& whole = found != state_.series.end() ? found->second : Series();
   Series sum{std::vector<Sample>(whole.hour.size()), std::vector<Sample>(whole.day.size())};

@@ -61,8 +61,8 @@ class Trends {
 
   /// A tube that has none gets one, in place of the one that was used longest ago.
   const Series& series_of(const storage::Queue& queue, std::string_view tube);
-  /// Of those that have a series.
-  Series sum_over(const protocol::TubeSet& tubes) const;
+  /// Of those that have a series. The first few get one, however many other tubes are busy.
+  Series sum_over(const storage::Queue& queue, const protocol::TubeSet& tubes);
   /// When the last sample of that span ended.
   storage::TimePoint end_of(const Span& span) const;
 

@@ -8,7 +8,7 @@ using storage::JobState;
 std::uint64_t TubeFacts::workers() const {
   return tube.name == storage::default_tube_name
              ? tube.watchers.count_waiting() + tube.census.in(JobState::reserved)
-             : tube.watchers.size();
+             : tube.watchers.count_entitled();
 }
 
 std::string_view TubeFacts::held_back() const {

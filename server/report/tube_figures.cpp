@@ -43,7 +43,7 @@ Table<TubeFacts> classic_tube_rows() {
        [](Tube t) { return t.earlier.puts + t.tube.totals.puts; }},
       {"current-using", "", {}, [](Tube t) { return t.tube.users; }},
       {"current-watching", "watchers", {"haricot_tube_watchers", "Connections that watch the tube"},
-       [](Tube t) { return t.tube.watchers.size(); }},
+       [](Tube t) { return t.tube.watchers.count_entitled(); }},
       {"current-waiting", "", {}, [](Tube t) { return t.tube.watchers.count_waiting(); }},
       {"cmd-delete", "totals.deletes",
        {"haricot_tube_deletes_total", "Jobs deleted one by one, not flushed"},

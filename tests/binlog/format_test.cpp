@@ -138,7 +138,7 @@ TEST(Record, APlainJobTakesAtMost56BytesBesideItsBodyAndTube) {
                                     .priority = storage::Priority{priority},
                                     .delay = wait == 60s ? 0s : wait,
                                     .at = TimePoint(wait == 60s ? 0s : wait)};
-    return stored_size(storage::JobAdded{{JobId{id}, {}, wait, status, tube, "", "", body}}) -
+    return stored_size(storage::JobAdded{{JobId{id}, {}, wait, status, tube, "", "", "", body}}) -
            tube.size() - body.size();
   };
   EXPECT_EQ(overhead(1'000'000, 1024, 60s, "emails", std::string(100, 'x')), 29U);

@@ -173,7 +173,8 @@ TEST_F(Api, ARefusalGivesItsCause) {
 
 TEST_F(Api, AResultThatARouteDoesNotKnowIsAnErrorAndNoSuccess) {
   const Request request;
-  Mutation pause = std::get<Mutation>(api::resume_tube({engine, guard, request, "default"}));
+  Mutation pause =
+      std::get<Mutation>(api::resume_tube({engine, guard, request, nullptr, "default"}));
   pause.command.verb = protocol::Verb::list_tubes;
   Visit visit(engine, guard, "GET /healthz", "");
   visit.start(std::move(pause), Dependence::none);

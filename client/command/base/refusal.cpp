@@ -33,8 +33,8 @@ Failure refusal(Client& server, const PutResult& result) {
                           : " is draining, and takes no jobs until `haricot drain off`")};
     case Outcome::no_room:
       return {Exit::failure, name +
-                                 " has no room: it is at a limit such as the tube's max-jobs, or "
-                                 "out of memory or disk; its log says which"};
+                                 " has no room: it is at a limit such as the tube's max-jobs or "
+                                 "max-bytes, or out of memory or disk; its log says which"};
     case Outcome::forbidden:
       return {Exit::failure, result.reason};
     case Outcome::unknown:

@@ -94,10 +94,10 @@ std::vector<JobId> find_ids(Context& context, const Survey& survey) {
   return ids;
 }
 
-void survey_tube(const std::string& name, const Stats& stats, bool has_patterns, Survey& survey) {
+void survey_tube(const std::string& name, const Stats& stats, bool knows_patterns, Survey& survey) {
   survey.is_busy |= count_in(stats, State::reserved) + figure(stats, "current-waiting") > 0;
-  const ShownSettings settings = has_patterns ? survey.share.server->show_settings(name)
-                                              : ShownSettings{.own = client::settings_in(stats)};
+  const ShownSettings settings = knows_patterns ? survey.share.server->show_settings(name)
+                                                : ShownSettings{.own = client::settings_in(stats)};
   for (const SettingSource& source : settings.sources) {
     if (source.from != name) {
       survey.patterns_in_effect.insert(source.from);
@@ -122,11 +122,11 @@ Survey survey_share(Context& context, Client& server) {
     survey.patterns = patterns_of(server);
     survey.needs_newest_version = !survey.patterns.empty();
   }
-  const bool has_patterns =
+  const bool knows_patterns =
       !survey.share.tubes.empty() && client::knows_patterns(client::Connection::of(server));
   for (const std::string& name : survey.share.tubes) {
     if (const std::optional<Stats> stats = server.stats_tube(name)) {
-      survey_tube(name, *stats, has_patterns, survey);
+      survey_tube(name, *stats, knows_patterns, survey);
     } else if (!given.tubes.empty()) {
       say(no_such_tube(server, name).what());
     }

@@ -76,7 +76,8 @@ class RequestParser {
   /// For a request that is done. The plan points into this parser.
   Plan plan() {
     // The rules may have been reloaded since its head came.
-    if (std::exchange(call_.permit, nullptr) || call_.guard.has_rules()) {
+    if (call_.permit || call_.guard.has_rules()) {
+      call_.permit = nullptr;
       if (auto admission = admit(call_); Problem* problem = std::get_if<Problem>(&admission)) {
         return std::move(*problem);
       }
