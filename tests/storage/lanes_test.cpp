@@ -74,6 +74,19 @@ TEST_F(TubeWithLanes, GoesOnWithOtherLanesWhileOneHasItsMostReserved) {
   EXPECT_EQ(awaited, std::vector{JobId{2}});
 }
 
+// Workers with many tubes make the queue search its order of all tubes.
+TEST_F(TubeWithLanes, StandsAmongOtherTubesByTheAgeOfTheJobWhoseTurnItIs) {
+  for (const auto& [tube, lane] :
+       {std::pair("T", "a"), {"T", "a"}, {"X", ""}, {"T", "b"}, {"T", "b"}}) {
+    put(tube, lane);
+  }
+  Names tubes = {"1", "2", "3", "4", "5", "6", "7", "8", "T"};
+  EXPECT_EQ(work(client), "Ta");
+  EXPECT_EQ(queue.reserve(worker_of(tubes))->lane(), "b");
+  tubes.emplace_back("X");
+  EXPECT_EQ(work(worker_of(tubes), 3), "TaXTb");
+}
+
 class OrderedTube : public TubeWithLanes {
  protected:
   OrderedTube() { configure("T*", "ordered=true"); }
@@ -115,6 +128,24 @@ TEST_F(OrderedTube, IsHeldByARetryButOnlyInThatLane) {
   EXPECT_EQ(drain(queue), "x");
   pass(5s);
   EXPECT_EQ(drain(queue), "12");
+}
+
+TEST_F(OrderedTube, LetsARetryKeepItsPlaceWhenItIsKicked) {
+  Job& first = put_body("1");
+  put_body("2");
+  queue.release(*queue.reserve(client), usual, 5s);
+  queue.kick(first);
+  EXPECT_EQ(drain(queue), "12");
+}
+
+TEST_F(OrderedTube, GoesOnWhenARetryIsDeleted) {
+  Job& first = put_body("1");
+  put_body("2");
+  queue.release(*queue.reserve(client), usual, 5s);
+  ASSERT_EQ(queue.reserve(client), nullptr);
+  queue.wait(client, never);
+  queue.remove(first);
+  EXPECT_EQ(awaited, std::vector{JobId{2}});
 }
 
 TEST_F(OrderedTube, IsNotHeldByAFirstDelayOrABurial) {

@@ -162,12 +162,32 @@ class Model : public testing::TestWithParam<std::uint32_t> {
                                            &Model::reserve, &Model::finish, &Model::finish,
                                            &Model::watch};
     if (!client().waiting()) {
-      (this->*actions.at(below(actions.size())))();
+      below(8) == 0 ? poll_a_passing_tube() : (this->*actions.at(below(actions.size())))();
     }
   }
 
-  void put() {
-    const std::string named_tube = below(2) == 0 ? any_tube() : "";
+  /// Nothing else names these tubes, so they vanish between their jobs.
+  void poll_a_passing_tube() {
+    const std::string name = below(2) == 0 ? "v" : "abv";
+    if (queue_.find_tube(name) == nullptr) {
+      put_into(name);
+    }
+    watch_tube(name);
+    model_.settle();
+    reserve_until(queue_.now());
+    model_.settle();
+    for (const reference::Job* job : model_.in_line(name, JobState::reserved)) {
+      if (job->holder == me_) {
+        remove(*job);
+        model_.settle();
+      }
+    }
+    ignore_tube(name);
+  }
+
+  void put() { put_into(below(2) == 0 ? any_tube() : ""); }
+
+  void put_into(const std::string& named_tube) {
     // No two TTRs have the same fraction, for the sake of jobs that are handed out together.
     const reference::Job job{.tube = named_tube.empty() ? modelled().used : named_tube,
                              .key = below(3) == 0 ? std::to_string(below(2)) : "",
@@ -195,8 +215,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     EXPECT_EQ(result.verdict == Verdict::done ? number(result.id) : 0, model_.put(job, delay));
   }
 
-  void reserve() {
-    const TimePoint until = below(4) == 0 ? never : queue_.now() + Seconds(below(4));
+  void reserve() { reserve_until(below(4) == 0 ? never : queue_.now() + Seconds(below(4))); }
+
+  void reserve_until(TimePoint until) {
     model_.reserve(me_, until);
     if (const Job* job = queue_.reserve(client())) {
       peer(me_).reserved(*job);
@@ -355,16 +376,19 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     queue_.use(client(), modelled().used);
   }
 
-  void watch() {
-    const std::string name = model_.tube(any_tube()).name;
+  void watch() { watch_tube(any_tube()); }
+
+  void watch_tube(const std::string& name) {
+    model_.tube(name);
     std::set<std::string> watched = modelled().watched;
     watched.insert(name);
     model_.set_watched(me_, watched);
     queue_.watch(client(), name);
   }
 
-  void ignore() {
-    const std::string name = any_tube();
+  void ignore() { ignore_tube(any_tube()); }
+
+  void ignore_tube(const std::string& name) {
     std::set<std::string> watched = modelled().watched;
     watched.erase(name);
     EXPECT_EQ(queue_.ignore(client(), name), !watched.empty());

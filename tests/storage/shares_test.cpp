@@ -240,6 +240,14 @@ TEST_F(Weights, ApplyAtOnceWhenTheyChange) {
   expect_share(work(client, 60), "A", 0.5);
 }
 
+TEST_F(Weights, ApplyAtOnceForAWorkerWhoseTubesHadNone) {
+  fill({"x", "y"}, 100);
+  Client& client = worker_of({"x", "y"});
+  work(client, 10);
+  configure("y", "weight=3");
+  expect_share(work(client, 100), "y", 0.75);
+}
+
 TEST_F(Weights, HoldForATubeThatVanishesBetweenItsJobs) {
   configure("*", "weight=1");
   fill({"B"}, 100);
