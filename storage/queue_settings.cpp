@@ -43,10 +43,13 @@ Verdict Queue::store_imposed(std::size_t steps) {
   return verdict;
 }
 
+// A tube that only its pause kept alive goes within `store`, and the name may be its own.
 Verdict Queue::pause(std::string_view name, Seconds length) {
-  const Tubes::Lease tube = state_.tubes.lease(name);
-  const Verdict verdict = store({name, tubes().stored(name).settings, Pause::from(now_, length)});
-  tube->totals.pauses += verdict == Verdict::done ? 1 : 0;
+  const std::string kept(name);
+  const Verdict verdict = store({kept, tubes().stored(kept).settings, Pause::from(now_, length)});
+  if (Tube* tube = tubes().find(kept); tube != nullptr && verdict == Verdict::done) {
+    ++tube->totals.pauses;
+  }
   return verdict;
 }
 

@@ -76,6 +76,13 @@ TEST_F(Footprint, LosesTheBucketsOfVanishedTubesWithTheirRate) {
   EXPECT_EQ(queue.footprint(), at_first);
 }
 
+TEST_F(Footprint, LosesATubeThatOnlyItsPauseKept) {
+  const std::uint64_t at_first = queue.footprint();
+  EXPECT_EQ(queue.pause("t", 1h), Verdict::done);
+  EXPECT_EQ(queue.pause(queue.find_tube("t")->name, 0s), Verdict::done);
+  EXPECT_EQ(queue.footprint(), at_first);
+}
+
 /// A queue that has some of everything, for one operation to fail in.
 class Scene final : public BareQueue, public Journal {
  public:
