@@ -68,7 +68,7 @@ class Queue {
     clients.at(client).forbidden = names;
     if (clients.at(client).sources() != before) {
       turns_.make_look(client);
-      std::ranges::stable_partition(line, [&](int each) { return each != client; });
+      std::stable_partition(line.begin(), line.end(), [&](int each) { return each != client; });
     }
   }
 
