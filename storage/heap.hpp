@@ -9,6 +9,7 @@
 
 #include "storage/allocation.hpp"
 #include "storage/invariant.hpp"
+#include "storage/prefetch.hpp"
 
 namespace haricot::storage {
 
@@ -34,15 +35,15 @@ class Heap {
 
   void prefetch_array() const {
     if (!empty()) {
-      __builtin_prefetch(static_cast<const void*>(items_));
-      __builtin_prefetch(static_cast<const void*>(&items_[size_ / 2]));
-      __builtin_prefetch(static_cast<const void*>(&items_[size_ - 1]));
+      prefetch(static_cast<const void*>(items_), 1);
+      prefetch(static_cast<const void*>(&items_[size_ / 2]), 1);
+      prefetch(static_cast<const void*>(&items_[size_ - 1]), 1);
     }
   }
   void prefetch_first_level() const {
     if (!empty()) {
-      __builtin_prefetch(items_[0]);
-      __builtin_prefetch(items_[size_ - 1]);
+      prefetch(items_[0], 1);
+      prefetch(items_[size_ - 1], 1);
       prefetch_children(0);
     }
   }
@@ -144,7 +145,7 @@ class Heap {
   void prefetch_children(std::size_t parent) const {
     const std::size_t first = parent * arity + 1;
     for (std::size_t child = first; child < std::min<std::size_t>(first + arity, size_); ++child) {
-      __builtin_prefetch(items_[child]);
+      prefetch(items_[child], 1);
     }
   }
 

@@ -1,5 +1,7 @@
 #include "storage/history.hpp"
 
+#include "storage/prefetch.hpp"
+
 namespace haricot::storage {
 namespace {
 
@@ -22,14 +24,6 @@ FinishedImage with_body_lost(FinishedImage image) {
   image.job = image.job.with_body_on_disk(image.job.body_size());
   image.job.body_is_lost = true;
   return image;
-}
-
-void prefetch(const FinishedJob* job) {
-  constexpr std::size_t usual_size = 384;
-  constexpr std::size_t cache_line = 64;
-  for (std::size_t at = 0; job != nullptr && at < usual_size; at += cache_line) {
-    __builtin_prefetch(reinterpret_cast<const char*>(job) + at, 1);
-  }
 }
 
 void insert_in_order(auto& order, FinishedJob& job) {
@@ -76,7 +70,10 @@ void History::note_rerun(JobId finished, JobId fresh) {
 // Jobs go in about the order of their ids, long after they have left the processor's caches. The
 // trees soon read the next ones, and new jobs get their memory.
 void History::remove(FinishedJob& job) {
-  prefetch(index_.find_ahead_of(job, 48));
+  if (const FinishedJob* later = index_.find_ahead_of(job, 48)) {
+    constexpr std::size_t usual_size = 384;
+    prefetch(later, usual_size);
+  }
   TubeHistory& tube = *job.home_;
   unlink(job);
   index_.erase(job);

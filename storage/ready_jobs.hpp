@@ -8,13 +8,6 @@
 
 namespace haricot::storage {
 
-inline void prefetch(const void* start, std::size_t size) {
-  constexpr std::size_t cache_line = 64;
-  for (std::size_t offset = 0; offset < size; offset += cache_line) {
-    __builtin_prefetch(static_cast<const char*>(start) + offset);
-  }
-}
-
 class ReadyJobs : public Heap<Job, ByRank> {
  public:
   /// False if the job is known to be newer than all that were here before it, and not the first.
