@@ -5,6 +5,8 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "storage/prefetch.hpp"
+
 namespace haricot::storage {
 
 /// `Pointer` is a plain pointer, or one that owns the item. A name must not change while it is
@@ -60,7 +62,12 @@ class NameIndex {
     using is_transparent = void;
     bool operator()(const Entry& a, const Entry& b) const { return a.item == b.item; }
     bool operator()(const Key& a, const Entry& b) const {
-      return a.hash == b.hash && a.name == b.item->name;
+      if (a.hash != b.hash) {
+        return false;
+      }
+      // The rest of the item will be needed, and can come while its name does.
+      prefetch(std::to_address(b.item), sizeof(Item));
+      return a.name == b.item->name;
     }
   };
 

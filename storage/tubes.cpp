@@ -20,7 +20,6 @@ Tubes::Tubes(Dispatcher& dispatcher) : dispatcher_(dispatcher) {
 Tube* Tubes::find(std::string_view name) const {
   if (recent_ == nullptr || recent_->name != name) {
     recent_ = by_name_.find(name);
-    prefetch(recent_, recent_ != nullptr ? sizeof(Tube) : 0);
   }
   return recent_;
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 import pytest
 
@@ -118,6 +119,18 @@ def test_refusals_are_logged_once_in_a_while_for_each_rule(daemon, tenant):
     assert first == f"refused kick from {AT_SHOP}:{tenant.socket.getsockname()[1]}: " \
                     "rule shop lacks operate on shop-1"
     assert re.fullmatch(rf"refused drain from {AT_BANK}:\d+: rule bank lacks operate on \*", second)
+
+
+def test_a_worker_that_watches_only_what_it_may_not_work_on_is_logged(daemon, tenant):
+    tenant.expect("reserve-with-timeout 0", "TIMED_OUT")
+    daemon.wait_for_log("can get no job: rule shop lacks work on every tube that it watches")
+
+
+def test_a_health_check_that_resets_at_once_is_no_stranger(daemon):
+    daemon.signal(signal.SIGSTOP)
+    daemon.connect(source=AT_SHOP).reset()
+    daemon.signal(signal.SIGCONT)
+    assert daemon.connect().stats()["total-refused-connections"] == 0
 
 
 def test_a_refusal_over_http_and_one_of_a_hidden_job_are_logged(daemon, admin):
@@ -239,6 +252,7 @@ def test_a_waiting_worker_that_loses_work_gets_no_job(daemon, admin, tenant):
     reload(daemon, ADMIN, shop("put"))
     job = put_to(admin, "shop-1")
     assert admin.stats_job(job)["state"] == "ready"
+    assert Caller(daemon).get("tubes/shop-1").json["held_back"] == "no_worker"
     tenant.half_close()
     assert tenant.read_status() in ("TIMED_OUT", "BAD_FORMAT")
 

@@ -237,6 +237,7 @@ def test_rules_stand_in_for_a_token_beyond_loopback_and_cannot_then_be_removed(s
 
 
 def test_a_rule_for_everyone_does_not_silence_the_warning(start, tmp_path):
-    daemon = start("--listen", "0.0.0.0:1", *config(tmp_path, rule("all", "*", "operate")),
-                   program=RELEASE, wrapper=ALONE)
-    assert "anyone who can reach" in daemon.log
+    daemon = start("--listen", "0.0.0.0:1", "--http", "0.0.0.0:2",
+                   *config(tmp_path, rule("all", "*", "operate")), program=RELEASE, wrapper=ALONE)
+    assert "anyone who can reach 0.0.0.0:1 can read" in daemon.log
+    assert "anyone who can reach 0.0.0.0:2 has the rights" in daemon.log

@@ -49,6 +49,19 @@ TEST_F(TriageApi, TrendsAreBoundedInTimeAndInTubes) {
   EXPECT_EQ(engine.trends().state().series.size(), 1 + Trends::max_tubes);
 }
 
+TEST_F(TriageApi, ATenantGetsATrendHoweverManyOtherTubesAreBusy) {
+  for (std::size_t tube = 0; tube < 2 * Trends::max_tubes; ++tube) {
+    admin("put-with 0 tube=t" + std::to_string(tube) + "|");
+  }
+  admin("put-with 0 tube=zoo|");
+  pass(1min);
+  const protocol::TubeSet own({"z*"});
+  engine.trends().sum_over(queue, own);
+  admin("put-with 0 tube=zoo|");
+  pass(5s);
+  EXPECT_THAT(engine.trends().sum_over(queue, own).hour.back(), testing::Contains(2));
+}
+
 TEST_F(TriageApi, ARerunThatIsMarkedOnceIsSafeToRepeat) {
   admin("put 0 0 60 1|a|delete 1");
   EXPECT_EQ(at("POST history/1/rerun?once=true", "/id"), 2);

@@ -99,6 +99,27 @@ TEST_F(UnderRules, AWaitingWorkerFollowsItsNewRights) {
   EXPECT_EQ(peer.replies(), "RESERVED 1 1|x");
 }
 
+TEST_F(UnderRules, WorkersOfManyTubesGetTheOldestJobOfThoseThatTheyMayWorkOn) {
+  Peer& all = connect_with(right::work, {"*"});
+  Peer& some = connect_with(right::work, {"*"});
+  for (int tube = 100; tube < 200; ++tube) {
+    admin(fmt::format("put-with 1 tube=t{}|x", tube));
+    all(fmt::format("watch t{}", tube));
+    some(fmt::format("watch t{}", tube));
+  }
+  EXPECT_EQ(some("reserve"), "RESERVED 1 1|x");
+  for (int id = 2; id <= 40; ++id) {
+    EXPECT_EQ(all("reserve"), fmt::format("RESERVED {} 1|x", id));
+  }
+  EXPECT_EQ(some("reserve|ignore t141|reserve"), "RESERVED 41 1|x|WATCHING 100|RESERVED 43 1|x");
+  grant(some, right::work, {"t19*"});
+  EXPECT_EQ(admin.figures("stats-tube t150", {"current-watching"}), "1");
+  EXPECT_EQ(some("reserve"), "RESERVED 91 1|x");
+  EXPECT_EQ(all("reserve"), "RESERVED 42 1|x");
+  some("ignore t150");
+  EXPECT_EQ(admin.figures("stats-tube t150", {"current-watching"}), "1");
+}
+
 TEST_F(UnderRules, AllTubesMeansTheClientsOwn) {
   admin(
       "put-with 1 tube=shop|x|put-with 2 tube=shop-|xx|put-with 3 tube=shop-a|xxx|"
