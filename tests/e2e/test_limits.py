@@ -38,6 +38,7 @@ def test_past_the_memory_limit_workers_go_on_and_puts_resume(start):
     assert worker.fail(worker.reserve().id, b"e" * 16_000) == "RETRYING 0"
     delete_all(worker, ids)
     worker.expect("ignore other", "WATCHING 1")
+    worker.expect("configure-tube default max-attempts=default", "CONFIGURED")
     assert producer.stats()["current-memory"] == at_rest
     assert producer.put(b"x" * 1000) == ids[-1] + 1
     assert daemon.log.count("--max-memory") == 1

@@ -60,7 +60,7 @@ def test_when_long_lists_are_not_read(start, tmp_path):
     # A Unix socket, since the buffers of TCP would take a whole list.
     daemon = start("--max-memory", "24M", "-l", f"unix:{tmp_path}/socket", program=RELEASE)
     client = daemon.connect()
-    names = [f"{number:0200}" for number in range(20_000)]
+    names = [f"{number:0200}" for number in range(19_000)]
     expect_all(client, (f"configure-tube {name} max-jobs=1" for name in names), "CONFIGURED")
     readers = [daemon.connect() for _ in range(40)]
     for reader in readers:

@@ -62,7 +62,7 @@ TEST_F(Api, ShowsEveryFigureOfATube) {
     "name": "t", "jobs": {"ready": 1, "delayed": 0, "reserved": 0, "buried": 0}, "bytes": 3,
     "watchers": 0, "next_job_wait_ms": 1500, "pause_left_ms": 8499,
     "workers": 0, "held_back": "paused", "attention": ["held_back"],
-    "history_jobs": 0, "history_failures": 0,
+    "history_jobs": 0, "history_failures": 0, "lanes": null,
     "settings": {"max_attempts": null, "backoff": "linear:2", "jitter": null, "max_jobs": 9,
                  "max_reserved": null},
     "totals": {"puts": 1, "deletes": 0, "failures": 0, "exhausted": 0}})"));
@@ -77,7 +77,7 @@ TEST_F(Api, ShowsEveryFigureOfAJob) {
     "attempts": 2, "max_attempts": 4, "rule": {"max_attempts": 4, "backoff": null, "jitter": null},
     "failure": {"cause": "failed", "at": "2023-11-14T22:13:20.000Z", "error_bytes": 2,
                 "error_preview": "no", "error_headline": "no", "error_is_old": false},
-    "label": "abc", "error_bytes": 2,
+    "label": "abc", "error_bytes": 2, "lane": null, "place": null,
     "last_attempts": [
       {"number": 1, "worker": "127.0.0.1:4000", "started_at": "2023-11-14T22:13:20.000Z",
        "length_ms": 0, "ending": "failed", "error": "no"},
@@ -348,7 +348,7 @@ TEST_F(VanishedTubes, AreListedOnceAmongTheOthersOverManySlices) {
   for (const std::string& name : names) {
     samples += "haricot_tube_paused{tube=\"" + name + "\"} 0\n";
   }
-  EXPECT_TRUE(ask("GET /metrics").ends_with(" gauge\n" + samples));
+  EXPECT_NE(ask("GET /metrics").find(" gauge\n" + samples + "# HELP"), std::string::npos);
 }
 
 TEST_F(Api, IsNoClientInStats) {
