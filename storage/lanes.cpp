@@ -13,6 +13,11 @@ std::uint64_t footprint_of(const Lane& lane) {
   return allocated_size(sizeof(Lane)) + entry_and_heap + allocated_size(lane.name.size());
 }
 
+/// Lanes of 1 to 7 jobs are one class, or nearly every job would move its lane to another list.
+std::size_t size_class_of(std::uint32_t jobs) {
+  return jobs > 0 ? static_cast<std::size_t>(std::bit_width(jobs | 7U)) : 0;
+}
+
 bool is_retrying(const Job& job) {
   return job.state() == JobState::delayed && job.counters().attempts > 0;
 }
@@ -93,8 +98,8 @@ std::uint64_t Lanes::remove_job(const Home& home) {
 }
 
 void Lanes::resize(Lane& lane, std::uint32_t jobs) {
-  const auto bits = static_cast<std::size_t>(std::bit_width(jobs));
-  if (bits != static_cast<std::size_t>(std::bit_width(std::exchange(lane.jobs, jobs)))) {
+  const std::size_t bits = size_class_of(jobs);
+  if (bits != size_class_of(std::exchange(lane.jobs, jobs))) {
     lane.size_hook.unlink();
     if (jobs > 0) {
       by_size_[size_classes - std::min(bits, size_classes)].push_back(lane);

@@ -14,7 +14,7 @@ namespace haricot::storage {
 template <class Pointer>
 class NameIndex {
  public:
-  using Item = std::pointer_traits<Pointer>::element_type;
+  using Item = typename std::pointer_traits<Pointer>::element_type;
 
   std::size_t size() const { return entries_.size(); }
 

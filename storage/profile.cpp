@@ -28,4 +28,15 @@ std::string Profile::lane_for(std::string_view body) const {
   return name;
 }
 
+Profile::Shared ProfilePool::of(const TubeSettings& own, const Profile::Shared& inherited) {
+  Profile::Shared fresh = Profile::of(own, inherited);
+  if (fresh == inherited) {
+    return fresh;
+  }
+  const auto equal = std::ranges::find_if(recent_, [&](const Profile::Shared& known) {
+    return known && known->settings == fresh->settings;
+  });
+  return equal != recent_.end() ? *equal : recent_.at(made_++ % recent_.size()) = std::move(fresh);
+}
+
 }  // namespace haricot::storage

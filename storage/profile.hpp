@@ -1,6 +1,7 @@
-// The settings that are in effect on a tube. Tubes that have none of their own share one.
+// The settings that are in effect on a tube. Many tubes may share one.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "storage/text/json_field.hpp"
@@ -26,6 +27,18 @@ class Profile {
 
  private:
   text::JsonField lane_field_;
+};
+
+/// Many tubes have equal settings of their own, as the tenants of one plan do. With one profile for
+/// them all, it stays in the processor's cache.
+class ProfilePool {
+ public:
+  /// As `Profile::of`, but it may give an equal one that it has made lately.
+  Profile::Shared of(const TubeSettings& own, const Profile::Shared& inherited);
+
+ private:
+  std::array<Profile::Shared, 32> recent_;
+  std::size_t made_ = 0;
 };
 
 }  // namespace haricot::storage

@@ -90,7 +90,7 @@ Tubes::Update Tubes::prepare(const TubeChanged& change) {
   Update update{.pause = change.pause,
                 .histories = histories_in(settings) - histories_in(*stored(change.name).settings)};
   const auto add = [&](Tube& tube, const TubeSettings& own, const Profile::Shared& inherited) {
-    prepare_for(tube, *update.profiles.emplace_back(&tube, Profile::of(own, inherited)).second);
+    prepare_for(tube, *update.profiles.emplace_back(&tube, profiles_.of(own, inherited)).second);
   };
   if (!protocol::is_pattern(change.name)) {
     update.tube = lease(change.name);

@@ -111,6 +111,7 @@ class Tubes {
   TubeOrder order_;
   Timers<Tube> timers_;
   Patterns patterns_;
+  ProfilePool profiles_;
   Rates rates_;
   std::size_t with_lanes_ = 0;
   std::size_t configured_ = 0;

@@ -75,10 +75,9 @@ void Watches::add_to_index(const Tube& tube) {
 
 void Watches::add(Client& client, Tube& tube) {
   if (!contains(tube)) {
-    auto fresh = std::make_unique<Watch>(&client, &tube);
+    std::unique_ptr<Watch> fresh(new Watch{.client = &client, .tube = &tube, .serial = serials_++});
     add_to_index(tube);
     Watch& watch = *fresh.release();
-    watch.serial = serials_++;
     by_tube_.insert(watch);
     unchecked_.push_back(watch);
     tube.watchers.all_.push_back(watch);

@@ -255,7 +255,8 @@ class RecordReader {
 
   bool read_setting(const protocol::Setting& /*setting*/,
                     std::optional<protocol::JsonPointer>& value) {
-    return protocol::is_json_pointer(value.emplace(std::string(in_.bytes())).text);
+    value = protocol::JsonPointer{std::string(in_.bytes())};
+    return protocol::is_json_pointer(value->text);
   }
 
   bool read_lifted() {

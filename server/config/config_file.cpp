@@ -111,6 +111,7 @@ class TomlReader {
       }
     }
     std::vector<ConfigEntry> entries;
+    entries.reserve(in_order.size());
     for (const auto& [position, pair] : in_order) {
       entries.push_back(entry_of(pair.first, *pair.second));
     }

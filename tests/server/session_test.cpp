@@ -168,7 +168,7 @@ TEST_F(Flow, ABodyThatIsBeingSentOutlivesItsJob) {
 
 class OutboxTest : public testing::Test {
  protected:
-  storage::Job::Owner make_job(const std::string& body) {
+  storage::Job::Owner make_job(const std::string& body) const {
     return storage::Job::make({.id = storage::JobId{7}, .body = body}, tube.home);
   }
 

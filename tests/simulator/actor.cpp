@@ -240,8 +240,8 @@ void Actor::ask_to_share_out() {
   const char* const settings =
       dice_.pick({"ordered=true", "ordered=true lane-by=/0", "lane-by=/0 lane-max-reserved=1",
                   "weight=3", "rate=20/s burst=3", "ordered=none weight=none rate=none",
-                  "ordered=default weight=default rate=default burst=default lane-by=default "
-                  "lane-max-reserved=default"});
+                  "ordered=default weight=default rate=default burst=default",
+                  "ordered=default lane-by=default lane-max-reserved=default"});
   ask(fmt::format("configure-tube {} {}", name, settings));
   ask(dice_.pick({"list-lanes a", "list-patterns", "show-settings a", "list-jobs a ready"}));
 }
