@@ -20,6 +20,7 @@ std::vector<GivenSetting> origins_of_settings(const storage::Tubes& tubes, std::
     add(pattern->name, pattern->settings);
   }
   std::vector<GivenSetting> given;
+  given.reserve(by_tag.size());
   for (auto& [tag, setting] : by_tag) {
     given.push_back(std::move(setting));
   }
