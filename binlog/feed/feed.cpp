@@ -61,13 +61,20 @@ void Feed::add_from_snapshot(const storage::Change& change) {
 
 void Feed::follow(const storage::Journal::Entry& entry) noexcept {
   // The snapshot will give that job as it then is. One that a restore adds must not come twice.
-  if (!snapshot_is_over_ && snapshot_.has_yet_to_reach(subject_of(entry.change))) {
+  const storage::JobId subject = subject_of(entry.change);
+  const bool is_left_out = !snapshot_is_over_ && snapshot_.has_yet_to_reach(subject);
+  // But an id that it took as its place stays taken, even if the job has gone by then.
+  const storage::IdsIssued issued{highest_id_in(entry.change)};
+  if (is_left_out && issued.highest == subject) {
     return;
   }
   if (frames_.size() > max_lag_ + largest_body_) {
     return give_up();
   }
   try {
+    if (is_left_out) {
+      return add(issued, std::nullopt);
+    }
     if (const auto* added = std::get_if<storage::JobAdded>(&entry.change); added && before_job_) {
       before_job_(added->job.id, entry.location.value_or(storage::Location()), entry.body_address);
     }

@@ -166,10 +166,12 @@ void History::append(Batch batch) {
                         Kind::deletion});
   } else if (job != nullptr && !std::holds_alternative<storage::JobTouched>(last) &&
              !std::holds_alternative<storage::DelayEnded>(last)) {
-    const bool is_put = std::holds_alternative<storage::JobAdded>(last) && !job->body_is_lost();
+    const bool has_body = std::holds_alternative<storage::JobAdded>(last) && !job->body_is_lost();
+    // An edit is no put. A `peek` that finds the job promises nothing of a later edit.
+    const bool is_put = has_body && batch.back().job == nullptr;
     const bool is_delivery = job->state() == storage::JobState::reserved && !is_report(last);
     note(*job, is_delivery ? Kind::delivery : (is_put ? Kind::put : Kind::other));
-    if (is_put) {
+    if (has_body) {
       bodies_.emplace(job->id(), binlog::checksum(job->body()));
     }
   }
