@@ -25,10 +25,13 @@ constexpr Need reads_job{right::work | right::inspect, Need::On::job};
 constexpr Need inspects_used{right::inspect, Need::On::used_tube};
 constexpr Need inspects_tube{right::inspect, Need::On::tube};
 constexpr Need inspects_server{right::inspect, Need::On::server};
+constexpr Need inspects_own{right::inspect, Need::On::own_tubes};
+constexpr Need inspects_schedule{right::inspect, Need::On::schedule};
 constexpr Need operates_used{right::operate, Need::On::used_tube};
 constexpr Need operates_tube{right::operate, Need::On::tube};
 constexpr Need operates_name{right::operate, Need::On::name};
 constexpr Need operates_job{right::operate, Need::On::job};
+constexpr Need operates_schedule{right::operate, Need::On::schedule};
 constexpr Need operates_server{right::operate, Need::On::server};
 
 constexpr OptionSet selects = option::of_selection;
@@ -88,7 +91,8 @@ constexpr std::array<CommandRow, verb_count> table = {{
      option::of_tube},
     {Verb::put_with, "put-with", adds, produces, {bytes},
      "<bytes> [tube=T] [pri=N] [delay=S] [ttr=S] [key=K]{settings} "
-     "[lane=K] [state=buried] [attempts=N] [error-bytes=N]",
+     "[lane=K] [ttl=S] [on-duplicate=ignore|replace] [group=G] [wait-for=G] [state=buried] "
+     "[attempts=N] [error-bytes=N] [expires-in=S] [key-by=none]",
      "Add a job with options. Its body goes on the next line", option::of_job},
     {Verb::fail, "fail", changes, settles_job, {id, bytes}, "<id> <bytes>{settings}",
      "Retry or bury a held job by its rule. The error text goes on the next line", option::of_rule},
@@ -184,6 +188,38 @@ constexpr std::array<CommandRow, verb_count> table = {{
      "Show a page of the patterns that have settings", option::cursor | option::limit},
     {Verb::list_lanes, "list-lanes", reads, sees_tube, {tube}, "<tube> [limit=N]",
      "Show a tube's largest lanes", option::limit},
+    {Verb::add_schedule, "add-schedule", adds, operates_used, {schedule, bytes},
+     "<name> <bytes> cron=EXPR|every=S [tube=T] [tz=ZONE] [missed=once|skip] [overlap=true|false] "
+     "[paused=true] [pri=N] [delay=S] [ttr=S] [key=K]{settings} [lane=K] [ttl=S] "
+     "[on-duplicate=ignore|replace] [group=G] [wait-for=G]",
+     "Put a job at set times. Its body goes on the next line. In EXPR, write %20 for a space",
+     option::of_scheduled_job | option::of_timing | option::tube | option::paused},
+    {Verb::show_schedule, "show-schedule", reads, inspects_schedule, {schedule}, "<name>",
+     "Show a schedule, with its last and next times"},
+    {Verb::list_schedules, "list-schedules", reads, inspects_own, {}, "[after=CURSOR] [limit=N]",
+     "Show a page of the schedules", option::cursor | option::limit},
+    {Verb::peek_schedule, "peek-schedule", reads, inspects_schedule, {schedule}, "<name>",
+     "Show the body of a schedule's jobs"},
+    {Verb::remove_schedule, "remove-schedule", removes, operates_schedule, {schedule}, "<name>",
+     "Remove a schedule. Its jobs stay"},
+    {Verb::pause_schedule, "pause-schedule", removes, operates_schedule, {schedule}, "<name>",
+     "Have a schedule put no jobs until it is resumed"},
+    {Verb::resume_schedule, "resume-schedule", removes, operates_schedule, {schedule}, "<name>",
+     "Have a paused schedule go on from its next time"},
+    {Verb::run_schedule, "run-schedule", adds, operates_schedule, {schedule}, "<name>",
+     "Put a schedule's job now"},
+    {Verb::show_group, "show-group", reads, anyone, {group}, "<group> [limit=N]",
+     "Show a group's progress, and the jobs that hold it", option::limit},
+    {Verb::list_groups, "list-groups", reads, anyone, {}, "[after=CURSOR] [limit=N]",
+     "Show a page of the groups", option::cursor | option::limit},
+    {Verb::list_keys, "list-keys", reads, inspects_tube, {tubes},
+     "<tube>|* [after=CURSOR] [limit=N]", "Show a page of the keys that outlast their jobs",
+     option::after | option::limit},
+    {Verb::keep_key, "keep-key", adds, operates_name, {tube}, "<tube> key=K ttl=S",
+     "Take a key for a while, without a job", option::key | option::ttl, {},
+     option::key | option::ttl},
+    {Verb::free_key, "free-key", removes, operates_name, {tube}, "<tube> key=K",
+     "Free a key that outlasts its job", option::key, {}, option::key},
 }};
 // clang-format on
 
@@ -249,12 +285,24 @@ bool take_field(const CommandRow& row, Field field, std::string_view& text, Comm
     case choice:
       return parse_choice(take_word(text), row.choices, command.choice);
     case topic:
-      command.topic = take_word(text);
+      command.name = take_word(text);
       return true;
+    case schedule:
+    case group:
+      command.name = take_word(text);
+      return field == schedule ? is_tube_name(command.name) : is_key(command.name);
     case none:
       break;
   }
   return false;
+}
+
+bool go_together(Verb verb, OptionSet named) {
+  if (verb != Verb::add_schedule) {
+    return (named & option::ttl) == 0 || (named & option::expires_in) == 0;
+  }
+  return (named & option::every) != 0 ? (named & (option::cron | option::tz)) == 0
+                                      : (named & option::cron) != 0;
 }
 
 }  // namespace
@@ -319,7 +367,8 @@ bool parse_arguments(const CommandRow& row, std::string_view text, Command& comm
   ParsedOptions parsed = parse_options(text, row.options);
   command.options = std::make_unique<Options>(std::move(parsed.options));
   return parsed.bad_word.empty() && command.options->error_bytes <= command.bytes &&
-         (command.options->named & row.required) == row.required;
+         (command.options->named & row.required) == row.required &&
+         go_together(row.verb, command.options->named);
 }
 
 std::optional<std::uint64_t> announced_bytes(const CommandRow& row, std::string_view text) {

@@ -83,9 +83,22 @@ enum class Verb : std::uint8_t {
   show_settings,
   list_patterns,
   list_lanes,
+  add_schedule,
+  show_schedule,
+  list_schedules,
+  peek_schedule,
+  remove_schedule,
+  pause_schedule,
+  resume_schedule,
+  run_schedule,
+  show_group,
+  list_groups,
+  list_keys,
+  keep_key,
+  free_key,
 };
 
-inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::list_lanes) + 1;
+inline constexpr std::size_t verb_count = static_cast<std::size_t>(Verb::free_key) + 1;
 
 constexpr bool is_classic(Verb verb) {
   return verb <= Verb::quit;
@@ -112,8 +125,10 @@ enum class Field : std::uint8_t {
   /// A tube or a pattern. It fills `tube`.
   pattern,
   choice,
-  /// Any word, or none.
+  /// These fill `name`. The first takes any word, or none.
   topic,
+  schedule,
+  group,
 };
 
 /// The fixed words that a command may take as an argument.
@@ -190,7 +205,7 @@ struct Command {
   std::uint64_t bytes = 0;
   std::uint64_t offset = 0;
   std::string_view tube;
-  std::string_view topic;
+  std::string_view name;
   /// The request's first line, without its end.
   std::string_view line;
   std::string_view body;

@@ -22,8 +22,9 @@ constexpr auto conditions = std::to_array<Condition>({
     {"error", &Filter::error},
     {"label", &Filter::label},
     {"reason", &Filter::reason},
-    {"cause", &Filter::cause, "none, failed, released, timeout, disconnect or buried"},
-    {"outcome", &Filter::outcome, "done, failed, deleted, flushed or retried"},
+    {"cause", &Filter::cause,
+     "none, failed, released, timeout, disconnect, buried, expired, flushed or discarded"},
+    {"outcome", &Filter::outcome, "done, failed, deleted, flushed, retried, expired or discarded"},
     {"rerun", &Filter::rerun, "true or false"},
 });
 

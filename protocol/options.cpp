@@ -17,7 +17,7 @@ bool is_printable_word(std::string_view word, std::size_t max_size) {
 }
 
 std::optional<std::string_view> parse_key(std::string_view word) {
-  return is_printable_word(word, max_key_size) ? std::optional(word) : std::nullopt;
+  return is_key(word) ? std::optional(word) : std::nullopt;
 }
 
 std::optional<std::string> parse_lane(std::string_view word) {
@@ -52,6 +52,30 @@ std::optional<std::string> parse_grouping(std::string_view word) {
   return pointer && is_json_pointer(*pointer) ? pointer : std::nullopt;
 }
 
+std::optional<OnDuplicate> parse_on_duplicate(std::string_view word) {
+  std::optional<OnDuplicate> value;
+  parse_value({}, word, value);
+  return value;
+}
+
+std::optional<bool> parse_none(std::string_view word) {
+  return is_word(word, lifted_word) ? std::optional(true) : std::nullopt;
+}
+
+std::optional<Millis> parse_period(std::string_view word) {
+  const std::optional<Millis> period = parse_seconds(word);
+  return period >= shortest_period ? period : std::nullopt;
+}
+
+std::optional<bool> parse_skips_missed(std::string_view word) {
+  const bool skips = is_word(word, "skip");
+  return skips || is_word(word, "once") ? std::optional(skips) : std::nullopt;
+}
+
+std::optional<bool> parse_from_config(std::string_view word) {
+  return is_word(word, "config") ? std::optional(true) : std::nullopt;
+}
+
 template <auto field, auto parse>
 bool store(Options& options, std::string_view value) {
   auto parsed = parse(value);
@@ -70,6 +94,7 @@ struct OptionRow {
 
 constexpr auto parse_count = parse_number<std::uint32_t>;
 constexpr std::string_view a_count = "a whole number up to 4294967295";
+constexpr std::string_view a_key = "up to 200 printable ASCII bytes";
 constexpr std::string_view a_time =
     "a time such as 90, 0.25, 500ms, 10s, 5m, 2h or 7d, up to 4294967295 seconds";
 
@@ -81,7 +106,7 @@ constexpr auto option_table = std::to_array<OptionRow>({
     {option::state, "state", store<&Options::buried, parse_buried>, "buried or failed"},
     {option::attempts, "attempts", store<&Options::attempts, parse_count>, a_count},
     {option::error_bytes, "error-bytes", store<&Options::error_bytes, parse_count>, a_count},
-    {option::key, "key", store<&Options::key, parse_key>, "up to 200 printable ASCII bytes"},
+    {option::key, "key", store<&Options::key, parse_key>, a_key},
     {option::after, "after", store<&Options::after, parse_cursor>, "a cursor from list-jobs"},
     {option::limit, "limit", store<&Options::limit, parse_number<std::uint64_t>>, "a whole number"},
     {option::older_than, "older-than", store<&Options::older_than, parse_seconds>, a_time},
@@ -95,6 +120,22 @@ constexpr auto option_table = std::to_array<OptionRow>({
     {option::lane, "lane", store<&Options::lane, parse_lane>,
      "up to 200 bytes, with %20 for a space and %25 for %"},
     {option::within, "within", store<&Options::within, parse_any>, {}},
+    {option::ttl, "ttl", store<&Options::ttl, parse_seconds>, a_time},
+    {option::expires_in, "expires-in", store<&Options::expires_in, parse_seconds>, a_time},
+    {option::on_duplicate, "on-duplicate", store<&Options::on_duplicate, parse_on_duplicate>,
+     "ignore or replace"},
+    {option::key_by, "key-by", store<&Options::ignores_key_by, parse_none>, "none"},
+    {option::group, "group", store<&Options::group, parse_key>, a_key},
+    {option::wait_for, "wait-for", store<&Options::wait_for, parse_key>, a_key},
+    {option::cron, "cron", store<&Options::cron, percent_decoded>,
+     "an expression with %20 for each space"},
+    {option::every, "every", store<&Options::every, parse_period>,
+     "a time such as 30s, 5m or 2h, from 100ms to 4294967295 seconds"},
+    {option::tz, "tz", store<&Options::tz, parse_key>, "a time zone, such as Europe/Paris"},
+    {option::missed, "missed", store<&Options::skips_missed, parse_skips_missed>, "once or skip"},
+    {option::overlap, "overlap", store<&Options::overlap, parse_switch>, "true or false"},
+    {option::paused, "paused", store<&Options::paused, parse_switch>, "true or false"},
+    {option::from, "from", store<&Options::is_from_config, parse_from_config>, "config"},
 });
 
 // Each of these returns what was expected instead, or the empty text if the word is good.
@@ -152,7 +193,17 @@ std::string apply(std::string_view word, OptionSet allowed, Options& options) {
   return std::string(row->store(options, word) ? "" : row->expected);
 }
 
+void append_option(std::string& text, bool is_given, std::string_view key, std::string_view value) {
+  if (is_given) {
+    text.append(text.empty() ? "" : " ").append(key).append("=").append(value);
+  }
+}
+
 }  // namespace
+
+bool is_key(std::string_view word) {
+  return is_printable_word(word, max_key_size);
+}
 
 bool is_mark(std::string_view word) {
   return is_printable_word(word, max_mark_size);
@@ -172,6 +223,34 @@ ParsedOptions parse_options(std::string_view text, OptionSet allowed) {
     }
   }
   return parsed;
+}
+
+std::string format_job_options(const Options& options) {
+  const Options usual;
+  std::string text = format_rule(options.settings.values.rule);
+  append_option(text, options.pri != usual.pri, "pri", format_value(options.pri));
+  append_option(text, options.delay != usual.delay, "delay", format_seconds(options.delay));
+  append_option(text, options.ttr != usual.ttr, "ttr", format_seconds(options.ttr));
+  append_option(text, options.ttl.has_value(), "ttl",
+                format_seconds(options.ttl.value_or(Millis())));
+  append_option(text, !options.key.empty(), "key", options.key);
+  append_option(text, options.on_duplicate.has_value(), "on-duplicate",
+                format_value(options.on_duplicate.value_or(OnDuplicate())));
+  append_option(text, !options.lane.empty(), "lane", percent_encoded(options.lane));
+  append_option(text, !options.group.empty(), "group", options.group);
+  append_option(text, !options.wait_for.empty(), "wait-for", options.wait_for);
+  return text;
+}
+
+std::string format_timing(const Options& options) {
+  std::string text;
+  append_option(text, !options.cron.empty(), "cron", percent_encoded(options.cron));
+  append_option(text, !options.tz.empty(), "tz", options.tz);
+  append_option(text, options.every > Millis(0), "every", format_seconds(options.every));
+  append_option(text, options.skips_missed, "missed", "skip");
+  append_option(text, !options.overlap, "overlap", "false");
+  append_option(text, options.is_from_config, "from", "config");
+  return text;
 }
 
 }  // namespace haricot::protocol

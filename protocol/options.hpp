@@ -9,6 +9,11 @@ namespace haricot::protocol {
 inline constexpr std::size_t max_key_size = 200;
 inline constexpr std::size_t max_lane_size = 200;
 inline constexpr std::size_t max_mark_size = 200;
+inline constexpr std::size_t max_schedule_body = 65535;
+inline constexpr Millis shortest_period{100};
+
+/// A group's name has the same shape.
+bool is_key(std::string_view word);
 
 /// Whether it has the shape of a mark. Only the server that gave one can tell more.
 bool is_mark(std::string_view word);
@@ -17,7 +22,7 @@ bool is_mark(std::string_view word);
 std::string_view plain_state(std::string_view word);
 
 /// A set of options, one bit each.
-using OptionSet = std::uint32_t;
+using OptionSet = std::uint64_t;
 
 namespace option {
 /// The settings of a retry rule, and all of a tube's settings.
@@ -47,11 +52,31 @@ inline constexpr OptionSet ran = 1U << 19;
 inline constexpr OptionSet lane = 1U << 20;
 /// No command takes it. It keeps a bulk change to the tubes that its sender has rights on.
 inline constexpr OptionSet within = 1U << 21;
+inline constexpr OptionSet ttl = 1U << 22;
+inline constexpr OptionSet expires_in = 1U << 23;
+inline constexpr OptionSet on_duplicate = 1U << 24;
+/// Only as `key-by=none`.
+inline constexpr OptionSet key_by = 1U << 25;
+inline constexpr OptionSet group = 1U << 26;
+inline constexpr OptionSet wait_for = 1U << 27;
+inline constexpr OptionSet cron = 1U << 28;
+inline constexpr OptionSet every = 1U << 29;
+inline constexpr OptionSet tz = 1U << 30;
+inline constexpr OptionSet missed = 1U << 31;
+inline constexpr OptionSet overlap = 1ULL << 32;
+inline constexpr OptionSet paused = 1ULL << 33;
+inline constexpr OptionSet from = 1ULL << 34;
+
 /// What chooses among the jobs of a search or a bulk change.
 inline constexpr OptionSet of_selection = filter | older_than | mark | limit;
 
+/// What a schedule can give its jobs, and when it puts them.
+inline constexpr OptionSet of_scheduled_job =
+    of_rule | pri | delay | ttr | key | lane | ttl | on_duplicate | group | wait_for;
+inline constexpr OptionSet of_timing = cron | every | tz | missed | overlap | from;
+
 inline constexpr OptionSet of_job =
-    of_rule | tube | pri | delay | ttr | state | attempts | error_bytes | key | lane;
+    of_scheduled_job | tube | state | attempts | error_bytes | expires_in | key_by;
 }  // namespace option
 
 /// The views point into the parsed line.
@@ -84,6 +109,22 @@ struct Options {
   std::string lane;
   /// See `TubeSet::parse`.
   std::optional<std::string_view> within;
+
+  std::optional<Millis> ttl;
+  std::optional<Millis> expires_in;
+  std::optional<OnDuplicate> on_duplicate;
+  bool ignores_key_by = false;
+  std::string_view group;
+  std::string_view wait_for;
+
+  /// These two are as they were typed. The command's handler tells what is wrong with them.
+  std::string cron;
+  std::string_view tz;
+  Millis every{0};
+  bool skips_missed = false;
+  bool overlap = true;
+  bool paused = false;
+  bool is_from_config = false;
 };
 
 struct ParsedOptions {
@@ -95,5 +136,10 @@ struct ParsedOptions {
 };
 
 ParsedOptions parse_options(std::string_view text, OptionSet allowed);
+
+/// Those of `option::of_scheduled_job`, and those of `option::of_timing`. Defaults are left out, so
+/// options that mean the same give the same text.
+std::string format_job_options(const Options& options);
+std::string format_timing(const Options& options);
 
 }  // namespace haricot::protocol

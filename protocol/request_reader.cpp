@@ -95,7 +95,8 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
   }
   const std::size_t largest =
       command.verb == Verb::restore_write ? max_restore_piece : max_job_size;
-  if (command.bytes - error_size > largest) {
+  if (command.bytes - error_size > largest ||
+      (command.bytes > max_schedule_body && command.verb == Verb::add_schedule)) {
     input.remove_prefix(line_size);
     skip_block(command.bytes - std::exchange(dropped_, 0));
     return Outcome::job_too_big;

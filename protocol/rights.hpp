@@ -39,6 +39,8 @@ struct Need {
     name,
     /// The tube of the live or finished job that is named.
     job,
+    /// The tube of the schedule that is named.
+    schedule,
     /// `*`.
     server,
   };

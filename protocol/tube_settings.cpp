@@ -7,6 +7,17 @@
 #include "protocol/words.hpp"
 
 namespace haricot::protocol {
+namespace {
+
+template <class Enum>
+std::optional<Enum> parse_either(std::string_view text, Enum one, Enum other) {
+  if (is_word(text, format_value(one))) {
+    return one;
+  }
+  return is_word(text, format_value(other)) ? std::optional(other) : std::nullopt;
+}
+
+}  // namespace
 
 static_assert(
     [] {
@@ -19,6 +30,10 @@ static_assert(
       return distinct;
     }(),
     "two settings have one tag");
+
+bool KeySource::well_formed() const {
+  return text == whole_body || is_json_pointer(text);
+}
 
 SettingSet TubeSettings::given() const {
   SettingSet all = lifted;
@@ -143,6 +158,61 @@ std::string format_value(std::uint64_t value) {
 std::string expected_value(const Setting& /*setting*/,
                            const std::optional<std::uint64_t>& /*value*/) {
   return "a size such as 65536, 512K, 64M or 2G";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text, std::optional<Millis>& value) {
+  value = parse_seconds(text);
+}
+
+std::string format_value(Millis value) {
+  return format_seconds(value);
+}
+
+std::string expected_value(const Setting& /*setting*/, const std::optional<Millis>& /*value*/) {
+  return "a time such as 90, 500ms, 10m, 2h or 7d, up to 4294967295 seconds";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text,
+                 std::optional<KeySource>& value) {
+  const std::string source = is_word(text, KeySource::whole_body)
+                                 ? std::string(KeySource::whole_body)
+                                 : percent_decoded(text).value_or("");
+  value = KeySource{source}.well_formed() ? std::optional(KeySource{source}) : std::nullopt;
+}
+
+std::string format_value(const KeySource& value) {
+  return percent_encoded(value.text);
+}
+
+std::string expected_value(const Setting& /*setting*/, const std::optional<KeySource>& /*value*/) {
+  return "body, or a JSON Pointer of up to 256 bytes, such as /uuid";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text,
+                 std::optional<OnExpiry>& value) {
+  value = parse_either(text, OnExpiry::remove, OnExpiry::bury);
+}
+
+std::string format_value(OnExpiry value) {
+  return value == OnExpiry::bury ? "bury" : "delete";
+}
+
+std::string expected_value(const Setting& /*setting*/, const std::optional<OnExpiry>& /*value*/) {
+  return "delete or bury";
+}
+
+void parse_value(const Setting& /*setting*/, std::string_view text,
+                 std::optional<OnDuplicate>& value) {
+  value = parse_either(text, OnDuplicate::ignore, OnDuplicate::replace);
+}
+
+std::string format_value(OnDuplicate value) {
+  return value == OnDuplicate::replace ? "replace" : "ignore";
+}
+
+std::string expected_value(const Setting& /*setting*/,
+                           const std::optional<OnDuplicate>& /*value*/) {
+  return "ignore or replace";
 }
 
 std::string format_rule(const RetryRule& rule) {

@@ -31,6 +31,20 @@ struct JsonPointer {
   bool operator==(const JsonPointer&) const = default;
 };
 
+/// Where a job's key comes from: `whole_body`, or else a JSON Pointer.
+struct KeySource {
+  static constexpr std::string_view whole_body = "body";
+
+  std::string text;
+
+  bool well_formed() const;
+  bool operator==(const KeySource&) const = default;
+};
+
+// The values of these two are stored.
+enum class OnExpiry : std::uint8_t { remove, bury };
+enum class OnDuplicate : std::uint8_t { ignore, replace };
+
 /// Of a tube, or of a pattern. One that has no value is left to the patterns that match, unless it
 /// is lifted.
 struct TubeSettings {
@@ -46,6 +60,12 @@ struct TubeSettings {
   std::optional<std::uint32_t> lane_max_reserved;
   std::optional<bool> ordered;
   std::optional<std::uint64_t> max_bytes;
+  std::optional<Millis> ttl;
+  std::optional<OnExpiry> on_expiry;
+  std::optional<Millis> keep_failed;
+  std::optional<KeySource> key_by;
+  std::optional<Millis> key_ttl;
+  std::optional<OnDuplicate> on_duplicate;
   /// Those that were given as `none`.
   SettingSet lifted;
 
@@ -149,6 +169,29 @@ constexpr void for_each_setting(auto&& visit, auto&... settings) {
                 .help = "Of all bodies, such as 64M. Further puts are refused",
                 .if_unset = "No limit", .unit = " bytes"},
         settings.max_bytes...);
+  visit(Setting{.name = "ttl", .tag = 14, .placeholder = "S", .label = "Time to live",
+                .help = "New jobs expire after this long, such as 10m", .if_unset = "No limit",
+                .zero_is_unset = true},
+        settings.ttl...);
+  visit(Setting{.name = "on-expiry", .tag = 15, .placeholder = "delete|bury", .label = "On expiry",
+                .help = "What becomes of a job that expires", .if_unset = "Delete"},
+        settings.on_expiry...);
+  visit(Setting{.name = "keep-failed", .tag = 16, .placeholder = "S", .label = "Keep failed",
+                .help = "Buried jobs are deleted after this long, such as 30d",
+                .if_unset = "For ever", .zero_is_unset = true},
+        settings.keep_failed...);
+  visit(Setting{.name = "key-by", .tag = 17, .placeholder = "body|POINTER", .label = "Keys by",
+                .help = "A field of the JSON body, such as /uuid, or body for all of it",
+                .if_unset = "No field"},
+        settings.key_by...);
+  visit(Setting{.name = "key-ttl", .tag = 18, .placeholder = "S", .label = "Keep keys",
+                .help = "A deleted job's key stays taken this long", .if_unset = "No",
+                .zero_is_unset = true},
+        settings.key_ttl...);
+  visit(Setting{.name = "on-duplicate", .tag = 19, .placeholder = "ignore|replace",
+                .label = "On duplicate", .help = "What a put does if its key is taken",
+                .if_unset = "Ignore"},
+        settings.on_duplicate...);
 }
 // clang-format on
 
@@ -198,6 +241,23 @@ void parse_value(const Setting& setting, std::string_view text,
 std::string format_value(std::uint64_t value);
 std::string expected_value(const Setting& setting, const std::optional<std::uint64_t>& value);
 
+void parse_value(const Setting& setting, std::string_view text, std::optional<Millis>& value);
+std::string format_value(Millis value);
+std::string expected_value(const Setting& setting, const std::optional<Millis>& value);
+
+/// Its text is percent-encoded.
+void parse_value(const Setting& setting, std::string_view text, std::optional<KeySource>& value);
+std::string format_value(const KeySource& value);
+std::string expected_value(const Setting& setting, const std::optional<KeySource>& value);
+
+void parse_value(const Setting& setting, std::string_view text, std::optional<OnExpiry>& value);
+std::string format_value(OnExpiry value);
+std::string expected_value(const Setting& setting, const std::optional<OnExpiry>& value);
+
+void parse_value(const Setting& setting, std::string_view text, std::optional<OnDuplicate>& value);
+std::string format_value(OnDuplicate value);
+std::string expected_value(const Setting& setting, const std::optional<OnDuplicate>& value);
+
 /// The value that lifts a setting. For `backoff` it is a value like any other.
 inline constexpr std::string_view lifted_word = "none";
 
@@ -205,7 +265,7 @@ inline constexpr std::string_view lifted_word = "none";
 std::string format_rule(const RetryRule& rule);
 std::string format_settings(const TubeSettings& settings);
 
-/// All the names, for a sentence: `max-attempts, backoff, ... or max-bytes`.
+/// All the names, for a sentence: `max-attempts, backoff, ... or on-duplicate`.
 std::string list_setting_names();
 
 /// The name that JSON and the dump have for it.

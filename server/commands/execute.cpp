@@ -70,7 +70,7 @@ Result dispatch(const handlers::Request& request) {
     case Verb::kick_tube: return sweep_tube(request, storage::Sweep::Action::kick);
     case Verb::flush_tube: return sweep_tube(request, storage::Sweep::Action::flush);
     case Verb::drain: return drain(request);
-    case Verb::help: return result::Help{protocol::find_command(request.command.topic)};
+    case Verb::help: return result::Help{protocol::find_command(request.command.name)};
     case Verb::mark: return result::NewMark{};
     case Verb::stats_cluster: return in_cluster(request, result::ClusterStats{});
     case Verb::stats_etcd: return in_cluster(request, result::EtcdStats{});

@@ -72,7 +72,7 @@ class Feeder {
     add_number("ttr", command.ttr);
     add_number("count", command.count);
     add_text("choice", choices.at(static_cast<std::size_t>(command.choice)));
-    add_text("topic", command.topic);
+    add_text("topic", command.name);
     add_text("key", command.options ? command.options->key : "");
     add_text("body", command.body);
     add_text("error", command.error);
