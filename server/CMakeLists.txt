@@ -13,7 +13,8 @@ function(haricot_optimise_for_size target)
 endfunction()
 
 # Each folder needs only those before it.
-foreach(folder codec process commands config report engine backup binlog net http cluster handover)
+foreach(folder
+    codec process calendar commands config report engine backup binlog net http cluster handover)
   add_subdirectory(${folder})
 endforeach()
 
