@@ -74,6 +74,7 @@ try_the_defaults() {
   has "$(inside touch /tmp/file 2>&1)" Read-only
   refuses inside sh -c 'command -v curl'
   inside haricot put emails hello
+  inside haricot schedule add yearly reports build --cron @yearly --tz Europe/Paris
 
   podman kill --signal USR2 queue
   eventually logged 'process 1'

@@ -22,6 +22,7 @@ LINKS["haricot-command-inspect"].append("haricot-text")
 ONLY_IN = {
     "boost/asio": {"server", "server/net", "server/http/wire", "server/cluster/net",
                    "server/handover"},
+    "cctz": {"server/calendar"},
     "nghttp2": {"server/cluster/net"},
     "boost/beast": {"server/http/wire"},
     "CLI": {"server/config", "client/command/cli"},

@@ -65,7 +65,7 @@ def test_lintian_has_no_error_and_no_warning(deb):
 def test_the_libraries_of_both_programs_are_dependencies(deb):
     depends = run("dpkg-deb", "--field", deb, "Depends")
     for library in ("libisal", "libspdlog", "libsystemd", "libssl", "libboost-json",
-                    "libtomlplusplus", "libjemalloc", "libnghttp2"):
+                    "libtomlplusplus", "libjemalloc", "libnghttp2", "libcctz", "tzdata"):
         assert library in depends
 
 
