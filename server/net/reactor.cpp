@@ -28,6 +28,7 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
       rules_(rules),
       admitter_(io, *this, options, tls_),
       hangups_(io),
+      clock_steps_(io, [this] { post_turn(); }),
       scratch_(std::make_unique_for_overwrite<char[]>(scratch_size)),
       watchdog_(io.get_executor()),
       grace_(io.get_executor()),

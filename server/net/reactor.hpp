@@ -7,6 +7,7 @@
 
 #include "server/engine/engine.hpp"
 #include "server/net/admitter.hpp"
+#include "server/net/clock_steps.hpp"
 #include "server/net/connection.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/services.hpp"
@@ -115,6 +116,7 @@ class Reactor {
   TubeWords tube_words_;
   Admitter admitter_;
   Hangups hangups_;
+  ClockSteps clock_steps_;
   std::size_t closing_channels_ = 0;
   bool closes_channels_ = false;
 
