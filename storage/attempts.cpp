@@ -9,6 +9,7 @@ JobStatus moved_to(JobState state, const Job& job, TimePoint now) {
   JobStatus status = job.status();
   status.state = state;
   status.at = now;
+  status.is_waiting = false;
   status.burial = 0;
   status.holder = {};
   return status;
@@ -94,10 +95,23 @@ JobStatus after_loss(const Job& job, TimePoint now) {
   return status;
 }
 
+JobStatus after_giving_up(const Job& job, Failure cause, TimePoint now) {
+  JobStatus status = after_burial(job, job.priority(), now);
+  status.failure = cause;
+  return status;
+}
+
+JobStatus after_wait(const Job& job, TimePoint now) {
+  const TimePoint delay_end = job.status().at;
+  return delay_end > now ? moved_to(JobState::delayed, job, delay_end)
+                         : moved_to(JobState::ready, job, now);
+}
+
 JobStatus after_kick(const Job& job, TimePoint now) {
   JobStatus status = moved_to(JobState::ready, job, now);
   if (job.state() == JobState::buried) {
     status.counters.attempts = 0;
+    status.expires = status.is_expired(now) ? TimePoint() : status.expires;
   }
   if (job.tube().settings().reset_on_kick == true) {
     status.counters.reserves = 0;

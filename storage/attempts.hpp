@@ -25,7 +25,13 @@ JobStatus after_take_over(JobStatus status, TimePoint created, TimePoint now);
 /// The job's body is lost. An attempt that is under way does not count.
 JobStatus after_loss(const Job& job, TimePoint now);
 
-/// A buried job starts its attempts afresh. The tube may have `reserves` do so too.
+/// It is buried without an attempt.
+JobStatus after_giving_up(const Job& job, Failure cause, TimePoint now);
+/// Its wait for a group is over. Its delay may not be.
+JobStatus after_wait(const Job& job, TimePoint now);
+
+/// A buried job starts its attempts afresh, and loses an expiry that has passed. The tube may have
+/// `reserves` start afresh too.
 JobStatus after_kick(const Job& job, TimePoint now);
 
 /// Its time differs from what it was, which is how an inherited `Mark` tells.

@@ -21,14 +21,15 @@ std::string_view name_of(JobState state) {
 }
 
 std::string_view name_of(Failure failure) {
-  constexpr std::array<std::string_view, 6> names = {"none",    "failed",     "released",
-                                                     "timeout", "disconnect", "buried"};
+  constexpr auto names =
+      std::to_array<std::string_view>({"none", "failed", "released", "timeout", "disconnect",
+                                       "buried", "expired", "flushed", "discarded"});
   return names.at(static_cast<std::size_t>(failure));
 }
 
 std::string_view name_of(Outcome outcome) {
-  constexpr std::array<std::string_view, 5> names = {"done", "deleted", "flushed", "failed",
-                                                     "retried"};
+  constexpr auto names = std::to_array<std::string_view>(
+      {"done", "deleted", "flushed", "failed", "retried", "expired", "discarded"});
   return names.at(static_cast<std::size_t>(outcome));
 }
 

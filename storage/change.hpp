@@ -30,6 +30,7 @@ struct JobReserved {
   JobStatus applied_to(JobStatus status) const {
     status.state = JobState::reserved;
     status.at = until;
+    status.is_waiting = false;
     status.burial = 0;
     status.counters.reserves = reserves;
     status.counters.attempts = attempts;
@@ -80,6 +81,9 @@ struct JobRemoved {
     /// Deleted while nobody held it.
     deleted,
     flushed,
+    expired,
+    /// It has been buried for as long as its tube's `keep-failed`.
+    discarded,
   };
 
   JobId id{};
@@ -113,6 +117,39 @@ struct TubeChanged {
   bool plain() const { return settings->empty() && !pause.active(); }
 };
 
+/// The key of this job stays taken, though the job goes or has gone.
+struct KeyKept {
+  JobId id{};
+  std::string_view tube;
+  std::string_view key;
+  TimePoint until;
+};
+
+/// A job has its key no more, and none is kept for it.
+struct KeyFreed {
+  JobId id{};
+};
+
+/// All that is stored of a group, beside its jobs.
+struct GroupChanged {
+  std::string_view name;
+  /// There is nothing to store while this is 0.
+  std::uint64_t done = 0;
+  /// See `Group::scope`.
+  std::string_view scope;
+};
+
+/// All that is stored of a schedule. Without a `timing`, it has been removed.
+struct ScheduleChanged {
+  std::string_view name;
+  std::string_view tube;
+  /// As `protocol::format_timing` and `format_job_options` give them.
+  std::string_view timing;
+  std::string_view options;
+  std::string_view body;
+  ScheduleProgress progress;
+};
+
 struct DrainChanged {
   bool draining = false;
 };
@@ -128,9 +165,10 @@ struct IdsIssued {
 
 using Change = std::variant<JobAdded, JobReserved, JobTouched, DelayEnded, JobChanged, ErrorChanged,
                             JobRemoved, TubeChanged, DrainChanged, IdsIssued, SuspensionChanged,
-                            AttemptsChanged, JobMoved, JobArchived, HistoryCleared>;
+                            AttemptsChanged, JobMoved, JobArchived, HistoryCleared, KeyKept,
+                            KeyFreed, GroupChanged, ScheduleChanged, ScheduleAdvanced>;
 
-/// The live job that a change is about, or 0 if it is about none.
+/// The live job or the kept key that a change is about, or 0 if it is about none.
 inline JobId subject_of(const Change& change) {
   return visit_inline(
       [](const auto& each) {

@@ -39,6 +39,10 @@ void Dispatcher::offer_tubes_of(Client& client) {
 
 void Dispatcher::withdraw(Tube& tube) {
   ready_[tube.ranking].remove(tube);
+  pass_over(tube);
+}
+
+void Dispatcher::pass_over(Tube& tube) {
   if (tube.offer_position != not_in_heap) {
     offers_[tube.ranking].erase(tube);
   }

@@ -25,6 +25,8 @@ class Dispatcher {
   void offer(Tube& tube);
   /// Before the tube goes.
   void withdraw(Tube& tube);
+  /// No waiter gets a job of it until the next `offer`.
+  void pass_over(Tube& tube);
   /// `offer` must follow.
   void set_ranking(Tube& tube, Ranking ranking);
 

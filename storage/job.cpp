@@ -1,11 +1,13 @@
 #include "storage/job.hpp"
 
 #include "storage/body_cache.hpp"
+#include "storage/groups.hpp"
 
 namespace haricot::storage {
 namespace {
 
 static_assert(sizeof(Job) == 48, "every waiting job pays for each byte here");
+static_assert(sizeof(JobExtras) <= 128 && sizeof(Terms) <= 48 && sizeof(Tie) <= 64);
 static_assert(sizeof(JobDetails) == 96, "the manual says what an attempt adds to a job");
 
 std::uint32_t whole_seconds(Millis time) {
@@ -17,7 +19,7 @@ std::uint16_t fraction(Millis time) {
 
 bool needs_extras(const JobImage& image) {
   return !image.key.empty() || !image.error.empty() || image.rule != nullptr ||
-         !image.attempts.empty() || image.status.place != JobId{};
+         !image.attempts.empty() || image.status.place != JobId{} || image.has_terms();
 }
 
 bool needs_details(const JobImage& image) {
@@ -133,6 +135,10 @@ std::size_t Job::footprint() const {
     size += allocated_size(sizeof(JobExtras)) + allocated_size(more->error.size()) +
             allocated_size(more->attempts.size());
     size += more->key.empty() ? 0 : key_entry + allocated_size(more->key.size());
+    if (const Terms* own = terms()) {
+      size += allocated_size(sizeof(Terms)) + index_and_heap +
+              allocated_size(sizeof(Tie)) * ((own->group ? 1 : 0) + (own->wait_for ? 1 : 0));
+    }
     if (const RetryRule* own = rule()) {
       size += allocated_size(sizeof(RetryRule)) +
               (own->backoff ? sizeof(Millis) * own->backoff->waits.size() : 0);
@@ -178,7 +184,12 @@ JobStatus Job::status() const {
     status.burial = state_ == JobState::buried ? details_->stamp : 0;
     status.counters = details_->counters;
     status.holder = ClientId{state_ == JobState::reserved ? details_->stamp : 0};
-    status.place = details_->has_extras ? details_->extras->place : JobId{};
+  }
+  if (const JobExtras* more = extras()) [[unlikely]] {
+    status.place = more->place;
+    status.expires = more->terms ? more->terms->expires : TimePoint();
+    status.is_waiting = is_waiting();
+    status.at = is_waiting() ? more->terms->wait_for->not_before : at_;
   }
   return status;
 }
@@ -195,12 +206,24 @@ void Job::set_status(const JobStatus& status) {
   details_->stamp = status.burial;
   if (details_->has_extras) {
     details_->extras->place = status.place;
+    if (Terms* own = terms()) {
+      set_terms(*own, status);
+    }
   }
   if (status.state == JobState::reserved) {
     details_->stamp = number(status.holder);
     std::construct_at(&details_->reservation)->since = status.at - ttr();
   } else if (status.state == JobState::buried) {
     std::construct_at(&details_->burial_hook);
+  }
+}
+
+// In its tube's heap, a job that waits is behind all whose delay will end.
+void Job::set_terms(Terms& terms, const JobStatus& status) {
+  terms.expires = status.expires;
+  if (terms.wait_for) {
+    terms.wait_for->not_before = status.is_waiting ? status.at : never;
+    at_ = status.is_waiting ? never : status.at;
   }
 }
 
@@ -213,6 +236,8 @@ JobImage Job::image() const {
           .tube = tube().name,
           .key = key(),
           .lane = lane(),
+          .group = group() != nullptr ? group()->name : std::string_view(),
+          .wait_for = wait_for() != nullptr ? wait_for()->name : std::string_view(),
           .error = error(),
           .body = is_on_disk ? std::string_view() : body(),
           .attempts = attempts(),

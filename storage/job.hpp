@@ -5,22 +5,14 @@
 #include <memory>
 #include <string>
 
-#include <boost/intrusive/set_hook.hpp>
-
-#include "storage/heap.hpp"
-#include "storage/job_image.hpp"
+#include "storage/terms.hpp"
 
 namespace haricot::storage {
 
 struct CachedBody;
 class Client;
-class Job;
 struct Lane;
 struct Tube;
-
-using SetHook =
-    boost::intrusive::set_member_hook<boost::intrusive::optimize_size<true>,
-                                      boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
 /// Where and how a journal keeps a job. The queue stores it for the journal, and never looks
 /// inside.
@@ -55,6 +47,8 @@ struct JobExtras {
   std::string attempts;
   /// See `JobStatus::place`.
   JobId place{};
+  /// Null unless it has an expiry or a group.
+  std::unique_ptr<Terms> terms;
 };
 
 /// What a job has only while it is reserved.
@@ -127,7 +121,7 @@ class Job {
   JobId id() const { return id_; }
   JobState state() const { return state_; }
   Priority priority() const { return priority_; }
-  /// See `JobStatus::at`.
+  /// See `JobStatus::at`. `never` while it waits for a group.
   TimePoint at() const { return at_; }
   const Home& home() const {
     if (!detailed_) {
@@ -175,6 +169,14 @@ class Job {
   bool has_extras() const { return extras() != nullptr; }
   bool has_details() const { return detailed_; }
   const RetryRule* rule() const { return extras() ? extras()->rule.get() : nullptr; }
+  Terms* terms() const { return extras() ? extras()->terms.get() : nullptr; }
+  /// These two are null for none.
+  Group* group() const { return terms() && terms()->group ? terms()->group->group.get() : nullptr; }
+  Group* wait_for() const {
+    return terms() && terms()->wait_for ? terms()->wait_for->group.get() : nullptr;
+  }
+  bool is_waiting() const { return at_ == never; }
+  bool is_expired(TimePoint now) const { return terms() != nullptr && terms()->due <= now; }
 
   /// About how much memory it takes, with its share of the index and the heaps. The cache counts
   /// what it has of the body.
@@ -218,6 +220,7 @@ class Job {
   void set_home(const Home& home);
   /// For a job that is in no heap, and has details, and extras too if the status has a place.
   void set_status(const JobStatus& status);
+  void set_terms(Terms& terms, const JobStatus& status);
 
   char* tail() { return reinterpret_cast<char*>(this + 1); }
   const char* tail() const { return reinterpret_cast<const char*>(this + 1); }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "storage/retry_rule.hpp"
+#include "storage/schedule_image.hpp"
 #include "storage/shared_body.hpp"
 #include "storage/time.hpp"
 
@@ -37,7 +38,18 @@ inline constexpr Priority first_calm_priority{1024};
 
 // The values of these two are stored on disk.
 enum class JobState : std::uint8_t { ready, delayed, reserved, buried };
-enum class Failure : std::uint8_t { none, failed, released, timeout, disconnect, buried };
+/// A job gets any of the last three also if it has waited for one that ended so.
+enum class Failure : std::uint8_t {
+  none,
+  failed,
+  released,
+  timeout,
+  disconnect,
+  buried,
+  expired,
+  flushed,
+  discarded
+};
 
 inline constexpr std::array job_states = {JobState::ready, JobState::delayed, JobState::reserved,
                                           JobState::buried};
@@ -57,6 +69,8 @@ struct Counters {
 struct JobStatus {
   JobState state = JobState::ready;
   Failure failure = Failure::none;
+  /// For its `wait_for`. It is then delayed, and stays so past `at`.
+  bool is_waiting = false;
   Priority priority{};
   /// The last delay that it was given.
   Millis delay{0};
@@ -72,6 +86,11 @@ struct JobStatus {
   /// In an ordered tube, a job that was not ready at its put takes the next id as its place in line
   /// once it is. Until then this is its own id. 0 for a job that is buried, or goes by its id.
   JobId place{};
+  /// From then on it is not delivered. The clock's zero if there is no such time.
+  TimePoint expires;
+
+  bool has_expiry() const { return expires != TimePoint(); }
+  bool is_expired(TimePoint now) const { return has_expiry() && expires <= now; }
 
   /// What `at` is unless the job is reserved, or has been kicked or returned: its put or its last
   /// failure, and the delay that it then got.
@@ -93,6 +112,9 @@ struct JobImage {
   std::string_view key;
   /// Empty for none.
   std::string_view lane;
+  /// The group that it is a member of, and the one that it was put to wait for. Empty for none.
+  std::string_view group;
+  std::string_view wait_for;
   std::string_view error;
   std::string_view body;
   /// See attempt_log.hpp.
@@ -107,8 +129,11 @@ struct JobImage {
   bool body_is_lost = false;
   /// Only in a put: the finished job that this one runs again.
   JobId rerun_of{};
+  /// Only in a schedule's put. It is stored with the job, so that no crash can part the two.
+  const ScheduleAdvanced* advance = nullptr;
 
   std::size_t body_size() const { return body.size() + size_on_disk; }
+  bool has_terms() const { return status.has_expiry() || !group.empty() || !wait_for.empty(); }
 
   JobImage without_body() const {
     JobImage rest = *this;
@@ -134,7 +159,7 @@ struct JobImage {
 };
 
 /// How a job came to leave the queue. The values are stored.
-enum class Outcome : std::uint8_t { done, deleted, flushed, failed, retried };
+enum class Outcome : std::uint8_t { done, deleted, flushed, failed, retried, expired, discarded };
 
 /// What the history adds to a job.
 struct Finish {

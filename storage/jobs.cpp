@@ -4,16 +4,58 @@ namespace haricot::storage {
 
 namespace {
 
-/// An entry for a tube's keys, which can be merged into those without allocating.
-std::map<std::string_view, Job*> key_entry_of(Job& job) {
-  std::map<std::string_view, Job*> entry;
+/// An entry for the keys, which can be merged into those without allocating.
+Jobs::Keys key_entry_of(Job& job, const Tube& tube) {
+  Jobs::Keys entry;
   if (!job.key().empty()) {
-    entry.emplace(job.key(), &job);
+    entry[{&tube, job.key()}] = &job;
   }
   return entry;
 }
 
 }  // namespace
+
+Job* Jobs::find_keyed(const Tube& tube, std::string_view key) const {
+  const auto found = keys_.find({&tube, key});
+  return found != keys_.end() ? found->second : nullptr;
+}
+
+Job::Owner Jobs::make(const JobImage& image, const Home& home) {
+  Job::Owner job = Job::make(image, home, bodies_.pages(image));
+  if (job->has_extras() && image.has_terms()) [[unlikely]] {
+    give_terms(*job, image);
+  }
+  return job;
+}
+
+void Jobs::give_terms(Job& job, const JobImage& image) {
+  const auto tie_to = [&](std::string_view group) {
+    return group.empty()
+               ? nullptr
+               : std::make_unique<Tie>(Tie{&job, job.id(), groups_.lease(group, job.tube().name)});
+  };
+  expiries_.make_room_for(with_terms_ + 1);
+  std::unique_ptr<Terms>& terms = job.need_extras().terms = std::make_unique<Terms>();
+  terms->job = &job;
+  terms->group = tie_to(image.group);
+  terms->wait_for = tie_to(image.wait_for);
+  job.set_terms(*terms, image.status);
+}
+
+void Jobs::enter(Terms& terms) {
+  const JobState state = terms.job->state();
+  ++with_terms_;
+  if (terms.expires != TimePoint() && (state == JobState::ready || state == JobState::delayed)) {
+    expiries_.set(terms, terms.expires);
+  }
+  groups_.enter(terms, state);
+}
+
+void Jobs::leave(Terms& terms) {
+  expiries_.set(terms, never);
+  expiries_.shrink_toward(with_terms_--);
+  groups_.leave(terms, terms.job->state());
+}
 
 const Home& Jobs::prepare_home(Tube& tube, std::string_view lane) {
   tube.delayed.reserve(tube.census.jobs + 1);
@@ -41,7 +83,7 @@ void Jobs::move_out(const Home& home) {
 
 Job& Jobs::add(const JobImage& image, Tube& tube) {
   const Home& home = prepare_home(tube, image.lane);
-  Job& job = index_.insert(Job::make(image, home, bodies_.pages(image)));
+  Job& job = index_.insert(make(image, home));
   if (!image.key.empty() || job.is_paged()) {
     try {
       enrol(job, image);
@@ -58,19 +100,11 @@ Job& Jobs::add(const JobImage& image, Tube& tube) {
 }
 
 void Jobs::enrol(Job& job, const JobImage& image) {
-  auto& keys = job.tube().keys;
-  const auto [key, is_listed] =
-      image.key.empty() ? std::pair(keys.end(), false) : keys.emplace(job.key(), &job);
-  try {
-    if (job.is_paged()) {
-      bodies_.add(job, image, tubes_.size());
-    }
-  } catch (const std::bad_alloc&) {
-    if (is_listed) {
-      keys.erase(key);
-    }
-    throw;
+  Keys key = key_entry_of(job, job.tube());
+  if (job.is_paged()) {
+    bodies_.add(job, image, tubes_.size());
   }
+  keys_.merge(key);
 }
 
 void Jobs::count_in(const Job& job) {
@@ -100,10 +134,21 @@ void Jobs::forget_body(Job& job) {
 }
 
 // A salvaged log can hold two jobs with one key, and only the first is listed under it.
-void Jobs::free_key(const Job& job) {
-  auto& keys = job.tube().keys;
-  if (const auto key = keys.find(job.key()); key != keys.end() && key->second == &job) {
-    keys.erase(key);
+void Jobs::unlist_key(const Job& job) {
+  if (job.has_extras()) [[unlikely]] {
+    const auto key = keys_.find({&job.tube(), job.key()});
+    if (key != keys_.end() && key->second == &job) {
+      keys_.erase(key);
+    }
+  }
+}
+
+void Jobs::drop_key(Job& job) {
+  if (!job.key().empty()) {
+    unlist_key(job);
+    footprint_ -= job.footprint();
+    std::string().swap(job.details_->extras->key);
+    footprint_ += job.footprint();
   }
 }
 
@@ -126,16 +171,16 @@ void Jobs::erase(Job& job) {
   const Home& home = job.home();
   count_out(job);
   forget_body(job);
-  free_key(job);
+  unlist_key(job);
   index_.erase(job);
   move_out(home);
 }
 
 Jobs::Replacement Jobs::prepare_replacement(const JobImage& image, const Home& home) {
-  Replacement replacement{Job::make(image, home, bodies_.pages(image))};
+  Replacement replacement{make(image, home)};
   Job& job = *replacement.job;
   job.need_details();
-  replacement.key = key_entry_of(job);
+  replacement.key = key_entry_of(job, job.tube());
   if (job.is_paged()) {
     bodies_.add(job, image, tubes_.size());
   }
@@ -145,9 +190,10 @@ Jobs::Replacement Jobs::prepare_replacement(const JobImage& image, const Home& h
 Job& Jobs::replace(Job& old, Replacement replacement) {
   count_out(old);
   forget_body(old);
-  free_key(old);
+  unlist_key(old);
   Job& job = index_.replace(std::move(replacement.job));
-  job.tube().keys.merge(replacement.key);
+  keys_.merge(replacement.key);
+  note_id(job.place());
   job.details_->stamp = job.state() == JobState::buried ? job.stamp() : ++stamps_;
   count_in(job);
   return job;
@@ -157,15 +203,20 @@ Jobs::Arrival Jobs::prepare_for_tube(Job& job, Tube& tube) {
   if (job.is_paged()) {
     bodies_.make_shelf(tube, tubes_.size());
   }
-  return {prepare_home(tube, job.lane()), key_entry_of(job)};
+  return {prepare_home(tube, job.lane()), key_entry_of(job, tube)};
 }
 
 void Jobs::move_to(Job& job, Arrival arrival) {
   const Home& from = job.home();
   count_out(job);
-  free_key(job);
+  unlist_key(job);
   job.is_paged() ? bodies_.move(job, arrival.home) : job.set_home(arrival.home);
-  job.tube().keys.merge(arrival.key);
+  keys_.merge(arrival.key);
+  for (Group* group : {job.group(), job.wait_for()}) {
+    if (group != nullptr) {
+      Groups::widen_scope(*group, job.tube().name);
+    }
+  }
   count_in(job);
   move_in(arrival.home);
   move_out(from);

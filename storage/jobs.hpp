@@ -1,8 +1,9 @@
-// Owns the jobs, and is all that writes to one. It keeps their index, keys, lanes and counts. Which
-// heap a job is in is left to `State`.
+// Owns the jobs, and is all that writes to one. It keeps their index, keys, lanes, groups and
+// counts. Which heap a job is in is left to `State`.
 #pragma once
 
 #include "storage/body_cache.hpp"
+#include "storage/groups.hpp"
 #include "storage/job_index.hpp"
 #include "storage/tubes.hpp"
 
@@ -10,6 +11,8 @@ namespace haricot::storage {
 
 class Jobs {
  public:
+  using Keys = std::map<std::pair<const Tube*, std::string_view>, Job*>;
+
   explicit Jobs(Tubes& tubes) : tubes_(tubes) {}
 
   Job* find(JobId id) const { return id <= highest_id_ ? index_.find(id) : nullptr; }
@@ -21,9 +24,14 @@ class Jobs {
   std::uint64_t last_stamp() const { return stamps_; }
   const Census& census() const { return census_; }
   /// About how much memory they take.
-  std::uint64_t footprint() const { return footprint_ + bodies_.footprint(); }
+  std::uint64_t footprint() const { return footprint_ + bodies_.footprint() + groups_.footprint(); }
   BodyCache& bodies() { return bodies_; }
   const BodyCache& bodies() const { return bodies_; }
+  Groups& groups() { return groups_; }
+  const Groups& groups() const { return groups_; }
+  /// Of the ready and delayed jobs that have one.
+  const Timers<Terms>& expiries() const { return expiries_; }
+  Job* find_keyed(const Tube& tube, std::string_view key) const;
 
   /// The id must be free. It also makes room for the job in its tube's heaps.
   Job& add(const JobImage& image, Tube& tube);
@@ -33,13 +41,13 @@ class Jobs {
   /// must be passed on.
   struct Replacement {
     Job::Owner job;
-    std::map<std::string_view, Job*> key;
+    Keys key;
   };
   Replacement prepare_replacement(const JobImage& image, const Home& home);
   /// The same for `move_to`.
   struct Arrival {
     const Home& home;
-    std::map<std::string_view, Job*> key;
+    Keys key;
   };
   Arrival prepare_for_tube(Job& job, Tube& tube);
 
@@ -70,27 +78,41 @@ class Jobs {
   void set_error(Job& job, std::string error);
   void set_attempts(Job& job, std::string attempts);
   void lose_body(Job& job);
+  void drop_key(Job& job);
+  /// For a job that stays in its tube, in place of `move_to`.
+  void stay(Arrival arrival) { keys_.merge(arrival.key); }
+
+  /// For a job with terms that has come into its state, or is about to leave it.
+  void enter(Terms& terms);
+  void leave(Terms& terms);
 
   /// For the tree of buried jobs.
   static JobDetails& details_of(Job& job) { return *job.details_; }
 
  private:
+  Job::Owner make(const JobImage& image, const Home& home);
+  void give_terms(Job& job, const JobImage& image);
   /// Makes room for one more job there.
   const Home& prepare_home(Tube& tube, std::string_view lane);
   /// These two are for a job that has come, and for one that has gone. Its lane may go with it.
   void move_in(const Home& home);
   void move_out(const Home& home);
-  /// Lists a new job under its key, and gives its body to the cache. It undoes both if it throws.
+  /// Lists a new job under its key, and gives its body to the cache. It does neither if it throws.
   void enrol(Job& job, const JobImage& image);
   /// These two count a job in its tube and among all, or no longer.
   void count_in(const Job& job);
   void count_out(const Job& job);
-  static void free_key(const Job& job);
+  void unlist_key(const Job& job);
   void forget_body(Job& job);
   void count(const Job& job, std::int64_t step);
 
   Tubes& tubes_;
   BodyCache bodies_;
+  /// The jobs point to them, and so must go first.
+  Groups groups_;
+  Timers<Terms> expiries_;
+  std::size_t with_terms_ = 0;
+  Keys keys_;
   JobIndex index_;
   JobId highest_id_{};
   std::uint64_t stamps_ = 0;

@@ -8,6 +8,8 @@
 
 namespace haricot::storage {
 
+struct KeptKey;
+
 enum class Admission : std::uint8_t {
   granted,
   /// Room is being made. Ask again when the journal has done some work.
@@ -29,6 +31,8 @@ class Journal {
     Change change;
     /// The job as it is before the batch. Null for a new job, and if the change is about none.
     const Job* job = nullptr;
+    /// The same for a change to a kept key.
+    const KeptKey* kept_key = nullptr;
     /// The journal's answer, if the job is now stored differently. The queue keeps it with the job.
     std::optional<Location> location;
     /// With that, for a job that is added.
@@ -44,8 +48,8 @@ class Journal {
 
   virtual bool has_room(Step /*step*/) const { return true; }
 
-  /// Asks for room for a change that brings new data: a job, an error text, a job's move, a tube's
-  /// settings or a suspension. A journal may store a large `shared_body` a slice at a time, and say
+  /// Asks for room for a change that brings new data: a job, an error text, a job's move, a kept
+  /// key or a `NamedRecord`. A journal may store a large `shared_body` a slice at a time, and say
   /// `later` until it is done. The same block must then come with each try.
   virtual Admission admit(const Entry& /*entry*/) { return Admission::granted; }
 

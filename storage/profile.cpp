@@ -1,6 +1,7 @@
 #include "storage/profile.hpp"
 
 #include "protocol/options.hpp"
+#include "storage/text/digest.hpp"
 
 namespace haricot::storage {
 
@@ -17,7 +18,9 @@ Profile::Shared Profile::of(const TubeSettings& own, const Shared& inherited) {
 
 Profile::Profile(TubeSettings in_effect)
     : settings(std::move(in_effect)),
-      lane_field_(settings.lane_by ? settings.lane_by->text : std::string_view()) {}
+      lane_field_(settings.lane_by ? settings.lane_by->text : std::string_view()),
+      key_field_(settings.key_by && !keys_by_whole_body() ? settings.key_by->text
+                                                          : std::string_view()) {}
 
 // A long value is cut and not refused, since its producer knows nothing of lanes. Sharing a lane
 // breaks no order and no limit.
@@ -26,6 +29,19 @@ std::string Profile::lane_for(std::string_view body) const {
   std::string name = lane_field_.in(body, work).value_or("");
   name.resize(name != "null" ? std::min(name.size(), protocol::max_lane_size) : 0);
   return name;
+}
+
+// Unlike a lane, a key must not be cut: two jobs that shared one would be taken for duplicates.
+std::string Profile::key_for(std::string_view body) const {
+  if (keys_by_whole_body()) {
+    return text::digest_of(body);
+  }
+  std::size_t work = 0;
+  const std::string value = key_field_.in(body, work).value_or("");
+  if (value.empty() || value == "null") {
+    return {};
+  }
+  return protocol::is_key(value) ? value : text::digest_of(value);
 }
 
 Profile::Shared ProfilePool::of(const TubeSettings& own, const Profile::Shared& inherited) {

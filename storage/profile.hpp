@@ -22,11 +22,17 @@ class Profile {
 
   /// By `lane-by`, which must be set. Empty if the job is to have none.
   std::string lane_for(std::string_view body) const;
+  /// The same by `key-by`.
+  std::string key_for(std::string_view body) const;
+  bool keys_by_whole_body() const {
+    return settings.key_by && settings.key_by->text == protocol::KeySource::whole_body;
+  }
 
   TubeSettings settings;
 
  private:
   text::JsonField lane_field_;
+  text::JsonField key_field_;
 };
 
 /// Many tubes have equal settings of their own, as the tenants of one plan do. With one profile for

@@ -45,17 +45,11 @@ void Queue::take_over(TimePoint now, TtrAfterTakeOver ttr) {
 
 // Adding and removing jobs
 
-Job* Queue::find_keyed(std::string_view tube, std::string_view key) const {
-  const Tube* found = find_tube(tube);
-  return found != nullptr && found->keys.contains(key) ? found->keys.at(key) : nullptr;
-}
-
 PutResult Queue::put(const Client& producer, const JobImage& image) {
   return image.tube.empty() ? put(*producer.used, image) : put(image);
 }
 
 PutResult Queue::put(Tube& tube, const JobImage& given) {
-  invariant(given.key.empty() || !tube.keys.contains(given.key), "a key is in use twice");
   if (const Verdict quota = quota_for(tube, 1, given.body.size()); quota != Verdict::done) {
     return {quota};
   }
@@ -71,10 +65,14 @@ PutResult Queue::put(Tube& tube, const JobImage& given) {
   image.ttr = image.ttr == Millis(0) ? Seconds(1) : image.ttr;
   JobStatus& status = image.status;
   status.at = now_;
+  if (status.has_expiry() || tube.settings().ttl) [[unlikely]] {
+    status.expires = expiry_for(tube, status);
+  }
   if (status.state == JobState::buried) {
     status.burial = last_stamp() + 1;
     status.failure = Failure::buried;
-  } else if (status.delay > Millis(0)) {
+  } else if (status.is_waiting = !image.wait_for.empty() && holds_back(image.wait_for, image.id);
+             status.is_waiting || status.delay > Millis(0)) {
     status.state = JobState::delayed;
     status.at += status.delay;
     status.place = tube.is_ordered() ? image.id : JobId{};
@@ -93,7 +91,11 @@ PutResult Queue::put(Tube& tube, const JobImage& given) {
 Verdict Queue::add(Journal::Entry& entry, Tube& tube) {
   const Verdict verdict = verdict_of(journal_->admit(entry));
   if (verdict == Verdict::done) {
-    Job& job = state_.add(std::get<JobAdded>(entry.change).job, tube);
+    const JobImage& image = std::get<JobAdded>(entry.change).job;
+    if (!image.key.empty() && !suspension().restoring()) [[unlikely]] {
+      take_key(tube, image.key);
+    }
+    Job& job = state_.add(image, tube);
     journal_->append({&entry, 1});
     relocate(job, entry.location.value_or(Location()), entry.body_address);
   }
@@ -103,11 +105,12 @@ Verdict Queue::add(Journal::Entry& entry, Tube& tube) {
 void Queue::remove(Job& job) {
   ++totals_.deletes;
   ++job.tube().totals.deletes;
-  if (job.state() != JobState::reserved) {
-    return remove(job, JobRemoved::Reason::deleted);
+  const bool is_held = job.state() == JobState::reserved;
+  if (is_held) {
+    recent_deletes_.note(job.id(), report_on(job) != Report::none);
   }
-  recent_deletes_.note(job.id(), report_on(job) != Report::none);
-  remove(job, JobRemoved::Reason::done);
+  const auto reason = is_held ? JobRemoved::Reason::done : JobRemoved::Reason::deleted;
+  job.has_extras() ? delete_with_extras(job, reason) : remove(job, reason);
 }
 
 void Queue::remove(Job& job, JobRemoved::Reason reason) {
@@ -124,13 +127,16 @@ void Queue::remove(Job& job, JobRemoved::Reason reason) {
 
 // Attempts
 
-Job* Queue::reserve(Client& client) {
+Reserved Queue::try_to_reserve(Client& client) {
   begin_watching(client);
-  Job* job = suspension().active() ? nullptr : state_.dispatcher.best_job(client);
-  if (job != nullptr) {
-    deliver(client, *job);
+  Reserved best{suspension().active() ? nullptr : state_.dispatcher.best_job(client)};
+  if (best.job != nullptr && best.job->is_expired(now_)) [[unlikely]] {
+    best = pass_expired_jobs(client);
   }
-  return job;
+  if (best.job != nullptr) {
+    deliver(client, *best.job);
+  }
+  return best;
 }
 
 void Queue::deliver(Client& client, Job& job) {
@@ -159,13 +165,14 @@ void Queue::reserve(Client& client, Job& job) {
     bodies().note_delivery(job, now_);
   }
   const JobReserved reservation = attempts::begin(job, client.id, now_);
-  const JobStatus status = reservation.applied_to(job.status());
+  JobStatus status = reservation.applied_to(job.status());
   if (job.state() == JobState::ready) {
     totals_.wait_times.add(now_ - job.at());
   }
   // A journal may take less care of a reservation, since losing one leaves the job ready all the
-  // same. A buried job would be buried again.
-  if (job.state() == JobState::buried) {
+  // same. A buried job would be buried again, and a waiting one would wait.
+  if (job.state() == JobState::buried || job.is_waiting()) {
+    status.expires = status.is_expired(now_) ? TimePoint() : status.expires;
     record(JobChanged{job.id(), status}, &job);
   } else {
     record(reservation, &job);
@@ -240,10 +247,15 @@ void Queue::kick(Job& job) {
   dispatch();
 }
 
-void Queue::line_up(Job& job, JobStatus status) {
-  if (job.tube().is_ordered() && status.counters.attempts == 0) {
-    status.place = next(highest_id());
+JobId Queue::place_in_line(const Job& job, const JobStatus& status) const {
+  if (!job.tube().is_ordered() || status.counters.attempts > 0) {
+    return status.place;
   }
+  return status.state == JobState::ready ? next(highest_id()) : job.id();
+}
+
+void Queue::line_up(Job& job, JobStatus status) {
+  status.place = place_in_line(job, status);
   state_.jobs.prepare_for_status(job, status);
   settle(job, status);
 }
@@ -325,6 +337,10 @@ void Queue::dispatch() {
     if (!match) {
       break;
     }
+    if (match->job.is_expired(now_)) [[unlikely]] {
+      state_.dispatcher.pass_over(match->job.tube());
+      continue;
+    }
     try {
       deliver(match->client, match->job);
       stop_waiting(match->client);
@@ -355,14 +371,16 @@ void Queue::advance(TimePoint now, std::size_t steps) {
   if (!state_.tubes.rates().empty()) {
     refill_buckets(steps);
   }
+  if (has_terms_to_mind()) {
+    advance_terms(steps);
+  }
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
-  for (; steps > 0; --steps) {
-    if (std::min(tubes.next_due(), clients.next_due()) > now_ || !has_room(Step::removal)) {
-      break;
-    }
+  while (steps > 0 && std::min(tubes.next_due(), clients.next_due()) <= now_ &&
+         has_room(Step::removal)) {
+    --steps;
     if (tubes.next_due() <= clients.next_due()) {
-      expire(tubes.first());
+      expire(tubes.first(), steps);
     } else if (clients.first().waiting() && can_dispatch()) {
       // A job that came in time beats a timeout that is noticed with it.
       dispatch();
@@ -380,6 +398,7 @@ TimePoint Queue::next_deadline() const {
   const TimePoint due = std::min(
       {state_.tubes.timers().next_due(), state_.clients.timers().next_due(), end_of_pause()});
   return std::min({history().next_due(), tubes().rates().next_due(),
+                   has_terms_to_mind() ? next_term() : never,
                    due != never && has_room(Step::removal) ? due : never});
 }
 
@@ -392,10 +411,15 @@ void Queue::refill_buckets(std::size_t steps) {
   }
 }
 
-void Queue::expire(Tube& tube) {
+void Queue::expire(Tube& tube, std::size_t& steps) {
   if (tube.pause.active() && tube.pause.until <= tube.due) {
     record(TubeChanged{tube.name, tubes().stored(tube.name).settings, Pause()}, nullptr);
     state_.tubes.end_pause(tube);
+  } else if (tube.next_delay_end() > tube.due) {
+    const bool can_go_on =
+        !suspension().restoring() && has_room_to_expire(*tube.first(JobState::buried));
+    can_go_on ? discard_first_buried(tube, steps)
+              : state_.tubes.put_off(tube, now_ + longest_put_off);
   } else if (Job& job = tube.delayed.top(); tube.is_ordered() && job.counters().attempts == 0) {
     end_first_delay(job);
   } else {

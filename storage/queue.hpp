@@ -20,6 +20,7 @@ namespace haricot::storage {
 
 inline constexpr std::size_t max_configured_tubes = 100'000;
 inline constexpr std::size_t max_patterns = 10'000;
+inline constexpr std::size_t max_schedules = 100'000;
 inline constexpr std::uint32_t max_jobs_per_tube = 4'000'000'000;
 /// For so long after an attempt's end, a report still counts for it.
 inline constexpr Seconds time_to_report{60};
@@ -29,7 +30,7 @@ enum class Verdict : std::uint8_t {
   /// Nothing happened; see `Admission::later`.
   later,
   no_room,
-  /// Of `max-jobs`, or of tubes or patterns with settings.
+  /// Of `max-jobs`, of tubes or patterns with settings, or of schedules.
   over_limit,
   over_max_bytes,
 };
@@ -57,6 +58,25 @@ struct PutResult {
   JobId id{};
 };
 
+struct Reserved {
+  /// Why there is no job yet, though there may be one: expired jobs come first, and it takes
+  /// another turn, or room in the journal, to clear them away.
+  enum class HoldUp : std::uint8_t { none, expired_jobs, room };
+
+  Job* job = nullptr;
+  HoldUp hold_up = HoldUp::none;
+};
+
+/// What has the key that a put wants.
+struct Twin {
+  /// 0 if the put is to add a job.
+  JobId id{};
+  /// Null unless the put is to replace that job.
+  Job* replaced = nullptr;
+  /// The job that is added is to have no key.
+  bool keeps_key = false;
+};
+
 /// Events since the start. A copy does not count them.
 struct QueueTotals {
   std::uint64_t puts = 0;
@@ -65,6 +85,9 @@ struct QueueTotals {
   std::uint64_t timeouts = 0;
   std::uint64_t exhausted = 0;
   std::uint64_t lost_bodies = 0;
+  std::uint64_t expired = 0;
+  std::uint64_t discarded = 0;
+  std::uint64_t duplicates = 0;
   /// From ready to reserved, and from reserved to whatever came next.
   Histogram wait_times;
   Histogram run_times;
@@ -92,9 +115,10 @@ class Queue {
     Jobs::set_body_address(job, address);
   }
 
-  /// The same for the finished job of a `JobArchived` that has been applied. It ignores other
-  /// changes.
-  void relocate_finished(const Change& change, std::optional<Location> location);
+  /// The same for what a `JobArchived` or a `KeyKept` has made. It ignores other changes.
+  void relocate_other(const Change& change, std::optional<Location> location);
+  /// What is now to be stored under a `NamedRecord::full_name`, which must outlast the result.
+  Change stored(std::string_view full_name) const;
 
   // Being a copy
 
@@ -133,8 +157,8 @@ class Queue {
     now_ = std::max(now_, now);
     state_.tubes.rates().set_time(now_);
   }
-  /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, rates, waits and
-  /// the jobs of closed connections.
+  /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, rates, waits,
+  /// expiries, groups, kept keys and the jobs of closed connections.
   void advance(TimePoint now, std::size_t steps);
 
   /// When `advance` next has work. What the journal has no room for does not count.
@@ -178,6 +202,11 @@ class Queue {
   /// more of it can be refused, and less only put off.
   Verdict suspend(Suspension suspension);
 
+  /// Adds, replaces or removes one.
+  Verdict store(const ScheduleChanged& change);
+  /// It needs room for a removal.
+  void advance_schedule(const ScheduleAdvanced& change);
+
   /// For a restore: makes a change that another queue has made, through this one's journal. Ids,
   /// times and counters stay as they are, but a reservation leaves its job ready. No limit of a
   /// tube applies. Drain mode, suspension and the history are ignored.
@@ -185,16 +214,20 @@ class Queue {
 
   // Jobs
 
-  /// The queue chooses the id and the times. An image without a tube goes to the used one. Its key,
-  /// if it has one, must be free there. Without a lane, it gets one by the tube's `lane-by`.
+  /// The queue chooses the id and the times. An image without a tube goes to the used one. The job
+  /// takes its key from whatever has that. Without a lane, it gets one by the tube's `lane-by`.
+  /// Without an expiry, it gets one by the tube's `ttl`, unless it is given `never`.
   PutResult put(const Client& producer, const JobImage& image);
   /// The same for an image that names its tube.
   PutResult put(const JobImage& image) { return put(*state_.tubes.lease(image.tube), image); }
 
   /// The best job of the watched tubes, if there is one. If its body is on disk, `await_body` must
   /// follow.
-  Job* reserve(Client& client);
-  /// For any job that is not reserved, and has not lost its body. It takes no turn and no token.
+  Reserved try_to_reserve(Client& client);
+  /// The same, for a caller that need not know why it gets none.
+  Job* reserve(Client& client) { return try_to_reserve(client).job; }
+  /// For any job that is not reserved or expired, and has not lost its body. It takes no turn and
+  /// no token.
   void reserve(Client& client, Job& job);
   bool deadline_is_soon(const Client& client) const;
   /// After a `reserve` that found nothing. The worker hears of the end.
@@ -221,10 +254,30 @@ class Queue {
 
   /// For a buried or delayed job that has its body.
   void kick(Job& job);
+  /// The same, but a buried job that has yet to run goes back to waiting, if its group holds it.
+  void kick_in_turn(Job& job);
   /// Its tube may go with it.
   void remove(Job& job);
-  /// The same, but not counted as a client's `delete`.
+  /// The same, but not counted as a client's `delete`. `bury_waiting_for` should come first.
   void flush(Job& job) { remove(job, JobRemoved::Reason::flushed); }
+  /// For a member that will not be done. It uses up `steps`, and is true once no job waits for it.
+  /// Doing this first, and removing the member last, leaves nothing for a crash to forget.
+  bool bury_waiting_for(const Job& member, Failure cause, std::size_t& steps);
+  /// For a group that has no job. It needs room for a removal.
+  void forget_group(std::string_view name) { set_done(*state_.jobs.groups().lease(name, {}), 0); }
+
+  // Keys
+
+  /// For an image that has a key and names its tube. `producer` may be null.
+  Twin twin_of(const JobImage& image, const Client* producer,
+               std::optional<protocol::OnDuplicate> on_duplicate) const;
+  /// The twin gets the body, priority, delay and expiry of a put. See `edit`.
+  Verdict replace(Job& twin, const JobImage& given);
+  void count_duplicate(std::string_view tube);
+  /// For a key that is free. It is kept under an id that no job has.
+  PutResult keep_key(std::string_view tube, std::string_view key, Millis time);
+  /// See `KeyFreed`. It needs room for a removal.
+  void free_key(JobId id);
 
   // Repairs. The first three are for a job that is not reserved, and keep its id and state.
 
@@ -264,8 +317,8 @@ class Queue {
   bool has_run_again(JobId id, Millis ago) const;
   /// For such a job. Pass the text only if `admit_error` has granted it room.
   void report(Job& job, std::optional<std::string_view> error, Report kind);
-  /// For a job that is gone. False unless a worker has just deleted it. `tube` is where to count
-  /// the failure if the history does not tell, or is empty.
+  /// For a job that is gone. False unless a worker has just deleted it, or its key is kept. `tube`
+  /// is where to count the failure if the history does not tell, or is empty.
   bool report_on_deleted(JobId id, std::string_view error, Report kind, std::string_view tube);
 
   /// For a reserved job. It points into the job's holder.
@@ -305,8 +358,17 @@ class Queue {
   /// The job with the smallest id that is `id` or more.
   Job* find_job_from(JobId id) const { return state_.jobs.find_from(id); }
   Job* find_keyed(std::string_view tube, std::string_view key) const;
+  /// The kept key that the change would replace or free, or null.
+  const KeptKey* kept_key_in(const Change& change) const {
+    const bool is_to_key =
+        std::holds_alternative<KeyKept>(change) || std::holds_alternative<KeyFreed>(change);
+    return is_to_key ? kept_keys().find(subject_of(change)) : nullptr;
+  }
   const Tube* find_tube(std::string_view name) const { return state_.tubes.find(name); }
   const Tubes& tubes() const { return state_.tubes; }
+  const Groups& groups() const { return state_.jobs.groups(); }
+  const KeptKeys& kept_keys() const { return state_.kept_keys; }
+  const Schedules& schedules() const { return state_.schedules; }
 
   const Census& census() const { return state_.jobs.census(); }
   JobId highest_id() const { return state_.jobs.highest_id(); }
@@ -329,17 +391,48 @@ class Queue {
   void limit_history(std::string_view name);
   /// Reserves the job that it is the client's turn to get.
   void deliver(Client& client, Job& job);
-  /// Gives the job this status, which is ready. In an ordered tube it goes to the back of its lane,
-  /// unless it has been waiting for a retry.
+  /// Gives the job this status, which is ready or delayed. In an ordered tube it goes to the back
+  /// of its lane, unless it has been waiting for a retry.
   void line_up(Job& job, JobStatus status);
+  JobId place_in_line(const Job& job, const JobStatus& status) const;
+  /// Has the job become another with that image, which has the same id, home and key.
+  Verdict rewrite(Job& job, const JobImage& given);
   Verdict move(Job& job, Tube& tube, const JobStatus& status);
   void set_deadline(Job& job, TimePoint until);
   void remove(Job& job, JobRemoved::Reason reason);
+  /// For a client's delete of a job that may have a key or a group.
+  void delete_with_extras(Job& job, JobRemoved::Reason reason);
+
+  void take_key(const Tube& tube, std::string_view key);
+  void keep_key_of(const Job& job);
+  void keep(const KeyKept& kept);
+
+  /// These two are for a put.
+  TimePoint expiry_for(const Tube& tube, const JobStatus& given) const;
+  bool holds_back(std::string_view name, JobId id) const;
+  JobStatus after_kick_in_turn(const Job& job) const;
+  void set_done(Group& group, std::uint64_t done);
+  /// Each of these takes steps while it has any, and there is room.
+  void advance_terms(std::size_t steps);
+  void tend_groups(std::size_t steps);
+  void expire(Job& job, std::size_t& steps);
+  void discard_first_buried(Tube& tube, std::size_t& steps);
+  Reserved pass_expired_jobs(Client& client);
+  bool has_room_to_expire(const Job& job) const;
+  std::size_t steps_to_remove(const Job& job) const;
+  /// When `advance_terms` next has work that there is room for.
+  TimePoint next_term() const;
+  TimePoint first_expiry() const {
+    return std::min(state_.jobs.expiries().next_due(), kept_keys().timers().next_due());
+  }
+  bool has_terms_to_mind() const { return first_expiry() != never || groups().has_due(); }
 
   Verdict adopt_job(JobImage image, Job* replaced);
   Verdict adopt_change_to(Job& job, const Change& change);
   Verdict adopt_error(Job& job, const ErrorChanged& change);
   Verdict adopt_attempts(Job& job, const AttemptsChanged& changed);
+  /// `done` for any change that is not to a tube, a schedule, a key or a group.
+  Verdict adopt_aside(const Change& change);
 
   /// Sends a batch of one change.
   void record(const auto& change, Job* job) {
@@ -396,7 +489,7 @@ class Queue {
   void dispatch();
   void end_wait(Client& client, WaitEnd end);
   void refill_buckets(std::size_t steps);
-  void expire(Tube& tube);
+  void expire(Tube& tube, std::size_t& steps);
   void end_first_delay(Job& job);
   void expire(Client& client);
 

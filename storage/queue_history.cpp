@@ -13,8 +13,17 @@ Millis in_millis(Duration time) {
 }
 
 Outcome outcome_of(JobRemoved::Reason reason, Report report) {
-  if (reason != JobRemoved::Reason::done) {
-    return reason == JobRemoved::Reason::flushed ? Outcome::flushed : Outcome::deleted;
+  switch (reason) {
+    case JobRemoved::Reason::deleted:
+      return Outcome::deleted;
+    case JobRemoved::Reason::flushed:
+      return Outcome::flushed;
+    case JobRemoved::Reason::expired:
+      return Outcome::expired;
+    case JobRemoved::Reason::discarded:
+      return Outcome::discarded;
+    case JobRemoved::Reason::done:
+      break;
   }
   if (report == Report::none) {
     return Outcome::done;
@@ -168,7 +177,10 @@ bool Queue::awaits_room_to_amend(JobId id, std::string_view error) {
                                nullptr, size_when_archived(job->image().job) + size_of_note(error));
 }
 
-void Queue::relocate_finished(const Change& change, std::optional<Location> location) {
+void Queue::relocate_other(const Change& change, std::optional<Location> location) {
+  if (const auto* kept = std::get_if<KeyKept>(&change)) {
+    kept_keys().find(kept->id)->location = location.value_or(Location());
+  }
   const auto* archived = std::get_if<JobArchived>(&change);
   if (FinishedJob* job =
           archived != nullptr ? history().find(archived->finished.job.id) : nullptr) {
@@ -247,14 +259,17 @@ void Queue::report(Job& job, std::optional<std::string_view> error, Report kind)
     count_report(job.tube().name);
   }
   change(job, std::move(texts), nullptr);
+  free_key(job.id());
 }
 
 bool Queue::report_on_deleted(JobId id, std::string_view error, Report kind,
                               std::string_view tube) {
+  const bool frees_key = kept_keys().find(id) != nullptr;
+  free_key(id);
   const FinishedJob* finished = history().find(id);
   if (finished == nullptr) {
     if (id > highest_id() || !recent_deletes_.has(id)) {
-      return false;
+      return frees_key;
     }
     if (!recent_deletes_.is_reported(id)) {
       count_report(tube);
@@ -264,7 +279,7 @@ bool Queue::report_on_deleted(JobId id, std::string_view error, Report kind,
   }
   const std::optional<Attempt> last = attempt_log::last(finished->attempts());
   if (!last || finished->finished_at() + time_to_report < now_) {
-    return false;
+    return frees_key;
   }
   const bool is_news = !has_been_counted(*last);
   FinishedJob& amended = amend(*finished, *last, error, kind);
@@ -280,7 +295,7 @@ bool Queue::report_on_deleted(JobId id, std::string_view error, Report kind,
 FinishedJob& Queue::amend(const FinishedJob& finished, Attempt last, std::string_view error,
                           Report kind) {
   FinishedImage image = finished.image();
-  if (const Outcome was = finished.outcome(); was != Outcome::deleted && was != Outcome::flushed) {
+  if (const Outcome was = finished.outcome(); ending_by(was) != Ending::taken) {
     image.finish.outcome = kind == Report::retried ? Outcome::retried : Outcome::failed;
     image.job.status.failure = Failure::failed;
     last.ending = ending_by(image.finish.outcome);

@@ -5,19 +5,25 @@
 namespace haricot::storage {
 
 Verdict Queue::edit(Job& job, std::string_view body, const SharedBody* block) {
-  if (body.size() > job.body_size() &&
-      quota_for(job.tube(), 0, body.size() - job.body_size()) != Verdict::done) {
-    return Verdict::over_max_bytes;
-  }
-  Journal::Entry entry{JobAdded{job.image().without_body()}, &job};
-  JobImage& image = std::get<JobAdded>(entry.change).job;
+  JobImage image = job.image().without_body();
   image.body = body;
   image.shared_body = block;
+  return rewrite(job, image);
+}
+
+Verdict Queue::rewrite(Job& job, const JobImage& given) {
+  if (given.body.size() > job.body_size() &&
+      quota_for(job.tube(), 0, given.body.size() - job.body_size()) != Verdict::done) {
+    return Verdict::over_max_bytes;
+  }
+  Journal::Entry entry{JobAdded{given}, &job};
+  JobImage& image = std::get<JobAdded>(entry.change).job;
   image.body_is_lost = false;
   const Verdict verdict = verdict_of(journal_->admit(entry));
   if (verdict == Verdict::done) {
     Jobs::Replacement replacement = state_.jobs.prepare_replacement(image, job.home());
     journal_->append({&entry, 1});
+    state_.note_origin(image);
     relocate(state_.replace(job, std::move(replacement)), entry.location.value_or(Location()),
              entry.body_address);
   }
@@ -70,7 +76,7 @@ void Queue::force_remove(Job& job) {
   Client* const awaiter = awaiter_of(job);
   ++totals_.deletes;
   ++job.tube().totals.deletes;
-  remove(job, JobRemoved::Reason::deleted);
+  delete_with_extras(job, JobRemoved::Reason::deleted);
   wait_again(awaiter);
 }
 

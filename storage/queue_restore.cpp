@@ -28,17 +28,36 @@ Verdict Queue::adopt(const Change& change) {
   if (const auto* added = std::get_if<JobAdded>(&change)) {
     return adopt_job(added->job, job);
   }
-  if (const auto* tube = std::get_if<TubeChanged>(&change)) {
-    return store(*tube);
-  }
-  if (job != nullptr) {
-    return adopt_change_to(*job, change);
+  if (const Verdict verdict = adopt_aside(change); verdict != Verdict::done || job != nullptr) {
+    return verdict == Verdict::done ? adopt_change_to(*job, change) : verdict;
   }
   if (const IdsIssued issued{highest_id_in(change)}; issued.highest > highest_id()) {
     record(issued, nullptr);
     state_.jobs.note_id(issued.highest);
   }
   return Verdict::done;
+}
+
+Verdict Queue::adopt_aside(const Change& change) {
+  const auto if_admitted = [&](auto make) {
+    const Verdict verdict = verdict_of(journal_->admit({change}));
+    if (verdict == Verdict::done) {
+      make();
+    }
+    return verdict;
+  };
+  const Overloaded take{
+      [&](const TubeChanged& tube) { return store(tube); },
+      [&](const ScheduleChanged& schedule) { return store(schedule); },
+      [&](const KeyKept& kept) { return if_admitted([&] { keep(kept); }); },
+      [&](const KeyFreed& freed) { return if_admitted([&] { free_key(freed.id); }); },
+      [&](const GroupChanged& group) {
+        return if_admitted(
+            [&] { set_done(*state_.jobs.groups().lease(group.name, group.scope), group.done); });
+      },
+      [](const auto& /*other*/) { return Verdict::done; },
+  };
+  return std::visit(take, change);
 }
 
 Verdict Queue::adopt_job(JobImage image, Job* replaced) {

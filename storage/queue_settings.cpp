@@ -1,4 +1,6 @@
-// The part of `Queue` that changes what is no job: settings, patterns, pauses and drain mode.
+// The part of `Queue` that changes what is no job: settings, patterns, pauses, drain mode and
+// schedules.
+#include "storage/named_record.hpp"
 #include "storage/queue.hpp"
 
 namespace haricot::storage {
@@ -96,6 +98,36 @@ Verdict Queue::suspend(Suspension suspension) {
     dispatch();
   }
   return verdict;
+}
+
+Verdict Queue::store(const ScheduleChanged& change) {
+  if (schedules().all().size() >= max_schedules && !change.timing.empty() &&
+      schedules().find(change.name) == nullptr) {
+    return Verdict::over_limit;
+  }
+  const Verdict verdict = verdict_of(journal_->admit({change}));
+  if (verdict == Verdict::done) {
+    Schedules::All prepared = state_.schedules.prepare(change);
+    record(change, nullptr);
+    state_.schedules.apply(std::move(prepared));
+  }
+  return verdict;
+}
+
+void Queue::advance_schedule(const ScheduleAdvanced& change) {
+  record(change, nullptr);
+  state_.schedules.apply(change);
+}
+
+Change Queue::stored(std::string_view full_name) const {
+  if (full_name.starts_with(NamedRecord::of_group)) {
+    return groups().stored(full_name.substr(NamedRecord::of_group.size()));
+  }
+  if (full_name.starts_with(NamedRecord::of_schedule)) {
+    return schedules().find(full_name.substr(NamedRecord::of_schedule.size()))->stored();
+  }
+  return full_name == NamedRecord::suspension ? Change(SuspensionChanged{suspension()})
+                                              : tubes().stored(full_name);
 }
 
 }  // namespace haricot::storage

@@ -6,7 +6,8 @@ namespace haricot::storage {
 namespace {
 
 bool counts_a_job(const TubeTotals& totals) {
-  return totals.puts > 0 || totals.deletes > 0 || totals.failures > 0;
+  return totals.puts > 0 || totals.deletes > 0 || totals.failures > 0 || totals.expired > 0 ||
+         totals.duplicates > 0;
 }
 
 }  // namespace

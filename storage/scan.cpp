@@ -49,8 +49,11 @@ JobPage page_by_id(const Queue& queue, const std::vector<JobState>& states, Curs
 
 bool Selection::is_in_time(const Candidate& candidate) const {
   if (const Job* job = candidate.job; keeps_to_mark && job != nullptr) {
-    // A job whose delay has ended is still among those of both states.
-    if (!(is_among(JobState::delayed, states) ? mark.is_untouched(*job) : mark.has_stayed(*job))) {
+    // A job whose delay has ended is still among those of both states, and so is one that a flush
+    // has buried while it waited.
+    if (!(is_among(JobState::delayed, states)
+              ? mark.is_untouched(*job) || mark.was_buried_by_flush(*job)
+              : mark.has_stayed(*job))) {
       return false;
     }
   } else if (keeps_to_mark && candidate.time() > mark.time) {

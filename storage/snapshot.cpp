@@ -38,10 +38,41 @@ bool Snapshot::run(const Queue& queue, std::size_t steps, const Sink& sink) {
       last_id_ = queue.highest_id();
       sink(IdsIssued{last_id_});
     } else {
-      phase_ = Phase::history;
+      phase_ = Phase::keys;
     }
   }
-  return phase_ == Phase::history && (!gives_history_ || run_history(queue, steps + 1, sink));
+  for (++steps; steps > 0 && phase_ > Phase::jobs && phase_ < Phase::history;) {
+    const Phase before = phase_;
+    run_after_jobs(queue, sink);
+    steps -= phase_ == before ? 1 : 0;
+  }
+  return phase_ == Phase::history && (!gives_history_ || run_history(queue, steps, sink));
+}
+
+// Gives one thing, or goes on to the next phase.
+void Snapshot::run_after_jobs(const Queue& queue, const Sink& sink) {
+  const auto next_of = [&](const auto& by_name) {
+    const auto found = by_name.upper_bound(last_name_);
+    last_name_ = found != by_name.end() ? found->first : "";
+    return found != by_name.end() ? &found->second : nullptr;
+  };
+  if (phase_ == Phase::keys) {
+    if (const KeptKey* key = queue.kept_keys().find_from(next_key_); key && key->id <= last_id_) {
+      next_key_ = next(key->id);
+      return sink(key->stored());
+    }
+    phase_ = Phase::groups;
+  } else if (phase_ == Phase::groups) {
+    if (const Group* group = next_of(queue.groups().all()); group == nullptr) {
+      phase_ = Phase::schedules;
+    } else if (group->done > 0) {
+      sink(queue.groups().stored(group->name));
+    }
+  } else if (const Schedule* schedule = next_of(queue.schedules().all())) {
+    sink(schedule->stored());
+  } else {
+    phase_ = Phase::history;
+  }
 }
 
 bool Snapshot::run_history(const Queue& queue, std::size_t steps, const Sink& sink) {

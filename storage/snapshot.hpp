@@ -23,8 +23,8 @@ class Snapshot {
 
   void leave_out_history() { gives_history_ = false; }
 
-  /// Looks at about `steps` tubes or jobs: patterns and tubes first, and finished jobs last. True
-  /// when all has been given.
+  /// Looks at about `steps` things, in the order of `Phase`. True when all has been given.
+  /// Schedules follow the jobs, since a put that a feed leaves out may have advanced one.
   bool run(const Queue& queue, std::size_t steps, const Sink& sink);
   /// The job that its next step gives, if that gives one.
   Job* next_job(const Queue& queue) const {
@@ -32,21 +32,34 @@ class Snapshot {
     return job != nullptr && job->id() <= last_id_ ? job : nullptr;
   }
 
-  /// Whether a job with this id, if there is one then, will be in a later slice.
+  /// Whether a job or a kept key with this id, if there is one then, will be in a later slice.
   bool has_yet_to_reach(JobId id) const {
-    return phase_ != Phase::history && id != JobId{} && id >= next_id_ &&
+    return phase_ <= Phase::jobs && id != JobId{} && id >= next_id_ &&
            (id <= last_id_ || extra_passes_ > 0);
   }
 
  private:
-  enum class Phase : std::uint8_t { start, patterns, tubes, jobs, history };
+  enum class Phase : std::uint8_t {
+    start,
+    patterns,
+    tubes,
+    jobs,
+    keys,
+    groups,
+    schedules,
+    history
+  };
 
+  void run_after_jobs(const Queue& queue, const Sink& sink);
   bool run_history(const Queue& queue, std::size_t steps, const Sink& sink);
 
   Phase phase_ = Phase::start;
   std::string last_pattern_;
   std::string last_tube_;
   JobId next_id_{};
+  JobId next_key_{};
+  /// Of a group, and later of a schedule.
+  std::string last_name_;
   /// In the last pass, later jobs come as the queue's own changes. So producers cannot keep a
   /// snapshot from ending.
   JobId last_id_;

@@ -24,7 +24,7 @@ Job* State::apply(const Change& change) {
                      }
                    },
                    [&](const DelayEnded& /*ended*/) {
-                     if (is_in(JobState::delayed)) {
+                     if (is_in(JobState::delayed) && !job->is_waiting()) {
                        end_delay(*job);
                      }
                    },
@@ -55,23 +55,49 @@ Job* State::apply(const Change& change) {
                        apply_removal(*std::exchange(job, nullptr), removed);
                      }
                    },
-                   [&](const JobArchived& archived) {
-                     history.add(archived.finished);
-                     trim_history();
+                   [&](const KeyFreed& freed) { free_key(freed.id, job); },
+                   [&](const auto& /*other*/) {
+                     apply_other(change);
+                     job = nullptr;
                    },
-                   [&](HistoryCleared /*cleared*/) { history.shrink_to(0); },
-                   [&](const TubeChanged& tube) {
-                     tubes.apply(tubes.prepare(tube));
-                     if (tube.settings->history == Seconds(0)) {
-                       history.remove_all_of(tube.name);
-                     }
-                   },
-                   [&](const DrainChanged& drain) { draining = drain.draining; },
-                   [&](const SuspensionChanged& changed) { suspension = changed.suspension; },
-                   [](const IdsIssued& /*noted above*/) {},
                },
                change);
   return job;
+}
+
+void State::apply_other(const Change& change) {
+  const Overloaded apply{
+      [&](const JobArchived& archived) {
+        history.add(archived.finished);
+        trim_history();
+      },
+      [&](const HistoryCleared& /*cleared*/) { history.shrink_to(0); },
+      [&](const TubeChanged& tube) {
+        tubes.apply(tubes.prepare(tube));
+        if (tube.settings->history == Seconds(0)) {
+          history.remove_all_of(tube.name);
+        }
+      },
+      [&](const KeyKept& kept) { kept_keys.add(kept_keys.prepare(kept)); },
+      [&](const GroupChanged& group) {
+        jobs.groups().set_done(*jobs.groups().lease(group.name, group.scope), group.done);
+      },
+      [&](const ScheduleChanged& schedule) { schedules.apply(schedules.prepare(schedule)); },
+      [&](const ScheduleAdvanced& advance) { schedules.apply(advance); },
+      [&](const DrainChanged& drain) { draining = drain.draining; },
+      [&](const SuspensionChanged& changed) { suspension = changed.suspension; },
+      [](const auto& /*ids, which `apply` has noted*/) {},
+  };
+  std::visit(apply, change);
+}
+
+void State::free_key(JobId id, Job* job) {
+  if (job != nullptr) {
+    jobs.drop_key(*job);
+  }
+  if (KeptKey* kept = kept_keys.find(id)) {
+    kept_keys.remove(*kept);
+  }
 }
 
 Job& State::apply_addition(const JobImage& image, Job* replaced) {
@@ -90,7 +116,7 @@ void State::apply_move(Job& job, std::string_view tube) {
   const Tubes::Lease to = tubes.lease(tube);
   stand_in_for(job.status(), *to);
   Jobs::Arrival arrival = jobs.prepare_for_tube(job, *to);
-  &job.tube() == to.get() ? to->keys.merge(arrival.key) : move_to(job, std::move(arrival));
+  &job.tube() == to.get() ? jobs.stay(std::move(arrival)) : move_to(job, std::move(arrival));
 }
 
 void State::apply_removal(Job& job, const JobRemoved& removed) {
@@ -113,6 +139,8 @@ void State::apply_removal(Job& job, const JobRemoved& removed) {
   }
   if (finish.outcome == Outcome::failed || finish.outcome == Outcome::retried) {
     image.job.status.failure = Failure::failed;
+  } else if (finish.outcome == Outcome::expired) {
+    image.job.status.failure = Failure::expired;
   }
   FinishedJob& finished = history.add(image);
   finished.location = job.location();
@@ -164,10 +192,17 @@ void State::apply_status(Job& job, const JobStatus& status) {
     Jobs::set_holder(job, *holder);
   }
   enter(job);
+  note_origin(image);
+  return job;
+}
+
+void State::note_origin(const JobImage& image) {
   if (image.rerun_of != JobId{}) [[unlikely]] {
     history.note_rerun(image.rerun_of, image.id);
   }
-  return job;
+  if (image.advance != nullptr) [[unlikely]] {
+    schedules.apply(*image.advance);
+  }
 }
 
 Job& State::replace(Job& job, Jobs::Replacement replacement) {
@@ -226,6 +261,9 @@ void State::carry_on(Tube& tube, JobState left) {
 
 void State::enter(Job& job) {
   Tube& tube = job.tube();
+  if (Terms* terms = job.terms()) [[unlikely]] {
+    jobs.enter(*terms);
+  }
   if (tube.lanes) [[unlikely]] {
     tube.lanes->enter(job);
     dispatcher.rank_again(tube);
@@ -246,12 +284,18 @@ void State::enter(Job& job) {
       break;
     case JobState::buried:
       tube.buried.insert(tube.buried.end(), Jobs::details_of(job));
+      tubes.schedule(tube);
       break;
   }
 }
 
 void State::leave(Job& job) {
   Tube& tube = job.tube();
+  if (Terms* terms = job.terms()) [[unlikely]] {
+    // The dispatcher may have passed the tube over, because this job had expired.
+    dispatcher.offer(tube);
+    jobs.leave(*terms);
+  }
   if (tube.lanes) [[unlikely]] {
     tube.lanes->leave(job);
   }
@@ -272,6 +316,7 @@ void State::leave(Job& job) {
       break;
     case JobState::buried:
       tube.buried.erase(tube.buried.iterator_to(Jobs::details_of(job)));
+      tubes.schedule(tube);
       break;
   }
 }

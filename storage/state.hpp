@@ -6,6 +6,8 @@
 #include "storage/clients.hpp"
 #include "storage/history.hpp"
 #include "storage/jobs.hpp"
+#include "storage/kept_keys.hpp"
+#include "storage/schedules.hpp"
 
 namespace haricot::storage {
 
@@ -28,16 +30,21 @@ class State {
   Job& replace(Job& job, Jobs::Replacement replacement);
   void move_to(Job& job, Jobs::Arrival arrival);
   void end_delay(Job& job);
+  /// For what a put does beside adding its job. `add` calls it.
+  void note_origin(const JobImage& image);
   void touch(Job& job, TimePoint until);
   /// Its tube may go with it.
   void remove(Job& job);
+  /// See `KeyFreed`. `job` is null if it has gone.
+  void free_key(JobId id, Job* job);
 
   /// Has the history keep to its limits, and the bodies that can be read again make room for it.
   void trim_history();
 
-  /// About how much memory the jobs, tubes, watches and history take.
+  /// About how much memory all of it takes.
   std::uint64_t footprint() const {
-    return jobs.footprint() + tubes.footprint() + clients.footprint() + history.footprint();
+    return jobs.footprint() + tubes.footprint() + clients.footprint() + history.footprint() +
+           kept_keys.footprint() + schedules.footprint();
   }
   /// What live jobs leave of the memory.
   std::uint64_t spare_memory() const;
@@ -47,6 +54,8 @@ class State {
   Clients clients{tubes, dispatcher};
   Jobs jobs{tubes};
   History history;
+  KeptKeys kept_keys;
+  Schedules schedules;
   bool draining = false;
   Suspension suspension;
 
@@ -62,6 +71,8 @@ class State {
   Job& apply_addition(const JobImage& image, Job* replaced);
   void apply_move(Job& job, std::string_view tube);
   void apply_removal(Job& job, const JobRemoved& removed);
+  /// For the changes that are about no live job.
+  void apply_other(const Change& change);
 };
 
 }  // namespace haricot::storage

@@ -53,6 +53,7 @@ Sweep::Sweep(const Plan& plan, const Mark& mark, const protocol::Options& option
 
 bool Sweep::run(Queue& queue, std::size_t steps, const Limits& limits) {
   waits_for_ = Obstacle::none;
+  burials_left_ = steps;
   if (const auto ended = takes_from_front_ ? run_from_front(queue, steps, limits) : std::nullopt) {
     return *ended;
   }
@@ -108,7 +109,7 @@ bool Sweep::needs_body(const Queue& queue, const Candidate& candidate) const {
 bool Sweep::is_due(const Candidate& candidate) const {
   switch (plan_.action) {
     case Action::kick:
-      return !candidate.job->body_is_lost();
+      return !candidate.job->body_is_lost() && !candidate.job->is_waiting();
     case Action::move:
       return candidate.tube() != to_;
     case Action::set:
@@ -126,15 +127,10 @@ bool Sweep::act(Queue& queue, const Candidate& candidate, const Limits& limits) 
   }
   switch (plan_.action) {
     case Action::kick:
-      queue.kick(*candidate.job);
+      queue.kick_in_turn(*candidate.job);
       break;
     case Action::flush:
-      if (queue.awaits_room_to_finish(*candidate.job)) {
-        return succeeded(Verdict::later);
-      }
-      bytes_flushed_ += candidate.job->body_size();
-      queue.flush(*candidate.job);
-      break;
+      return flush(queue, *candidate.job);
     case Action::move:
       return has_memory_for_details(*candidate.job, limits) && move(queue, *candidate.job);
     case Action::set:
@@ -146,6 +142,18 @@ bool Sweep::act(Queue& queue, const Candidate& candidate, const Limits& limits) 
     case Action::rerun:
       return rerun(queue, *candidate.finished, limits);
   }
+  return succeeded(Verdict::done);
+}
+
+bool Sweep::flush(Queue& queue, Job& job) {
+  if (!queue.bury_waiting_for(job, Failure::flushed, burials_left_)) {
+    return burials_left_ > 0 && succeeded(Verdict::later);
+  }
+  if (queue.awaits_room_to_finish(job) || !queue.has_room(Step::removal)) {
+    return succeeded(Verdict::later);
+  }
+  bytes_flushed_ += job.body_size();
+  queue.flush(job);
   return succeeded(Verdict::done);
 }
 
@@ -162,7 +170,11 @@ bool Sweep::rerun(Queue& queue, const FinishedJob& finished, const Limits& limit
     ++outcome_.no_body;
     return true;
   }
-  const JobImage image = finished.image_for_rerun();
+  JobImage image = finished.image_for_rerun();
+  const Profile& profile = queue.tubes().profile_for(image.tube);
+  const std::string key =
+      image.key.empty() && profile.settings.key_by ? profile.key_for(image.body) : "";
+  image.key = key.empty() ? image.key : key;
   if (key_is_taken(queue, image.tube, finished.id(), image.key)) {
     return true;
   }

@@ -87,6 +87,7 @@ class Sweep {
 
   /// False if the job must wait, or the sweep has been stopped.
   bool act(Queue& queue, const Candidate& candidate, const Limits& limits);
+  bool flush(Queue& queue, Job& job);
   bool move(Queue& queue, Job& job);
   bool rerun(Queue& queue, const FinishedJob& finished, const Limits& limits);
   bool key_is_taken(const Queue& queue, std::string_view tube, JobId id, std::string_view key);
@@ -103,6 +104,8 @@ class Sweep {
   Outcome outcome_;
   Obstacle waits_for_ = Obstacle::none;
   std::uint64_t bytes_flushed_ = 0;
+  /// In this slice, of the jobs that wait for those that it flushes.
+  std::size_t burials_left_ = 0;
 
   /// A copy of the large body that is being put again. Each try must have the same block.
   JobId copied_job_{};

@@ -20,6 +20,7 @@ class Timers {
  public:
   /// The only call that allocates.
   void make_room_for(std::size_t items) { heap_.reserve(items); }
+  void shrink_toward(std::size_t items) { heap_.shrink_toward(items); }
 
   TimePoint next_due() const { return heap_.empty() ? never : heap_.top().due; }
   Item& first() const { return heap_.top(); }

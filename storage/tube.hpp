@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <map>
 
 #include "storage/lanes.hpp"
 #include "storage/profile.hpp"
@@ -40,10 +39,17 @@ struct TubeTotals {
   std::uint64_t pauses = 0;
   std::uint64_t failures = 0;
   std::uint64_t exhausted = 0;
+  std::uint64_t expired = 0;
+  std::uint64_t duplicates = 0;
 
   TubeTotals operator+(const TubeTotals& other) const {
-    return {puts + other.puts, deletes + other.deletes, pauses + other.pauses,
-            failures + other.failures, exhausted + other.exhausted};
+    return {puts + other.puts,
+            deletes + other.deletes,
+            pauses + other.pauses,
+            failures + other.failures,
+            exhausted + other.exhausted,
+            expired + other.expired,
+            duplicates + other.duplicates};
   }
 };
 
@@ -76,7 +82,6 @@ struct Tube {
   Heap<Job, ByDeadline> delayed;
   Heap<Job, AsReserved> reserved;
   BuriedJobs buried;
-  std::map<std::string_view, Job*> keys;
   Census census;
 
   // `BodyCache`. Null until the tube has a paged job.
@@ -92,7 +97,7 @@ struct Tube {
   Watchers watchers;
   std::size_t users = 0;
 
-  // `Tubes`. It is due at the end of its pause or of its first delay.
+  // `Tubes`. It is due at the end of its pause, of its first delay, or of `keep-failed`.
   TimePoint due = never;
   std::uint32_t timer_position = not_in_heap;
 
@@ -120,6 +125,12 @@ struct Tube {
   bool is_ordered() const { return settings().ordered == true; }
   /// Those that have a name.
   std::size_t lane_count() const { return lanes ? lanes->size() : 0; }
+
+  TimePoint next_delay_end() const { return delayed.empty() ? never : delayed.top().at(); }
+  TimePoint next_discard() const {
+    const Millis keep = settings().keep_failed.value_or(Millis(0));
+    return keep > Millis(0) && !buried.empty() ? buried.begin()->job->at() + keep : never;
+  }
 
   /// There is nothing to store of such a tube.
   bool plain() const { return !own_settings && !pause.active(); }

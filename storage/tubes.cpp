@@ -80,9 +80,9 @@ TubeChanged Tubes::stored(std::string_view name) const {
           tube != nullptr ? tube->pause : Pause()};
 }
 
-const TubeSettings& Tubes::settings_for(std::string_view name) const {
+const Profile& Tubes::profile_for(std::string_view name) const {
   const Tube* tube = find(name);
-  return tube != nullptr ? tube->settings() : patterns_.profile_for(name)->settings;
+  return tube != nullptr ? *tube->profile : *patterns_.profile_for(name);
 }
 
 Tubes::Update Tubes::prepare(const TubeChanged& change) {
@@ -119,7 +119,6 @@ void Tubes::apply(Update update) {
     configured_ += update.settings ? 1 : 0;
     tube.own_settings = std::move(update.settings);
     tube.pause = update.pause;
-    schedule(tube);
   }
   for (auto& [tube, profile] : update.profiles) {
     adopt(*tube, std::move(profile));
@@ -138,6 +137,7 @@ void Tubes::adopt(Tube& tube, Profile::Shared profile) {
   if (tube.lanes) {
     tube.lanes->configure();
   }
+  schedule(tube);
   rates_.configure(tube);
   tube.turn.weigh(tube.settings().weight.value_or(tube.turn.weight));
   dispatcher_.set_ranking(tube, ranking_by(*tube.profile));
@@ -167,8 +167,8 @@ void Tubes::inherit(const TubeCounts& counts) {
 }
 
 void Tubes::schedule(Tube& tube) {
-  const TimePoint delay_end = tube.delayed.empty() ? never : tube.delayed.top().at();
-  timers_.set(tube, std::min(delay_end, tube.pause.active() ? tube.pause.until : never));
+  const TimePoint pause_end = tube.pause.active() ? tube.pause.until : never;
+  timers_.set(tube, std::min({tube.next_delay_end(), tube.next_discard(), pause_end}));
 }
 
 }  // namespace haricot::storage

@@ -53,7 +53,7 @@ class Tubes {
   /// A tube that exists goes to the end of the order.
   void inherit(const TubeCounts& counts);
 
-  /// To be called when the tube's first delayed job may be another.
+  /// To be called when the tube's first delayed or buried job may be another.
   void schedule(Tube& tube);
   /// Makes its timer due later than it should be, until the next `schedule`.
   void put_off(Tube& tube, TimePoint until) { timers_.set(tube, until); }
@@ -64,7 +64,10 @@ class Tubes {
   /// What is stored of a tube or a pattern, which need not exist. It is good until the next change.
   TubeChanged stored(std::string_view name) const;
   /// What is in effect on a tube, or would be if it existed; or under a pattern.
-  const TubeSettings& settings_for(std::string_view name) const;
+  const Profile& profile_for(std::string_view name) const;
+  const TubeSettings& settings_for(std::string_view name) const {
+    return profile_for(name).settings;
+  }
   const Patterns& patterns() const { return patterns_; }
 
   std::size_t size() const { return by_name_.size(); }

@@ -54,42 +54,43 @@ void Feed::add_from_snapshot(const storage::Change& change) {
     const storage::Job& job = *queue_.find_job(added->job.id);
     before_job_(job.id(), job.location(), job.body_address());
   }
-  const auto* archived = std::get_if<storage::JobArchived>(&change);
-  add(change, archived != nullptr ? queue_.history().find(archived->finished.job.id)->location
-                                  : std::nullopt);
+  if (const auto* archived = std::get_if<storage::JobArchived>(&change)) {
+    return add(change, queue_.history().find(archived->finished.job.id)->location);
+  }
+  const storage::KeptKey* key = queue_.kept_key_in(change);
+  add(change, key != nullptr ? std::optional(key->location) : std::nullopt);
 }
 
-void Feed::follow(const storage::Journal::Entry& entry) noexcept {
-  // The snapshot will give that job as it then is. One that a restore adds must not come twice.
+void Feed::follow(const storage::Journal::Entry& entry) noexcept try {
+  const auto* added = std::get_if<storage::JobAdded>(&entry.change);
   const storage::JobId subject = subject_of(entry.change);
-  const bool is_left_out = !snapshot_is_over_ && snapshot_.has_yet_to_reach(subject);
-  // But an id that it took as its place stays taken, even if the job has gone by then.
-  const storage::IdsIssued issued{highest_id_in(entry.change)};
-  if (is_left_out && issued.highest == subject) {
+  // The snapshot will give that job as it then is. One that a restore adds must not come twice.
+  if (snapshot_is_over_ || !snapshot_.has_yet_to_reach(subject)) {
+    if (added != nullptr && before_job_) {
+      before_job_(subject, entry.location.value_or(storage::Location()), entry.body_address);
+    }
+    add_unless_overrun(entry.change, entry.location);
+  } else if (const storage::IdsIssued issued{highest_id_in(entry.change)};
+             issued.highest != subject) {
+    // But an id that it took as its place stays taken, even if the job has gone by then.
+    add_unless_overrun(issued, std::nullopt);
+  }
+} catch (const std::exception&) {
+  give_up();
+}
+
+void Feed::add_unless_overrun(const storage::Change& change, std::optional<storage::Location> at) {
+  frames_.size() > max_lag_ + largest_body_ ? give_up() : add(change, at);
+}
+
+void Feed::add(const storage::Change& change, std::optional<storage::Location> at) {
+  const auto* archived = std::get_if<storage::JobArchived>(&change);
+  if (archived != nullptr && !before_job_) {
     return;
   }
-  if (frames_.size() > max_lag_ + largest_body_) {
-    return give_up();
-  }
-  try {
-    if (is_left_out) {
-      return add(issued, std::nullopt);
-    }
-    if (const auto* added = std::get_if<storage::JobAdded>(&entry.change); added && before_job_) {
-      before_job_(added->job.id, entry.location.value_or(storage::Location()), entry.body_address);
-    }
-    add(entry.change, entry.location);
-  } catch (const std::exception&) {
-    give_up();
-  }
-}
-
-void Feed::add(const storage::Change& change, std::optional<storage::Location> archived_at) {
-  if (const auto* archived = std::get_if<storage::JobArchived>(&change)) {
-    if (!before_job_) {
-      return;
-    }
-    before_job_(archived->finished.job.id, archived_at.value_or(storage::Location()), {});
+  if (before_job_ && (archived != nullptr || std::holds_alternative<storage::KeyKept>(change))) {
+    before_job_(archived != nullptr ? archived->finished.job.id : subject_of(change),
+                at.value_or(storage::Location()), {});
   }
   encoder_.clear();
   const auto* added = std::get_if<storage::JobAdded>(&change);

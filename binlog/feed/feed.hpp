@@ -11,9 +11,9 @@ namespace haricot::binlog {
 /// It follows the queue for as long as it exists.
 class Feed final : private storage::Follower {
  public:
-  /// Called ahead of a job's frame, with its journal's notes on it. It may add frames of its own.
-  /// A feed that has it is for a reader of the same journal, and leaves out the bodies that are on
-  /// disk. Any other waits for them, and leaves out the history.
+  /// Called ahead of a job's or a kept key's frame, with its journal's notes on it. It may add
+  /// frames. A feed that has it is for a reader of the same journal, and leaves out the bodies that
+  /// are on disk. Any other waits for them, and leaves out the history.
   using BeforeJob = std::function<void(storage::JobId, storage::Location, storage::BodyAddress)>;
 
   /// Times go through `clock`. With more than `max_lag` bytes in `frames`, it is overrun. The
@@ -36,8 +36,9 @@ class Feed final : private storage::Follower {
 
  private:
   void follow(const storage::Journal::Entry& entry) noexcept override;
-  /// The location counts only for a `JobArchived`.
-  void add(const storage::Change& change, std::optional<storage::Location> archived_at);
+  /// The location counts only for a `JobArchived` and a `KeyKept`.
+  void add(const storage::Change& change, std::optional<storage::Location> at);
+  void add_unless_overrun(const storage::Change& change, std::optional<storage::Location> at);
   /// False if it has had to ask for it.
   bool has_next_body();
   void add_from_snapshot(const storage::Change& change);

@@ -20,7 +20,7 @@ bool begins_record(std::uint64_t key) {
 }
 
 bool is_known_record(std::uint64_t key) {
-  return key >= record::job && key <= record::history_cleared && key != record::damage;
+  return key >= record::job && key <= record::schedule_advance && key != record::damage;
 }
 
 /// Reads one record. Most fields are a job's, so it reads them straight into a `JobAdded`, and
@@ -28,13 +28,13 @@ bool is_known_record(std::uint64_t key) {
 class RecordReader {
  public:
   RecordReader(TagReader& in, std::uint64_t type, storage::WallClock clock, Change& change,
-               std::forward_list<TubeSettings>& settings)
+               std::forward_list<RareFields>& store)
       : in_(in),
         type_(type),
         clock_(clock),
         change_(change),
         job_(std::get<storage::JobAdded>(change).job),
-        store_(settings) {
+        store_(store) {
     job_.id = JobId{in.varint(INT64_MAX)};
     job_.ttr = usual_ttr;
     job_.tube = storage::default_tube_name;
@@ -55,14 +55,14 @@ class RecordReader {
       case field::priority: status.priority = storage::Priority{count()}; break;
       case field::delay: status.delay = wait(in_); break;
       case field::state: return read_known(status.state, JobState::buried);
-      case field::failure: read_or(status.failure, storage::Failure::buried, storage::Failure::failed); break;
+      case field::failure: read_or(status.failure, storage::Failure::discarded, storage::Failure::failed); break;
       case field::at: status.at = time(); has_at_ = true; break;
       case field::failed_at: status.failed_at = past_time(); break;
       case field::burial: status.burial = in_.varint(INT64_MAX); break;
       case field::holder: status.holder = storage::ClientId{in_.varint(INT64_MAX)}; break;
       case field::reserves: status.counters.reserves = count(); break;
       case field::attempts: status.counters.attempts = count(); break;
-      case field::reason: read_or(reason_, Reason::flushed, Reason::deleted); break;
+      case field::reason: read_or(reason_, Reason::discarded, Reason::deleted); break;
       case field::releases: status.counters.releases = count(); break;
       case field::timeouts: status.counters.timeouts = count(); break;
       case field::buries: status.counters.buries = count(); break;
@@ -82,7 +82,7 @@ class RecordReader {
       case field::head_checksum: in_.bytes(); has_head_checksum_ = true; break;
       case field::attempt_log: job_.attempts = attempt_log(); break;
       case field::rerun_of: job_.rerun_of = JobId{in_.varint(INT64_MAX)}; break;
-      case field::outcome: read_or(finish_.outcome, storage::Outcome::retried, storage::Outcome::deleted); break;
+      case field::outcome: read_or(finish_.outcome, storage::Outcome::discarded, storage::Outcome::deleted); break;
       case field::finished_at: finish_.at = past_time(); break;
       case field::keep: finish_.keep = storage::Seconds(count()); break;
       case field::rerun_as: rerun_as_ = JobId{in_.varint(INT64_MAX)}; break;
@@ -90,7 +90,11 @@ class RecordReader {
       case field::place: status.place = JobId{in_.varint(INT64_MAX)}; break;
       case field::lifted: return read_lifted();
       case field::is_pattern: in_.varint(1); break;
-      default: return read_setting_or_skip(key);
+      case field::expires: status.expires = time(); break;
+      case field::is_waiting: status.is_waiting = in_.varint(1) != 0; break;
+      case field::group: job_.group = in_.bytes(); return protocol::is_key(job_.group);
+      case field::wait_for: job_.wait_for = in_.bytes(); return protocol::is_key(job_.wait_for);
+      default: return read_rare_field(key);
     }
     // clang-format on
     return true;
@@ -101,6 +105,7 @@ class RecordReader {
     const storage::JobStatus& status = job_.status;
     in_.require((status.burial != 0) == (status.state == JobState::buried));
     in_.require(status.burial == 0 || status.place == JobId{});
+    in_.require(!status.is_waiting || status.state == JobState::delayed);
     in_.require(id != JobId{} || type_ == record::tube || type_ >= record::drain);
     if (type_ == record::job) {
       finish_job();
@@ -124,6 +129,37 @@ class RecordReader {
   }
 
  private:
+  [[gnu::noinline]] bool read_rare_field(std::uint64_t key) {
+    namespace option = protocol::option;
+    RareFields& fields = rare();
+    storage::ScheduleProgress& progress = fields.advance.progress;
+    // clang-format off
+    switch (key & ~essential) {
+      case field::done: fields.done = in_.varint(); break;
+      case field::schedule: fields.advance.name = in_.bytes(); return is_printable_name(fields.advance.name);
+      case field::timing: return read_options(fields.timing, option::of_timing);
+      case field::job_options: return read_options(fields.job_options, option::of_scheduled_job);
+      case field::next_time: progress.next = wall_time(); break;
+      case field::last_time: progress.last = wall_time(); break;
+      case field::last_job: progress.last_job = JobId{in_.varint(INT64_MAX)}; break;
+      case field::runs: progress.runs = in_.varint(); break;
+      case field::skipped: progress.skipped = in_.varint(); break;
+      case field::refused: progress.refused = in_.varint(); break;
+      case field::last_result: read_or(progress.last_result, storage::RunResult::refused, storage::RunResult::none); break;
+      case field::last_refusal: progress.last_refusal = static_cast<std::uint8_t>(in_.varint(UINT8_MAX)); break;
+      case field::is_paused: progress.is_paused = in_.varint(1) != 0; break;
+      default: return read_setting_or_skip(key);
+    }
+    // clang-format on
+    return true;
+  }
+
+  /// False if a later release has added one of them.
+  bool read_options(std::string_view& text, protocol::OptionSet known) {
+    text = in_.bytes();
+    return protocol::parse_options(text, known).bad_word.empty();
+  }
+
   void finish_job() {
     if (job_.body_is_lost || job_.size_on_disk > 0) [[unlikely]] {
       in_.require(job_.body.empty() && body_.number == BodyNumber{});
@@ -131,7 +167,10 @@ class RecordReader {
                       ? job_.status.state == JobState::buried && job_.size_on_disk == 0
                       : job_.size_on_disk > storage::Job::largest_unpaged_body);
     }
-    job_.rule = rule();
+    if (rare_ != nullptr) [[unlikely]] {
+      job_.rule = rule();
+      job_.advance = rare_->advance.name.empty() ? nullptr : &rare_->advance;
+    }
     if (!has_at_) {
       job_.status.at = job_.status.usual_at(job_.created);
     }
@@ -166,11 +205,30 @@ class RecordReader {
         return storage::DelayEnded{id};
       case record::drain:
         return storage::DrainChanged{draining_};
+      case record::kept_key:
+        in_.require(id != JobId{} && !job_.key.empty());
+        return storage::KeyKept{id, job_.tube, job_.key, status.at};
+      case record::freed_key:
+        return storage::KeyFreed{id};
+      case record::group:
+        in_.require(!job_.group.empty());
+        return storage::GroupChanged{job_.group, rare().done, job_.tube};
+      case record::schedule:
+        return schedule();
+      case record::schedule_advance:
+        return rare().advance;
       case record::suspension:
         return storage::SuspensionChanged{{pause_, restore_}};
       default:
         return storage::IdsIssued{id};
     }
+  }
+
+  storage::ScheduleChanged schedule() {
+    const RareFields& fields = rare();
+    in_.require(!fields.advance.name.empty());
+    return {fields.advance.name, job_.tube, fields.timing,
+            fields.job_options,  job_.body, fields.advance.progress};
   }
 
   storage::FinishedImage finished_job() {
@@ -182,7 +240,7 @@ class RecordReader {
   }
 
   const storage::RetryRule* rule() const {
-    return settings_ != nullptr && !settings_->rule.empty() ? &settings_->rule : nullptr;
+    return rare_ != nullptr && !rare_->settings.rule.empty() ? &rare_->settings.rule : nullptr;
   }
 
   /// One that a later release has let grow longer is left out.
@@ -197,6 +255,9 @@ class RecordReader {
   /// Held to the year 2125, so that adding a wait cannot overflow.
   storage::TimePoint past_time() {
     return clock_.from_wall(std::min<std::int64_t>(in_.fixed64(), 4'900'000'000'000'000'000));
+  }
+  storage::WallTime wall_time() {
+    return storage::WallTime(Millis(in_.varint(storage::last_date.time_since_epoch().count())));
   }
   static Millis wait(TagReader& in) {
     return Millis(in.varint(static_cast<std::uint64_t>(storage::longest_wait.count())));
@@ -259,6 +320,27 @@ class RecordReader {
     return protocol::is_json_pointer(value->text);
   }
 
+  bool read_setting(const protocol::Setting& /*setting*/,
+                    std::optional<protocol::KeySource>& value) {
+    value = protocol::KeySource{std::string(in_.bytes())};
+    return value->well_formed();
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/, std::optional<Millis>& value) {
+    value = wait(in_);
+    return true;
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/,
+                    std::optional<protocol::OnExpiry>& value) {
+    return read_known(value.emplace(), protocol::OnExpiry::bury);
+  }
+
+  bool read_setting(const protocol::Setting& /*setting*/,
+                    std::optional<protocol::OnDuplicate>& value) {
+    return read_known(value.emplace(), protocol::OnDuplicate::replace);
+  }
+
   bool read_lifted() {
     protocol::SettingSet unknown = settings().lifted = in_.varint();
     protocol::for_each_setting([&](const protocol::Setting& each) { unknown.reset(each.tag); });
@@ -288,20 +370,21 @@ class RecordReader {
     return parts.ok() && backoff.well_formed();
   }
 
-  TubeSettings& settings() {
-    settings_ = settings_ != nullptr ? settings_ : &store_.emplace_front();
-    return *settings_;
+  RareFields& rare() {
+    rare_ = rare_ != nullptr ? rare_ : &store_.emplace_front();
+    return *rare_;
   }
+  TubeSettings& settings() { return rare().settings; }
 
   TagReader& in_;
   std::uint64_t type_;
   storage::WallClock clock_;
   Change& change_;
   storage::JobImage& job_;
-  std::forward_list<TubeSettings>& store_;
+  std::forward_list<RareFields>& store_;
 
   /// Made when first needed.
-  TubeSettings* settings_ = nullptr;
+  RareFields* rare_ = nullptr;
   storage::Pause pause_;
   BodyInParts body_;
   std::uint32_t part_offset_ = 0;
@@ -344,14 +427,14 @@ void skip_record(TagReader& in, std::uint64_t& key, bool& more) {
 
 Decoding Decoder::decode(std::string_view payload, storage::WallClock clock) {
   changes_.clear();
-  settings_.clear();
+  rare_.clear();
   part_.reset();
   body_.reset();
   has_head_checksum_ = false;
   Decoding result = Decoding::malformed;
   if (!format_1::is_record(payload)) {
     result = decode_records(payload, clock);
-  } else if (auto change = format_1::decode(payload, clock, settings_.emplace_front())) {
+  } else if (auto change = format_1::decode(payload, clock, rare_.emplace_front().settings)) {
     changes_.push_back(*change);
     result = Decoding::ok;
   }
@@ -377,7 +460,7 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
       skip_record(in, key, more);
       continue;
     }
-    RecordReader reader(in, type, clock, changes_.emplace_back(), settings_);
+    RecordReader reader(in, type, clock, changes_.emplace_back(), rare_);
     if (!read_fields(in, reader, key, more)) {
       return in.ok() ? Decoding::too_new : Decoding::malformed;
     }

@@ -15,6 +15,15 @@ enum class Decoding : std::uint8_t {
   too_new,
 };
 
+/// The fields that few records have, where changes can point to them.
+struct RareFields {
+  storage::TubeSettings settings;
+  storage::ScheduleAdvanced advance;
+  std::string_view timing;
+  std::string_view job_options;
+  std::uint64_t done = 0;
+};
+
 class Decoder {
  public:
   /// For a handover. Anywhere else, a job that comes without its body is malformed.
@@ -37,7 +46,7 @@ class Decoder {
   std::vector<storage::Change> changes_;
   std::optional<BodyPart> part_;
   std::optional<BodyInParts> body_;
-  std::forward_list<storage::TubeSettings> settings_;
+  std::forward_list<RareFields> rare_;
   bool has_head_checksum_ = false;
   bool allows_bodies_on_disk_ = false;
 };

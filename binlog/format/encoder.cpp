@@ -13,7 +13,7 @@ using storage::JobStatus;
 using storage::Millis;
 using storage::TimePoint;
 
-/// More than any record has: six copied texts, every setting and every number.
+/// More than any record has: ten copied texts, every setting and every number.
 constexpr std::size_t room_for_a_record = 16 * 1024;
 
 bool is_default(std::string_view tube) {
@@ -47,6 +47,9 @@ class RecordWriter {
     // Essential, or a release that did not know it would give the job an empty body.
     varint(field::size_on_disk | essential, added.job.size_on_disk);
     varint(field::rerun_of, number(added.job.rerun_of));
+    if (added.job.advance != nullptr) [[unlikely]] {
+      schedule(added.job.advance->name, added.job.advance->progress);
+    }
     // The body comes last, so that a large one is one piece at the record's end.
     text(field::body, added.job.body);
   }
@@ -122,6 +125,36 @@ class RecordWriter {
     varint(field::is_pattern | essential, protocol::is_pattern(tube.name) && !tube.plain() ? 1 : 0);
   }
 
+  void operator()(const storage::KeyKept& kept) {
+    begin(record::kept_key, kept.id);
+    tube_name(kept.tube);
+    text(field::key, kept.key);
+    time(field::at, kept.until);
+  }
+
+  void operator()(const storage::KeyFreed& freed) { begin(record::freed_key, freed.id); }
+
+  void operator()(const storage::GroupChanged& group) {
+    begin_optional(record::group, JobId{});
+    text(field::group, group.name);
+    varint(field::done, group.done);
+    tube_name(group.done > 0 ? group.scope : "");
+  }
+
+  void operator()(const storage::ScheduleChanged& changed) {
+    begin(record::schedule, JobId{});
+    schedule(changed.name, changed.progress);
+    tube_name(changed.tube);
+    text(field::timing, changed.timing);
+    text(field::job_options, changed.options);
+    text(field::body, changed.body);
+  }
+
+  void operator()(const storage::ScheduleAdvanced& advance) {
+    begin(record::schedule_advance, JobId{});
+    schedule(advance.name, advance.progress);
+  }
+
   void operator()(const storage::DrainChanged& drain) {
     begin(record::drain, JobId{});
     varint(field::draining, drain.draining ? 1 : 0);
@@ -174,6 +207,8 @@ class RecordWriter {
     tube_name(job.tube);
     text(field::key, job.key);
     text(field::lane, job.lane);
+    text(field::group | essential, job.group);
+    text(field::wait_for | essential, job.wait_for);
     if (job.rule != nullptr) {
       protocol::for_each_rule_setting(settings(), *job.rule);
     }
@@ -197,6 +232,10 @@ class RecordWriter {
     varint(field::burial, status.burial);
     varint(field::holder, number(status.holder));
     varint(field::place, number(status.place));
+    varint(field::is_waiting | essential, status.is_waiting ? 1 : 0);
+    if (status.has_expiry()) {
+      time(field::expires | essential, status.expires);
+    }
     varint(field::reserves, status.counters.reserves);
     varint(field::attempts, status.counters.attempts);
     varint(field::releases, status.counters.releases);
@@ -209,6 +248,19 @@ class RecordWriter {
   void begin_optional(std::uint64_t key, JobId id) {
     out_.varint(key);
     out_.varint(number(id));
+  }
+
+  void schedule(std::string_view name, const storage::ScheduleProgress& progress) {
+    text(field::schedule | essential, name);
+    wait(field::next_time, progress.next.time_since_epoch(), Millis(0));
+    wait(field::last_time, progress.last.time_since_epoch(), Millis(0));
+    varint(field::last_job, number(progress.last_job));
+    varint(field::runs, progress.runs);
+    varint(field::skipped, progress.skipped);
+    varint(field::refused, progress.refused);
+    varint(field::last_result, static_cast<std::uint64_t>(progress.last_result));
+    varint(field::last_refusal, progress.last_refusal);
+    varint(field::is_paused, progress.is_paused ? 1 : 0);
   }
 
   void finish(const storage::Finish& given) {
@@ -258,9 +310,17 @@ class RecordWriter {
     out_.varint(static_cast<std::uint64_t>(time.count()));
   }
 
-  void setting_value(const protocol::JsonPointer& pointer) {
-    out_.varint(pointer.text.size());
-    out_.raw(pointer.text);
+  void setting_value(Millis time) { out_.varint(static_cast<std::uint64_t>(time.count())); }
+  void setting_value(protocol::OnExpiry choice) { out_.varint(static_cast<std::uint64_t>(choice)); }
+  void setting_value(protocol::OnDuplicate choice) {
+    out_.varint(static_cast<std::uint64_t>(choice));
+  }
+
+  void setting_value(const protocol::JsonPointer& pointer) { setting_text(pointer.text); }
+  void setting_value(const protocol::KeySource& source) { setting_text(source.text); }
+  void setting_text(std::string_view value) {
+    out_.varint(value.size());
+    out_.raw(value);
   }
 
   void setting_value(const storage::Backoff& backoff) {
@@ -361,6 +421,16 @@ std::uint64_t stored_size(const storage::Change& change) {
   RecordWriter writer(TagCounter(), {});
   storage::visit_inline(writer, change);
   return frame_header_size + writer.size();
+}
+
+std::uint64_t size_of_named(const storage::Change& change) {
+  const auto* schedule = std::get_if<storage::ScheduleChanged>(&change);
+  if (schedule == nullptr) {
+    return stored_size(change);
+  }
+  storage::ScheduleChanged bare = *schedule;
+  bare.progress = {};
+  return stored_size(bare) + max_progress_size;
 }
 
 std::span<const std::string_view> Encoder::pieces() {

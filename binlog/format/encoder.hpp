@@ -52,8 +52,14 @@ inline constexpr std::uint32_t max_body_reference_size = 20;
 std::uint64_t size_without_status(const storage::JobImage& job);
 std::uint32_t size_of_status(const storage::JobStatus& status, storage::TimePoint created);
 
-/// With every field at its longest. A buried job has no place in an ordered tube.
-inline constexpr std::uint32_t max_status_size = 100;
+/// With every field at its longest. A buried job has no place in an ordered tube, and one that
+/// waits has no holder.
+inline constexpr std::uint32_t max_status_size = 110;
+/// The same for a schedule's progress.
+inline constexpr std::uint32_t max_progress_size = 96;
+
+/// What the record of a tube, a group, a schedule or the suspension may come to take.
+std::uint64_t size_of_named(const storage::Change& change);
 
 /// No less than the job's size, at little cost: its texts, and the most that all else can take.
 inline std::uint64_t size_at_most(const storage::JobImage& job) {
@@ -61,8 +67,12 @@ inline std::uint64_t size_at_most(const storage::JobImage& job) {
   constexpr std::uint64_t longest_rule = 256;
   constexpr std::uint64_t fields_of_the_past = 16;
   constexpr std::uint64_t field_of_a_lane = 4;
+  constexpr std::uint64_t fields_of_two_groups = 8;
+  constexpr std::uint64_t advance_of_a_schedule = 204 + max_progress_size;
   const bool has_past = !job.attempts.empty() || job.rerun_of != storage::JobId{};
-  return frame_and_fields + max_status_size +
+  const std::uint64_t groups = job.group.size() + job.wait_for.size();
+  return frame_and_fields + max_status_size + (groups > 0 ? fields_of_two_groups + groups : 0) +
+         (job.advance != nullptr ? advance_of_a_schedule : 0) +
          (has_past ? fields_of_the_past + job.attempts.size() : 0) +
          (job.rule != nullptr ? longest_rule : 0) + job.tube.size() + job.key.size() +
          (job.lane.empty() ? 0 : field_of_a_lane + job.lane.size()) + job.error.size() +

@@ -26,6 +26,11 @@ inline constexpr auto attempts = key_of(14, Wire::record);
 inline constexpr auto move = key_of(15, Wire::record);
 inline constexpr auto finished = key_of(16, Wire::record);
 inline constexpr auto history_cleared = key_of(17, Wire::record);
+inline constexpr auto kept_key = key_of(18, Wire::record);
+inline constexpr auto freed_key = key_of(19, Wire::record);
+inline constexpr auto group = key_of(20, Wire::record);
+inline constexpr auto schedule = key_of(21, Wire::record);
+inline constexpr auto schedule_advance = key_of(22, Wire::record);
 }  // namespace record
 
 /// Numbers below 16 have keys of one byte, so the commonest fields have those.
@@ -74,16 +79,35 @@ inline constexpr auto lane = key_of(41, Wire::bytes);
 inline constexpr auto place = key_of(42, Wire::varint);
 inline constexpr auto lifted = key_of(43, Wire::varint);
 inline constexpr auto is_pattern = key_of(44, Wire::varint);
+inline constexpr auto expires = key_of(45, Wire::fixed64);
+inline constexpr auto is_waiting = key_of(46, Wire::varint);
+inline constexpr auto group = key_of(47, Wire::bytes);
+inline constexpr auto wait_for = key_of(48, Wire::bytes);
+inline constexpr auto done = key_of(49, Wire::varint);
+inline constexpr auto schedule = key_of(50, Wire::bytes);
+inline constexpr auto timing = key_of(51, Wire::bytes);
+inline constexpr auto job_options = key_of(52, Wire::bytes);
+inline constexpr auto next_time = key_of(53, Wire::varint);
+inline constexpr auto last_time = key_of(54, Wire::varint);
+inline constexpr auto last_job = key_of(55, Wire::varint);
+inline constexpr auto runs = key_of(56, Wire::varint);
+inline constexpr auto skipped = key_of(57, Wire::varint);
+inline constexpr auto refused = key_of(58, Wire::varint);
+inline constexpr auto last_result = key_of(59, Wire::varint);
+inline constexpr auto last_refusal = key_of(60, Wire::varint);
+inline constexpr auto is_paused = key_of(61, Wire::varint);
 
 /// The 64 numbers from here on are the tube settings, by their tags.
 inline constexpr std::uint64_t first_setting = 64;
 
-/// A number, a size, a time in seconds and a switch are one varint. A backoff is the varints of its
+/// A number, a size, a time, a switch and a choice are one varint. A backoff is the varints of its
 /// kind and its waits, a rate those of its count and its period, and a pointer is its text.
 template <class Value>
 constexpr std::uint64_t of(const protocol::Setting& setting,
                            const std::optional<Value>& /*value*/) {
-  constexpr bool is_number = std::is_integral_v<Value> || std::is_same_v<Value, storage::Seconds>;
+  constexpr bool is_number = std::is_integral_v<Value> || std::is_enum_v<Value> ||
+                             std::is_same_v<Value, storage::Seconds> ||
+                             std::is_same_v<Value, storage::Millis>;
   return key_of(first_setting + setting.tag, is_number ? Wire::varint : Wire::bytes);
 }
 }  // namespace field

@@ -213,7 +213,8 @@ std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOpt
       return store_finished(*log, *queue.history().find(archived->finished.job.id));
     }
     Log::Entry entry{change};
-    storage::Job* job = queue.find_job(subject_of(change));
+    const bool is_job = std::holds_alternative<storage::JobAdded>(change);
+    storage::Job* job = is_job ? queue.find_job(subject_of(change)) : nullptr;
     storage::SharedBody block;
     if (job != nullptr && job->body_is_on_disk()) {
       block = bodies(*job);
@@ -221,8 +222,9 @@ std::unique_ptr<Log> create_log(Disk& disk, storage::Queue& queue, const OpenOpt
     }
     make_room(disk, *log, entry);
     log->append({&entry, 1});
-    if (entry.location) {
-      storage::Queue::relocate(*job, *entry.location, entry.body_address);
+    queue.relocate_other(change, entry.location);
+    if (job != nullptr) {
+      storage::Queue::relocate(*job, entry.location.value(), entry.body_address);
       ++stored;
     }
   };

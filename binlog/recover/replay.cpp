@@ -17,7 +17,7 @@ void catch_up(storage::JobStatus& status, TimePoint now) {
   const bool delayed = status.state == JobState::delayed;
   status.at = std::min(status.at, delayed ? now + status.delay : now);
   // One that may have to take a place in an ordered tube is left to the queue's timers.
-  if (delayed && status.at <= now && status.place == storage::JobId{}) {
+  if (delayed && !status.is_waiting && status.at <= now && status.place == storage::JobId{}) {
     status.state = JobState::ready;
   }
   status.failed_at = std::min(status.failed_at, now);
@@ -102,13 +102,16 @@ void Replay::apply(storage::Change& change, const Placement& placement) {
       removed != nullptr && damaged_jobs_.contains(removed->id)) {
     removed->finish.reset();
   }
+  if (const storage::KeptKey* key = queue_.kept_key_in(change)) {
+    live_.drop_key(*key);
+  }
   const auto location = live_.count(change, before, placement);
   storage::Job* job = queue_.apply(change);
   if (!location) {
     return;
   }
   if (job == nullptr) {
-    return queue_.relocate_finished(change, location);
+    return queue_.relocate_other(change, location);
   }
   if (std::holds_alternative<storage::JobAdded>(change)) {
     storage::Queue::relocate(*job, *location, placement.address);

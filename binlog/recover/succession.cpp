@@ -15,8 +15,12 @@ std::optional<storage::Location> Succession::count(const storage::Change& change
   // A finished job's segment is 0 if it is not stored.
   const bool is_stored_finished =
       std::holds_alternative<storage::JobArchived>(change) && placement.segment != 0;
+  if (const storage::KeptKey* key = queue_.kept_key_in(change)) {
+    live_.drop_key(*key);
+  }
   // The other records that are about no job come with the index's image.
-  return added != nullptr || job != nullptr || is_stored_finished
+  return added != nullptr || job != nullptr || is_stored_finished ||
+                 std::holds_alternative<storage::KeyKept>(change)
              ? live_.count(change, job, placement)
              : std::nullopt;
 }
@@ -27,13 +31,19 @@ void Succession::apply(const storage::Change& change, Placement placement) {
     const bool is_added = std::holds_alternative<storage::JobAdded>(change);
     storage::Queue::relocate(*job, *location, is_added ? placement.address : job->body_address());
   }
-  queue_.relocate_finished(change, location);
+  queue_.relocate_other(change, location);
 }
 
 void Succession::move(storage::JobId id, Placement placement) {
   if (storage::Job* job = queue_.find_job(id)) {
     storage::Queue::relocate(*job, count(storage::JobAdded{job->image()}, placement).value(),
                              placement.address);
+  }
+}
+
+void Succession::move_key(storage::JobId id, Placement placement) {
+  if (const storage::KeptKey* key = queue_.kept_keys().find(id)) {
+    queue_.relocate_other(key->stored(), count(key->stored(), placement));
   }
 }
 

@@ -17,6 +17,7 @@ class Succession {
   void apply(const storage::Change& change, Placement placement);
   /// Compaction has written the job again. One that has yet to be added is ignored.
   void move(storage::JobId id, Placement placement);
+  void move_key(storage::JobId id, Placement placement);
 
   /// Once only, while the other process writes nothing. It changes no file, so that the other can
   /// still go on. The queue stays a copy.

@@ -39,8 +39,8 @@ std::system_error cannot_record() {
 }  // namespace
 
 bool Appender::must_store(const storage::Change& change) const {
-  if (const auto tube = LiveIndex::tube_record_of(change)) {
-    return !tube->is_plain || live_.size_of_tube(tube->name) > 0;
+  if (const auto record = storage::NamedRecord::of(change)) {
+    return !record->is_empty || live_.size_of(*record) > 0;
   }
   if (const auto* issued = std::get_if<storage::IdsIssued>(&change)) {
     return issued->highest > highest_id_;
@@ -95,6 +95,9 @@ std::uint64_t Appender::append(storage::Journal::Batch batch) try {
   ++appended_;
   placement.segment = frame.start.segment;
   for (storage::Journal::Entry& entry : batch) {
+    if (entry.kept_key != nullptr) [[unlikely]] {
+      live_.drop_key(*entry.kept_key);
+    }
     entry.location = live_.count(entry.change, entry.job, placement);
   }
   if (const auto* added = pages_ ? std::get_if<storage::JobAdded>(&batch[0].change) : nullptr;

@@ -27,7 +27,7 @@ struct Budget {
   std::uint64_t capacity = 0;
   /// What is unwritten, less what copying the jobs that have grown will take beyond their records.
   std::uint64_t free = 0;
-  /// What all live jobs and tubes would take if they were written now, and what is set aside.
+  /// What all that is live would take if they were written now, and what is set aside.
   std::uint64_t live = 0;
   /// What they may still grow by, as far as the log must have it allocated.
   std::uint64_t growth_room = 0;

@@ -144,20 +144,34 @@ void Compactor::run_slice() {
 }
 
 std::uint64_t Compactor::move_one() {
-  if (const std::string* name = live_.tube_in_oldest()) {
+  if (const std::string* name = live_.named_in_oldest()) {
     // Storing it replaces the index's entry, name and all.
     const std::string kept = *name;
-    const storage::Change whole =
-        *name == LiveIndex::suspension_name
-            ? storage::Change(storage::SuspensionChanged{queue_.suspension()})
-            : queue_.tubes().stored(kept);
+    const storage::Change whole = queue_.stored(kept);
     return stored_size(whole) <= writer_.free() ? copy(whole, nullptr) : 0;
   }
   if (const StoredBodies::Part* part = live_.part_in_oldest()) {
     return copy_part(*part);
   }
-  storage::Job* job = live_.seek_job_in_oldest(queue_);
-  return job != nullptr ? copy_job(*job) : price_of_a_look;
+  const LiveIndex::Found found = live_.seek_in_oldest(queue_);
+  if (found.key != nullptr) {
+    return copy_key(*found.key);
+  }
+  return found.job != nullptr ? copy_job(*found.job) : price_of_a_look;
+}
+
+std::uint64_t Compactor::copy_key(const storage::KeptKey& key) {
+  storage::Journal::Entry entry{key.stored(), nullptr, &key};
+  if (stored_size(entry.change) > writer_.free()) {
+    return 0;
+  }
+  const std::uint64_t size = appender_.append({&entry, 1});
+  queue_.relocate_other(entry.change, entry.location);
+  if (on_move) {
+    on_move({key.id, key.location, {}, true});
+  }
+  ++records_moved_;
+  return size;
 }
 
 std::uint64_t Compactor::copy_part(const StoredBodies::Part& stored) {
@@ -252,7 +266,7 @@ std::uint64_t Compactor::copy(const storage::Change& whole, storage::Job* job) {
     storage::Queue::relocate(*job, *entry.location, entry.body_address);
     queue_.bodies().end_visit(*job);
     if (on_move) {
-      on_move(*job);
+      on_move({job->id(), job->location(), job->body_address()});
     }
   }
   ++records_moved_;

@@ -35,8 +35,15 @@ class Compactor {
   std::uint64_t records_moved() const { return records_moved_; }
   void count_on_from(std::uint64_t records_moved) { records_moved_ = records_moved; }
 
-  /// If set, it hears of each job that has been written again. It must not throw.
-  std::function<void(const storage::Job&)> on_move;
+  /// Of a job or a kept key that has been written again.
+  struct Move {
+    storage::JobId id;
+    storage::Location location;
+    storage::BodyAddress address;
+    bool is_of_key = false;
+  };
+  /// It must not throw.
+  std::function<void(const Move&)> on_move;
 
  private:
   bool oldest_can_go() const { return writer_.first() < writer_.end().segment; }
@@ -52,6 +59,7 @@ class Compactor {
   /// For an oldest segment in which nothing is live.
   std::uint64_t move_finished();
   std::uint64_t copy_job(storage::Job& job);
+  std::uint64_t copy_key(const storage::KeptKey& key);
   std::uint64_t copy_part(const StoredBodies::Part& stored);
   std::uint64_t split(storage::Job& job);
   /// The record must fit.

@@ -44,16 +44,6 @@ std::uint32_t status_size_in(Location location) {
 
 }  // namespace
 
-std::optional<LiveIndex::TubeRecord> LiveIndex::tube_record_of(const storage::Change& change) {
-  if (const auto* tube = std::get_if<storage::TubeChanged>(&change)) {
-    return TubeRecord{tube->name, tube->plain()};
-  }
-  if (const auto* all = std::get_if<storage::SuspensionChanged>(&change)) {
-    return TubeRecord{suspension_name, !all->suspension.active()};
-  }
-  return std::nullopt;
-}
-
 std::optional<Location> LiveIndex::count(const storage::Change& change, const Job* job,
                                          const Placement& placement) {
   if (const auto* added = std::get_if<storage::JobAdded>(&change)) {
@@ -62,17 +52,8 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
     }
     return add_job(added->job, placement);
   }
-  if (const auto tube = tube_record_of(change)) {
-    change_tube(
-        {std::string(tube->name), placement.segment, tube->is_plain ? 0 : stored_size(change)});
-  }
-  if (job == nullptr) {
-    const auto* archived = std::get_if<storage::JobArchived>(&change);
-    if (archived == nullptr) {
-      return std::nullopt;
-    }
-    note_id(add_record(placement.segment, 0, 0), archived->finished.job.id);
-    return locate(placement);
+  if (job == nullptr || std::holds_alternative<storage::KeyKept>(change)) {
+    return count_other(change, placement);
   }
   if (const auto* reserved = std::get_if<storage::JobReserved>(&change)) {
     return change_status(*job, reserved->applied_to(job->status()));
@@ -88,8 +69,30 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
     change_text(*job, &storage::JobImage::attempts, noted->attempts);
   } else if (const auto* moved = std::get_if<storage::JobMoved>(&change)) {
     change_text(*job, &storage::JobImage::tube, moved->tube);
+  } else if (std::holds_alternative<storage::KeyFreed>(change)) {
+    change_text(*job, &storage::JobImage::key, {});
   }
   return std::nullopt;
+}
+
+[[gnu::noinline]] std::optional<Location> LiveIndex::count_other(const storage::Change& change,
+                                                                 const Placement& placement) {
+  if (const auto record = storage::NamedRecord::of(change)) {
+    change_named(
+        {record->full_name(), placement.segment, record->is_empty ? 0 : size_of_named(change)});
+  } else if (const auto* archived = std::get_if<storage::JobArchived>(&change)) {
+    note_id(add_record(placement.segment, 0, 0), archived->finished.job.id);
+    return locate(placement);
+  } else if (const auto* kept = std::get_if<storage::KeyKept>(&change)) {
+    const std::uint64_t size = stored_size(change);
+    note_id(add_record(placement.segment, size, size), kept->id);
+    return locate({placement.segment});
+  }
+  return std::nullopt;
+}
+
+void LiveIndex::drop_key(const storage::KeptKey& key) {
+  resize(segments_[segment_of(key.location) - first_], stored_size(key.stored()), 0);
 }
 
 void LiveIndex::count(const BodyPart& part, const Placement& placement) {
@@ -232,23 +235,23 @@ void LiveIndex::change_text(const Job& job, std::string_view storage::JobImage::
   note_largest(home_of(job), after + max_status_size + beside);
 }
 
-void LiveIndex::change_tube(StoredTube stored) {
-  if (const auto found = tubes_by_name_.find(stored.name); found != tubes_by_name_.end()) {
+void LiveIndex::change_named(Named stored) {
+  if (const auto found = by_name_.find(stored.name); found != by_name_.end()) {
     const auto old = found->second;
     resize(segments_[old->segment - first_], old->size, 0);
-    tubes_by_name_.erase(found);
-    tubes_.erase(old);
+    by_name_.erase(found);
+    named_.erase(old);
   }
   if (stored.size > 0) {
     add_record(stored.segment, stored.size, stored.size);
-    tubes_.push_back(std::move(stored));
-    tubes_by_name_.emplace(tubes_.back().name, std::prev(tubes_.end()));
+    named_.push_back(std::move(stored));
+    by_name_.emplace(named_.back().name, std::prev(named_.end()));
   }
 }
 
-std::uint64_t LiveIndex::size_of_tube(std::string_view name) const {
-  const auto found = tubes_by_name_.find(name);
-  return found != tubes_by_name_.end() ? found->second->size : 0;
+std::uint64_t LiveIndex::size_of(const storage::NamedRecord& record) const {
+  const auto found = by_name_.find(record.full_name());
+  return found != by_name_.end() ? found->second->size : 0;
 }
 
 void LiveIndex::drop_oldest() {
@@ -264,8 +267,8 @@ void LiveIndex::drop_oldest() {
   }
 }
 
-const std::string* LiveIndex::tube_in_oldest() const {
-  return !tubes_.empty() && tubes_.front().segment == first_ ? &tubes_.front().name : nullptr;
+const std::string* LiveIndex::named_in_oldest() const {
+  return !named_.empty() && named_.front().segment == first_ ? &named_.front().name : nullptr;
 }
 
 const StoredBodies::Part* LiveIndex::part_in_oldest() const {
@@ -273,21 +276,24 @@ const StoredBodies::Part* LiveIndex::part_in_oldest() const {
   return part != nullptr && part->record.segment == first_ ? part : nullptr;
 }
 
-Job* LiveIndex::seek_job_in_oldest(const storage::Queue& queue) {
+LiveIndex::Found LiveIndex::seek_in_oldest(const storage::Queue& queue) {
   std::vector<IdRange>& ids = segments_.front().ids;
   storage::invariant(ranges_done_ < ids.size(), "a live job is missing from the index");
   IdRange& range = ids[ranges_done_];
   Job* job = queue.find_job_from(range.first);
-  if (job == nullptr || job->id() > range.last) {
+  const storage::KeptKey* key = queue.kept_keys().find_from(range.first);
+  const storage::JobId beyond = next(range.last);
+  const storage::JobId id =
+      std::min(job != nullptr ? job->id() : beyond, key != nullptr ? key->id : beyond);
+  if (id > range.last) {
     ++ranges_done_;
-    return nullptr;
+    return {};
   }
-  if (segment_of(job->location()) != first_) {
-    range.first = next(job->id());
-    return nullptr;
-  }
-  range.first = job->id();
-  return job;
+  const Found found{
+      job != nullptr && job->id() == id && segment_of(job->location()) == first_ ? job : nullptr,
+      key != nullptr && key->id == id && segment_of(key->location) == first_ ? key : nullptr};
+  range.first = found.job != nullptr || found.key != nullptr ? id : next(id);
+  return found;
 }
 
 storage::FinishedJob* LiveIndex::seek_finished_in_oldest(const storage::History& history) {

@@ -1,5 +1,6 @@
-// Knows what is live in the log and where, so that compaction need not read the disk. A job, a
-// tube or a part of a body is live in the segment where its newest whole record starts.
+// Knows what is live in the log and where, so that compaction need not read the disk. A job, a kept
+// key, a named record or a part of a body is live in the segment where its newest whole record
+// starts.
 //
 // It keeps nothing for each job. What it needs to know of one is in the job's `Location`: the
 // segment, whether its record has a head checksum, and the size that its status was last counted
@@ -13,6 +14,7 @@
 
 #include "binlog/write/log_image.hpp"
 #include "binlog/write/stored_bodies.hpp"
+#include "storage/named_record.hpp"
 #include "storage/queue.hpp"
 
 namespace haricot::binlog {
@@ -21,16 +23,6 @@ class LiveIndex {
  public:
   /// A location holds only this many segments apart, so a log never has more at once.
   static constexpr std::uint32_t max_segments = 1U << 24;
-  /// The queue's suspension is kept track of like a tube, under this name, which no tube has.
-  static constexpr std::string_view suspension_name{};
-
-  struct TubeRecord {
-    std::string_view name;
-    /// It leaves nothing to store.
-    bool is_plain;
-  };
-  /// Nothing unless the change is to a tube, or to the suspension.
-  static std::optional<TubeRecord> tube_record_of(const storage::Change& change);
 
   explicit LiveIndex(std::uint32_t first_segment) : first_(first_segment) {}
 
@@ -39,6 +31,8 @@ class LiveIndex {
   /// has one.
   std::optional<storage::Location> count(const storage::Change& change, const storage::Job* job,
                                          const Placement& placement);
+  /// This must come first, for a change that replaces or frees a kept key.
+  void drop_key(const storage::KeptKey& key);
   /// The same for a part.
   void count(const BodyPart& part, const Placement& placement);
   /// For one that no job has, or will have.
@@ -57,7 +51,7 @@ class LiveIndex {
   /// Where a paged job's body can be read.
   std::vector<Piece> pieces_of(const storage::Job& job) const;
   /// 0 if nothing is stored of it.
-  std::uint64_t size_of_tube(std::string_view name) const;
+  std::uint64_t size_of(const storage::NamedRecord& record) const;
 
   /// What all that is live would take if it were written now.
   std::uint64_t live_bytes() const { return live_bytes_; }
@@ -72,14 +66,19 @@ class LiveIndex {
   bool oldest_is_empty() const { return segments_.empty() || segments_.front().live == 0; }
   void drop_oldest();
 
-  /// The name of a tube that is live in the oldest segment, or null.
-  const std::string* tube_in_oldest() const;
+  /// The full name of a `NamedRecord` that is live in the oldest segment, or null.
+  const std::string* named_in_oldest() const;
 
   /// The same for a part.
   const StoredBodies::Part* part_in_oldest() const;
 
-  /// One step of the search for a job that is live in the oldest segment. Null means not yet.
-  storage::Job* seek_job_in_oldest(const storage::Queue& queue);
+  /// Both are null if the search has found nothing yet.
+  struct Found {
+    storage::Job* job = nullptr;
+    const storage::KeptKey* key = nullptr;
+  };
+  /// One step of the search for a job or a kept key that is live in the oldest segment.
+  Found seek_in_oldest(const storage::Queue& queue);
   /// Passes `visit` the jobs that the search will find next, until it returns false, or a bounded
   /// number have been looked at.
   void foresee_oldest(const storage::Queue& queue,
@@ -115,19 +114,22 @@ class LiveIndex {
     /// Of the whole records that start here, live or not.
     std::uint64_t written = 0;
     std::uint64_t largest = 0;
-    /// They cover the jobs that were written here. Ids come in runs, so there are few.
+    /// They cover the jobs and keys that were written here. Ids come in runs, so there are few.
     std::vector<IdRange> ids;
 
     std::uint64_t growth() const { return live - std::min(live, written); }
   };
 
-  struct StoredTube {
+  struct Named {
     std::string name;
     std::uint32_t segment;
     std::uint64_t size;
   };
 
   std::uint64_t size_without_status(const storage::JobImage& job, storage::Location location) const;
+  /// For a change that is about no live job.
+  std::optional<storage::Location> count_other(const storage::Change& change,
+                                               const Placement& placement);
   storage::Location add_job(const storage::JobImage& job, const Placement& placement);
   /// `kept` is the body that the record which replaces it names, if any.
   void drop_job(const storage::Job& job, BodyNumber kept = {});
@@ -139,7 +141,7 @@ class LiveIndex {
                    std::string_view value, std::uint64_t beside = 0);
   static void note_id(Segment& segment, storage::JobId id);
   /// Its size is 0 if nothing of it is live any more.
-  void change_tube(StoredTube stored);
+  void change_named(Named stored);
 
   Segment& add_record(std::uint32_t segment, std::uint64_t size, std::uint64_t largest);
   void resize(Segment& segment, std::uint64_t from, std::uint64_t to);
@@ -161,8 +163,8 @@ class LiveIndex {
   StoredBodies bodies_;
 
   /// Oldest first.
-  std::list<StoredTube> tubes_;
-  std::map<std::string_view, std::list<StoredTube>::iterator> tubes_by_name_;
+  std::list<Named> named_;
+  std::map<std::string_view, std::list<Named>::iterator> by_name_;
 };
 
 }  // namespace haricot::binlog

@@ -15,7 +15,7 @@ IndexImage LiveIndex::image() const {
   for (const Segment& segment : segments_) {
     image.written.push_back(segment.written);
   }
-  for (const StoredTube& tube : tubes_) {
+  for (const Named& tube : named_) {
     image.tubes.push_back({tube.name, tube.segment, tube.size});
   }
   // A body that has no job yet is written afresh by the next process.
@@ -36,8 +36,8 @@ void LiveIndex::inherit(const IndexImage& image) {
   }
   for (const IndexImage::Tube& tube : image.tubes) {
     add_record(tube.segment, tube.size, tube.size);
-    tubes_.push_back({tube.name, tube.segment, tube.size});
-    tubes_by_name_.emplace(tubes_.back().name, std::prev(tubes_.end()));
+    named_.push_back({tube.name, tube.segment, tube.size});
+    by_name_.emplace(named_.back().name, std::prev(named_.end()));
   }
   for (const IndexImage::Part& part : image.parts) {
     StoredBodies::Body* body = bodies_.find(part.body);

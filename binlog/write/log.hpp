@@ -106,7 +106,7 @@ class Log final : public storage::Journal {
   // For a handover; see `Succession`
 
   /// See `Compactor::on_move`.
-  void tell_moves_to(std::function<void(const storage::Job&)> listener) {
+  void tell_moves_to(std::function<void(const Compactor::Move&)> listener) {
     compactor_.on_move = std::move(listener);
   }
   /// It flushes, but waits for no sync. No task but reads may be out. The log can go on all the

@@ -23,6 +23,7 @@ struct Placement {
 
 /// What `LiveIndex` cannot work out from the jobs.
 struct IndexImage {
+  /// Of any `NamedRecord`.
   struct Tube {
     std::string name;
     std::uint32_t segment = 0;

@@ -67,15 +67,19 @@ std::uint64_t Space::growth_room() const {
     return claim(before, before.free_needed(size_at_most(added->job), slack_for_jobs(before)), now);
   }
   const std::uint64_t size = stored_size(entry.change);
-  if (const auto tube = LiveIndex::tube_record_of(entry.change)) {
-    const std::uint64_t old_size = live_.size_of_tube(tube->name);
-    if (tube->is_plain && old_size == 0) {
+  if (const auto record = storage::NamedRecord::of(entry.change)) {
+    const std::uint64_t old_size = live_.size_of(*record);
+    if (record->is_empty && old_size == 0) {
       return Admission::granted;
     }
-    if (tube->is_plain || size <= old_size) {
+    if (record->is_empty || (size_of_named(entry.change) <= old_size && size <= Budget::step)) {
       return has_room(storage::Step::removal) ? Admission::granted : Admission::later;
     }
-    return claim(before, before.free_needed(size, slack_for_settings(before)), now);
+    return claim(before,
+                 before.free_needed(size_of_named(entry.change), slack_for_settings(before)), now);
+  }
+  if (std::holds_alternative<storage::KeyKept>(entry.change)) {
+    return claim(before, before.free_needed(size, slack_for_jobs(before)), now);
   }
   const auto* moved = std::get_if<storage::JobMoved>(&entry.change);
   if (moved != nullptr && entry.job->tube().name != storage::default_tube_name &&

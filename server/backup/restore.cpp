@@ -52,11 +52,14 @@ Result Restore::guarded(auto work) {
                  explanation_of(*fault));
     outcome_ = result;
     tubes_.clear();
+    schedules_.clear();
   }
   if (outcome_) {
     reader_.reset();
   }
-  count_memory(outcome_ ? 0 : reader_->held() + tubes_.size() * kept_tube_footprint);
+  count_memory(outcome_ ? 0
+                        : reader_->held() + tubes_.size() * kept_tube_footprint +
+                              schedules_.footprint());
   return result;
 }
 
@@ -111,7 +114,17 @@ Obstacle Restore::take(storage::Change& change) {
   if (const auto* changed = std::get_if<storage::SuspensionChanged>(&change)) {
     pause_ = changed->suspension.pause;
   }
-  const auto* added = std::get_if<storage::JobAdded>(&change);
+  if (const auto* schedule = std::get_if<storage::ScheduleChanged>(&change)) {
+    schedules_.apply(schedules_.prepare(*schedule));
+    return std::nullopt;
+  }
+  if (const auto* advance = std::get_if<storage::ScheduleAdvanced>(&change)) {
+    schedules_.apply(*advance);
+  }
+  auto* added = std::get_if<storage::JobAdded>(&change);
+  if (added != nullptr && added->job.advance != nullptr) {
+    schedules_.apply(*std::exchange(added->job.advance, nullptr));
+  }
   const Obstacle obstacle = added != nullptr ? admit(added->job) : std::nullopt;
   return obstacle ? obstacle : adopt(change);
 }
@@ -159,6 +172,9 @@ Obstacle Restore::finish() {
   if (const Obstacle obstacle = reader_->fault() ? reader_->fault() : adopt_tubes()) {
     return obstacle;
   }
+  if (const Obstacle obstacle = adopt_schedules()) {
+    return obstacle;
+  }
   return suspend({.pause = pause_.active() ? pause_ : queue_.suspension().pause});
 }
 
@@ -176,6 +192,20 @@ Obstacle Restore::adopt_tubes() {
     tubes_.erase(tubes_.begin());
   }
   return tubes_.empty() ? std::nullopt : Obstacle(Pending::unfinished);
+}
+
+Obstacle Restore::adopt_schedules() {
+  constexpr int schedules_per_turn = 64;
+  for (int step = 0; step < schedules_per_turn && !schedules_.all().empty(); ++step) {
+    const storage::Schedule& schedule = schedules_.all().begin()->second;
+    Obstacle obstacle = suspend({queue_.suspension().pause, storage::RestoreStage::tubes});
+    obstacle = obstacle ? obstacle : adopt(schedule.stored());
+    if (obstacle) {
+      return obstacle;
+    }
+    schedules_.apply(schedules_.prepare({schedule.name}));
+  }
+  return schedules_.all().empty() ? std::nullopt : Obstacle(Pending::unfinished);
 }
 
 void Restore::count_memory(std::uint64_t bytes) {

@@ -1,8 +1,8 @@
 // One restore that is under way. It passes a backup's changes through the live queue and its
 // journal, a slice at a time. Any call may give a `Pending`, and must then be made again.
 //
-// Jobs go in as they come. The tubes' settings and the pause of all tubes wait until the file has
-// proved whole, so that a bad file costs the server none of its own.
+// Jobs go in as they come. The tubes' settings, the schedules and the pause of all tubes wait until
+// the file has proved whole, so that a bad file costs the server none of its own.
 #pragma once
 
 #include <map>
@@ -43,6 +43,7 @@ class Restore {
   Obstacle adopt(const storage::Change& change);
   Obstacle suspend(storage::Suspension suspension);
   Obstacle adopt_tubes();
+  Obstacle adopt_schedules();
   Obstacle finish();
   void count_memory(std::uint64_t bytes);
 
@@ -54,6 +55,7 @@ class Restore {
   std::unique_ptr<ChangeReader> reader_;
   std::map<std::string, storage::TubeImage, std::less<>> tubes_;
   storage::Pause pause_;
+  storage::Schedules schedules_;
   /// What it has told `Context::resize_buffer`.
   std::uint64_t counted_ = 0;
   /// How it has ended. A request that is repeated gets the same answer.

@@ -148,19 +148,37 @@ Obstacle BackupService::discard_part(RestoreStage next) {
              : obstacle_in(queue_.suspend({queue_.suspension().pause, next}), engine_.context());
 }
 
+// The backup's jobs may have the ids of kept keys, and its groups the names of these.
 Obstacle BackupService::discard_jobs() {
-  for (int step = 0; step < restore_steps_per_turn && queue_.census().jobs > 0; ++step) {
+  for (int step = 0; step < restore_steps_per_turn; ++step) {
+    const storage::KeptKey* key = queue_.kept_keys().find_from({});
+    if (queue_.census().jobs == 0 && key == nullptr && queue_.groups().all().empty()) {
+      return std::nullopt;
+    }
     if (!queue_.has_room(storage::Step::removal)) {
       return Pending::no_room_yet;
     }
-    queue_.flush(*queue_.find_job_from({}));
+    if (queue_.census().jobs > 0) {
+      queue_.flush(*queue_.find_job_from({}));
+    } else if (key != nullptr) {
+      queue_.free_key(key->id);
+    } else {
+      queue_.forget_group(queue_.groups().all().begin()->first);
+    }
   }
-  return queue_.census().jobs > 0 ? Obstacle(Pending::unfinished) : std::nullopt;
+  return Pending::unfinished;
 }
 
 Obstacle BackupService::discard_settings() {
   const storage::TubeSettings none;
   for (int step = 0; step < restore_steps_per_turn; ++step) {
+    if (const auto& schedules = queue_.schedules().all(); !schedules.empty()) {
+      if (queue_.store(storage::ScheduleChanged{schedules.begin()->first}) !=
+          storage::Verdict::done) {
+        return Pending::no_room_yet;
+      }
+      continue;
+    }
     if (std::string pattern; !queue_.tubes().patterns().visit_after(
             pattern, [](const auto& /*first*/) { return false; })) {
       if (queue_.adopt(storage::TubeChanged{pattern, &none, {}}) != storage::Verdict::done) {

@@ -23,6 +23,14 @@ void Context::count_refused_elsewhere(std::uint64_t connections, std::uint64_t p
   counts_.refused_puts += puts;
 }
 
+void Context::count_run(storage::RunResult result) {
+  if (result == storage::RunResult::put) {
+    ++counts_.schedule_runs;
+  } else {
+    ++(result == storage::RunResult::refused ? counts_.schedule_refusals : counts_.schedule_skips);
+  }
+}
+
 void Context::connection_opened() {
   ++counts_.connections;
   ++counts_.total_connections;

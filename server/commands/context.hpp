@@ -14,11 +14,17 @@
 #include "server/commands/throttle.hpp"
 #include "server/process/allocator.hpp"
 #include "storage/sweep.hpp"
+#include "storage/text/digest.hpp"
 
 namespace haricot::server {
 
 /// Whoever runs a command: a connection, or an HTTP request.
 struct Caller {
+  void drop_body() {
+    body = {};
+    digest.reset();
+  }
+
   storage::Client& client;
   /// A change to many jobs that is under way.
   std::unique_ptr<storage::Sweep> sweep;
@@ -26,6 +32,8 @@ struct Caller {
   std::unique_ptr<Searches::Running> search;
   /// The large body of a put that is arriving, or waiting for room. It has been admitted to memory.
   storage::SharedBody body;
+  /// Of a large body, for `key-by=body`.
+  std::unique_ptr<storage::text::Digest> digest;
   bool is_producer = false;
   bool is_worker = false;
   /// No reserve may wait any more, and no search go on for long.
@@ -49,6 +57,10 @@ struct ServerCounts {
   std::uint64_t handovers = 0;
   /// Those that were refused, too.
   std::uint64_t failed_handovers = 0;
+  /// Of the schedules' times.
+  std::uint64_t schedule_runs = 0;
+  std::uint64_t schedule_skips = 0;
+  std::uint64_t schedule_refusals = 0;
 };
 
 /// Each kind is throttled by itself.
@@ -63,6 +75,7 @@ enum class Warning : std::uint8_t {
   handshake,
   connections,
   cluster,
+  schedules,
   descriptors
 };
 
@@ -93,11 +106,15 @@ class Context {
   const storage::Marks& marks() const { return marks_; }
   void revoke_marks() { marks_.revoke(); }
   const Searches& searches() const { return searches_; }
+  storage::WallClock clock() const { return clock_; }
+  void set_clock(storage::WallClock clock) { clock_ = clock; }
+  storage::WallTime wall_time() const { return clock_.date_of(queue_.now()); }
 
   /// What a `Result` points to, where that is not in the queue.
   struct {
     std::unique_ptr<Searches::Running> search;
     storage::Sweep::Outcome outcome;
+    protocol::TubeSet tubes;
   } last_answer;
   /// Null on a server that stands alone.
   Cluster* cluster() const { return cluster_; }
@@ -120,6 +137,7 @@ class Context {
   void count_refused_put() { ++counts_.refused_puts; }
   void count_refused_tube() { ++counts_.refused_tubes; }
   void count_failed_handover() { ++counts_.failed_handovers; }
+  void count_run(storage::RunResult result);
   void count_refused_elsewhere(std::uint64_t connections, std::uint64_t puts);
 
   /// Null if no rule limits the caller. Permits are kept here, and not in each caller, so that a
@@ -225,6 +243,7 @@ class Context {
   storage::Marks marks_{queue_};
   Searches searches_;
   Limits limits_;
+  storage::WallClock clock_;
   Refusal lack_of_room_;
   Allocator* allocator_ = nullptr;
   Cluster* cluster_ = nullptr;

@@ -102,6 +102,19 @@ Result dispatch(const handlers::Request& request) {
     case Verb::show_settings: return result::Settings{request.command.tube};
     case Verb::list_patterns: return list_patterns(request);
     case Verb::list_lanes: return list_lanes(request);
+    case Verb::add_schedule: return add_schedule(request);
+    case Verb::show_schedule: return show_schedule(request);
+    case Verb::list_schedules: return list_schedules(request);
+    case Verb::peek_schedule: return peek_schedule(request);
+    case Verb::remove_schedule: return remove_schedule(request);
+    case Verb::pause_schedule: return pause_schedule(request, true);
+    case Verb::resume_schedule: return pause_schedule(request, false);
+    case Verb::run_schedule: return run_schedule(request);
+    case Verb::show_group: return show_group(request);
+    case Verb::list_groups: return list_groups(request);
+    case Verb::list_keys: return list_keys(request);
+    case Verb::keep_key: return keep_key(request);
+    case Verb::free_key: return free_key(request);
   }
   // clang-format on
   return Status::unknown_command;
@@ -143,7 +156,7 @@ Result execute(const protocol::Command& command, Context& context, Caller& calle
   const bool is_limited = context.permit_of(caller) != nullptr || caller.use_was_refused;
   Result result = is_limited ? dispatch_by_rights(request) : dispatch_or_refuse(request);
   if (!must_retry(result)) {
-    caller.body = {};
+    caller.drop_body();
     context.count_command(command.verb);
   }
   if (const auto* refusal = std::get_if<Refusal>(&result);
@@ -217,6 +230,10 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
                    fmt::format("settings were refused: {} patterns have some already",
                                storage::max_patterns));
       break;
+    case Refusal::max_schedules:
+      context.warn(Warning::tube_limit, fmt::format("a schedule was refused: there are {} already",
+                                                    storage::max_schedules));
+      break;
     case Refusal::max_configured_tubes:
       context.warn(Warning::tube_limit,
                    fmt::format("settings were refused: {} tubes have some already",
@@ -224,6 +241,31 @@ Refusal refuse(Context& context, Refusal cause, std::string_view tube) {
       break;
   }
   return cause;
+}
+
+Result not_done(Context& context, storage::Verdict verdict, Refusal limit, std::string_view name) {
+  switch (verdict) {
+    case storage::Verdict::over_limit:
+      return refuse(context, limit, name);
+    case storage::Verdict::over_max_bytes:
+      return refuse(context, Refusal::max_bytes, name);
+    case storage::Verdict::no_room:
+      return refuse(context, context.lack_of_room());
+    case storage::Verdict::later:
+    case storage::Verdict::done:
+      break;
+  }
+  return Pending::no_room_yet;
+}
+
+std::string_view name_of(Refusal refusal) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"draining", "max-memory", "out-of-memory", "disk-full", "max-tubes", "max-jobs",
+       "max-configured-tubes", "cluster-max-bytes", "restoring", "max-disk", "max-bytes",
+       "max-patterns", "max-schedules"});
+  static_assert(names.size() == static_cast<std::size_t>(Refusal::max_schedules) + 1);
+  const auto index = static_cast<std::size_t>(refusal);
+  return index < names.size() ? names[index] : "unknown";
 }
 
 }  // namespace haricot::server

@@ -13,5 +13,7 @@ Result continue_sweep(Context& context, Caller& caller);
 
 /// Logs the cause, and gives it back. `tube` is for the causes that concern one.
 Refusal refuse(Context& context, Refusal cause, std::string_view tube = {});
+/// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
+Result not_done(Context& context, storage::Verdict verdict, Refusal limit, std::string_view name);
 
 }  // namespace haricot::server

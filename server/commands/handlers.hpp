@@ -2,7 +2,7 @@
 // and for room.
 #pragma once
 
-#include "server/commands/execute.hpp"
+#include "server/commands/insert.hpp"
 
 namespace haricot::server::handlers {
 
@@ -54,26 +54,8 @@ struct Request {
     return limit <= max_page_size ? static_cast<std::uint32_t>(limit) : 0;
   }
 
-  /// What keeps a new body from being taken into memory, if anything does.
-  std::optional<Result> obstacle_to_memory(std::size_t size,
-                                           const storage::FinishedJob* rerun = nullptr) const;
-  /// Null for a small body. Each try of the command has the same block.
-  const storage::SharedBody* block_for(std::string_view body) const;
-
-  /// For a verdict other than `done`. `limit` is the cause if it is `over_limit`.
   Result not_done(storage::Verdict verdict, Refusal limit, std::string_view name) const {
-    switch (verdict) {
-      case storage::Verdict::over_limit:
-        return refuse(context, limit, name);
-      case storage::Verdict::over_max_bytes:
-        return refuse(context, Refusal::max_bytes, name);
-      case storage::Verdict::no_room:
-        return refuse(context, context.lack_of_room());
-      case storage::Verdict::later:
-      case storage::Verdict::done:
-        break;
-    }
-    return Pending::no_room_yet;
+    return server::not_done(context, verdict, limit, name);
   }
 };
 
@@ -111,6 +93,9 @@ Result peek_finished(const Request& request);
 Result list_connections(const Request& request);
 Result list_patterns(const Request& request);
 Result list_lanes(const Request& request);
+Result show_group(const Request& request);
+Result list_groups(const Request& request);
+Result list_keys(const Request& request);
 
 // operate.cpp
 Result kick(const Request& request);
@@ -130,5 +115,16 @@ Result set_job(const Request& request);
 Result force_release(const Request& request);
 Result force_delete(const Request& request);
 Result close_connection(const Request& request);
+Result keep_key(const Request& request);
+Result free_key(const Request& request);
+
+// schedule.cpp
+Result add_schedule(const Request& request);
+Result show_schedule(const Request& request);
+Result list_schedules(const Request& request);
+Result peek_schedule(const Request& request);
+Result remove_schedule(const Request& request);
+Result pause_schedule(const Request& request, bool pauses);
+Result run_schedule(const Request& request);
 
 }  // namespace haricot::server::handlers

@@ -116,6 +116,38 @@ Result list_lanes(const Request& request) {
   return tube != nullptr ? Result(result::LaneList{tube, request.page_size()}) : Status::not_found;
 }
 
+Result show_group(const Request& request) {
+  if (request.page_size() == 0) {
+    return Status::bad_format;
+  }
+  const storage::Group* group = request.queue.groups().find(request.command.name);
+  std::size_t looks = storage::Group::max_looks;
+  if (group == nullptr || group->progress(request.own_tubes(), looks).empty()) {
+    return Status::not_found;
+  }
+  const Permit* permit = request.context.permit_of(request.caller);
+  const bool may_inspect =
+      permit == nullptr || (permit->rights->may & protocol::right::inspect) != 0;
+  return result::GroupShown{group, &request.own_tubes(), may_inspect ? request.page_size() : 0};
+}
+
+Result list_groups(const Request& request) {
+  if (request.page_size() == 0) {
+    return Status::bad_format;
+  }
+  return result::GroupList{&request.own_tubes(), &request.options().cursor, request.page_size()};
+}
+
+Result list_keys(const Request& request) {
+  if (request.page_size() == 0) {
+    return Status::bad_format;
+  }
+  const std::string tube(request.command.tube);
+  protocol::TubeSet& within = request.context.last_answer.tubes;
+  within = tube == protocol::all_tubes ? request.own_tubes() : protocol::TubeSet({tube});
+  return result::KeyList{&within, storage::JobId{request.options().after}, request.page_size()};
+}
+
 Result list_connections(const Request& request) {
   if (request.page_size() == 0) {
     return Status::bad_format;

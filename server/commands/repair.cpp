@@ -1,4 +1,4 @@
-// What operators do to one job or one connection.
+// What operators do to one job, one key or one connection.
 #include <spdlog/spdlog.h>
 
 #include "server/commands/handlers.hpp"
@@ -21,12 +21,12 @@ Result edit_job(const Request& request) {
   }
   const std::string_view body = request.command.body;
   if (body.size() > job->body_size() || job->body_is_on_disk()) {
-    if (const auto obstacle =
-            request.obstacle_to_memory(storage::Job::largest_block(body.size()))) {
+    if (const auto obstacle = obstacle_to_memory(request.context, &request.caller,
+                                                 storage::Job::largest_block(body.size()))) {
       return *obstacle;
     }
   }
-  const storage::Verdict verdict = request.queue.edit(*job, body, request.block_for(body));
+  const storage::Verdict verdict = request.queue.edit(*job, body, block_for(request.caller, body));
   return verdict == storage::Verdict::done
              ? Status::edited
              : request.not_done(verdict, Refusal::max_jobs, job->tube().name);
@@ -77,6 +77,36 @@ Result force_delete(const Request& request) {
     return *obstacle;
   }
   request.queue.force_remove(*job);
+  return Status::deleted;
+}
+
+Result keep_key(const Request& request) {
+  const protocol::Options& options = request.options();
+  const std::string_view tube = request.command.tube;
+  if (request.queue.suspension().restoring()) {
+    return Refusal::restoring;
+  }
+  const storage::Twin twin = request.queue.twin_of({.tube = tube, .key = options.key}, nullptr,
+                                                   protocol::OnDuplicate::ignore);
+  if (twin.id != storage::JobId{}) {
+    return result::Number{Status::exists, number(twin.id)};
+  }
+  if (const auto obstacle =
+          obstacle_to_memory(request.context, nullptr, sizeof(storage::KeptKey))) {
+    return *obstacle;
+  }
+  const storage::PutResult kept = request.queue.keep_key(tube, options.key, options.ttl.value());
+  return kept.verdict == storage::Verdict::done
+             ? result::Number{Status::inserted, number(kept.id)}
+             : request.not_done(kept.verdict, Refusal::max_jobs, tube);
+}
+
+Result free_key(const Request& request) {
+  const auto* kept = request.queue.kept_keys().find(request.command.tube, request.options().key);
+  if (kept == nullptr) {
+    return Status::not_found;
+  }
+  request.queue.free_key(kept->id);
   return Status::deleted;
 }
 

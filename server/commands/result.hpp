@@ -28,7 +28,11 @@ enum class Refusal : std::uint8_t {
   max_disk,
   max_bytes,
   max_patterns,
+  max_schedules,
 };
+
+/// Such as `max-jobs`.
+std::string_view name_of(Refusal refusal);
 
 /// Why there is no answer, or none yet. Those up to `unfinished` run the command again.
 enum class Pending : std::uint8_t {
@@ -130,6 +134,42 @@ struct LaneList {
 struct Settings {
   std::string_view name;
 };
+struct ScheduleShown {
+  /// What `add-schedule` has done.
+  enum class Change : std::uint8_t { none, added, changed, unchanged };
+
+  const storage::Schedule* schedule;
+  Change change = Change::none;
+};
+struct ScheduleBody {
+  const storage::Schedule* schedule;
+};
+struct ScheduleList {
+  const protocol::TubeSet* within;
+  const std::string* after;
+  std::uint32_t limit;
+};
+/// A cron expression or a zone is wrong.
+struct BadTiming {
+  /// `tz`, or a `CronFault::field`.
+  std::string_view field;
+};
+struct GroupShown {
+  const storage::Group* group;
+  const protocol::TubeSet* within;
+  /// Of the jobs that hold it. 0 for a client that may not inspect them.
+  std::uint32_t limit;
+};
+struct GroupList {
+  const protocol::TubeSet* within;
+  const std::string* after;
+  std::uint32_t limit;
+};
+struct KeyList {
+  const protocol::TubeSet* within;
+  storage::JobId after;
+  std::uint32_t limit;
+};
 struct WatchList {
   const storage::Client* client;
 };
@@ -150,7 +190,9 @@ using Result =
                  result::Help, result::NewMark, result::ClusterStats, result::EtcdStats,
                  result::BackupPiece, result::Repaired, result::Found, result::Shown,
                  result::FinishedBody, result::Connections, result::PatternList, result::LaneList,
-                 result::Settings, protocol::BackupFault, Refusal, Pending>;
+                 result::Settings, result::ScheduleShown, result::ScheduleBody,
+                 result::ScheduleList, result::BadTiming, result::GroupShown, result::GroupList,
+                 result::KeyList, protocol::BackupFault, Refusal, Pending>;
 
 static_assert(std::is_trivially_copyable_v<Result>, "every command makes one");
 
@@ -159,6 +201,11 @@ template <class Enum>
 bool is(const Result& result, Enum value) {
   const Enum* held = std::get_if<Enum>(&result);
   return held != nullptr && *held == value;
+}
+
+template <class... Kinds>
+bool is_any_of(const Result& result) {
+  return (std::holds_alternative<Kinds>(result) || ...);
 }
 
 /// Whether the engine will give the caller a turn to run the command again.
@@ -186,14 +233,9 @@ inline bool ends_turn(const Result& result) {
   if (const auto* stats = std::get_if<result::ServerStats>(&result)) {
     return !stats->within->is_all();
   }
-  return std::holds_alternative<Pending>(result) || std::holds_alternative<result::Swept>(result) ||
-         std::holds_alternative<result::JobList>(result) ||
-         std::holds_alternative<result::Repaired>(result) ||
-         std::holds_alternative<result::Found>(result) ||
-         std::holds_alternative<result::Connections>(result) ||
-         std::holds_alternative<result::PatternList>(result) ||
-         std::holds_alternative<result::LaneList>(result) ||
-         std::holds_alternative<result::BackupPiece>(result);
+  using namespace result;
+  return is_any_of<Pending, Swept, JobList, Repaired, Found, Connections, PatternList, LaneList,
+                   BackupPiece, ScheduleList, GroupShown, GroupList, KeyList>(result);
 }
 
 }  // namespace haricot::server

@@ -25,6 +25,12 @@ std::string_view tube_of_job(const storage::Queue& queue, storage::JobId id) {
   return finished != nullptr ? finished->tube() : std::string_view();
 }
 
+/// Empty if there is no such schedule.
+std::string_view tube_of_schedule(const storage::Queue& queue, std::string_view name) {
+  const storage::Schedule* schedule = queue.schedules().find(name);
+  return schedule != nullptr ? schedule->tube : std::string_view();
+}
+
 /// A tube that the command names beside its subject, such as where a job is to go. Empty if none.
 std::string_view second_tube_of(const Command& command, On on) {
   if (on == On::job) {
@@ -93,6 +99,10 @@ std::optional<Denial> check_subject(const Command& command, const Check& check,
       return command.tube == protocol::all_tubes ? check.own_tubes() : check.tube(command.tube);
     case On::name:
       return check.name(command.tube);
+    case On::schedule: {
+      const std::string_view tube = tube_of_schedule(queue, command.name);
+      return tube.empty() ? std::nullopt : check.tube(tube);
+    }
     case On::job:
       break;
     case On::server:
@@ -131,6 +141,10 @@ std::optional<Denial> check_rights(const Command& command, const Permit& permit,
   const std::string_view second = second_tube_of(command, row.need.on);
   std::optional<Denial> denial = second.empty() ? std::nullopt : check.name(second);
   denial = denial ? denial : check_subject(command, check, used, context.queue());
+  if (const std::string_view tube = tube_of_schedule(context.queue(), command.name);
+      !denial && command.verb == Verb::add_schedule && !tube.empty() && check.name(tube)) {
+    denial = Denial{false, "a schedule of another tube has that name"};
+  }
   if (denial) {
     context.warn_of_denial(permit.rights->rule, fmt::format("refused {} from {}: {}", row.name,
                                                             permit.holder, denial->reason));
@@ -179,8 +193,7 @@ void log_change(const Command& command, const Permit& permit, const Result& resu
           ? std::ranges::count(std::array{not_found, exists, unknown_mark, not_clustered,
                                           no_successor, internal_error},
                                *status) > 0
-          : std::holds_alternative<Refusal>(result) ||
-                std::holds_alternative<protocol::BackupFault>(result);
+          : is_any_of<Refusal, protocol::BackupFault, result::BadTiming>(result);
   if (!has_failed && !must_retry(result)) {
     spdlog::info("{} under rule {}: {:?}", permit.holder, permit.rights->rule, command.line);
   }

@@ -26,13 +26,17 @@ bool has_memory_to_watch(const Request& request) {
 
 Result reserve_until(const Request& request, storage::TimePoint until) {
   request.context.note_worker(request.caller);
-  if (Job* job = request.queue.reserve(request.client)) {
+  const auto [job, hold_up] = request.queue.try_to_reserve(request.client);
+  if (job != nullptr) {
     if (job->body_is_on_disk()) [[unlikely]] {
       storage::Queue::await_body(request.client, *job,
                                  request.caller.input_ended ? request.queue.now() : until);
       return Pending::waiting;
     }
     return result::Delivery{job};
+  }
+  if (hold_up != storage::Reserved::HoldUp::none) [[unlikely]] {
+    return hold_up == storage::Reserved::HoldUp::room ? Pending::no_room_yet : Pending::unfinished;
   }
   if (request.queue.deadline_is_soon(request.client)) {
     return Status::deadline_soon;
@@ -80,15 +84,10 @@ Result on_held_job(const Request& request, Status success, auto act) {
 
 /// As `on_held_job`, but the note of the attempt may have to wait for room.
 Result end_attempt(const Request& request, Status success, auto act) {
-  Job* job = held_job(request);
-  if (job == nullptr) {
-    return Status::not_found;
-  }
-  if (request.queue.awaits_room_to_note(*job, "")) {
-    return Pending::no_room_yet;
-  }
-  act(*job);
-  return success;
+  const Job* job = held_job(request);
+  return job != nullptr && request.queue.awaits_room_to_note(*job, "")
+             ? Pending::no_room_yet
+             : on_held_job(request, success, act);
 }
 
 }  // namespace
@@ -126,7 +125,8 @@ Result reserve_with_timeout(const Request& request) {
 
 Result reserve_job(const Request& request) {
   Job* job = request.job();
-  if (job == nullptr || job->holder() != nullptr || request.queue.suspension().restoring()) {
+  if (job == nullptr || job->holder() != nullptr || job->is_expired(request.queue.now()) ||
+      request.queue.suspension().restoring()) {
     return Status::not_found;
   }
   if (const std::optional<Result> obstacle = request.obstacle_to_body(*job)) {

@@ -46,7 +46,7 @@ Engine::Engine(storage::Queue& queue, Durability& durability, Limits limits)
 }
 
 void Engine::set_time(storage::TimePoint now, storage::WallClock clock) {
-  clock_ = clock;
+  context_.set_clock(clock);
   durability_.set_clock(clock);
   trends_.sample_if_due(now, queue_);
   if (!stopped_) {
@@ -93,6 +93,9 @@ BlockingTask* Engine::run_turn() {
   durability_.maintain();
   context_.set_lack_of_room(durability_.lack_of_room());
   queue_.advance(queue_.now(), steps_per_turn);
+  if (!stopped_) {
+    scheduler_.run();
+  }
   if (Backups* backups = context_.backups()) {
     backups->expire();
   }
@@ -147,7 +150,9 @@ storage::TimePoint Engine::next_deadline() const {
     return queue_.now();
   }
   const storage::TimePoint due = durability_.next_deadline();
-  return due <= queue_.now() ? due : std::min({due, retry_due_, queue_.next_deadline()});
+  return due <= queue_.now()
+             ? due
+             : std::min({due, retry_due_, queue_.next_deadline(), scheduler_.next_deadline()});
 }
 
 void Engine::impose_settings(const std::string& tube, const protocol::SettingsPatch& patch) {
@@ -190,6 +195,7 @@ void Engine::stop() {
 // As at a start, storage does not hear of the jobs that are freed. It may have no room for that.
 void Engine::take_over(storage::TimePoint now, storage::TimePoint started) {
   started_ = started;
+  scheduler_.go_on_from(started);
   queue_.stop_reporting();
   queue_.take_over(now, storage::TtrAfterTakeOver::what_was_left);
   queue_.report_to(durability_);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "server/commands/execute.hpp"
+#include "server/commands/scheduler.hpp"
 #include "server/engine/commit_gate.hpp"
 #include "server/engine/outbox.hpp"
 #include "server/engine/remote.hpp"
@@ -80,7 +81,7 @@ class Engine final : public ReportSource {
   Context& context() { return context_; }
 
   const Context& context() const override { return context_; }
-  storage::WallClock clock() const override { return clock_; }
+  storage::WallClock clock() const override { return context_.clock(); }
   storage::TimePoint started() const override { return started_; }
   StorageFigures storage_figures() const override { return durability_.figures(); }
   std::uint32_t file_of(const storage::Job& job) const override { return durability_.file_of(job); }
@@ -103,12 +104,12 @@ class Engine final : public ReportSource {
   storage::Queue& queue_;
   Durability& durability_;
   Context context_;
+  Scheduler scheduler_{context_};
   CommitGate gate_;
   OutboxPool outboxes_;
   Trends trends_;
   Remote* remote_ = nullptr;
   storage::TimePoint started_;
-  storage::WallClock clock_;
   std::function<storage::TimePoint()> read_clock_;
 
   storage::List<Requester, &Requester::wake_hook_> woken_;

@@ -205,7 +205,7 @@ void Session::shed(std::string_view bytes, std::string_view reason) {
   const std::size_t held = inbox_.size();
   const std::size_t body_missing = inbox_.body_missing();
   inbox_.clear();
-  caller_.body = {};
+  caller_.drop_body();
   if (reason == at_max_memory) {
     engine_.context().give_back_idle_pages();
   }
@@ -284,7 +284,7 @@ bool Session::run_one(std::string_view& input) {
     return false;
   }
   if (outcome != Outcome::command) {
-    caller_.body = {};
+    caller_.drop_body();
     reject(outcome, command);
     return !closing_;
   }
@@ -309,7 +309,7 @@ bool Session::relay(const protocol::Command& command) {
   if (!relaying_->remote().add(command)) {
     return false;
   }
-  caller_.body = {};
+  caller_.drop_body();
   return true;
 }
 

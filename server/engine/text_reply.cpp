@@ -47,6 +47,13 @@ void write_reply(const Result& result, const ReportSource& source, Outbox& outbo
       [&](const result::PatternList& page) { outbox.add_ok(pattern_list(source, page)); },
       [&](result::LaneList list) { outbox.add_ok(lane_list(source, list)); },
       [&](result::Settings settings) { outbox.add_ok(settings_report(source, settings.name)); },
+      [&](result::ScheduleShown shown) { outbox.add_ok(schedule_report(shown)); },
+      [&](result::ScheduleBody body) { outbox.add_ok(body.schedule->body); },
+      [&](const result::ScheduleList& page) { outbox.add_ok(schedule_list(source, page)); },
+      [&](result::BadTiming fault) { outbox.add(Status::refused, fault.field); },
+      [&](const result::GroupShown& shown) { outbox.add_ok(group_report(source, shown)); },
+      [&](const result::GroupList& page) { outbox.add_ok(group_list(source, page)); },
+      [&](const result::KeyList& page) { outbox.add_ok(key_list(source, page)); },
       [&](result::BackupPiece piece) { outbox.add_ok(piece.bytes); },
       [&](protocol::BackupFault fault) { outbox.add(Status::refused, word_of(fault)); },
       // Classic clients know no other words for a refusal. The server's log has the cause.

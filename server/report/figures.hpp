@@ -50,6 +50,9 @@ inline Value of_setting(std::uint64_t size) {
 inline Value of_setting(storage::Seconds time) {
   return static_cast<std::uint64_t>(time.count());
 }
+inline Value of_setting(storage::Millis time) {
+  return Text{protocol::format_value(time), Text::Quoting::never};
+}
 inline Value of_setting(bool is_on) {
   return Switch{is_on};
 }
@@ -59,6 +62,10 @@ Value of_setting(const auto& value) {
 
 inline Value unless_empty(std::string_view text) {
   return text.empty() ? Unused() : Value(Text{std::string(text)});
+}
+
+inline Value unless_zero(std::uint64_t number) {
+  return number > 0 ? Value(number) : Unused();
 }
 
 struct Metric {

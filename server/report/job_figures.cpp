@@ -8,7 +8,13 @@ using namespace figure;
 using Job = const JobFacts&;
 
 bool has_deadline(Job j) {
-  return j.status.state == JobState::delayed || j.status.state == JobState::reserved;
+  return j.status.is_waiting
+             ? j.status.at > j.now
+             : j.status.state == JobState::delayed || j.status.state == JobState::reserved;
+}
+
+Value name_if_any(const storage::Group* group) {
+  return unless_empty(group != nullptr ? group->name : "");
 }
 
 Value job_time_left(Job j) {
@@ -60,6 +66,12 @@ Table<JobFacts> job_rows() {
       {"lane", "lane", {}, [](Job j) { return unless_empty(j.job.lane()); }},
       {"place", "place", {},
        [](Job j) { return j.job.place() != j.job.id() ? Value(number(j.job.place())) : Unused(); }},
+      {"expires-in-ms", "", {}, [](Job j) { return j.status.has_expiry() ? Value(j.status.expires - j.now) : Unused(); }},
+      {"group", "group", {}, [](Job j) { return name_if_any(j.job.group()); }},
+      {"wait-for", "wait_for", {}, [](Job j) { return name_if_any(j.job.wait_for()); }},
+      {"waiting", "", {}, [](Job j) { return j.status.is_waiting ? Value(Switch{true}) : Unused(); }},
+      {"", "waiting", {}, [](Job j) { return Switch{j.status.is_waiting}; }},
+      {"", "expires_at", {}, [](Job j) { return date_if(j.status.has_expiry(), j, j.status.expires); }},
       {"", "created_at", {}, [](Job j) { return date_if(true, j, j.job.created()); }},
       {"", "due_at", {}, [](Job j) { return date_if(has_deadline(j), j, j.status.at); }},
   };

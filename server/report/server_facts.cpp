@@ -11,7 +11,9 @@ TubeSums sums_over_all(const storage::Queue& queue) {
           {.puts = all.puts,
            .deletes = all.deletes,
            .failures = all.failures,
-           .exhausted = all.exhausted},
+           .exhausted = all.exhausted,
+           .expired = all.expired,
+           .duplicates = all.duplicates},
           queue.history().size(),
           queue.history().failures()};
 }

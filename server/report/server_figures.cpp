@@ -245,6 +245,44 @@ Table<ServerFacts> own_server_rows() {
   };
 }
 
+/// YAML has a figure only once it is in use. JSON and the metrics always have it.
+Table<ServerFacts> sequence_rows() {
+  constexpr std::string_view times = "haricot_schedule_times_total";
+  const Table<ServerFacts> of_own_tubes = {
+      {"total-expired", "totals.expired", {"haricot_expired_total", "Jobs that outlasted their ttl"},
+       [](Server s) { return s.tubes.totals.expired; }},
+      {"total-duplicates", "totals.duplicates", {"haricot_duplicates_total", "Puts whose key was taken"},
+       [](Server s) { return s.tubes.totals.duplicates; }},
+  };
+  const Table<ServerFacts> of_all_tubes = {
+      {"total-discarded", "totals.discarded", {"haricot_discarded_total", "Buried jobs that outlasted keep-failed"},
+       [](Server s) { return s.queue.totals().discarded; }},
+      {"current-kept-keys", "kept_keys", {"haricot_kept_keys", "Keys that outlast their jobs"},
+       [](Server s) { return s.queue.kept_keys().size(); }},
+      {"current-groups", "groups", {"haricot_groups", "Groups that some job names"},
+       [](Server s) { return s.queue.groups().all().size(); }},
+      {"current-schedules", "schedules", {"haricot_schedules", "Schedules, paused or not"},
+       [](Server s) { return s.queue.schedules().all().size(); }},
+      {"total-schedule-runs", "", {times, "Times of schedules that have come", R"(result="put")"},
+       [](Server s) { return s.counts.schedule_runs; }},
+      {"total-schedule-skips", "", {times, "", R"(result="skipped")"}, [](Server s) { return s.counts.schedule_skips; }},
+      {"total-schedule-refusals", "", {times, "", R"(result="refused")"},
+       [](Server s) { return s.counts.schedule_refusals; }},
+  };
+  Table<ServerFacts> rows;
+  for (const bool needs_all : {false, true}) {
+    for (const Figure<ServerFacts>& row : needs_all ? of_all_tubes : of_own_tubes) {
+      const auto read = [needs_all, read = row.read](Server s) { return s.sees_all_tubes || !needs_all ? read(s) : Unused(); };
+      rows.push_back({"", row.json, row.metric, read});
+      rows.push_back({row.key, "", {}, [read](Server s) {
+                        const Value value = read(s);
+                        return std::holds_alternative<Unused>(value) ? value : unless_zero(std::get<std::uint64_t>(value));
+                      }});
+    }
+  }
+  return rows;
+}
+
 Table<ServerFacts> history_rows() {
   return {
       {"history", "history_ms", {}, [](Server s) { return Duration(s.queue.history().limits().keep); }},
@@ -293,6 +331,7 @@ std::span<const Figure<ServerFacts>> server_figures() {
     append(rows, later_command_keys());
     append(rows, only_under_max_disk(max_disk_rows()));
     append(rows, only_with_history(history_rows()));
+    append(rows, sequence_rows());
     append(rows, command_metrics());
     return rows;
   }();

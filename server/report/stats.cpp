@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "protocol/yaml.hpp"
+#include "server/report/sequence_figures.hpp"
 #include "server/report/settings_report.hpp"
 #include "server/report/triage_figures.hpp"
 #include "storage/overloaded.hpp"
@@ -78,6 +79,14 @@ void add_list(Yaml& yaml, std::string_view key, std::span<const Figure<Facts<Val
   }
 }
 
+void add_jobs(Yaml& yaml, const ReportSource& source, const auto& jobs) {
+  yaml.list("jobs", jobs.empty());
+  for (const storage::Job* job : jobs) {
+    yaml.next_map();
+    add_figures(yaml, job_figures(), JobFacts(source, *job));
+  }
+}
+
 void add_job(Yaml& yaml, const ReportSource& source, const storage::Candidate& job,
              std::string_view label, std::string_view error) {
   if (job.job != nullptr) {
@@ -122,11 +131,7 @@ std::string job_stats(const ReportSource& source, const storage::Job& job) {
 std::string job_list(const ReportSource& source, const storage::JobPage& page) {
   Yaml yaml;
   yaml.quoted("next", page.next ? std::to_string(*page.next) : "");
-  yaml.list("jobs", page.jobs.empty());
-  for (const storage::Job* job : page.jobs) {
-    yaml.next_map();
-    add_figures(yaml, job_figures(), JobFacts(source, *job));
-  }
+  add_jobs(yaml, source, page.jobs);
   return yaml.text();
 }
 
@@ -217,6 +222,49 @@ std::string connection_list(const ReportSource& source, const result::Connection
       yaml.bare("self", "true");
     }
   }
+  return yaml.text();
+}
+
+std::string schedule_report(result::ScheduleShown shown) {
+  const ScheduleFacts facts(*shown.schedule);
+  Yaml yaml;
+  if (shown.change != result::ScheduleShown::Change::none) {
+    yaml.bare("change", name_of(shown.change));
+  }
+  add_figures(yaml, schedule_figures(), facts);
+  add_list(yaml, "next", schedule_time_figures(), facts.next_times());
+  return yaml.text();
+}
+
+std::string schedule_list(const ReportSource& source, const result::ScheduleList& wanted) {
+  const auto page = page_of(source.queue(), wanted);
+  Yaml yaml;
+  yaml.quoted("next", page.next);
+  add_list(yaml, "schedules", schedule_figures(), page.items);
+  return yaml.text();
+}
+
+std::string group_report(const ReportSource& source, const result::GroupShown& shown) {
+  std::size_t looks = storage::Group::max_looks;
+  Yaml yaml;
+  add_figures(yaml, progress_figures(), shown.group->progress(*shown.within, looks));
+  add_jobs(yaml, source, shown.group->holders(*shown.within, shown.limit));
+  return yaml.text();
+}
+
+std::string group_list(const ReportSource& source, const result::GroupList& wanted) {
+  const auto page = page_of(source.queue(), wanted);
+  Yaml yaml;
+  yaml.quoted("next", page.next);
+  add_list(yaml, "groups", progress_figures(), page.items);
+  return yaml.text();
+}
+
+std::string key_list(const ReportSource& source, const result::KeyList& wanted) {
+  const auto page = page_of(source.queue(), wanted);
+  Yaml yaml;
+  yaml.quoted("next", page.next);
+  add_list(yaml, "keys", kept_key_figures(), source, page.items);
   return yaml.text();
 }
 

@@ -24,6 +24,12 @@ std::string search_report(const ReportSource& source, const storage::Search& sea
 std::string repair_report(const storage::Sweep::Outcome& outcome);
 std::string connection_list(const ReportSource& source, const result::Connections& wanted);
 
+std::string schedule_report(result::ScheduleShown shown);
+std::string schedule_list(const ReportSource& source, const result::ScheduleList& wanted);
+std::string group_report(const ReportSource& source, const result::GroupShown& shown);
+std::string group_list(const ReportSource& source, const result::GroupList& wanted);
+std::string key_list(const ReportSource& source, const result::KeyList& wanted);
+
 std::string general_help();
 std::string command_help(const protocol::CommandRow& row);
 

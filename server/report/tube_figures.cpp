@@ -27,8 +27,9 @@ Table<TubeFacts> setting_rows(bool always_reported) {
   return rows;
 }
 
-Value unless_zero(std::uint64_t number) {
-  return number > 0 ? Value(number) : Unused();
+/// A counter that began at 1 would show no increase, so the setting brings it in at 0.
+Value count_if_set(std::uint64_t number, const auto& setting) {
+  return setting ? Value(number) : unless_zero(number);
 }
 
 Value next_job_wait(Tube t) {
@@ -86,7 +87,17 @@ Table<TubeFacts> lane_and_rate_rows() {
        [](Tube t) { return unless_zero(t.tube.lane_count()); }},
       // The other keys tell of pauses and of max-reserved.
       {"held-back", "", {}, [](Tube t) { return unless_empty(t.is_paced() ? t.held_back() : ""); }},
+  };
+}
 
+Table<TubeFacts> expiry_and_key_rows() {
+  return {
+      {"total-expired", "", {"haricot_tube_expired_total", "Jobs that outlasted their ttl"},
+       [](Tube t) { return count_if_set(t.earlier.expired + t.tube.totals.expired, t.tube.settings().ttl); }},
+      {"total-duplicates", "", {"haricot_tube_duplicates_total", "Puts whose key was taken"},
+       [](Tube t) { return count_if_set(t.earlier.duplicates + t.tube.totals.duplicates, t.tube.settings().key_by); }},
+      {"", "totals.expired", {}, [](Tube t) { return t.earlier.expired + t.tube.totals.expired; }},
+      {"", "totals.duplicates", {}, [](Tube t) { return t.earlier.duplicates + t.tube.totals.duplicates; }},
   };
 }
 // clang-format on
@@ -104,6 +115,7 @@ std::span<const Figure<TubeFacts>> tube_figures() {
     append(rows, own_tube_rows());
     append(rows, setting_rows(false));
     append(rows, lane_and_rate_rows());
+    append(rows, expiry_and_key_rows());
     return rows;
   }();
   return table;

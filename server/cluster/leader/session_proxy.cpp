@@ -134,7 +134,7 @@ void SessionProxy::run(const message::Round& round, std::string_view bytes) {
       break;
     }
   }
-  caller_.body = {};
+  caller_.drop_body();
   finish(outcome_);
 }
 
@@ -258,7 +258,7 @@ void SessionProxy::abandon_round() {
   engine().queue().stop_waiting(caller_.client);
   caller_.sweep.reset();
   caller_.search.reset();
-  caller_.body = {};
+  caller_.drop_body();
   outbox_.reset();
 }
 

@@ -11,7 +11,7 @@ constexpr std::uint64_t room_for_settings = 1 << 20;
 }  // namespace
 
 storage::Admission Journal::admit(const Entry& entry) {
-  const std::int64_t growth = replica_.segments.growth(entry.change, entry.job);
+  const std::int64_t growth = replica_.segments.growth(entry.change, entry.job, entry.kept_key);
   const bool is_setting = std::holds_alternative<storage::TubeChanged>(entry.change);
   if (growth > 0 && replica_.segments.live_bytes() + static_cast<std::uint64_t>(growth) >
                         max_bytes_ + (is_setting ? room_for_settings : 0)) {
@@ -23,7 +23,7 @@ storage::Admission Journal::admit(const Entry& entry) {
 bool Journal::can_spare_room(std::span<const Entry> batch) const {
   std::int64_t growth = 0;
   for (const Entry& entry : batch) {
-    growth += replica_.segments.growth(entry.change, entry.job);
+    growth += replica_.segments.growth(entry.change, entry.job, entry.kept_key);
   }
   return growth <= 0 || static_cast<std::uint64_t>(growth) <= room_for_history();
 }
@@ -32,7 +32,7 @@ void Journal::append(Batch batch) noexcept {
   encoder_.clear();
   for (Entry& entry : batch) {
     encoder_.add(entry.change, {});
-    entry.location = replica_.segments.add(entry.change, entry.job);
+    entry.location = replica_.segments.add(entry.change, entry.job, entry.kept_key);
   }
   for (const std::string_view piece : encoder_.pieces()) {
     changes_ += piece;

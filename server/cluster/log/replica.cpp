@@ -41,10 +41,11 @@ void Replica::apply_group(std::string_view bytes) {
                                            : refuse_as_damaged(keys_, applied_);
     }
     for (const storage::Change& change : decoder_.changes()) {
-      const auto location = segments.add(change, queue.find_job(subject_of(change)));
+      const auto location =
+          segments.add(change, queue.find_job(subject_of(change)), queue.kept_key_in(change));
       if (storage::Job* job = queue.apply(change); location) {
         job != nullptr ? storage::Queue::relocate(*job, *location)
-                       : queue.relocate_finished(change, location);
+                       : queue.relocate_other(change, location);
       }
     }
   }
@@ -68,7 +69,10 @@ bool Replica::free_jobs(std::size_t jobs) {
   for (storage::History& history = queue.history(); jobs > 0 && !history.empty(); --jobs) {
     history.remove(*history.find_from({}));
   }
-  return queue.census().jobs == 0 && queue.history().empty();
+  for (; jobs > 0 && !queue.kept_keys().empty(); --jobs) {
+    queue.apply(storage::KeyFreed{queue.kept_keys().find_from({})->id});
+  }
+  return queue.census().jobs == 0 && queue.history().empty() && queue.kept_keys().empty();
 }
 
 }  // namespace haricot::server::cluster

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "server/cluster/log/format.hpp"
+#include "storage/kept_keys.hpp"
 
 namespace haricot::server::cluster {
 
@@ -18,9 +19,10 @@ struct Segment {
   /// It begins with a group.
   Sequence first = 0;
   std::uint64_t bytes = 0;
-  /// Live or finished. Some of these have since gone, or been stored again.
+  /// Live or finished, or only their keys. Some of these have since gone, or been stored again.
   std::vector<storage::JobId> jobs;
-  std::vector<std::string> tubes;
+  /// See `NamedRecord`.
+  std::vector<std::string> names;
 };
 
 class Segments {
@@ -28,10 +30,12 @@ class Segments {
   /// A segment ends with the group that takes it to `segment_size`.
   Segments(Sequence floor, std::uint64_t segment_size);
 
-  /// How much a change adds to `live_bytes`. `job` is the job as it is before that.
-  std::int64_t growth(const storage::Change& change, const storage::Job* job) const;
-  /// For each change of the present group. Gives the job's location, if it has a new one.
-  std::optional<storage::Location> add(const storage::Change& change, const storage::Job* job);
+  /// How much a change adds to `live_bytes`. `job` and `key` are as they are before that.
+  std::int64_t growth(const storage::Change& change, const storage::Job* job,
+                      const storage::KeptKey* key) const;
+  /// For each change of the present group. Gives the new location of what it stores, if any.
+  std::optional<storage::Location> add(const storage::Change& change, const storage::Job* job,
+                                       const storage::KeptKey* key);
   void count_entries(std::uint64_t count, std::uint64_t bytes);
   void end_group(Sequence last);
 
@@ -40,9 +44,9 @@ class Segments {
 
   /// The oldest comes first, and the last is being written.
   const std::deque<Segment>& all() const { return segments_; }
-  bool holds_tube(const Segment& segment, std::string_view name) const;
+  bool holds_named(const Segment& segment, std::string_view name) const;
 
-  /// About what the jobs and the tubes' settings would take if they were stored afresh.
+  /// About what all that is live would take if it were stored afresh.
   std::uint64_t live_bytes() const { return live_bytes_; }
   /// About what the log takes in etcd.
   std::uint64_t log_bytes() const { return log_bytes_; }
@@ -50,7 +54,11 @@ class Segments {
  private:
   std::uint64_t segment_size_;
   std::deque<Segment> segments_;
-  std::map<std::string, storage::Location, std::less<>> tubes_;
+  struct Named {
+    storage::Location location;
+    std::int64_t weight;
+  };
+  std::map<std::string, Named, std::less<>> named_;
   std::uint64_t live_bytes_ = 0;
   std::uint64_t log_bytes_ = 0;
 };

@@ -48,17 +48,21 @@ void Trimmer::copy(Sequence first) {
 
 bool Trimmer::copy_next(const Segment& segment) {
   const std::size_t position = position_++;
-  if (position < segment.tubes.size()) {
-    if (const std::string name = segment.tubes[position];
-        replica_.segments.holds_tube(segment, name)) {
-      store(replica_.queue.tubes().stored(name), nullptr);
+  if (position < segment.names.size()) {
+    if (const std::string name = segment.names[position];
+        replica_.segments.holds_named(segment, name)) {
+      store(replica_.queue.stored(name), nullptr);
     }
     return true;
   }
-  if (position == segment.tubes.size() + segment.jobs.size()) {
+  if (position == segment.names.size() + segment.jobs.size()) {
     return false;
   }
-  const storage::JobId id = segment.jobs[position - segment.tubes.size()];
+  const storage::JobId id = segment.jobs[position - segment.names.size()];
+  if (const storage::KeptKey* key = replica_.queue.kept_keys().find(id);
+      key != nullptr && key->location == segment.number) {
+    store(key->stored(), nullptr);
+  }
   const storage::History& history = replica_.queue.history();
   if (storage::Job* job = replica_.queue.find_job(id)) {
     if (job->location() == segment.number) {
@@ -73,11 +77,11 @@ bool Trimmer::copy_next(const Segment& segment) {
 }
 
 void Trimmer::store(const storage::Change& change, storage::Job* job) {
-  Journal::Entry entry{change, job};
+  Journal::Entry entry{change, job, replica_.queue.kept_key_in(change)};
   journal_.append({&entry, 1});
   if (entry.location) {
     job != nullptr ? storage::Queue::relocate(*job, *entry.location)
-                   : replica_.queue.relocate_finished(change, entry.location);
+                   : replica_.queue.relocate_other(change, entry.location);
   }
 }
 

@@ -20,6 +20,12 @@ void for_each_event(auto& server, auto& queue, auto& bodies, auto visit) {
   visit("timeouts", queue.timeouts);
   visit("exhausted", queue.exhausted);
   visit("lost-bodies", queue.lost_bodies);
+  visit("expired", queue.expired);
+  visit("discarded", queue.discarded);
+  visit("duplicates", queue.duplicates);
+  visit("schedule-runs", server.schedule_runs);
+  visit("schedule-skips", server.schedule_skips);
+  visit("schedule-refusals", server.schedule_refusals);
   visit("body-reads", bodies.reads);
 }
 

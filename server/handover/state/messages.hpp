@@ -123,6 +123,8 @@ struct Offer {
 struct JobPlacement {
   binlog::Placement placement;
   storage::JobId job{};
+  /// It is the key kept under that id that has moved.
+  bool is_of_key = false;
 
   static void fields(auto& self, auto field) {
     field(1, self.placement.segment);
@@ -131,6 +133,7 @@ struct JobPlacement {
     field(4, self.placement.address.offset);
     field(5, self.placement.address.head);
     field(6, self.placement.has_head_checksum);
+    field(7, self.is_of_key);
   }
 };
 
@@ -153,6 +156,8 @@ struct TubeCountsImage : storage::TubeCounts {
       field(first + 2, of.pauses);
       field(first + 3, of.failures);
       field(first + 4, of.exhausted);
+      field(first + 5, of.expired);
+      field(first + 6, of.duplicates);
     };
     field(1, self.name);
     field(2, self.is_recent);

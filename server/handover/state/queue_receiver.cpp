@@ -25,7 +25,8 @@ void QueueReceiver::take(const Frame& frame, const storage::SharedBody& body) {
     placement_ = message_in<JobPlacement>(frame).placement;
   } else if (frame.kind == kind::move) {
     const auto move = message_in<JobPlacement>(frame);
-    succession().move(move.job, move.placement);
+    move.is_of_key ? succession().move_key(move.job, move.placement)
+                   : succession().move(move.job, move.placement);
   } else if (frame.kind == kind::caught_up) {
     has_caught_up_ = true;
   } else if (frame.kind == kind::connection) {

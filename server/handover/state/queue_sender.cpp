@@ -54,10 +54,11 @@ void QueueSender::note_placement(storage::JobId job, storage::Location location,
   }
 }
 
-void QueueSender::note_move(const storage::Job& job) noexcept {
+void QueueSender::note_move(const binlog::Compactor::Move& move) noexcept {
   try {
-    const binlog::Placement to = binlog_->log().index().placement_of(job);
-    add_message(frames_, kind::move, JobPlacement{to, job.id()});
+    const binlog::Placement to =
+        binlog_->log().index().placement_of(move.id, move.location, move.address);
+    add_message(frames_, kind::move, JobPlacement{to, move.id, move.is_of_key});
   } catch (const std::exception&) {
     lost_a_move_ = true;
   }

@@ -34,7 +34,7 @@ class QueueSender {
 
  private:
   void note_placement(storage::JobId job, storage::Location location, storage::BodyAddress address);
-  void note_move(const storage::Job& job) noexcept;
+  void note_move(const binlog::Compactor::Move& move) noexcept;
 
   Engine& engine_;
   BinlogDurability* binlog_;
