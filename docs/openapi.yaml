@@ -585,6 +585,12 @@ components:
         lane_max_reserved: {type: integer, format: int64, minimum: 0, x-optional: true}
         ordered: {type: boolean, x-optional: true}
         max_bytes: {type: integer, format: int64, minimum: 0, x-optional: true}
+        ttl: {type: number, minimum: 0, x-optional: true, description: Seconds; 0 is no limit}
+        on_expiry: {enum: [delete, bury], x-optional: true}
+        keep_failed: {type: number, minimum: 0, x-optional: true, description: Seconds; 0 is for ever}
+        key_by: {type: string, x-optional: true, description: "`body`, or a JSON pointer as for lane_by"}
+        key_ttl: {type: number, minimum: 0, x-optional: true, description: Seconds; 0 keeps no key}
+        on_duplicate: {enum: [ignore, replace], x-optional: true}
     OwnSettings:
       type: object
       description: >-
@@ -606,6 +612,12 @@ components:
         lane_max_reserved: *optional_count
         ordered: *optional_switch
         max_bytes: *optional_count
+        ttl: &optional_time {type: [number, string, "null"], minimum: 0, x-optional: true}
+        on_expiry: *optional_text
+        keep_failed: *optional_time
+        key_by: *optional_text
+        key_ttl: *optional_time
+        on_duplicate: *optional_text
     SettingsReport:
       type: object
       properties:

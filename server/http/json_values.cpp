@@ -26,13 +26,23 @@ value date(figure::Date time) {
                              parts.tm_sec, wall % 1000));
 }
 
+/// In seconds, as a request has it.
+value value_of_setting(protocol::Millis time) {
+  const std::int64_t count = time.count();
+  return count % 1000 == 0 ? value(count / 1000) : value(static_cast<double>(count) / 1000);
+}
+
+value value_of_setting(const auto& member) {
+  return value_of(figure::of_setting(member));
+}
+
 /// A visitor for the table of settings.
 auto add_settings_to(object& fields, protocol::SettingSet lifted = {}) {
   return [&fields, lifted](const protocol::Setting& setting, const auto& member) {
     if (lifted[setting.tag]) {
       fields[json_name(setting)] = protocol::lifted_word;
     } else if (member || setting.always_reported) {
-      fields[json_name(setting)] = member ? value_of(figure::of_setting(*member)) : value();
+      fields[json_name(setting)] = member ? value_of_setting(*member) : value();
     }
   };
 }

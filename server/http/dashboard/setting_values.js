@@ -1,6 +1,6 @@
 // The settings in groups, and a setting's value as a card shows it and as a form has it typed.
 
-import { duration, number, size } from "./format.js";
+import { capitalized, duration, number, size } from "./format.js";
 import { SETTINGS } from "./settings.js";
 
 /** @typedef {import("./settings.js").Setting} Setting */
@@ -13,6 +13,8 @@ const KEYS_BY_GROUP = {
   Limits: ["max_jobs", "max_bytes", "max_reserved"],
   "Turns and rate": ["weight", "rate", "burst"],
   Lanes: ["lane_by", "lane_max_reserved", "ordered"],
+  Expiry: ["ttl", "on_expiry", "keep_failed"],
+  Duplicates: ["key_by", "key_ttl", "on_duplicate"],
 };
 
 /** A setting that is in no group still shows, so a new row of the server's table is enough. */
@@ -53,12 +55,15 @@ export function valueInWords(setting, value) {
     return value ? "Yes" : "No";
   }
   if (typeof value === "string") {
-    return value;
+    return setting.choices.includes(value) ? capitalized(value) : value;
+  }
+  if (value === 0 && setting.zeroIsUnset) {
+    return setting.ifUnset;
   }
   if (setting.kind === "text") {
     return isSize(setting) ? size(value) : value > 0 ? duration(value * 1000) : "Off";
   }
-  return value === 0 && setting.zeroIsUnset ? setting.ifUnset : number(value) + setting.unit;
+  return number(value) + setting.unit;
 }
 
 /**
@@ -94,6 +99,6 @@ export function valueAsTyped(setting, value) {
  */
 export function valueToSend(key, text) {
   // In a JSON pointer a space is part of a field's name.
-  return (key === "lane_by" ? text.trim().replace(/ /g, "%20")
+  return (["lane_by", "key_by"].includes(key) ? text.trim().replace(/ /g, "%20")
     : text.trim().replace(/\s*([,:/])\s*/g, "$1")) || null;
 }

@@ -13,7 +13,9 @@ export interface Setting {
   /** What an empty field of the form shows. */
   placeholder: string;
   /** A switch is true, false or unset. */
-  kind: "number" | "text" | "switch";
+  kind: "number" | "text" | "switch" | "choice";
+  /** The words that a choice may be. */
+  choices: string[];
   /** Whether the card shows 0 as `ifUnset`. */
   zeroIsUnset: boolean;
 }

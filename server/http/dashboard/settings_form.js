@@ -75,13 +75,16 @@ function ifEmpty(setting, { report, parent }) {
 function fieldFor(setting, loaded) {
   const { key, label, help, kind } = setting;
   const { short, sentence } = ifEmpty(setting, loaded);
+  /** @type {[string, string][]} */
+  const choices = kind === "switch" ? [["true", "Yes"], ["false", "No"]]
+    : setting.choices.map((word) => [word, valueInWords(setting, word)]);
   return field(key, label, {
     value: valueAsTyped(setting, loaded.report.own[key]),
     placeholder: short,
     hint: help,
     remark: sentence,
-    choices: kind !== "switch" ? undefined : [
-      ["", `Not set (${short})`], ["true", "Yes"], ["false", "No"], [NONE, "None: lift it"]],
+    choices: choices.length === 0 ? undefined
+      : [["", `Not set (${short})`], ...choices, [NONE, "None: lift it"]],
   });
 }
 
