@@ -36,8 +36,16 @@ protocol::Options parse(std::string_view text, protocol::OptionSet allowed) {
 
 // `as_word` is given a setting's value, and the protocol's type for it.
 
-std::string as_word(const protocol::Setting& /*setting*/, const auto& value, const auto& /*type*/) {
-  return protocol::format_value(value);
+template <class Public>
+std::string as_word(const protocol::Setting& /*setting*/, const Public& value,
+                    const auto& /*type*/) {
+  if constexpr (std::is_enum_v<Public>) {
+    return std::string(name_of(value));
+  } else if constexpr (std::same_as<Public, std::chrono::milliseconds>) {
+    return protocol::format_value(checked_time(value));
+  } else {
+    return protocol::format_value(value);
+  }
 }
 
 void parse_typed(const protocol::Setting& /*setting*/, std::string_view text,
@@ -52,6 +60,11 @@ void parse_typed(const protocol::Setting& /*setting*/, std::string_view text,
 
 void parse_typed(const protocol::Setting& setting, std::string_view text,
                  std::optional<protocol::JsonPointer>& value) {
+  protocol::parse_value(setting, text, value);
+}
+
+void parse_typed(const protocol::Setting& setting, std::string_view text,
+                 std::optional<protocol::KeySource>& value) {
   protocol::parse_value(setting, text, value);
 }
 
@@ -104,8 +117,16 @@ void set_in_public_form(std::optional<Public>& value, const auto& parsed) {
   if constexpr (std::same_as<Public, std::string>) {
     value = protocol::format_value(parsed);
   } else {
-    value = parsed;
+    // The library's enums list their values in the order of the protocol's.
+    value = static_cast<Public>(parsed);
   }
+}
+
+template <class Enum>
+std::optional<Enum> find_among(std::initializer_list<Enum> values, std::string_view name) {
+  const auto* found = std::ranges::find_if(
+      values, [&](Enum value) { return protocol::is_word(name, name_of(value)); });
+  return found != values.end() ? std::optional(*found) : std::nullopt;
 }
 
 template <class Duration>
@@ -133,13 +154,25 @@ std::string_view name_of(Setting setting) {
   return name;
 }
 
+std::string_view name_of(OnExpiry action) {
+  return action == OnExpiry::bury ? "bury" : "delete";
+}
+
+std::string_view name_of(OnDuplicate action) {
+  return action == OnDuplicate::replace ? "replace" : "ignore";
+}
+
 std::optional<State> find_state(std::string_view name) {
-  for (const State state : {State::ready, State::delayed, State::reserved, State::buried}) {
-    if (protocol::is_word(protocol::plain_state(name), name_of(state))) {
-      return state;
-    }
-  }
-  return std::nullopt;
+  return find_among({State::ready, State::delayed, State::reserved, State::buried},
+                    protocol::plain_state(name));
+}
+
+std::optional<OnExpiry> find_on_expiry(std::string_view name) {
+  return find_among({OnExpiry::remove, OnExpiry::bury}, name);
+}
+
+std::optional<OnDuplicate> find_on_duplicate(std::string_view name) {
+  return find_among({OnDuplicate::ignore, OnDuplicate::replace}, name);
 }
 
 void require(bool condition, const char* complaint) {

@@ -22,7 +22,11 @@ constexpr std::uint64_t number(JobId id) {
 
 std::string_view name_of(State state);
 std::string_view name_of(Setting setting);
+std::string_view name_of(OnExpiry action);
+std::string_view name_of(OnDuplicate action);
 std::optional<State> find_state(std::string_view name);
+std::optional<OnExpiry> find_on_expiry(std::string_view name);
+std::optional<OnDuplicate> find_on_duplicate(std::string_view name);
 
 void require(bool condition, const char* complaint);
 std::string_view checked_tube(std::string_view tube);

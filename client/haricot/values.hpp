@@ -50,7 +50,20 @@ enum class Setting {
   lane_max_reserved,
   ordered,
   max_bytes,
+  ttl,
+  on_expiry,
+  keep_failed,
+  key_by,
+  key_ttl,
+  on_duplicate,
 };
+
+/// What becomes of a job whose `ttl` is over. The protocol's word for `remove` is `delete`.
+enum class OnExpiry { remove, bury };
+
+/// What a put does if a job in the tube has its key. `replace` gives that job the new body,
+/// priority, delay and `ttl`, or adds a job if that one is reserved.
+enum class OnDuplicate { ignore, replace };
 
 /// Of a tube, or of a pattern. What is unset comes from the longest pattern that gives it.
 struct TubeSettings {
@@ -75,6 +88,17 @@ struct TubeSettings {
   std::optional<bool> ordered{};
   /// Of all its jobs' bodies.
   std::optional<std::uint64_t> max_bytes{};
+  /// How long its jobs may be delivered, from the end of their first delay. 0 is no limit.
+  std::optional<std::chrono::milliseconds> ttl{};
+  std::optional<OnExpiry> on_expiry{};
+  /// How long a job stays buried until it is deleted. 0 is for ever.
+  std::optional<std::chrono::milliseconds> keep_failed{};
+  /// Where a job without a key gets one: `body` for a digest of all of it, or a JSON Pointer that
+  /// is written as for `lane_by`.
+  std::optional<std::string> key_by{};
+  /// How long a key stays taken after its job is deleted.
+  std::optional<std::chrono::milliseconds> key_ttl{};
+  std::optional<OnDuplicate> on_duplicate{};
   /// The settings that are `none`: as if no pattern gave them. They must have no value above.
   std::vector<Setting> lifted{};
 

@@ -16,6 +16,11 @@
 namespace haricot::command {
 namespace {
 
+/// Whether the figure is seconds that may have decimals.
+bool may_have_decimals(std::string_view key) {
+  return key.starts_with("rusage-") || key == "ttl" || key == "keep-failed" || key == "key-ttl";
+}
+
 Field field_of(const std::string& key, const std::string& text) {
   // A tube or a node may be named 7, and must still be text.
   constexpr auto text_keys = std::to_array<std::string_view>(
@@ -33,7 +38,7 @@ Field field_of(const std::string& key, const std::string& text) {
     field.value = text == "true";
   } else if (text == "default") {
     field.value = std::monostate();
-  } else if (key.starts_with("rusage-") &&
+  } else if (may_have_decimals(key) &&
              std::from_chars(text.data(), text.data() + text.size(), seconds).ec == std::errc()) {
     field.value = seconds;
   }

@@ -154,7 +154,9 @@ void declare_settings(Grammar& grammar) {
                   "  haricot configure emails history=24h reset-on-kick=true\n"
                   "  haricot configure 'tenant-*' weight=1 rate=10/s max-bytes=64M\n"
                   "  haricot configure tenant-7 rate=none\n"
-                  "  haricot configure orders lane-by=/tenant_id ordered=true",
+                  "  haricot configure orders lane-by=/tenant_id ordered=true\n"
+                  "  haricot configure codes ttl=5m on-expiry=bury keep-failed=7d\n"
+                  "  haricot configure orders key-by=/uuid key-ttl=1h on-duplicate=replace",
                   [&grammar, settings] {
                     grammar.given.settings = client::parse_settings(*settings, grammar.given.unset);
                   });

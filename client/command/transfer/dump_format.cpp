@@ -22,6 +22,12 @@ bool lifts(const TubeSettings& settings, const protocol::Setting& setting) {
   return std::ranges::count(settings.lifted, static_cast<Setting>(setting.tag)) > 0;
 }
 
+/// A dump has `_ms` after the name of every time that counts milliseconds.
+template <class Value>
+std::string key_of(const protocol::Setting& setting, const std::optional<Value>& /*value*/) {
+  return protocol::json_name(setting) + (std::same_as<Value, Millis> ? "_ms" : "");
+}
+
 // Writing. What is unset is left out.
 
 void add(Record& record, std::string key, std::uint32_t number) {
@@ -50,11 +56,19 @@ void add(Record& record, std::string key, bool is_on) {
   record.push_back({std::move(key), is_on});
 }
 
+void add(Record& record, std::string key, OnExpiry action) {
+  add(record, std::move(key), std::string(client::name_of(action)));
+}
+
+void add(Record& record, std::string key, OnDuplicate action) {
+  add(record, std::move(key), std::string(client::name_of(action)));
+}
+
 /// A visitor of the settings table that adds each setting that has a value.
 auto add_settings_to(Record& record) {
   return [&record](const protocol::Setting& setting, const auto& value) {
     if (value) {
-      add(record, protocol::json_name(setting), *value);
+      add(record, key_of(setting, value), *value);
     }
   };
 }
@@ -64,7 +78,7 @@ void add_settings(Record& record, const TubeSettings& settings) {
       [&](const protocol::Setting& setting, const auto& value) {
         add_settings_to(record)(setting, value);
         if (lifts(settings, setting)) {
-          add(record, protocol::json_name(setting), std::string(protocol::lifted_word));
+          add(record, key_of(setting, value), std::string(protocol::lifted_word));
         }
       },
       settings);
@@ -150,16 +164,17 @@ class Fields {
   std::optional<std::uint32_t> count(std::string_view key) { return number(key, UINT32_MAX); }
 
   Millis time(std::string_view key, Millis usual) {
-    const auto found = number(key, protocol::longest_wait.count());
-    return found ? Millis(*found) : usual;
+    std::optional<Millis> found;
+    read(key, found);
+    return found.value_or(usual);
   }
 
   std::string tube() { return std::string(client::checked_tube(required_text("tube"))); }
 
   RetryRule rule() {
     RetryRule rule;
-    protocol::for_each_rule_setting([this](const auto& row, auto& value) { read(row, value); },
-                                    rule);
+    protocol::for_each_rule_setting(
+        [this](const auto& row, auto& value) { read(key_of(row, value), value); }, rule);
     return rule;
   }
 
@@ -167,16 +182,59 @@ class Fields {
     TubeSettings settings;
     protocol::for_each_setting(
         [&](const protocol::Setting& row, auto& value) {
-          if (take_lifted(row)) {
+          if (take_lifted(key_of(row, value))) {
             settings.lifted.push_back(static_cast<Setting>(row.tag));
           } else {
-            read(row, value);
+            read(key_of(row, value), value);
           }
         },
         settings);
     // This checks the values, and gives each the one spelling that `load` compares.
     std::vector<Setting> unset;
     return client::parse_settings(client::options_of(settings, {}), unset);
+  }
+
+  // Each of these leaves `value` empty if the line has no such key.
+
+  void read(std::string_view key, std::optional<std::uint32_t>& value) { value = count(key); }
+
+  void read(std::string_view key, std::optional<std::uint64_t>& value) {
+    value = number(key, UINT64_MAX);
+  }
+
+  void read(std::string_view key, std::optional<std::string>& value) { value = text(key); }
+
+  void read(std::string_view key, std::optional<std::chrono::seconds>& value) {
+    const auto seconds = count(key);
+    value = seconds ? std::optional(std::chrono::seconds(*seconds)) : std::nullopt;
+  }
+
+  void read(std::string_view key, std::optional<Millis>& value) {
+    const auto millis = number(key, protocol::longest_wait.count());
+    value = millis ? std::optional(Millis(*millis)) : std::nullopt;
+  }
+
+  void read(std::string_view key, std::optional<bool>& value) {
+    value = take<bool>(key, "true or false");
+  }
+
+  void read(std::string_view key, std::optional<OnExpiry>& value) {
+    value = choice(key, client::find_on_expiry, "delete or bury");
+  }
+
+  void read(std::string_view key, std::optional<OnDuplicate>& value) {
+    value = choice(key, client::find_on_duplicate, "ignore or replace");
+  }
+
+  template <class Enum>
+  std::optional<Enum> choice(std::string_view key, std::optional<Enum> (*find)(std::string_view),
+                             std::string_view expected) {
+    const std::optional<std::string> word = text(key);
+    const std::optional<Enum> found = word ? find(client::trimmed(*word)) : std::nullopt;
+    if (word && !found) {
+      reject(fmt::format("'{}' must be {}", key, expected));
+    }
+    return found;
   }
 
   void require_no_more() const {
@@ -188,35 +246,14 @@ class Fields {
   }
 
  private:
-  bool take_lifted(const protocol::Setting& setting) {
-    const auto field = std::ranges::find(record_, protocol::json_name(setting), &Field::key);
+  bool take_lifted(std::string_view key) {
+    const auto field = std::ranges::find(record_, key, &Field::key);
     const auto* word = field != record_.end() ? std::get_if<std::string>(&field->value) : nullptr;
     if (word == nullptr || !protocol::is_word(client::trimmed(*word), protocol::lifted_word)) {
       return false;
     }
     field->value = std::monostate();
     return true;
-  }
-
-  void read(const protocol::Setting& setting, std::optional<std::uint32_t>& value) {
-    value = count(protocol::json_name(setting));
-  }
-
-  void read(const protocol::Setting& setting, std::optional<std::uint64_t>& value) {
-    value = number(protocol::json_name(setting), UINT64_MAX);
-  }
-
-  void read(const protocol::Setting& setting, std::optional<std::string>& value) {
-    value = text(protocol::json_name(setting));
-  }
-
-  void read(const protocol::Setting& setting, std::optional<std::chrono::seconds>& value) {
-    const auto seconds = count(protocol::json_name(setting));
-    value = seconds ? std::optional(std::chrono::seconds(*seconds)) : std::nullopt;
-  }
-
-  void read(const protocol::Setting& setting, std::optional<bool>& value) {
-    value = take<bool>(protocol::json_name(setting), "true or false");
   }
 
   template <class Value>
@@ -302,7 +339,7 @@ std::string newer_keys_in(const TubeSettings& settings) {
       [&](const protocol::Setting& setting, const auto& value) {
         const bool is_lifted = lifts(settings, setting);
         if (is_lifted || (value && setting.tag > last_tag_of_version_1)) {
-          keys += fmt::format("{}{}{}", keys.empty() ? "" : " and ", protocol::json_name(setting),
+          keys += fmt::format("{}{}{}", keys.empty() ? "" : " and ", key_of(setting, value),
                               is_lifted ? R"( of "none")" : "");
         }
       },
