@@ -86,7 +86,7 @@ class FinishedJob {
   std::uint16_t attempts_size_;
   std::uint8_t lane_size_;
   Outcome outcome_ : 3;
-  Failure failure_ : 3;
+  Failure failure_ : 4;
   bool body_is_lost_ : 1;
 };
 

@@ -26,6 +26,8 @@ Problem problem_of(Refusal refusal) {
       return {fault::over_limit, "the tube would pass its max_bytes"};
     case Refusal::max_patterns:
       return {fault::over_limit, "too many patterns have settings"};
+    case Refusal::max_schedules:
+      return {fault::over_limit, "too many schedules exist"};
     case Refusal::max_configured_tubes:
       break;
   }
