@@ -113,6 +113,7 @@ Groups::Lease Groups::lease(std::string_view name, std::string_view tube) {
     scope.resize(scope.size() - (tube.size() <= longest_scope ? 1 : 0));
     found = by_name_.try_emplace(std::string(name)).first;
     found->second.owner = this;
+    found->second.serial = ++last_serial_;
     found->second.name = found->first;
     found->second.scope = std::move(scope);
     footprint_ += footprint_of_group(name);
@@ -172,6 +173,10 @@ Group& Groups::next_due() {
 }
 
 void Groups::review(Group& group) {
+  const bool is_in_use = group.members() > 0 || !group.waiting.empty();
+  if (std::exchange(group.is_in_use, is_in_use) != is_in_use) {
+    is_in_use ? in_use_.insert(in_use_.end(), group) : in_use_.erase(in_use_.iterator_to(group));
+  }
   const bool is_due = group.first_to_start() != nullptr || (group.done > 0 && group.members() == 0);
   if (is_due != group.due_hook.is_linked()) {
     is_due ? due_.push_back(group) : group.due_hook.unlink();

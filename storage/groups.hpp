@@ -64,17 +64,32 @@ struct Group {
   std::uint64_t done = 0;
   std::size_t references = 0;
   ListHook due_hook;
+  /// In the order that groups were made. Unlike a name, it can be a cursor for any client.
+  std::uint64_t serial = 0;
+  SetHook use_hook;
+  bool is_in_use = false;
+};
+
+struct SerialOfGroup {
+  using type = std::uint64_t;
+  type operator()(const Group& group) const { return group.serial; }
 };
 
 class Groups {
  public:
+  using InUse =
+      boost::intrusive::set<Group, boost::intrusive::member_hook<Group, SetHook, &Group::use_hook>,
+                            boost::intrusive::key_of_value<SerialOfGroup>>;
   using Lease = boost::intrusive_ptr<Group>;
 
   Groups() = default;
   Groups(const Groups&) = delete;
   Groups& operator=(const Groups&) = delete;
 
+  /// Also those that are only named by jobs which wait no more.
   const std::map<std::string, Group, std::less<>>& all() const { return by_name_; }
+  /// Those that have a member, or a job that waits.
+  const InUse& in_use() const { return in_use_; }
   const Group* find(std::string_view name) const;
   GroupChanged stored(std::string_view name) const;
   /// About how much memory they take, here and in a journal's index.
@@ -101,6 +116,8 @@ class Groups {
 
   List<Group, &Group::due_hook> due_;
   std::map<std::string, Group, std::less<>> by_name_;
+  InUse in_use_;
+  std::uint64_t last_serial_ = 0;
   std::uint64_t footprint_ = 0;
 };
 

@@ -28,6 +28,9 @@ class Profile {
     return settings.key_by && settings.key_by->text == protocol::KeySource::whole_body;
   }
 
+  /// In any other tube, only a put that names its key can meet a twin, and it is told so.
+  bool frees_keys_for_retries() const { return settings.key_by || settings.key_ttl > Millis(0); }
+
   TubeSettings settings;
 
  private:

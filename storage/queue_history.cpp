@@ -259,7 +259,9 @@ void Queue::report(Job& job, std::optional<std::string_view> error, Report kind)
     count_report(job.tube().name);
   }
   change(job, std::move(texts), nullptr);
-  free_key(job.id());
+  if (job.tube().profile->frees_keys_for_retries()) {
+    free_key(job.id());
+  }
 }
 
 bool Queue::report_on_deleted(JobId id, std::string_view error, Report kind,

@@ -44,8 +44,7 @@ Twin Queue::twin_of(const JobImage& image, const Client* producer,
     const KeptKey* kept = replaces || is_rerun ? nullptr : kept_keys().find(image.tube, image.key);
     return {kept != nullptr && kept->due > now_ ? kept->id : JobId{}};
   }
-  // In any other tube, only a put that names its key can meet one, and it is told so.
-  const bool spares_retries = settings.key_by || settings.key_ttl > Millis(0);
+  const bool spares_retries = job->tube().profile->frees_keys_for_retries();
   if (job->is_expired(now_) || (replaces && job->state() == JobState::reserved) ||
       (spares_retries && producer != nullptr && may_be_retrying(*producer, *job))) {
     return {};

@@ -38,7 +38,7 @@ struct Budget {
   bool holds_history = false;
 
   /// More than any step takes, its job's growth included.
-  static constexpr std::uint64_t step = 1024;
+  static constexpr std::uint64_t step = 1280;
   /// A moved record may be cut by a segment's end, and then needs another frame header.
   static constexpr std::uint64_t boundary_cost = 32;
   /// Failures stop while this part of a segment is left for reservations.

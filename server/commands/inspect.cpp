@@ -132,10 +132,12 @@ Result show_group(const Request& request) {
 }
 
 Result list_groups(const Request& request) {
-  if (request.page_size() == 0) {
+  const std::string& after = request.options().cursor;
+  if (request.page_size() == 0 ||
+      !(after.empty() || protocol::parse_number<std::uint64_t>(after))) {
     return Status::bad_format;
   }
-  return result::GroupList{&request.own_tubes(), &request.options().cursor, request.page_size()};
+  return result::GroupList{&request.own_tubes(), &after, request.page_size()};
 }
 
 Result list_keys(const Request& request) {

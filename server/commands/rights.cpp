@@ -79,9 +79,12 @@ std::optional<Denial> check_used_tube(const Command& command, const Check& check
   return is_peek ? check.tube(used) : check.name(named.empty() ? used : named);
 }
 
-/// Only its sender can tell which tube the job was in. Any denial is that of a hidden job.
-std::optional<Denial> check_report_on_gone_job(const Command& command, const Check& check) {
-  const std::string_view tube = tube_option_of(command);
+/// Unless its key is kept, only the sender can tell which tube the job was in. Any denial is that
+/// of a hidden job.
+std::optional<Denial> check_report_on_gone_job(const Command& command, const Check& check,
+                                               const storage::Queue& queue) {
+  const storage::KeptKey* kept = queue.kept_keys().find(storage::JobId{command.id});
+  const std::string_view tube = kept != nullptr ? kept->name().first : tube_option_of(command);
   const std::optional<Denial> denial = check.name(tube.empty() ? protocol::all_tubes : tube);
   return denial ? std::optional(Denial{true, denial->reason}) : std::nullopt;
 }
@@ -111,7 +114,8 @@ std::optional<Denial> check_subject(const Command& command, const Check& check,
   if (const std::string_view tube = tube_of_job(queue, storage::JobId{command.id}); !tube.empty()) {
     return check.tube(tube);
   }
-  return command.verb == Verb::report ? check_report_on_gone_job(command, check) : std::nullopt;
+  return command.verb == Verb::report ? check_report_on_gone_job(command, check, queue)
+                                      : std::nullopt;
 }
 
 /// A `reserve` is not refused for what the worker watches, but its operator needs to know.

@@ -26,21 +26,6 @@ Value members_in(JobState state, const storage::GroupProgress& group) {
   return group.by_state.at(static_cast<std::size_t>(state));
 }
 
-/// `look` adds to the page what may be seen, and may use up more `looks` than its one.
-template <class Item>
-Page<Item> page_by_name(const auto& by_name, const auto& wanted, auto look) {
-  Page<Item> page;
-  std::size_t looks = looks_for_a_page;
-  for (auto entry = by_name.upper_bound(*wanted.after); entry != by_name.end(); ++entry) {
-    if (looks-- == 0 || page.items.size() == wanted.limit) {
-      page.next = std::prev(entry)->first;
-      break;
-    }
-    look(entry->second, page.items, looks);
-  }
-  return page;
-}
-
 }  // namespace
 
 std::vector<ScheduleFacts::Time> ScheduleFacts::next_times() const {
@@ -52,25 +37,42 @@ std::vector<ScheduleFacts::Time> ScheduleFacts::next_times() const {
   return times;
 }
 
+// There are few enough to look at all, so the cursor is never the name of a hidden one.
 Page<ScheduleFacts> page_of(const storage::Queue& queue, const result::ScheduleList& wanted) {
-  const auto look = [&](const storage::Schedule& schedule, auto& items, std::size_t& /*looks*/) {
-    if (wanted.within->contains(schedule.tube)) {
-      items.emplace_back(schedule);
+  Page<ScheduleFacts> page;
+  const storage::Schedules::All& all = queue.schedules().all();
+  for (auto entry = all.upper_bound(*wanted.after); entry != all.end() && page.next.empty();
+       ++entry) {
+    if (!wanted.within->contains(entry->second.tube)) {
+      continue;
     }
-  };
-  return page_by_name<ScheduleFacts>(queue.schedules().all(), wanted, look);
+    if (page.items.size() == wanted.limit) {
+      page.next = page.items.back().schedule.name;
+    } else {
+      page.items.emplace_back(entry->second);
+    }
+  }
+  return page;
 }
 
 // Each group gets all the looks that it would get alone, so that both answers agree.
 Page<storage::GroupProgress> page_of(const storage::Queue& queue, const result::GroupList& wanted) {
-  const auto look = [&](const storage::Group& group, auto& items, std::size_t& looks) {
-    std::size_t left = storage::Group::max_looks;
-    if (const storage::GroupProgress seen = group.progress(*wanted.within, left); !seen.empty()) {
-      items.push_back(seen);
+  Page<storage::GroupProgress> page;
+  const storage::Groups::InUse& all = queue.groups().in_use();
+  std::uint64_t after = protocol::parse_number<std::uint64_t>(*wanted.after).value_or(0);
+  std::size_t looks = 0;
+  for (auto group = all.upper_bound(after); group != all.end(); after = (group++)->serial) {
+    if (looks >= looks_for_a_page || page.items.size() == wanted.limit) {
+      page.next = std::to_string(after);
+      break;
     }
-    looks -= std::min(looks, storage::Group::max_looks - left);
-  };
-  return page_by_name<storage::GroupProgress>(queue.groups().all(), wanted, look);
+    std::size_t left = storage::Group::max_looks;
+    if (const storage::GroupProgress seen = group->progress(*wanted.within, left); !seen.empty()) {
+      page.items.push_back(seen);
+    }
+    looks += std::max<std::size_t>(storage::Group::max_looks - left, 1);
+  }
+  return page;
 }
 
 Page<storage::KeyKept> page_of(const storage::Queue& queue, const result::KeyList& wanted) {

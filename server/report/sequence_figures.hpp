@@ -22,7 +22,7 @@ struct ScheduleFacts {
   Timing timing;
 };
 
-/// One page looks at no more than 8,192 things, so it may be short, or empty, before the end.
+/// One of groups or keys looks at about 8,192 things at most, so it may be short before the end.
 template <class Item>
 struct Page {
   std::vector<Item> items;

@@ -91,9 +91,11 @@ void expect_same(const WholeServer& copy, const WholeServer& source) {
   EXPECT_EQ(copy.queue.census().in(storage::JobState::reserved), 0U);
   EXPECT_EQ(copy.queue.highest_id(), source.queue.highest_id());
   EXPECT_EQ(copy.queue.suspension().pause.length, source.queue.suspension().pause.length);
-  for (const storage::Tube& tube : source.queue.tubes().in_order()) {
-    for (const auto& [key, job] : tube.keys) {
-      EXPECT_EQ(copy.queue.find_keyed(tube.name, key), copy.queue.find_job(job->id()));
+  for (const storage::Job* job = source.queue.find_job_from({}); job != nullptr;
+       job = source.queue.find_job_from(next(job->id()))) {
+    if (!job->key().empty()) {
+      EXPECT_EQ(copy.queue.find_keyed(job->tube().name, job->key()),
+                copy.queue.find_job(job->id()));
     }
   }
 }

@@ -169,6 +169,28 @@ TEST(Fixture, PatternsLanesAndPlaces) {
   EXPECT_EQ(job(opened, 4).lane(), "a b");
 }
 
+TEST(Fixture, ExpiriesKeysGroupsAndSchedules) {
+  SimulatedDisk disk;
+  plant_fixture(disk, "format-2-groups");
+  const LoggedQueue opened(disk);
+  const storage::Queue& queue = opened.queue;
+  EXPECT_EQ(format_settings(queue.tubes().settings_for("default")),
+            "ttl=4000000000 on-expiry=bury keep-failed=4000000000 key-by=/id key-ttl=4000000000 "
+            "on-duplicate=replace");
+  EXPECT_EQ(queue.kept_keys().find("default", "1")->id, JobId{1});
+  EXPECT_TRUE(job(opened, 2).status().has_expiry() && job(opened, 2).key().empty());
+  EXPECT_TRUE(job(opened, 3).is_waiting() && !job(opened, 3).status().has_expiry());
+  const storage::Group& group = *queue.groups().find("batch");
+  EXPECT_EQ(std::tuple(group.done, group.members(), group.waiting.size()), std::tuple(1U, 1U, 1U));
+  const storage::Schedule& schedule = *queue.schedules().find("nightly");
+  EXPECT_EQ(
+      std::tuple(schedule.tube, schedule.timing, schedule.options, schedule.body),
+      std::tuple("reports", "cron=30%202%20*%20*%20mon-fri tz=Europe/Paris", "pri=7", "build"));
+  EXPECT_EQ(
+      std::tuple(schedule.progress.runs, schedule.progress.last_job, schedule.progress.is_paused),
+      std::tuple(1U, JobId{4}, true));
+}
+
 TEST(Fixture, EachFormatLosesOnlyItsTornTail) {
   for (const char* name : {"format-1-torn", "format-2-torn"}) {
     SCOPED_TRACE(name);

@@ -45,21 +45,31 @@ const storage::RetryRule& longest_rule() {
   return rule;
 }
 
+constexpr storage::ScheduleProgress longest_progress{
+    storage::last_date, storage::last_date,          JobId{INT64_MAX}, UINT64_MAX, UINT64_MAX,
+    UINT64_MAX,         storage::RunResult::refused, UINT8_MAX,        true};
+
 storage::JobImage full_job() {
   return {JobId{9},
           TimePoint(5s),
           1500ms,
           {JobState::buried,
            storage::Failure::timeout,
+           false,
            storage::Priority{UINT32_MAX},
            250ms,
            TimePoint(7s),
            TimePoint(6s),
            3,
-           {1, 2, 3, 4, 5, 6}},
+           {1, 2, 3, 4, 5, 6},
+           {},
+           {},
+           TimePoint(8s)},
           "tube",
           "key",
           "lane",
+          "group",
+          "other",
           "error",
           std::string_view("bo\0dy", 5),
           "attempts",
@@ -92,7 +102,8 @@ TEST(Record, AJobComesBackWholeAndTakesWhatItsSizesSay) {
   EXPECT_EQ(*read.rule, longest_rule());
   EXPECT_EQ(std::tie(read.id, read.created, read.ttr, read.tube, read.key, read.error, read.body),
             std::tie(job.id, job.created, job.ttr, job.tube, job.key, job.error, job.body));
-  EXPECT_EQ(std::tie(read.attempts, read.lane), std::tie(job.attempts, job.lane));
+  EXPECT_EQ(std::tie(read.attempts, read.lane, read.group, read.wait_for),
+            std::tie(job.attempts, job.lane, job.group, job.wait_for));
 }
 
 TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
@@ -100,7 +111,10 @@ TEST(Record, TheLargestTubeComesBackWholeAndIsWithinAStep) {
       std::string(200, 't'),
       {longest_rule(), 0, 5, 4000000000s, true, 1'000'000,
        protocol::Rate{1'000'000'000, std::chrono::days(365)}, UINT32_MAX,
-       protocol::JsonPointer{std::string(256, '/')}, UINT32_MAX, std::nullopt, INT64_MAX, 1U << 12},
+       protocol::JsonPointer{std::string(256, '/')}, UINT32_MAX, std::nullopt, INT64_MAX,
+       storage::longest_wait, protocol::OnExpiry::bury, storage::longest_wait,
+       protocol::KeySource{std::string(256, '/')}, storage::longest_wait,
+       protocol::OnDuplicate::replace, 1U << 12},
       {9s, TimePoint(9s)}};
   const std::string bytes = bytes_of({storage::TubeChanged::of(tube)});
   EXPECT_EQ(stored_size(storage::TubeChanged::of(tube)), frame_header_size + bytes.size());
@@ -124,11 +138,51 @@ TEST(Record, NoJobIsLargerThanTheBudgetAssumes) {
 
   const std::string text(70'000, 't');
   const storage::RetryRule rule{UINT32_MAX, longest_rule().backoff, 100};
-  storage::JobImage job{
-      JobId{INT64_MAX}, {}, storage::longest_wait, status, text, text, text, text, text};
+  storage::JobImage job{JobId{INT64_MAX},
+                        {},
+                        storage::longest_wait,
+                        status,
+                        text,
+                        text,
+                        text,
+                        "group",
+                        "other",
+                        text,
+                        text};
   EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
   job.rule = &rule;
   EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
+  const storage::ScheduleAdvanced advance{std::string_view(text).substr(0, 200), longest_progress};
+  job.advance = &advance;
+  EXPECT_LE(stored_size(storage::JobAdded{job}), size_at_most(job));
+}
+
+TEST(Record, AScheduleComesBackWholeAndNeverOutgrowsItsRoom) {
+  storage::ScheduleChanged schedule{"nightly", "reports", "every=5 overlap=false", "pri=3", "body"};
+  const std::uint64_t room = size_of_named(schedule);
+  schedule.progress = longest_progress;
+  EXPECT_LE(stored_size(schedule), room);
+  const std::string bytes = bytes_of({schedule});
+  Decoder decoder;
+  ASSERT_EQ(decoder.decode(bytes, test_clock), Decoding::ok);
+  const auto& read = std::get<storage::ScheduleChanged>(decoder.changes().front());
+  EXPECT_EQ(std::tuple(read.name, read.tube, read.timing, read.options, read.body),
+            std::tuple("nightly", "reports", "every=5 overlap=false", "pri=3", "body"));
+  EXPECT_EQ(read.progress, longest_progress);
+
+  schedule.timing = "every=5 splay=3";
+  EXPECT_EQ(decode(bytes_of({schedule})), Decoding::too_new);
+}
+
+TEST(Record, ADeleteThatKeepsAKeyAndCountsInAGroupIsWithinAStep) {
+  const std::string name(200, 'n');
+  const std::string attempt(storage::attempt_log::max_bare_size, 'a');
+  const JobId id{INT64_MAX};
+  const storage::Finish finish{storage::Outcome::retried, TimePoint(1s), 4000000000s};
+  EXPECT_LT(stored_size(storage::KeyFreed{id}) + stored_size(storage::KeyKept{id, name, name}) +
+                stored_size(storage::JobRemoved{id, {}, finish, attempt}) +
+                stored_size(storage::GroupChanged{name, UINT64_MAX, name.substr(0, 64)}),
+            Budget::step);
 }
 
 TEST(Record, APlainJobTakesAtMost56BytesBesideItsBodyAndTube) {
@@ -138,7 +192,8 @@ TEST(Record, APlainJobTakesAtMost56BytesBesideItsBodyAndTube) {
                                     .priority = storage::Priority{priority},
                                     .delay = wait == 60s ? 0s : wait,
                                     .at = TimePoint(wait == 60s ? 0s : wait)};
-    return stored_size(storage::JobAdded{{JobId{id}, {}, wait, status, tube, "", "", "", body}}) -
+    return stored_size(storage::JobAdded{
+               {.id = JobId{id}, .ttr = wait, .status = status, .tube = tube, .body = body}}) -
            tube.size() - body.size();
   };
   EXPECT_EQ(overhead(1'000'000, 1024, 60s, "emails", std::string(100, 'x')), 29U);

@@ -30,6 +30,8 @@ class UnderRules : public Transcript {
       std::string_view choices = row.choices;
       if (field == Field::tube || field == Field::tubes || field == Field::pattern) {
         line += fmt::format(" {}", row.need.on == Need::On::job ? "shop-a" : tube);
+      } else if (field == Field::schedule) {
+        line += fmt::format(" of-{}", tube);
       } else if (field == Field::choice) {
         line += fmt::format(" {}", protocol::take_word(choices));
       } else if (field != Field::none) {
@@ -38,6 +40,9 @@ class UnderRules : public Transcript {
     }
     line += (row.required & protocol::option::to) != 0 ? " to=shop-b" : "";
     line += (row.required & protocol::option::pri) != 0 ? " pri=1" : "";
+    line += (row.required & protocol::option::key) != 0 ? " key=k" : "";
+    line += (row.required & protocol::option::ttl) != 0 ? " ttl=1" : "";
+    line += (row.options & protocol::option::every) != 0 ? " every=1d" : "";
     return line + (row.has_block ? "|x" : "");
   }
 
@@ -49,7 +54,7 @@ class UnderRules : public Transcript {
 };
 
 TEST_F(UnderRules, EveryCommandIsRefusedWithoutItsRight) {
-  admin("put-with 1 tube=shop-a|x");
+  admin("put-with 1 tube=shop-a|x|add-schedule of-shop-a 0 tube=shop-a every=1d|");
   const std::uint64_t before = changes();
   int refused = 0;
   for (const protocol::CommandRow& row : protocol::command_table()) {
@@ -67,7 +72,7 @@ TEST_F(UnderRules, EveryCommandIsRefusedWithoutItsRight) {
 }
 
 TEST_F(UnderRules, NoCommandReachesAHiddenTubeOrTellsItFromAMissingOne) {
-  admin("put-with 1 tube=secret|x|put 0 0 60 1|y");
+  admin("put-with 1 tube=secret|x|put 0 0 60 1|y|add-schedule of-secret 0 tube=secret every=1d|");
   const std::uint64_t before = changes();
   for (const protocol::CommandRow& row : protocol::command_table()) {
     if (row.need.on != Need::On::nothing && row.need.on != Need::On::own_tubes) {
@@ -77,6 +82,23 @@ TEST_F(UnderRules, NoCommandReachesAHiddenTubeOrTellsItFromAMissingOne) {
     }
   }
   EXPECT_EQ(changes(), before);
+}
+
+TEST_F(UnderRules, NoCursorNamesAHiddenGroupOrSchedule) {
+  for (int i = 0; i < 9000; ++i) {
+    admin(fmt::format("put-with 0 group=secret{0}||add-schedule secret{0} 0 every=1d|", i));
+  }
+  admin("put-with 0 tube=shop-a group=zz||add-schedule zz 0 tube=shop-a every=1d|");
+  Peer& peer = connect_with(right::inspect);
+  EXPECT_EQ(peer.listed("list-schedules", "name"), R"("zz")");
+  EXPECT_EQ(peer("list-groups"), ok("next: \"8192\"\ngroups: []\n"));
+  EXPECT_EQ(peer.listed("list-groups after=8192", "group"), R"("zz")");
+}
+
+TEST_F(UnderRules, AReportFreesNoKeyOfAHiddenTube) {
+  admin("configure-tube default key-ttl=1h|put-with 0 key=k||delete 1");
+  EXPECT_EQ(connect_with(right::work)("report 1 0 tube=shop-a|"), "NOT_FOUND");
+  EXPECT_EQ(admin("put-with 0 key=k|"), "EXISTS 1");
 }
 
 TEST_F(UnderRules, PutsAfterARefusedUseGoNowhereEvenIfTheRulesGo) {
