@@ -19,6 +19,7 @@ add_executable(haricot-bench
   table.cpp
   tenant_load.cpp
   tenant_workloads.cpp
+  timing_workloads.cpp
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)
 

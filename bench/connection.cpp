@@ -81,6 +81,12 @@ std::uint64_t Reply::count(std::string_view key) const {
   return leading_number(text(key));
 }
 
+void Reply::expect_count(std::string_view key, std::uint64_t wanted) const {
+  if (count(key) != wanted) {
+    throw std::runtime_error(fmt::format("{} is {}, not {}", key, count(key), wanted));
+  }
+}
+
 Connection::Connection(Port port) : socket_(tcp_socket()), input_(1024) {
   const timeval patience{.tv_sec = patience_seconds};
   set_option(socket_, SOL_SOCKET, SO_RCVTIMEO, patience);

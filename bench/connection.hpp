@@ -30,6 +30,7 @@ struct Reply {
   // A top-level value of a YAML body, without its quotes.
   std::string_view text(std::string_view key) const;
   std::uint64_t count(std::string_view key) const;
+  void expect_count(std::string_view key, std::uint64_t wanted) const;
 };
 
 class Connection {

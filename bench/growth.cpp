@@ -83,16 +83,10 @@ Sample idle(const Trial& trial) {
   make_tubes_with_delayed_jobs(server, trial.size);
   Load load(server);
   load.add({.role = Role::worker, .connections = 48});
-  // The sync and the housekeeping that follow the last put are not idleness.
-  std::this_thread::sleep_for(2s);
-  const Seconds time = 2 * trial.time;
-  const double before = server.context_switches();
-  std::this_thread::sleep_for(time);
-  return {.wakeups_per_second = (server.context_switches() - before) / time.count()};
+  return idle_wakeups(server, trial.time);
 }
 
 constexpr Figure polite_p99{"polite client's p99", &Sample::p99, Unit::time};
-constexpr Figure wakeups{"wake-ups/s", &Sample::wakeups_per_second, Unit::count};
 
 constexpr std::array growth_table{
     growth("grow-jobs", "{} jobs waiting", cpu_per_job, through_backlog, 1'000'000),
@@ -106,6 +100,15 @@ constexpr std::array growth_table{
 };
 
 }  // namespace
+
+Sample idle_wakeups(const Server& server, Seconds round) {
+  // The sync and the housekeeping that follow the last put are not idleness.
+  std::this_thread::sleep_for(2s);
+  const Seconds time = 2 * round;
+  const double before = server.context_switches();
+  std::this_thread::sleep_for(time);
+  return {.wakeups_per_second = (server.context_switches() - before) / time.count()};
+}
 
 std::span<const Workload> growth_workloads() {
   return growth_table;

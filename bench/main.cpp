@@ -23,6 +23,7 @@ struct Options {
   bool disk = false;
   bool history = false;
   bool tenants = false;
+  bool timing = false;
   bool list = false;
   bool markdown = false;
 };
@@ -43,6 +44,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--disk", options.disk, "Run the workloads of a backlog that is larger than memory");
   app.add_flag("--history", options.history, "Run the workloads of the history and of searches");
   app.add_flag("--tenants", options.tenants, "Run the workloads of weights, lanes and patterns");
+  app.add_flag("--timing", options.timing, "Run the workloads of schedules, expiry and groups");
   app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -82,7 +84,7 @@ auto all_workloads() {
   return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
                     command_workloads(),    backup_workloads(), cluster_workloads(),
                     handover_workloads(),   disk_workloads(),   history_workloads(),
-                    tenant_workloads()};
+                    tenant_workloads(),     timing_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -99,7 +101,7 @@ const Workload& find_workload(std::string_view name) {
 // Whether the flags choose it, as against its name.
 bool is_in_chosen_group(const Workload& workload, const Options& options) {
   const bool is_default = options.names.empty() && !options.growth && !options.cluster &&
-                          !options.disk && !options.history && !options.tenants;
+                          !options.disk && !options.history && !options.tenants && !options.timing;
   if (workload.name.starts_with("disk-")) {
     return options.disk;
   }
@@ -108,6 +110,9 @@ bool is_in_chosen_group(const Workload& workload, const Options& options) {
   }
   if (workload.name == "tube-memory" || workload.contrast == Contrast::tenants) {
     return options.tenants;
+  }
+  if (workload.contrast == Contrast::timing) {
+    return options.timing || is_default;
   }
   if (needs_etcd(workload.contrast)) {
     return options.cluster || (is_default && !options.plan.etcd.empty());
@@ -136,8 +141,8 @@ void require_programs(const Plan& plan, const std::vector<const Workload*>& work
     throw std::runtime_error("name the server to measure with --haricotd PATH");
   }
   for (const Workload* workload : workloads) {
-    const bool has_third_side = workload->contrast == Contrast::tenants;
-    if ((needs_beanstalkd(workload->contrast) || has_third_side) && plan.beanstalkd.empty()) {
+    if ((needs_beanstalkd(workload->contrast) || has_third_side(workload->contrast)) &&
+        plan.beanstalkd.empty()) {
       throw std::runtime_error("name the server to compare with, with --beanstalkd PATH");
     }
     if (needs_etcd(workload->contrast) && plan.etcd.empty()) {
@@ -167,6 +172,8 @@ int run(int argc, char** argv) {
     print_list("A backlog larger than memory (--disk):", disk_workloads());
     print_list("The history and searches (--history):", history_workloads());
     print_list("Many tenants (--tenants):", tenant_workloads());
+    print_list("Schedules, expiry and groups (by default, or alone with --timing):",
+               timing_workloads());
     print_list("A cluster (by default, or alone with --cluster):", cluster_workloads());
     print_list("Handovers (by default; the leader's also with --cluster):", handover_workloads());
     return 0;

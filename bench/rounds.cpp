@@ -54,6 +54,7 @@ void alternate(const Plan& plan, Result& result) {
       baseline.trial.is_without_history = true;
       break;
     case Contrast::tenants:
+    case Contrast::timing:
       baseline.trial.is_plain = true;
       break;
     case Contrast::disk:
@@ -72,7 +73,7 @@ void alternate(const Plan& plan, Result& result) {
     // Taking turns to go first spreads the machine's drift over both sides.
     run_round(workload, round % 2 == 0 ? baseline : subject);
     run_round(workload, round % 2 == 0 ? subject : baseline);
-    if (workload.contrast == Contrast::tenants) {
+    if (has_third_side(workload.contrast)) {
       Side third{baseline.trial, result.beanstalkd};
       third.trial.program = plan.beanstalkd;
       third.trial.is_beanstalkd = true;

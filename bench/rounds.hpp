@@ -35,7 +35,7 @@ struct Result {
   Series baseline;
   // Haricot, or the grown size.
   Series subject;
-  // The third side of `Contrast::tenants`.
+  // The third side of `Contrast::tenants` and `Contrast::timing`.
   Series beanstalkd;
   // Empty unless the workload failed, which leaves it no samples.
   std::string error;

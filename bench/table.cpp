@@ -88,6 +88,9 @@ Row heading(Contrast contrast) {
     return {"Workload", "Figure", "Plain tube", "Tenants",  "Ratio",
             "Must",     "Spread", "beanstalkd", "Beside it"};
   }
+  if (contrast == Contrast::timing) {
+    return {"Workload", "Figure", "Plain", "With it", "Ratio", "Must", "Spread", "beanstalkd"};
+  }
   if (contrast == Contrast::search) {
     return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Must", "Spread"};
   }
@@ -122,6 +125,9 @@ Row make_row(const Result& result, Layout layout) {
     row.insert(row.end(),
                {format_target(workload.must), spread, format_value(beanstalkd, figure.unit),
                 format_ratio(beanstalkd / result.subject.median(figure.field))});
+  } else if (workload.contrast == Contrast::timing) {
+    row.insert(row.end(), {format_value(workload.must, figure.unit), spread,
+                           format_value(result.beanstalkd.median(figure.field), figure.unit)});
   } else if (workload.contrast == Contrast::search) {
     row.insert(row.end(), {format_value(workload.must, figure.unit), spread});
   } else if (workload.contrast == Contrast::generator) {
@@ -194,6 +200,11 @@ std::string_view legend(Contrast contrast) {
     return "Ratio is the tenants' figure over that of Haricot's plain tube, and Must is the most\n"
            "that it may be. The last column is times better than beanstalkd's plain tube.";
   }
+  if (contrast == Contrast::timing) {
+    return "Plain is Haricot with no schedule, or with as many plain jobs that are left alone, "
+           "and\n"
+           "beanstalkd has the same. Must is the most that the second figure may be.";
+  }
   if (contrast == Contrast::search) {
     return "count-jobs, with -b. Under --max-disk, --max-memory is about a quarter of the bodies.\n"
            "Ratio is the second figure over the first. Must is the most that either may be.";
@@ -261,7 +272,8 @@ std::string format_tables(const Plan& plan, const std::vector<Result>& results, 
   std::string text;
   for (const Contrast contrast :
        {Contrast::servers, Contrast::generator, Contrast::sizes, Contrast::disk, Contrast::history,
-        Contrast::search, Contrast::tenants, Contrast::cluster, Contrast::backlog}) {
+        Contrast::search, Contrast::tenants, Contrast::timing, Contrast::cluster,
+        Contrast::backlog}) {
     std::vector<Row> rows{heading(contrast)};
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {

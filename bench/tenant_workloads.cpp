@@ -32,12 +32,6 @@ std::vector<std::size_t> each_once(std::size_t tenants) {
   return numbers;
 }
 
-void require_count(const Reply& stats, std::string_view key, std::size_t wanted) {
-  if (stats.count(key) != wanted) {
-    throw std::runtime_error(fmt::format("{} is {}, not {}", key, stats.count(key), wanted));
-  }
-}
-
 std::size_t weight_of(std::size_t tenant) {
   return 1 + tenant % 9;
 }
@@ -89,7 +83,7 @@ Sample lanes_by_field(const Trial& trial) {
   Sample sample = load.measure(trial.time);
   sample.bytes_each = growth / static_cast<double>(trial.size);
   if (!trial.is_plain) {
-    require_count(observer.call("stats-tube default"), "current-lanes", trial.size);
+    observer.call("stats-tube default").expect_count("current-lanes", trial.size);
   }
   return sample;
 }
@@ -109,7 +103,7 @@ void configure_patterns(const Server& server, std::size_t patterns) {
   connection.repeat(patterns, request, {"CONFIGURED"});
   const std::string tube = tenant_tube(patterns - 1);
   connection.call("use " + tube).expect("USING " + tube);
-  require_count(connection.call("stats-tube " + tube), "weight", least_value);
+  connection.call("stats-tube " + tube).expect_count("weight", least_value);
 }
 
 // Each job makes a tube, which goes when the job is deleted. So each pays for a look-up.

@@ -28,7 +28,7 @@ struct Trial {
   bool is_all_in_memory = false;
   // On the side that `--history` is compared with.
   bool is_without_history = false;
-  // On the sides where one plain tube stands for all tenants.
+  // On the sides where one plain tube stands for all tenants, or plain jobs for those with options.
   bool is_plain = false;
 
   Server start(Durability durability) const { return {machine, program, durability}; }
@@ -48,6 +48,7 @@ inline constexpr Figure cpu_per_job{"server CPU per job", &Sample::cpu_per_job, 
 inline constexpr Figure worst_round_trip{"worst round trip", &Sample::worst, Unit::time};
 inline constexpr Figure stall{"another client's worst wait", &Sample::worst, Unit::time};
 inline constexpr Figure total_time{"total time", &Sample::elapsed, Unit::time};
+inline constexpr Figure wakeups{"wake-ups/s", &Sample::wakeups_per_second, Unit::count};
 
 enum class Contrast {
   // beanstalkd, then Haricot.
@@ -68,6 +69,8 @@ enum class Contrast {
   search,
   // Haricot with one plain tube, then with many tenants. beanstalkd's plain tube is a third side.
   tenants,
+  // The same three sides for schedules, expiry, groups and keys, with a target for the figure.
+  timing,
 };
 
 inline constexpr std::size_t growth_factor = 10;
@@ -81,6 +84,10 @@ constexpr bool needs_beanstalkd(Contrast contrast) {
   return contrast == Contrast::servers || contrast == Contrast::cluster;
 }
 
+constexpr bool has_third_side(Contrast contrast) {
+  return contrast == Contrast::tenants || contrast == Contrast::timing;
+}
+
 constexpr bool needs_etcd(Contrast contrast) {
   return contrast == Contrast::cluster || contrast == Contrast::backlog;
 }
@@ -92,8 +99,8 @@ struct Workload {
   Figure figure;
   Sample (*run)(const Trial&);
   std::size_t size = 0;
-  // Targets, in times better than the first side. That of a search is the most its figure may be,
-  // and that of tenants is the most their ratio may be.
+  // Targets, in times better than the first side. That of a search or of timing is the most its
+  // figure may be, and that of tenants is the most their ratio may be.
   double must = 0;
   double aim = 0;
   Contrast contrast = Contrast::servers;
@@ -113,6 +120,7 @@ std::span<const Workload> handover_workloads();
 std::span<const Workload> disk_workloads();
 std::span<const Workload> history_workloads();
 std::span<const Workload> tenant_workloads();
+std::span<const Workload> timing_workloads();
 std::span<const Workload> cluster_workloads();
 
 // Makes the tubes tube-0, tube-1 and so on, each with one job that outwaits the benchmark.
@@ -123,6 +131,8 @@ void put_ready_backlog(const Server& server, std::size_t jobs);
 Server start_for_backlog(const Trial& trial, std::size_t max_memory,
                          const std::string& preload = {});
 void drop_from_page_cache(const Server& server);
+// Leaves the server alone, and counts for twice the length of a round.
+Sample idle_wakeups(const Server& server, Seconds round);
 // The worst round trip, during `work`, of a client that puts, reserves and deletes on its own
 // tube. It has a thread, so that it does not wait for the load generator.
 double worst_wait_beside(const Server& server, const std::function<void()>& work);
