@@ -34,8 +34,8 @@ def ids(page):
 
 def test_a_job_from_its_put_to_its_burial(php, client):
     options = {"priority": 7, "ttr": 90.5, "key": "order-7", "rule": {"maxAttempts": 2}}
-    assert php.put("mail", AWKWARD, **options) == {"id": 1, "created": True}
-    assert php.put("mail", "", **options) == {"id": 1, "created": False}
+    assert php.put("mail", AWKWARD, **options) == {"id": 1, "created": True, "replaced": False}
+    assert php.put("mail", "", **options) == {"id": 1, "created": False, "replaced": False}
     job = client.stats_job(1)
     assert (job["pri"], job["ttr-ms"], job["max-attempts"]) == (7, 90500, 2)
 
@@ -63,7 +63,8 @@ def test_finished_jobs_are_shown_and_run_again(php):
     job = php.showJob(1)
     assert (job["tube"], job["state"], job["outcome"]) == ("007", "finished", "failed")
     assert (php.peek(1), php.peekFinished(1), php.report(9, "")) == (None, "first", False)
-    assert (php.rerunJob(1), php.rerunJob(9)) == ({"id": 3, "created": True}, None)
+    assert (php.rerunJob(1), php.rerunJob(9)) == (
+        {"id": 3, "created": True, "replaced": False}, None)
     assert ids(php.findJobs("*", "finished", {"outcome": "failed", "rerun": False})) == [2]
     assert (php.rerunJobs("*")["count"], php.peek(4)) == (1, "second")
 

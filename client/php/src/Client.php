@@ -51,9 +51,32 @@ final class Client
         $this->server->close();
     }
 
+    // These share its socket.
+
+    public function schedules(): Schedules
+    {
+        return new Schedules($this->server);
+    }
+
+    public function groups(): Groups
+    {
+        return new Groups($this->server);
+    }
+
+    public function keptKeys(): KeptKeys
+    {
+        return new KeptKeys($this->server);
+    }
+
     // Producing and working
 
-    /** @param ?string $lane Up to 200 bytes. If null or empty, the tube's `lane-by` applies */
+    /**
+     * @param ?string $key If null, the tube's `key-by` applies
+     * @param ?string $lane Up to 200 bytes. If null or empty, the tube's `lane-by` applies
+     * @param ?float $ttl How long after its delay it may be delivered. 0 is no limit, and null the tube's
+     * @param ?string $group The group that it joins. A name is like a key
+     * @param ?string $waitFor It waits until the members that this group has now are done
+     */
     public function put(
         string $tube,
         string $body,
@@ -63,10 +86,13 @@ final class Client
         ?string $key = null,
         RetryRule $rule = new RetryRule(),
         ?string $lane = null,
+        ?float $ttl = null,
+        ?OnDuplicate $onDuplicate = null,
+        ?string $group = null,
+        ?string $waitFor = null,
     ): Put {
-        $options = ['tube' => $tube, 'pri' => $priority, 'delay' => $delay, 'ttr' => $ttr, 'key' => $key];
-        $options['lane'] = $lane === '' ? null : Request::encode($lane);
-        return self::inserted($this->call('put-with', [], Request::options($options + $rule->options()), $body));
+        $job = Request::job($tube, $priority, $delay, $ttr, $key, $rule, $lane, $ttl, $onDuplicate, $group, $waitFor);
+        return Put::of($this->call('put-with', [], $job, $body));
     }
 
     /**
@@ -220,8 +246,7 @@ final class Client
     /** Puts a finished job again, under a new id. */
     public function rerunJob(int $id): ?Put
     {
-        $reply = $this->call('rerun-job', [$id]);
-        return $reply->word === 'NOT_FOUND' ? null : self::inserted($reply);
+        return Put::ifFound($this->call('rerun-job', [$id]));
     }
 
     public function forceRelease(int $id): bool
@@ -288,7 +313,7 @@ final class Client
 
     /**
      * @param string $tube A tube's name, or a pattern such as "tenant-*"
-     * @param array<string, int|bool|string|null> $settings Such as ['max-attempts' => 5]. Null unsets
+     * @param array<string, int|float|bool|string|null> $settings Such as ['max-attempts' => 5]. Null unsets
      *     one, and 'none' lifts what a pattern sets.
      */
     public function configureTube(string $tube, array $settings): void
@@ -315,7 +340,7 @@ final class Client
     public function listPatterns(?string $after = null, ?int $limit = null): Page
     {
         $page = $this->call('list-patterns', [], Request::options(['after' => $after, 'limit' => $limit]))->document();
-        return new Page(array_map(fn ($entry) => new Pattern($entry), $page->entries('patterns')), self::next($page));
+        return Page::of($page, 'patterns', fn ($entry) => new Pattern($entry));
     }
 
     public function listLanes(string $tube, ?int $limit = null): ?Lanes
@@ -329,7 +354,7 @@ final class Client
     {
         $page = $this->call('list-connections', [], Request::options(['after' => $after, 'limit' => $limit]))
             ->document();
-        return new Page(array_map(fn ($entry) => new Peer($entry), $page->entries('connections')), self::next($page));
+        return Page::of($page, 'connections', fn ($entry) => new Peer($entry));
     }
 
     public function closeConnection(string $id): bool
@@ -413,20 +438,9 @@ final class Client
         return $this->server->call(new Request($verb, $arguments, $options, $block));
     }
 
-    private static function inserted(Reply $reply): Put
-    {
-        return new Put($reply->expect('INSERTED', 'EXISTS')->number(), $reply->word === 'INSERTED');
-    }
-
     /** @return Page<JobDetails> */
     private static function jobs(Document $page): Page
     {
-        $jobs = array_map(fn ($entry) => new JobDetails($entry), $page->entries('jobs'));
-        return new Page($jobs, self::next($page), $page->number('too-large'));
-    }
-
-    private static function next(Document $page): ?string
-    {
-        return $page->text('next') === '' ? null : $page->text('next');
+        return Page::of($page, 'jobs', fn ($entry) => new JobDetails($entry));
     }
 }

@@ -15,8 +15,8 @@ final class Filter
      * @param ?string $error Part of the error text
      * @param array<string, int|string> $where Up to 8 JSON pointers, each with the value that it must have
      * @param ?string $reason The key of a group by error
-     * @param ?string $cause none, failed, released, timeout, disconnect or buried
-     * @param ?string $outcome Of a finished job: done, failed, deleted, flushed or retried
+     * @param ?string $cause none, failed, released, timeout, disconnect, buried, expired, flushed or discarded
+     * @param ?string $outcome Of a finished job: done, failed, deleted, flushed, retried, expired or discarded
      * @param ?bool $rerun Whether a finished job has been put again
      * @param ?float $olderThan In seconds. `kickJobs()` does not take it.
      * @param ?string $mark From `Client::mark()`: only jobs that have not changed since then

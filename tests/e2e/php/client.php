@@ -3,6 +3,7 @@
 // Takes an address and the package's options as JSON. Each line of its input is a call of the client,
 // [METHOD, [ARGUMENT...], {NAME: ARGUMENT}], and it prints the result or the exception as JSON. The
 // texts in both are bytes, written as Latin-1. Any PHP warning ends it, even one silenced with @.
+// A METHOD such as schedules_add stands for schedules()->add.
 
 declare(strict_types=1);
 
@@ -22,10 +23,14 @@ $recode = function (mixed $value, string $to, string $from) use (&$recode): mixe
 };
 $convert = fn (ReflectionParameter $parameter, mixed $value) => match ($type = (string) $parameter->getType()) {
     Which::class => Which::from($value),
+    '?' . Haricot\OnDuplicate::class => Haricot\OnDuplicate::from($value),
     Haricot\Filter::class, Haricot\RetryRule::class => new $type(...$value),
     '' => fopen(...$value),
     default => $value,
 };
+$find = fn (Haricot\Client $client, string $method, ?string $inner = null) => $inner === null
+    ? $client->$method(...)
+    : $client->$method()->$inner(...);
 $throwAt = function (int $depth, string $message, ?Throwable $cause) use (&$throwAt): Throwable {
     return $depth > 0 ? $throwAt($depth - 1, $message, $cause) : new class ($message, 0, $cause) extends Exception {
     };
@@ -58,7 +63,7 @@ while ($line = fgets(STDIN)) {
     [$method, $positional, $named] = $recode(json_decode($line, true), 'latin1', 'utf-8');
     $arguments = $positional + $named;
     try {
-        $call = $extras[$method] ?? ($client ??= $makeClient())->$method(...);
+        $call = $extras[$method] ?? $find($client ??= $makeClient(), ...explode('_', $method));
         foreach ((new ReflectionFunction($call))->getParameters() as $position => $parameter) {
             foreach (array_intersect([$position, $parameter->name], array_keys($arguments)) as $key) {
                 $arguments[$key] = $convert($parameter, $arguments[$key]);

@@ -13,13 +13,21 @@ final class JobDetails
     public readonly string $tube;
     /** ready, delayed, reserved, buried or finished. */
     public readonly string $state;
-    /** How a finished job ended: done, failed, deleted, flushed or retried. Empty for a live one. */
+    /** How a finished job ended: done, failed, deleted, flushed, retried, expired or discarded. Else empty. */
     public readonly string $outcome;
     public readonly int $priority;
     public readonly int $attempts;
     public readonly string $label;
-    /** Empty if it has none. */
+    /** This and the next three are empty if it has none. */
     public readonly string $lane;
+    public readonly string $key;
+    public readonly string $group;
+    /** The group that it waits for, or has waited for. */
+    public readonly string $waitFor;
+    /** Whether it still waits for that group. Its state is then delayed. */
+    public readonly bool $isWaiting;
+    /** Null if it has no limit. */
+    public readonly ?int $expiresInMs;
     /** The cause of its last failure, or none. */
     public readonly string $cause;
     /** The whole error text from `showJob()`, and its headline from `findJobs()`. */
@@ -40,6 +48,11 @@ final class JobDetails
         $this->attempts = $document->number('attempts');
         $this->label = $document->text('label');
         $this->lane = $document->text('lane');
+        $this->key = $document->text('key');
+        $this->group = $document->text('group');
+        $this->waitFor = $document->text('wait-for');
+        $this->isWaiting = $document->flag('waiting');
+        $this->expiresInMs = $document->optionalNumber('expires-in-ms');
         $this->cause = $document->text('failure');
         $this->error = $document->text('error');
         $this->lastAttempts = array_map(fn ($entry) => new Attempt($entry), $document->entries('last-attempts'));

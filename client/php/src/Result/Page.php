@@ -4,6 +4,9 @@ declare(strict_types=1);
 
 namespace Haricot\Result;
 
+use Closure;
+use Haricot\Wire\Document;
+
 /**
  * Part of a list.
  *
@@ -21,5 +24,17 @@ final class Page
         public readonly ?string $next,
         public readonly int $tooLarge = 0,
     ) {
+    }
+
+    /**
+     * @internal
+     * @template Item
+     * @param Closure(Document): Item $make
+     * @return self<Item>
+     */
+    public static function of(Document $page, string $list, Closure $make): self
+    {
+        $next = $page->text('next') === '' ? null : $page->text('next');
+        return new self(array_map($make, $page->entries($list)), $next, $page->number('too-large'));
     }
 }

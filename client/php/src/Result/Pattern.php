@@ -17,11 +17,6 @@ final class Pattern
     public function __construct(Document $document)
     {
         $this->name = $document->text('pattern');
-        $settings = [];
-        foreach ($document->words('settings') as $word) {
-            $parts = explode('=', $word, 2);
-            $settings[$parts[0]] = $parts[1] ?? '';
-        }
-        $this->settings = $settings;
+        $this->settings = $document->options('settings');
     }
 }

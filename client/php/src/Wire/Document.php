@@ -51,6 +51,12 @@ final class Document
         return (int) ($this->values[$key] ?? 0);
     }
 
+    /** Null if the key is missing. */
+    public function optionalNumber(string $key): ?int
+    {
+        return isset($this->values[$key]) ? $this->number($key) : null;
+    }
+
     public function text(string $key): string
     {
         return (string) ($this->values[$key] ?? '');
@@ -65,6 +71,21 @@ final class Document
     public function words(string $key): array
     {
         return $this->text($key) === '' ? [] : explode(' ', $this->text($key));
+    }
+
+    /**
+     * Reads a text of `name=value` words.
+     *
+     * @return array<string, string>
+     */
+    public function options(string $key): array
+    {
+        $options = [];
+        foreach ($this->words($key) as $word) {
+            $parts = explode('=', $word, 2);
+            $options[$parts[0]] = $parts[1] ?? '';
+        }
+        return $options;
     }
 
     /** @return list<self> */

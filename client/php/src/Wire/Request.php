@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Haricot\Wire;
 
+use Haricot\OnDuplicate;
+use Haricot\RetryRule;
 use InvalidArgumentException;
 
 /**
@@ -53,6 +55,39 @@ final class Request
             }
         }
         return $words;
+    }
+
+    /**
+     * The options of a job, as `put-with` and `add-schedule` take them.
+     *
+     * @return list<string>
+     */
+    public static function job(
+        string $tube,
+        ?int $priority,
+        ?float $delay,
+        ?float $ttr,
+        ?string $key,
+        RetryRule $rule,
+        ?string $lane,
+        ?float $ttl,
+        ?OnDuplicate $onDuplicate,
+        ?string $group,
+        ?string $waitFor,
+    ): array {
+        return self::options([
+            'tube' => $tube,
+            'pri' => $priority,
+            'delay' => $delay,
+            'ttr' => $ttr,
+            'key' => $key,
+            'lane' => $lane === '' ? null : self::encode($lane),
+            // A ttl that is rounded to 0 would be no limit at all.
+            'ttl' => $ttl > 0.0 ? max($ttl, 0.001) : $ttl,
+            'on-duplicate' => $onDuplicate?->value,
+            'group' => $group,
+            'wait-for' => $waitFor,
+        ] + $rule->options());
     }
 
     /** Makes one word of any text, for the options that the server decodes. */
