@@ -10,7 +10,7 @@ from harness.finished import fail_all, finish_all, report, take
 from harness.rights import ADMIN, AT_SHOP, config, reload, shop
 from harness.timing import (LONG, SHORT, all_entries, await_count, await_fate, fate, kept_keys,
                             left_of, offer, put)
-from harness.turns import configure, settings, waiting
+from harness.turns import configure, settings, waiting, watching
 from harness.upheavals import HISTORY, UPHEAVALS, on_small_disk
 
 
@@ -42,7 +42,7 @@ def test_settings_are_shown_inherited_and_checked(client):
     for words in "key-by=/id", "on-duplicate=merge", "key-ttl=1":
         assert offer(client, words) == "BAD_FORMAT"
     assert not {"total-duplicates", "current-kept-keys"} & {*client.stats(),
-                                                            *client.stats_tube("t-2")}
+                                                            *client.stats_tube("t-1")}
 
 
 def test_the_key_that_a_field_gives(client):
@@ -147,6 +147,28 @@ def test_a_put_by_the_twins_holder_adds_a_job_that_takes_the_key(daemon, client,
     report(client, first, b"Again", "retried=true")
     delete_all(worker, [first])
     assert (offer(worker, "key=k"), kept_keys(client)) == (f"EXISTS {second}", {})
+
+
+@pytest.mark.parametrize("ending, is_cut_short", [
+    ("return 1", True), ("force-release 1", True), ("quit", True), ("release 1 0 0", False)])
+def test_a_worker_that_may_have_lost_the_twin_unawares_adds_a_job(daemon, client, ending,
+                                                                  is_cut_short):
+    configure(client, "work key-by=/id")
+    holder, worker = daemon.connect(), watching(daemon, "work")
+    take(holder, put(client, "tube=work key=k"))
+    holder.send(ending)
+    await_fate(client, 1, "ready")
+    assert offer(client, "tube=work key=k") == "EXISTS 1"
+    assert offer(worker, "tube=work key=k") == ("INSERTED 2" if is_cut_short else "EXISTS 1")
+
+
+def test_a_workers_retry_does_not_replace_a_newer_change(daemon, client):
+    configure(client, "default key-by=/id on-duplicate=replace")
+    worker = daemon.connect()
+    take(worker, client.put(body("k")))
+    newer, retry = client.put(body("k", 2)), worker.put(body("k"))
+    assert [(client.job(f"peek {job}").body, key_of(client, job)) for job in (newer, retry)] == [
+        (body("k", 2), "k"), (body("k"), "")]
 
 
 def test_in_a_tube_without_those_settings_the_holder_gets_its_own_job(client):
@@ -307,7 +329,7 @@ def test_kept_keys_count_toward_the_memory_limit(start):
     stats = client.stats()
     assert (replies[-2].status, stats["current-kept-keys"], job_count(client)) == (
         "OUT_OF_MEMORY", kept, 0)
-    assert 200 * kept < stats["current-memory"] <= stats["max-memory"]
+    assert stats["current-memory"] == pytest.approx(stats["max-memory"], rel=0.1)
     assert offer(client, f"key={1:0200}") == "EXISTS 1"
     client.expect(f"keep-key default key={0:0200} ttl=1", "OUT_OF_MEMORY")
     for job in range(1, 11):
@@ -330,8 +352,8 @@ def test_rights(start, tmp_path):
         tenant.expect(line, "FORBIDDEN")
 
     reload(daemon, ADMIN, shop("inspect"))
-    assert (kept_keys(tenant), kept_keys(tenant, "bank-1")) == ({"shop-1": own}, {})
-    assert tenant.stats().get("current-kept-keys", 1) == 1
+    assert kept_keys(tenant) == {"shop-1": own} and "current-kept-keys" not in tenant.stats()
+    assert tenant.request("list-keys bank-1") == tenant.request("list-keys bank-unknown")
     for line in changes:
         tenant.expect(line, "FORBIDDEN")
 

@@ -34,7 +34,7 @@ def test_settings_are_shown_inherited_and_checked(client):
         client.expect(f"configure-tube t-1 {words}", "BAD_FORMAT")
     for words in "ttl=-1", "ttl=1 expires-in=1", "on-expiry=bury":
         assert offer(client, words) == "BAD_FORMAT"
-    assert not {"total-expired", "total-discarded"} & {*client.stats(), *client.stats_tube("t-2")}
+    assert not {"total-expired", "total-discarded"} & {*client.stats(), *client.stats_tube("t-1")}
 
 
 def test_the_deadline_is_fixed_at_the_put_and_follows_the_first_delay(client):
@@ -264,4 +264,4 @@ def test_a_tenant_may_give_a_ttl_and_sees_only_its_own_expiries(start, tmp_path)
     finish_all(tenant, [put(tenant, f"ttl={LONG}")])
     assert tenant.stats_tube("shop-1")["total-expired"] == 1
     assert admin.stats()["total-expired"] == 2
-    assert tenant.stats().get("total-expired", 1) == 1 and "total-discarded" not in tenant.stats()
+    assert tenant.stats()["total-expired"] == 1 and "total-discarded" not in tenant.stats()
