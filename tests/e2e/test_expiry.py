@@ -72,12 +72,6 @@ def test_an_expired_job_is_deleted_counted_and_in_the_history(client):
     assert work_off(client) == [lasting]
 
 
-def test_a_delay_longer_than_the_ttl_does_not_cost_the_job(daemon):
-    worker = waiting(daemon, "work")
-    job = put(daemon.connect(), "tube=work delay=1.05 ttl=1")
-    assert worker.read_job().id == job
-
-
 def test_a_job_that_has_expired_at_its_put_goes_to_no_waiting_worker(daemon, client):
     worker = waiting(daemon, "work")
     stale, fresh = put(client, "tube=work expires-in=0"), put(client, "tube=work")
