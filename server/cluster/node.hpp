@@ -38,7 +38,9 @@ class Node final : private Cluster {
   TimePoint next_deadline() const;
 
   /// Has the leader run a command for the operator, as soon as there is one.
-  void submit(std::string line) { operator_commands_.add(std::move(line)); }
+  void submit(std::string line, std::string body = {}) {
+    operator_commands_.add(std::move(line), std::move(body));
+  }
 
   /// After the front's sessions have been wound up. The node leaves the cluster once they have
   /// their answers, and steps down if it leads. It needs turns until it `has_stopped`, which

@@ -37,7 +37,11 @@ Result list_schedules(const Request& request) {
 }
 
 Result remove_schedule(const Request& request) {
-  return on_schedule(request, [&](const auto& /*schedule*/) {
+  const bool only_from_config = request.command.options && request.options().is_from_config;
+  return on_schedule(request, [&](const storage::Schedule& schedule) -> Result {
+    if (only_from_config && !Timing(schedule.timing).options().is_from_config) {
+      return Status::not_found;
+    }
     const storage::Verdict verdict =
         request.queue.store(storage::ScheduleChanged{request.command.name});
     return verdict == storage::Verdict::done ? Result(Status::deleted) : Pending::no_room_yet;

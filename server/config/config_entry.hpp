@@ -35,9 +35,11 @@ struct ConfigEntry {
   /// The items of a list, or the one value.
   std::vector<ConfigValue> values;
   bool is_toml = true;
+  /// Set for a TOML array, also of one item.
+  bool is_list = false;
 };
 
-/// One `[[access]]`.
+/// One `[[access]]` or `[[schedule]]`.
 struct ConfigTable {
   ConfigLine line;
   std::vector<ConfigEntry> entries;

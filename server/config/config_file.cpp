@@ -83,7 +83,8 @@ void add_value(ConfigEntry& entry, const toml::node& node, Spellings& spellings)
   if (node.is_table()) {
     entry.line.refuse(
         entry.key +
-        ": there are no [sections] or other tables but [[access]]. Write each flag as key = value");
+        ": there are no [sections] or other tables but [[access]] and [[schedule]]. Write each "
+        "flag as key = value");
   }
   if (node.is_array()) {
     entry.line.refuse(entry.key + ": a list cannot hold a list");
@@ -92,20 +93,23 @@ void add_value(ConfigEntry& entry, const toml::node& node, Spellings& spellings)
                           node.value_exact<std::int64_t>()});
 }
 
+/// The tables of a file, by the name between their double brackets.
+using TablesByKind = std::map<std::string, std::vector<const toml::table*>>;
+
 /// Reads the keys of one text, which begins at the line `first`.
 class TomlReader {
  public:
   TomlReader(std::string_view text, const ConfigLine& first) : spellings_(text), first_(first) {}
 
-  /// `access` gets the rules. It is null within one.
-  std::vector<ConfigEntry> entries_of(const toml::table& table,
-                                      std::vector<const toml::table*>* access) {
+  /// `tables` gets those of the kinds that it has.
+  std::vector<ConfigEntry> entries_of(const toml::table& table, TablesByKind& tables) {
     // A table is sorted by key, but between `sync-interval` and `no-sync` the later one wins.
     std::map<toml::source_position, std::pair<std::string_view, const toml::node*>> in_order;
     for (const auto& [key, node] : table) {
-      if (access != nullptr && plain_key(key.str()) == "access" && node.is_array_of_tables()) {
-        std::ranges::transform(*node.as_array(), std::back_inserter(*access),
-                               [](const toml::node& rule) { return rule.as_table(); });
+      if (const auto kind = tables.find(plain_key(key.str()));
+          kind != tables.end() && node.is_array_of_tables()) {
+        std::ranges::transform(*node.as_array(), std::back_inserter(kind->second),
+                               [](const toml::node& each) { return each.as_table(); });
       } else {
         in_order[node.source().begin] = {key.str(), &node};
       }
@@ -124,7 +128,7 @@ class TomlReader {
 
  private:
   ConfigEntry entry_of(std::string_view key, const toml::node& node) {
-    ConfigEntry entry{line_of(node), std::string(key)};
+    ConfigEntry entry{.line = line_of(node), .key = std::string(key), .is_list = node.is_array()};
     if (const toml::array* list = node.as_array()) {
       for (const toml::node& item : *list) {
         add_value(entry, item, spellings_);
@@ -139,23 +143,33 @@ class TomlReader {
   ConfigLine first_;
 };
 
+std::vector<ConfigTable> read_tables(std::vector<const toml::table*> tables, TomlReader reader) {
+  // Their order counts, also where some are spelled `[[Access]]`.
+  std::ranges::sort(tables, [](auto* a, auto* b) { return a->source().begin < b->source().begin; });
+  std::vector<ConfigTable> read;
+  read.reserve(tables.size());
+  TablesByKind none;
+  for (const toml::table* table : tables) {
+    read.push_back({reader.line_of(*table), reader.entries_of(*table, none)});
+  }
+  return read;
+}
+
 /// Throws `toml::parse_error`.
 ConfigFile read_toml(std::string_view text, const ConfigLine& first) {
   reject_endless_keys(text);
   const toml::table table = toml::parse(text);
-  std::vector<const toml::table*> rules;
-  ConfigFile file{TomlReader(text, first).entries_of(table, &rules)};
-  // Their order counts, also where some are spelled `[[Access]]`.
-  std::ranges::sort(rules, [](auto* a, auto* b) { return a->source().begin < b->source().begin; });
-  TomlReader reader(text, first);
-  for (const toml::table* rule : rules) {
-    file.access.push_back({reader.line_of(*rule), reader.entries_of(*rule, nullptr)});
-  }
+  TablesByKind tables{{"access", {}}, {"schedule", {}}};
+  ConfigFile file{TomlReader(text, first).entries_of(table, tables)};
+  file.access = read_tables(tables["access"], {text, first});
+  file.schedules = read_tables(tables["schedule"], {text, first});
   return file;
 }
 
-bool begins_rules(const Statement& statement) {
-  return plain_key(protocol::trim(statement.text, "[ \t\"'")).starts_with("access");
+bool has_table(const std::vector<Statement>& statements, std::string_view kind) {
+  return std::ranges::any_of(statements, [&](const Statement& statement) {
+    return plain_key(protocol::trim(statement.text, "[ \t\"'")).starts_with(kind);
+  });
 }
 
 ConfigEntry read_statement(const Statement& statement) {
@@ -181,9 +195,11 @@ ConfigFile read_config_file(const std::string& path) {
     ConfigFile file{.not_toml = fault.message(
                         fmt::format("accepted, but this is not TOML: {}", error.description()))};
     const std::vector<Statement> statements = split_statements(text, path);
-    // Who may do what is never guessed at.
-    if (std::ranges::any_of(statements, begins_rules)) {
-      fault.refuse(fmt::format("a file with [[access]] must be TOML: {}", error.description()));
+    // Who may do what, and what runs when, is never guessed at.
+    for (const std::string_view kind : {"access", "schedule"}) {
+      if (has_table(statements, kind)) {
+        fault.refuse(fmt::format("a file with [[{}]] must be TOML: {}", kind, error.description()));
+      }
     }
     std::ranges::transform(statements, std::back_inserter(file.entries), read_statement);
     return file;

@@ -10,6 +10,7 @@ struct ConfigFile {
   /// In the file's order. Their lines point into the path that was given.
   std::vector<ConfigEntry> entries;
   std::vector<ConfigTable> access;
+  std::vector<ConfigTable> schedules;
   /// For a file that is not TOML, a warning with the first fault that toml++ found.
   std::optional<std::string> not_toml;
 };

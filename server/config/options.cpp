@@ -110,6 +110,7 @@ void apply_file_and_variables(const Options& typed, Options& options) {
     const std::string path = *options.config;
     const ConfigFile file = read_config_file(path);
     options.access = read_access_rules(file.access);
+    options.schedules = read_schedules(file.schedules);
     const auto warnings = apply_config_file(file, flags.table(), set_below(above_file));
     options.remarks.insert(options.remarks.end(), warnings.begin(), warnings.end());
   }
@@ -158,6 +159,7 @@ std::optional<Options> read_options(const std::vector<std::string>& arguments) {
   options.limits.max_memory = memory_ceiling() / 4 * 3;
   apply_file_and_variables(typed, options);
   Flags(options).read_command_line(arguments);
+  check_schedule_bodies(options.schedules, options.limits.max_job_size);
   if (options.listen.empty()) {
     options.listen.push_back({{}, options.address, options.port});
   } else {

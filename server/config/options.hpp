@@ -9,6 +9,7 @@
 #include "protocol/options.hpp"
 #include "server/commands/limits.hpp"
 #include "server/config/access_rule.hpp"
+#include "server/config/schedule_option.hpp"
 #include "server/process/exit.hpp"
 #include "server/process/log_format.hpp"
 #include "storage/history.hpp"
@@ -118,6 +119,7 @@ struct Options {
   bool verbose = false;
   LogFormat log_format = LogFormat::text;
   std::vector<TubeOption> tubes;
+  std::vector<ScheduleOption> schedules;
 
   std::optional<std::string> binlog;
   std::uint32_t segment_size = 10U << 20;

@@ -68,7 +68,8 @@ void Attempt::offer() {
               .settings = fixed_settings(parts_.options),
               .socket_files = parts_.listener.unix_paths(),
               .stream = stream_,
-              .connections = parts_.reactor.engine().context().counts().connections};
+              .connections = parts_.reactor.engine().context().counts().connections,
+              .schedules = parts_.reactor.configured_schedules().names()};
   for (const auto& [path, content] : key_files::all_that_were_read()) {
     offer.key_files.push_back({path, content});
   }

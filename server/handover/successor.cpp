@@ -207,6 +207,7 @@ std::string Successor::take_over(const Parts& parts) {
   receiver_.reset();
   parts.listener.take_over(offer_->socket_files);
   parts.reactor.apply_tube_options(parts.options, by_name(offer_->tube_options));
+  parts.reactor.configured_schedules().inherit(std::move(offer_->schedules));
   offer_.reset();
   exchange_oom_score(oom_score_);
   return fmt::format("taken over from process {}; connections kept: {}", predecessor,

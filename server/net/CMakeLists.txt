@@ -1,5 +1,5 @@
 add_library(haricot-net STATIC
-  admitter.cpp clock_steps.cpp connection.cpp hangups.cpp identity.cpp
+  admitter.cpp clock_steps.cpp configured_schedules.cpp connection.cpp hangups.cpp identity.cpp
   keepalive.cpp listener.cpp peer_socket.cpp reactor.cpp reactor_handover.cpp tcp_state.cpp tls.cpp
   tls_channel.cpp unread_wait.cpp)
 # The kernel's tcp.h cannot be included beside the C library's, which Asio uses.

@@ -60,6 +60,7 @@ void Reactor::start() {
     cluster->start([this] { post_turn(); });
   }
   engine_.store_imposed_settings();
+  schedules_.apply(options_, cluster);
   run_turn();
 }
 
@@ -150,7 +151,7 @@ void Reactor::apply_tube_options(const Options& options, const TubeWords& applie
       continue;
     }
     if (cluster != nullptr) {
-      cluster->submit(fmt::format("configure-tube {} {}", tube.name, tube.words));
+      cluster->submit(fmt::format("configure-tube {} {}", tube.name, tube.words), {});
     } else {
       engine_.impose_settings(tube.name, tube.settings);
     }
@@ -175,7 +176,8 @@ void Reactor::end_event() {
   const storage::Queue& queue = engine_.queue();
   allocator_.observe(queue.now(), engine_.context().memory_used());
 
-  storage::TimePoint due = std::min(engine_.next_deadline(), allocator_.next_deadline());
+  storage::TimePoint due =
+      std::min({engine_.next_deadline(), allocator_.next_deadline(), schedules_.next_deadline()});
   // A turn that is posted will ask the cluster afterwards.
   if (cluster != nullptr && !turn_posted_) {
     due = std::min(due, cluster->next_deadline());
@@ -210,6 +212,7 @@ void Reactor::run_turn() {
     return;
   }
   begin_event();
+  schedules_.retry_if_due();
   if (BlockingTask* task = engine_.run_turn()) {
     start_task(*task);
   }
@@ -280,7 +283,7 @@ void Reactor::act_on(int signal) {
     handover->note_drain();
   }
   if (signal == SIGUSR1 && cluster != nullptr) {
-    cluster->submit("drain on");
+    cluster->submit("drain on", {});
     post_turn();
   } else if (signal == SIGUSR1) {
     engine_.context().set_draining(true);
@@ -338,9 +341,12 @@ void Reactor::reload() {
       tls_ = *renewed;
     }
     apply_tube_options(fresh);
+    schedules_.apply(fresh, cluster);
     const bool had_rules = !std::exchange(rules_, std::move(rules)).empty();
-    spdlog::info("reloaded {}the settings of {} tubes", tls_ ? "the certificates and " : "",
-                 fresh.tubes.size());
+    spdlog::info(
+        "reloaded {}the settings of {} tubes{}", tls_ ? "the certificates and " : "",
+        fresh.tubes.size(),
+        fresh.schedules.empty() ? "" : fmt::format(", and {} schedules", fresh.schedules.size()));
     if (had_rules || !rules_.empty()) {
       apply_rules_to_all();
       rules_.empty()

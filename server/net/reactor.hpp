@@ -8,6 +8,7 @@
 #include "server/engine/engine.hpp"
 #include "server/net/admitter.hpp"
 #include "server/net/clock_steps.hpp"
+#include "server/net/configured_schedules.hpp"
 #include "server/net/connection.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/services.hpp"
@@ -38,6 +39,8 @@ class Reactor {
   /// has `applied` already, so that a handover undoes no `configure-tube`.
   void apply_tube_options(const Options& options, const TubeWords& applied = {});
   const TubeWords& tube_words() const { return tube_words_; }
+  /// Those of the config file. `start` and a reload apply them.
+  ConfiguredSchedules& configured_schedules() { return schedules_; }
 
   /// The `io_context` then runs until a clean stop. If the disk fails that throws, and no held
   /// reply leaves.
@@ -114,6 +117,7 @@ class Reactor {
   std::optional<Tls> tls_;
   AccessRules& rules_;
   TubeWords tube_words_;
+  ConfiguredSchedules schedules_{engine_};
   Admitter admitter_;
   Hangups hangups_;
   ClockSteps clock_steps_;

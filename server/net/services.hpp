@@ -29,8 +29,8 @@ class ClusterService {
   virtual void accept(Socket socket, const Endpoint& from, const Tls* tls) = 0;
   virtual void run_turn(storage::TimePoint now, storage::WallClock clock) = 0;
   virtual storage::TimePoint next_deadline() const = 0;
-  /// Has the leader run a command for the operator.
-  virtual void submit(std::string line) = 0;
+  /// Has the leader run a command for the operator. `body` is empty unless it takes one.
+  virtual void submit(std::string line, std::string body) = 0;
   /// Reads its certificates and password again. If it throws `BadUsage`, the old ones stay.
   virtual void reload() = 0;
   /// After the connections have been wound up. It needs turns until it `has_stopped`.

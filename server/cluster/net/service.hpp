@@ -22,7 +22,9 @@ class NodeService final : public ClusterService {
   void accept(Socket socket, const Endpoint& from, const Tls* tls) override;
   void run_turn(storage::TimePoint now, storage::WallClock clock) override;
   storage::TimePoint next_deadline() const override;
-  void submit(std::string line) override { node_.submit(std::move(line)); }
+  void submit(std::string line, std::string body) override {
+    node_.submit(std::move(line), std::move(body));
+  }
   void reload() override { credentials_ = load_credentials(options_); }
   void begin_stop() override;
   bool has_stopped() const override;

@@ -104,6 +104,8 @@ struct Offer {
   std::uint64_t connections = 0;
   /// By tube, the words of the `--tube` options that were last applied.
   std::vector<NamedText> tube_options;
+  /// The names of the config file's schedules that were last applied.
+  std::vector<std::string> schedules;
 
   static void fields(auto& self, auto field) {
     field(1, self.version);
@@ -116,6 +118,7 @@ struct Offer {
     field(8, self.connections);
     field(9, self.tube_options);
     field(10, self.stream.has_bodies_on_disk);
+    field(11, self.schedules);
   }
 };
 
