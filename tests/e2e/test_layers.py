@@ -50,5 +50,5 @@ def test_a_folder_includes_only_what_it_may(folder):
 
 def test_the_engine_links_no_binlog_and_no_sockets():
     below = {folder for folder, target in TARGETS.items() if target in linked_by("haricot-engine")}
-    assert below == {"protocol", "storage", "storage/text", "server/process", "server/commands",
-                     "server/report", "server/engine"}
+    assert below == {"protocol", "storage", "storage/text", "server/process", "server/calendar",
+                     "server/commands", "server/report", "server/engine"}
