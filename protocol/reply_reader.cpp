@@ -29,6 +29,7 @@ bool take_arguments(std::string_view& text, ReplyLine& reply) {
     case Status::exists:
     case Status::flushed:
     case Status::inserted:
+    case Status::replaced:
     case Status::restored:
     case Status::retrying:
     case Status::started:
