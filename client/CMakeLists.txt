@@ -8,17 +8,18 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_library(haricot-client-protocol OBJECT
   ../protocol/address.cpp ../protocol/backoff.cpp ../protocol/backup_fault.cpp
-  ../protocol/backup_file.cpp ../protocol/command.cpp ../protocol/filter.cpp ../protocol/options.cpp
-  ../protocol/rate.cpp ../protocol/reply.cpp ../protocol/reply_reader.cpp ../protocol/sizes.cpp
-  ../protocol/times.cpp ../protocol/tube_settings.cpp)
+  ../protocol/backup_file.cpp ../protocol/command.cpp ../protocol/cron.cpp ../protocol/filter.cpp
+  ../protocol/options.cpp ../protocol/rate.cpp ../protocol/reply.cpp ../protocol/reply_reader.cpp
+  ../protocol/sizes.cpp ../protocol/times.cpp ../protocol/tube_settings.cpp)
 target_link_libraries(haricot-client-protocol PRIVATE fmt::fmt Boost::headers)
 set_target_properties(haricot-client-protocol PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_library(haricot-client STATIC
   address.cpp arguments.cpp backup_check.cpp client.cpp client_backup.cpp client_cluster.cpp
-  client_mend.cpp client_operate.cpp client_put.cpp client_search.cpp client_settings.cpp
-  connection.cpp dial.cpp forbidden.cpp listing.cpp newer_commands.cpp nodes.cpp probe.cpp
-  reply_stream.cpp selection.cpp servers.cpp stream.cpp text.cpp tls.cpp
+  client_groups.cpp client_keys.cpp client_mend.cpp client_operate.cpp client_put.cpp
+  client_schedules.cpp client_search.cpp client_settings.cpp connection.cpp dial.cpp forbidden.cpp
+  listing.cpp newer_commands.cpp nodes.cpp probe.cpp put_results.cpp reply_stream.cpp
+  schedule_words.cpp selection.cpp servers.cpp stream.cpp text.cpp tls.cpp
   $<TARGET_OBJECTS:haricot-client-protocol>)
 add_library(Haricot::client ALIAS haricot-client)
 set_target_properties(haricot-client PROPERTIES EXPORT_NAME client)

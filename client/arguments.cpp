@@ -129,6 +129,37 @@ std::optional<Enum> find_among(std::initializer_list<Enum> values, std::string_v
   return found != values.end() ? std::optional(*found) : std::nullopt;
 }
 
+std::string_view checked_like_key(std::string_view word, std::string_view noun) {
+  if (!protocol::is_key(word)) {
+    reject(fmt::format("{} is no {}: use up to 200 printable ASCII characters and no space",
+                       quoted(word), noun));
+  }
+  return word;
+}
+
+/// Appends `label` and `word`, unless that is empty.
+void append_word(std::string& request, std::string_view label, std::string_view word) {
+  if (!word.empty()) {
+    request.append(label).append(word);
+  }
+}
+
+/// Such as "setting weight and rate=none". It names the settings from `first` on, and if
+/// `with_lifted` also earlier ones that are lifted.
+std::string name_settings(std::string_view options, Setting first, bool with_lifted) {
+  const protocol::SettingsPatch patch = parse(options, option::of_tube).settings;
+  std::string names;
+  protocol::for_each_setting([&](const protocol::Setting& setting) {
+    const bool is_lifted = patch.values.lifted[setting.tag];
+    if ((is_lifted && with_lifted) ||
+        (patch.named[setting.tag] && static_cast<Setting>(setting.tag) >= first)) {
+      names += fmt::format("{} {}{}", names.empty() ? "setting" : " and", setting.name,
+                           is_lifted ? "=none" : "");
+    }
+  });
+  return names;
+}
+
 template <class Duration>
 Duration in_range(Duration time) {
   if (time < Duration::zero() ||
@@ -204,6 +235,14 @@ std::string_view checked_tube_or_pattern(std::string_view name) {
   return name;
 }
 
+std::string_view checked_key(std::string_view key) {
+  return checked_like_key(key, "key");
+}
+
+std::string_view checked_group(std::string_view group) {
+  return checked_like_key(group, "group's name");
+}
+
 void check_length(std::string_view line, std::string_view complaint) {
   if (line.size() > protocol::max_line) {
     reject(fmt::format("{}: its request has {} bytes, and the limit is {}", complaint, line.size(),
@@ -229,19 +268,25 @@ void check(const NewJob& job, std::string_view used) {
   }
   in_range(job.delay);
   in_range(job.ttr);
-  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
-  if (job.key.size() > protocol::max_key_size || !std::ranges::all_of(job.key, is_visible)) {
-    reject(fmt::format("{} is no key: use up to 200 printable ASCII characters and no space",
-                       client::quoted(job.key)));
+  require(!job.ttl || !job.expires_in, "a job has a `ttl` or an `expires_in`, and not both");
+  in_range(job.ttl.value_or(job.expires_in.value_or(std::chrono::milliseconds(0))));
+  if (!job.key.empty()) {
+    checked_key(job.key);
+  }
+  if (!job.group.empty()) {
+    checked_group(job.group);
+  }
+  if (!job.wait_for.empty()) {
+    checked_group(job.wait_for);
   }
   if (job.lane.size() > protocol::max_lane_size) {
     reject(fmt::format("{} is no lane: use up to 200 bytes", client::quoted(job.lane)));
   }
-  // Without these two, the line always fits. Writing it also checks the rule.
-  if (job.rule != RetryRule{} || !job.lane.empty()) {
+  // Without these three, the line always fits. Writing it also checks the rule.
+  if (job.rule != RetryRule{} || !job.lane.empty() || !job.wait_for.empty()) {
     std::string line;
     append_put_with_line(line, job, job.tube.empty() ? used : job.tube);
-    check_length(line, "the job's tube, key, rule and lane are too long together");
+    check_length(line, "the job's tube, key, groups, rule and lane are too long together");
   }
 }
 
@@ -252,9 +297,28 @@ void append_number(std::string& request, std::string_view label, std::uint64_t n
 }
 
 void append_put_with_line(std::string& request, const NewJob& job, std::string_view tube) {
-  static const NewJob usual;
   const std::string_view error = std::string_view(job.error).substr(0, max_error_size);
   append_number(request, "put-with ", job.body.size() + error.size());
+  append_job_options(request, job, tube);
+  if (job.buried) {
+    request.append(" state=buried");
+  }
+  if (job.attempts != 0) {
+    append_number(request, " attempts=", job.attempts);
+  }
+  if (!error.empty()) {
+    append_number(request, " error-bytes=", error.size());
+  }
+  if (job.expires_in) {
+    request.append(" expires-in=").append(protocol::format_seconds(*job.expires_in));
+  }
+  if (job.ignores_key_by) {
+    request.append(" key-by=none");
+  }
+}
+
+void append_job_options(std::string& request, const NewJob& job, std::string_view tube) {
+  static const NewJob usual;
   request.append(" tube=").append(tube);
   if (job.priority != usual.priority) {
     append_number(request, " pri=", job.priority);
@@ -265,22 +329,19 @@ void append_put_with_line(std::string& request, const NewJob& job, std::string_v
   if (job.ttr != usual.ttr) {
     request.append(" ttr=").append(protocol::format_seconds(job.ttr));
   }
-  if (!job.key.empty()) {
-    request.append(" key=").append(job.key);
-  }
-  if (job.buried) {
-    request.append(" state=buried");
-  }
-  if (job.attempts != 0) {
-    append_number(request, " attempts=", job.attempts);
-  }
-  if (!error.empty()) {
-    append_number(request, " error-bytes=", error.size());
-  }
+  append_word(request, " key=", job.key);
   request.append(options_of(job.rule));
   if (!job.lane.empty()) {
     request.append(" lane=").append(protocol::percent_encoded(job.lane));
   }
+  if (job.ttl) {
+    request.append(" ttl=").append(protocol::format_seconds(*job.ttl));
+  }
+  if (job.on_duplicate) {
+    request.append(" on-duplicate=").append(name_of(*job.on_duplicate));
+  }
+  append_word(request, " group=", job.group);
+  append_word(request, " wait-for=", job.wait_for);
 }
 
 std::string options_of(const RetryRule& rule) {
@@ -343,20 +404,22 @@ TubeSettings settings_in(const Stats& tube) {
 }
 
 std::string feature_with_patterns(std::string_view tube, std::string_view options) {
-  if (protocol::is_pattern(tube)) {
-    return "configuring a pattern";
+  return protocol::is_pattern(tube) ? "configuring a pattern"
+                                    : name_settings(options, Setting::weight, true);
+}
+
+std::string feature_with_schedules(std::string_view options) {
+  return name_settings(options, Setting::ttl, false);
+}
+
+std::string_view feature_with_schedules(const NewJob& job) {
+  if (!job.group.empty() || !job.wait_for.empty()) {
+    return "a job with a group";
   }
-  const protocol::SettingsPatch patch = parse(options, option::of_tube).settings;
-  std::string names;
-  protocol::for_each_setting([&](const protocol::Setting& setting) {
-    const bool is_lifted = patch.values.lifted[setting.tag];
-    if (is_lifted ||
-        (patch.named[setting.tag] && static_cast<Setting>(setting.tag) >= Setting::weight)) {
-      names += fmt::format("{} {}{}", names.empty() ? "setting" : " and", setting.name,
-                           is_lifted ? "=none" : "");
-    }
-  });
-  return names;
+  if (job.ttl || job.expires_in) {
+    return "a job with a ttl";
+  }
+  return job.on_duplicate || job.ignores_key_by ? "a job with a rule for duplicates" : "";
 }
 
 }  // namespace haricot::client

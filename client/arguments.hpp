@@ -31,6 +31,8 @@ std::optional<OnDuplicate> find_on_duplicate(std::string_view name);
 void require(bool condition, const char* complaint);
 std::string_view checked_tube(std::string_view tube);
 std::string_view checked_tube_or_pattern(std::string_view name);
+std::string_view checked_key(std::string_view key);
+std::string_view checked_group(std::string_view group);
 /// For a request line without its end. `complaint` says what has made it too long.
 void check_length(std::string_view line, std::string_view complaint);
 std::chrono::milliseconds checked_time(std::chrono::milliseconds time);
@@ -42,6 +44,8 @@ void check(const NewJob& job, std::string_view used = {});
 
 /// Appends the line of a `put-with`, without its end.
 void append_put_with_line(std::string& request, const NewJob& job, std::string_view tube);
+/// Appends those of its options that a schedule can have too, each with a space before it.
+void append_job_options(std::string& request, const NewJob& job, std::string_view tube);
 /// Appends `label` and `number`.
 void append_number(std::string& request, std::string_view label, std::uint64_t number);
 
@@ -59,5 +63,8 @@ TubeSettings settings_in(const Stats& tube);
 /// What in this `configure-tube` a server from before patterns would not know, such as "setting
 /// rate". Empty if there is nothing.
 std::string feature_with_patterns(std::string_view tube, std::string_view options);
+/// The same for a server from before schedules.
+std::string feature_with_schedules(std::string_view options);
+std::string_view feature_with_schedules(const NewJob& job);
 
 }  // namespace haricot::client

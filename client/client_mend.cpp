@@ -4,6 +4,7 @@
 #include "client/arguments.hpp"
 #include "client/listing.hpp"
 #include "client/newer_commands.hpp"
+#include "client/put_results.hpp"
 #include "client/selection.hpp"
 #include "protocol/times.hpp"
 
@@ -62,7 +63,6 @@ BulkResult mend_in_bulk(Connection& connection, std::string_view feature, const 
 }
 
 std::optional<PutResult> put_again(Connection& connection, JobId id) {
-  using enum PutResult::Outcome;
   const Reply reply =
       change_newer(connection, "history", fmt::format("rerun-job {}", number(id)),
                    {Status::inserted, Status::exists, Status::draining, Status::out_of_memory,
@@ -72,13 +72,8 @@ std::optional<PutResult> put_again(Connection& connection, JobId id) {
       return std::nullopt;
     case Status::internal_error:
       throw client::body_not_kept(connection, id);
-    case Status::draining:
-      return PutResult{draining};
-    case Status::out_of_memory:
-      return PutResult{no_room};
     default:
-      return PutResult{reply.status == Status::exists ? exists : inserted,
-                       JobId{connection.count(reply)}};
+      return client::put_result_of(connection, reply);
   }
 }
 
@@ -129,14 +124,7 @@ bool Client::set_job(JobId id, std::uint32_t priority) {
 std::optional<PutResult> Client::rerun_job(JobId id) {
   // What fails here has sent nothing, and so is thrown.
   client::require_newer_commands(*connection_, "history");
-  try {
-    return put_again(*connection_, id);
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::connection_lost && error.kind() != Error::Kind::bad_reply) {
-      throw;
-    }
-    return PutResult{.outcome = PutResult::Outcome::unknown, .reason = error.what()};
-  }
+  return client::put_once([&] { return put_again(*connection_, id); });
 }
 
 bool Client::force_release(JobId id) {

@@ -3,6 +3,7 @@
 #include "client/connection.hpp"
 #include "client/forbidden.hpp"
 #include "client/newer_commands.hpp"
+#include "client/put_results.hpp"
 
 namespace haricot {
 namespace {
@@ -42,26 +43,25 @@ bool has_lane(const NewJob& job) {
   return !job.lane.empty();
 }
 
-PutResult receive_result(Connection& connection, std::string_view tube) {
-  const client::Reply reply =
-      connection.receive({Status::inserted, Status::exists, Status::buried, Status::job_too_big,
-                          Status::draining, Status::out_of_memory, Status::forbidden});
-  switch (reply.status) {
-    case Status::job_too_big:
-      return {Outcome::too_big};
-    case Status::draining:
-      return {Outcome::draining};
-    case Status::out_of_memory:
-      return {Outcome::no_room};
-    case Status::forbidden:
-      return {Outcome::forbidden,
-              {},
-              client::forbidden_message(connection.nodes().text(), "put", tube)};
-    default:
-      // BURIED is beanstalkd's word for a job that it stored but had no memory to queue.
-      return {reply.status == Status::exists ? Outcome::exists : Outcome::inserted,
-              JobId{connection.count(reply)}};
+/// The first that a server from before schedules would not know. Empty if there is none.
+std::string_view newest_feature_of(std::span<const NewJob> jobs) {
+  for (const NewJob& job : jobs) {
+    if (const std::string_view feature = client::feature_with_schedules(job); !feature.empty()) {
+      return feature;
+    }
   }
+  return {};
+}
+
+PutResult receive_result(Connection& connection, std::string_view tube) {
+  const client::Reply reply = connection.receive(
+      {Status::inserted, Status::exists, Status::replaced, Status::buried, Status::job_too_big,
+       Status::draining, Status::out_of_memory, Status::forbidden});
+  if (reply.status == Status::forbidden) {
+    return {
+        Outcome::forbidden, {}, client::forbidden_message(connection.nodes().text(), "put", tube)};
+  }
+  return client::put_result_of(connection, reply);
 }
 
 /// One call of `put_all`. The jobs before `results_.size()` are answered, and those from there to
@@ -110,6 +110,9 @@ class Pipeline {
       return results_.push_back({Outcome::unknown, {}, loss_});
     }
     const std::size_t first = results_.size();
+    if (!newest_feature_.empty()) {
+      client::require_schedules(connection_, newest_feature_);
+    }
     if (wants_lanes_) {
       client::require_patterns(connection_, "a job with a lane");
     }
@@ -175,6 +178,7 @@ class Pipeline {
   std::span<const NewJob> jobs_;
   bool wants_haricot_ = std::ranges::any_of(jobs_, needs_haricot);
   bool wants_lanes_ = std::ranges::any_of(jobs_, has_lane);
+  std::string_view newest_feature_ = newest_feature_of(jobs_);
   std::vector<PutResult> results_;
   std::size_t sent_ = 0;
   /// `sent_` when a connection was last lost, and why it was.

@@ -123,6 +123,7 @@ void Connection::greet() {
   selected_ = "default";
   may_be_node_ = true;
   is_known_to_have_patterns = false;
+  is_known_to_have_schedules = false;
   const Stats stats{document(call("stats", {Status::ok})).map};
   is_haricot_ = stats.text("version").find("+haricot") != std::string_view::npos;
   may_be_node_ = !stats.text("cluster-node").empty();

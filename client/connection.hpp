@@ -124,8 +124,9 @@ class Connection {
   /// The caller's choice of tubes, which outlasts a connection.
   std::string used = "default";
   std::vector<std::string> watched{"default"};
-  /// Set by `knows_patterns`, and cleared for each new connection.
+  /// Set by `knows_patterns` and `knows_schedules`, and cleared for each new connection.
   bool is_known_to_have_patterns = false;
+  bool is_known_to_have_schedules = false;
 
  private:
   void open_at(std::size_t node);

@@ -38,6 +38,8 @@ std::string object_of(Need::On on, const protocol::Command& command, std::string
     case Need::On::job:
       return fmt::format(" on the tube of job {}{}{}", command.id,
                          command.tube.empty() ? "" : " or on ", command.tube);
+    case Need::On::schedule:
+      return fmt::format(" on the tube of schedule {}", command.name);
     case Need::On::server:
       return " on all tubes (*)";
     default:

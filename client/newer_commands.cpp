@@ -65,6 +65,24 @@ void require_patterns(Connection& connection, std::string_view feature) {
   }
 }
 
+/// A yes is remembered, as for patterns. Every client may ask for a group, so no access rule
+/// refuses the question.
+bool knows_schedules(Connection& connection) {
+  if (connection.is_haricot() && !connection.is_known_to_have_schedules) {
+    const Reply reply =
+        connection.ask("show-group - limit=1", or_unknown({Status::ok, Status::not_found}));
+    connection.is_known_to_have_schedules = reply.status != Status::unknown_command;
+  }
+  return connection.is_known_to_have_schedules;
+}
+
+void require_schedules(Connection& connection, std::string_view feature) {
+  connection.require_haricot(feature);
+  if (!knows_schedules(connection)) {
+    throw connection.too_old_for(feature);
+  }
+}
+
 void require_newer_commands(Connection& connection, std::string_view feature) {
   connection.require_haricot(feature);
   if (!knows_newer_commands(connection)) {
@@ -105,6 +123,12 @@ Reply change_in_bulk(Connection& connection, std::string_view feature, const std
     connection.drop_if_lost();
   }
   return scan(connection, feature, line, expected);
+}
+
+Error takes_nothing_new(const Connection& connection, std::string_view things) {
+  return {Error::Kind::refused,
+          fmt::format("{} takes no {} while it is draining or has an unfinished restore",
+                      connection.nodes().text(), things)};
 }
 
 Error body_not_kept(const Connection& connection, JobId id) {

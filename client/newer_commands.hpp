@@ -13,6 +13,10 @@ void require_newer_commands(Connection& connection, std::string_view feature);
 bool knows_patterns(Connection& connection);
 void require_patterns(Connection& connection, std::string_view feature);
 
+/// And for the one that has schedules, expiry, groups, kept keys and the settings from `ttl` on.
+bool knows_schedules(Connection& connection);
+void require_schedules(Connection& connection, std::string_view feature);
+
 /// These two are `Connection::ask` and `Connection::change`.
 Reply ask_newer(Connection& connection, std::string_view feature, const std::string& line,
                 Expected expected);
@@ -30,6 +34,9 @@ Reply change_with_block(Connection& connection, std::string_view feature, std::s
 Reply search(Connection& connection, std::string_view feature, const std::string& line);
 Reply change_in_bulk(Connection& connection, std::string_view feature, const std::string& line,
                      Expected expected);
+
+/// For a DRAINING in reply to a command that adds these things.
+Error takes_nothing_new(const Connection& connection, std::string_view things);
 
 /// For a finished job.
 Error body_not_kept(const Connection& connection, JobId id);

@@ -15,10 +15,11 @@ namespace {
 // Each is indexed by its enum.
 constexpr auto scope_names = std::to_array<std::string_view>(
     {"ready", "delayed", "reserved", "buried", "all", "live", "finished", "failures"});
-constexpr auto cause_names = std::to_array<std::string_view>(
-    {"none", "failed", "released", "timeout", "disconnect", "buried"});
-constexpr auto outcome_names =
-    std::to_array<std::string_view>({"done", "failed", "deleted", "flushed", "retried"});
+constexpr auto cause_names =
+    std::to_array<std::string_view>({"none", "failed", "released", "timeout", "disconnect",
+                                     "buried", "expired", "flushed", "discarded"});
+constexpr auto outcome_names = std::to_array<std::string_view>(
+    {"done", "failed", "deleted", "flushed", "retried", "expired", "discarded"});
 
 [[noreturn]] void reject_condition(std::string_view name, std::string_view value,
                                    std::string_view expected) {

@@ -39,7 +39,8 @@ struct ClientOptions {
 /// same used and watched tubes. The jobs that it held are lost with the connection.
 ///
 /// Given a cluster's nodes, it goes on with the next when one is lost. Unless it held jobs there,
-/// it repeats a call that only reads or chooses tubes, a `reserve`, and a put with a key.
+/// it repeats a call that only reads or chooses tubes, a `reserve`, a put with a key, and the calls
+/// that add, pause or resume a schedule or keep a key.
 ///
 /// `false` or an empty optional means that the server has no job or tube that the call can act on.
 /// Tubes and jobs that an access rule hides from this client do not exist for it.
@@ -199,6 +200,39 @@ class Client {
   /// outcome. It skips those that have been put again before.
   BulkResult rerun_jobs(const JobSelection& selection,
                         std::optional<std::uint64_t> limit = std::nullopt);
+
+  // Schedules
+
+  /// † Adds it, or replaces the one of its name. Throws a `bad_argument` that names the field for a
+  /// bad expression, and for a time zone that the server does not know.
+  AddScheduleResult add_schedule(const Schedule& schedule);
+  /// †
+  std::optional<ShownSchedule> show_schedule(std::string_view name);
+  /// † `after` and `limit` are as for `list_jobs`.
+  SchedulePage list_schedules(std::string_view after = {}, std::uint32_t limit = 100);
+  /// † The body of its jobs.
+  std::optional<std::string> peek_schedule(std::string_view name);
+  /// † These three leave the jobs that it has put. Times during a pause give no job.
+  bool remove_schedule(std::string_view name);
+  bool pause_schedule(std::string_view name);
+  bool resume_schedule(std::string_view name);
+  /// † Puts its job now, whatever its pause and `overlap`. If the reply is lost, the result is
+  /// `unknown`.
+  std::optional<PutResult> run_schedule(std::string_view name);
+
+  // Groups and kept keys
+
+  /// † Nothing for a group without members or waiting jobs. `max_jobs` is from 1 to 1000.
+  std::optional<ShownGroup> show_group(std::string_view group, std::uint32_t max_jobs = 100);
+  /// † `after` and `limit` are as for `list_jobs`, here and in the next call.
+  GroupPage list_groups(std::string_view after = {}, std::uint32_t limit = 100);
+  /// † The keys that `key_ttl` keeps, of a tube or of `every_tube`.
+  KeyPage list_keys(std::string_view tube, std::string_view after = {}, std::uint32_t limit = 100);
+  /// † Takes these keys for their `time_left`, pipelined, and returns how many were not yet taken.
+  /// If it throws, some may have been kept.
+  std::uint64_t keep_keys(std::span<const KeptKey> keys);
+  /// † False unless it is a kept key. A live job's key stays.
+  bool free_key(std::string_view tube, std::string_view key);
 
   // Backups
 

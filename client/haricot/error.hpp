@@ -11,7 +11,7 @@ namespace haricot {
 class Error : public std::runtime_error {
  public:
   enum class Kind {
-    /// A name, option, address or TLS file is not valid. Nothing was sent.
+    /// A name, option, address or TLS file is not valid. The command did not run.
     bad_argument,
     /// No connection could be made, or a cluster has no leader. The command was not sent.
     unreachable,

@@ -128,12 +128,27 @@ struct NewJob {
 
   /// Any bytes, up to 200. Empty leaves it to the tube's `lane_by`.
   std::string lane{};
+
+  /// How long it may be delivered, from the end of `delay`. 0 is no limit. These two are the tube's
+  /// if they are unset.
+  std::optional<std::chrono::milliseconds> ttl{};
+  std::optional<OnDuplicate> on_duplicate{};
+  /// The group that it joins, in any tube of the server. The name is like a key.
+  std::string group{};
+  /// It stays delayed until the present members of this group are all deleted.
+  std::string wait_for{};
+
+  /// These two also restore a job. `expires_in` counts from the put, and takes the place of `ttl`.
+  /// With `ignores_key_by`, a job without a key gets none from the tube's `key_by`.
+  std::optional<std::chrono::milliseconds> expires_in{};
+  bool ignores_key_by = false;
 };
 
 struct PutResult {
   enum class Outcome {
     inserted,
-    /// The tube already has a job with this key, and `id` is that job's.
+    /// The tube already has a job with this key, or keeps the key of a deleted one, and `id` is
+    /// that job's. It is also the outcome if the tube's own `on_duplicate` has replaced that job.
     exists,
     too_big,
     draining,
@@ -145,6 +160,8 @@ struct PutResult {
     not_sent,
     /// The client's access rule has no right to put into this tube.
     forbidden,
+    /// The put said `OnDuplicate::replace`, and job `id` has taken its body.
+    replaced,
   };
 
   Outcome outcome = Outcome::not_sent;
@@ -152,7 +169,10 @@ struct PutResult {
   /// What went wrong, for `unknown`, `not_sent` and `forbidden`.
   std::string reason{};
 
-  bool stored() const { return outcome == Outcome::inserted || outcome == Outcome::exists; }
+  bool stored() const {
+    return outcome == Outcome::inserted || outcome == Outcome::exists ||
+           outcome == Outcome::replaced;
+  }
 };
 
 struct ReserveResult {
@@ -266,11 +286,23 @@ struct LaneList {
 
 // Finding and mending
 
-/// Why a job's last attempt failed.
-enum class FailureCause { none, failed, released, timeout, disconnect, buried };
+/// Why a job's last attempt failed, or why it was buried without one. The last three also tell what
+/// became of a job that it waited for.
+enum class FailureCause {
+  none,
+  failed,
+  released,
+  timeout,
+  disconnect,
+  buried,
+  expired,
+  flushed,
+  discarded
+};
 
-/// How a finished job ended. `retried`: its framework has put it again as a new job.
-enum class JobOutcome { done, failed, deleted, flushed, retried };
+/// How a finished job ended. `retried`: its framework has put it again as a new job. `discarded`:
+/// it was buried for longer than `keep_failed`.
+enum class JobOutcome { done, failed, deleted, flushed, retried, expired, discarded };
 
 /// A job must match all that is set. Each text has 1 to 256 bytes, and letter case counts.
 struct JobFilter {
@@ -413,6 +445,92 @@ enum class ConnectionId : std::uint64_t {};
 
 struct ConnectionPage {
   std::vector<Stats> connections{};
+  /// Where the next page starts. Empty after the last.
+  std::string next{};
+};
+
+// Schedules
+
+/// A job that the server puts at set times.
+struct Schedule {
+  /// What the times give that pass while the server is down: one job for all of them, or none.
+  enum class Missed { once, skip };
+
+  /// Like a tube's name, and unique on one server.
+  std::string name{};
+  /// Without the members that restore a job. Its body has at most 65,535 bytes.
+  NewJob job{};
+  /// An expression of crontab(5), such as `30 2 * * mon-fri`. Give either this or `every`.
+  std::string cron{};
+  /// For `cron`, such as `Europe/Paris`. Empty is UTC.
+  std::string time_zone{};
+  /// From 100 ms. The times are its multiples since 1970.
+  std::chrono::milliseconds every{0};
+  Missed missed = Missed::once;
+  /// If false, a time is skipped while the last job is still in the queue.
+  bool overlap = true;
+  /// `add_schedule` reads it only for a new schedule.
+  bool paused = false;
+};
+
+struct ScheduledTime {
+  std::chrono::sys_time<std::chrono::milliseconds> at{};
+  /// In the schedule's time zone, such as `2027-01-04T02:30:00+01:00`.
+  std::string local{};
+};
+
+struct ShownSchedule {
+  /// Without its job's body, which `peek_schedule` gives.
+  Schedule schedule{};
+  /// With the keys of `show-schedule`, such as `runs`, `last-result` and `next-at-ms`.
+  Stats stats{};
+  /// The next three. Empty in a `SchedulePage`.
+  std::vector<ScheduledTime> next{};
+};
+
+struct AddScheduleResult {
+  /// `changed`: it has replaced a schedule of the same name, whose counts and pause it keeps.
+  enum class Outcome { added, changed, unchanged, too_big };
+
+  Outcome outcome = Outcome::too_big;
+  /// Empty for `too_big`.
+  ShownSchedule shown{};
+};
+
+struct SchedulePage {
+  std::vector<ShownSchedule> schedules{};
+  /// Where the next page starts. Empty after the last.
+  std::string next{};
+};
+
+// Groups and kept keys
+
+struct ShownGroup {
+  /// With the keys of `show-group`, such as `members`, `done` and `waiting`.
+  Stats group{};
+  /// The members that hold it, as in a `JobPage`: buried ones first, and then the oldest.
+  std::vector<Stats> jobs{};
+};
+
+struct GroupPage {
+  /// May be empty before the last page.
+  std::vector<Stats> groups{};
+  /// Where the next page starts. Empty after the last.
+  std::string next{};
+};
+
+/// A key that stays taken although its job is deleted.
+struct KeptKey {
+  std::string tube{};
+  std::string key{};
+  std::chrono::milliseconds time_left{0};
+  /// What a put with this key is answered with. `keep_keys` ignores it.
+  JobId id{};
+};
+
+struct KeyPage {
+  /// May be empty before the last page.
+  std::vector<KeptKey> keys{};
   /// Where the next page starts. Empty after the last.
   std::string next{};
 };

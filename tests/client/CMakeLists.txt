@@ -1,5 +1,5 @@
 # tests/e2e/test_library.py runs it against real servers.
-add_executable(library-probe library_probe.cpp)
+add_executable(library-probe group_probe.cpp key_probe.cpp library_probe.cpp schedule_probe.cpp)
 target_link_libraries(library-probe PRIVATE Haricot::client GTest::gtest)
 
 haricot_add_tests(client-tests

@@ -1,39 +1,11 @@
 // The library's calls against a real server, through its public headers alone. Each test expects a
 // fresh server at HARICOT_SERVER, which tests/e2e/test_library.py starts.
-#include <cstdlib>
-
-#include <gtest/gtest.h>
-
-#include "haricot/client.hpp"
+#include "tests/client/probe_client.hpp"
 
 namespace haricot {
 namespace {
 
-using namespace std::chrono_literals;
-using Put = PutResult::Outcome;
 using Names = std::vector<std::string>;
-
-Client connect(ClientOptions options = {}) {
-  const char* address = std::getenv("HARICOT_SERVER");
-  return Client(address != nullptr ? address : "", std::move(options));
-}
-
-std::optional<Error::Kind> error_of(const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.kind();
-  }
-  return std::nullopt;
-}
-
-std::string text_of(const std::optional<Stats>& stats, std::string_view key) {
-  return stats ? std::string(stats->text(key)) : "no stats";
-}
-
-std::string body_of(const std::optional<Job>& job) {
-  return job ? job->body : "no job";
-}
 
 TEST(Either, TakesAJobThroughEveryClassicState) {
   Client client = connect();

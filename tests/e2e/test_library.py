@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from harness.before_schedules import before_schedules
 from harness.command import address_of
 from harness.log_folder import flip, locate, segments
 from harness.php import EXAMPLES
@@ -15,12 +16,14 @@ from harness.ruled_server import RuledServer
 from harness.stand_ins import StandIn, linger, relay
 from harness.waiting import PATIENCE
 
-PROBES = re.findall(r"^TEST\((\w+), (\w+)\)",
-                    (ROOT / "tests/client/library_probe.cpp").read_text(), re.MULTILINE)
+PROBES = [probe for source in sorted((ROOT / "tests/client").glob("*_probe.cpp"))
+          for probe in re.findall(r"^TEST\((\w+), (\w+)\)", source.read_text(), re.MULTILINE)]
 SERVERS = {"Either": ["daemon", "beanstalkd"], "Haricot": ["daemon"], "Beanstalkd": ["beanstalkd"],
            "TwoNodes": ["two_nodes"], "FirstBodyDamaged": ["first_body_damaged"],
            "EndlessCount": ["endless_count"], "ShopOperator": ["shop_operator"],
-           "ShopProducer": ["shop_producer"], "DemotedToShop": ["demoted_to_shop"]}
+           "ShopProducer": ["shop_producer"], "DemotedToShop": ["demoted_to_shop"],
+           "BeforeSchedules": ["older_haricot", "beanstalkd"],
+           "FirstNodeDrops": ["first_node_drops"]}
 
 
 @pytest.fixture
@@ -52,6 +55,19 @@ def demoted_to_shop(ruled, cleanup):
 def two_nodes(daemon, cleanup):
     first = StandIn(lambda peer: relay(peer, daemon, cuts=lambda reply: b"fatal" in reply), cleanup)
     return f"{address_of(first)}+{address_of(daemon)}"
+
+
+@pytest.fixture
+def first_node_drops(daemon, cleanup):
+    """Two nodes. The first hangs up in place of a reply that says that something was changed."""
+    changed = re.compile(rb"^(INSERTED|DELETED|PAUSED|change:)", re.MULTILINE)
+    first = StandIn(lambda peer: relay(peer, daemon, cuts=changed.search), cleanup)
+    return f"{address_of(first)}+{address_of(daemon)}"
+
+
+@pytest.fixture
+def older_haricot(daemon, cleanup):
+    return before_schedules(daemon, cleanup)
 
 
 @pytest.fixture
