@@ -24,16 +24,19 @@ _haricot_offer() {
   done
 }
 
-# The arguments are the program and any --server options.
-_haricot_tubes() {
-  "$@" --server-timeout 1 --json status 2>/dev/null | sed -n 's/.*"tube":"\([^"]*\)".*/\1/p'
+# Prints the value of the key $1 in each line of a listing, whose command follows.
+_haricot_names() {
+  "${@:2}" --server-timeout 1 --json 2>/dev/null | sed -n 's/.*"'"$1"'":"\([^"\\]*\)".*/\1/p'
 }
+
+# The arguments are the program and any --server options.
+_haricot_tubes() { _haricot_names tube "$@" status; }
 
 _haricot() {
   local cur prev words cword split
   _init_completion -s -n : || return
 
-  local program=${words[0]} command='' operands=0 servers=() terms i
+  local program=${words[0]} command='' operands=0 servers=() terms value i
   __expand_tilde_by_ref program
   terms=$("$program" --help 2>/dev/null | _haricot_terms)
   for ((i = 1; i < cword; i++)); do
@@ -50,7 +53,10 @@ _haricot() {
       -s | --server) servers+=(--server "${words[++i]}") ;;
       -*) [[ $(_haricot_value_of "${words[i]}" "$terms") ]] && ((i++)) ;;
       *)
-        if [[ $command ]]; then
+        if [[ $command == schedule ]]; then
+          command+=" ${words[i]}"
+          terms+=$'\n'$("$program" schedule "${words[i]}" --help 2>/dev/null | _haricot_terms)
+        elif [[ $command ]]; then
           ((operands++))
         elif grep -qxF -e "${words[i]}" <<<"$terms"; then
           command=${words[i]}
@@ -60,7 +66,8 @@ _haricot() {
     esac
   done
 
-  case $(_haricot_value_of "$prev" "$terms") in
+  value=$(_haricot_value_of "$prev" "$terms")
+  case $value in
     '') ;;
     FILE) _filedir; return ;;
     DIR) _filedir -d; return ;;
@@ -70,7 +77,8 @@ _haricot() {
       if [[ $command == jobs ]]; then _haricot_offer reserved; else _haricot_offer all; fi
       return
       ;;
-    OUTCOME) _haricot_offer 'done failed deleted flushed retried'; return ;;
+    OUTCOME) _haricot_offer 'done failed deleted flushed retried expired discarded'; return ;;
+    *'|'*) _haricot_offer "${value//|/ }"; return ;;
     GROUPING) _haricot_offer 'error label cause tube'; return ;;
     TUBE) _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")"; return ;;
     *) return ;;
@@ -85,6 +93,14 @@ _haricot() {
     :*) _haricot_offer "$(grep '^[a-z]' <<<"$terms")" ;;
     drain:0) _haricot_offer 'on off' ;;
     cluster:0) _haricot_offer step-down ;;
+    schedule:0) _haricot_offer "$("$program" schedule --help | _haricot_terms | grep '^[a-z]')" ;;
+    'schedule list:0' | 'schedule add:1')
+      _haricot_offer "$(_haricot_tubes "$program" "${servers[@]}")"
+      ;;
+    'schedule '*:0)
+      _haricot_offer "$(_haricot_names name "$program" "${servers[@]}" schedule list)"
+      ;;
+    group:0) _haricot_offer "$(_haricot_names group "$program" "${servers[@]}" group)" ;;
     backup:0 | restore:0) _filedir ;;
     drain:* | cluster:* | workers:* | patterns:* | load:*) ;;
     show:* | delete:* | release:* | edit:* | report:*) ;;

@@ -4,7 +4,7 @@
 set -eu
 program=$1 template=$2 output=$3
 
-# Usage: roff PART [COMMAND]
+# Usage: roff PART [COMMAND [ACTION]]
 roff() {
   part=$1
   shift
@@ -18,7 +18,11 @@ while IFS= read -r line; do
     @EXAMPLES@) roff examples ;;
     @COMMANDS@)
       commands=$(roff names)
-      for command in $commands; do roff command "$command"; done
+      for command in $commands; do
+        roff command "$command"
+        actions=$(roff names "$command")
+        for action in $actions; do roff command "$command" "$action"; done
+      done
       ;;
     *) printf '%s\n' "$line" ;;
   esac

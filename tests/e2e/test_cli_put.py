@@ -122,7 +122,7 @@ def test_bad_arguments_are_named_before_any_connection(command, tmp_path, words,
 def test_every_command_has_help_with_examples(command, tmp_path):
     haricot = command(f"unix:{tmp_path}/none")
     names = re.findall(r"^  (\w+) {2,}", haricot("--help").split("Subcommands:")[1], re.MULTILINE)
-    assert len(names) == 27
+    assert len(names) == 30
     assert haricot("help", "put") == haricot("put", "--help")
     for name in names:
         assert re.search(rf"Examples:\n  haricot {name}\b", haricot(name, "--help"))

@@ -121,7 +121,7 @@ def test_no_control_character_reaches_a_terminal(command, start):
     (["failed", "--contains", "a", "--contains", "b"], "--contains"),
     (["failed", "--limit", 0], "--limit: '0' is not a whole number from 1"),
     (["failed", "--group-by", "customer"], "JSON Pointer such as"),
-    (["history", "--outcome", "buried"], "done, failed, deleted, flushed or retried"),
+    (["history", "--outcome", "buried"], "flushed, retried, expired or discarded"),
     (["retry", 1, "--contains", "x"], "need --all"),
     (["retry", "--all", "--again"], "--again takes ids"),
     (["release", 1], "add --force"),

@@ -45,10 +45,10 @@ def long_flags(*command):
     return flags
 
 
-def subcommands(haricot):
-    listing = run(haricot, "--help").partition("Subcommands:\n")[2].partition("\n\n")[0]
+def subcommands(*command):
+    listing = run(*command, "--help").partition("Subcommands:\n")[2].partition("\n\n")[0]
     names = [line.split()[0] for line in listing.splitlines()]
-    assert "put" in names
+    assert "show" in names
     return names
 
 
@@ -170,8 +170,9 @@ def test_the_commands_manual_has_every_subcommand_with_its_flags(prefix):
     shared, *sections = re.split(r"^   haricot (?=\w)", manual(prefix / "share/man/man1/haricot.1"),
                                  flags=re.MULTILINE)
     assert listed_flags(shared) == long_flags(haricot)
-    assert {section.split()[0]: listed_flags(section) for section in sections} == {
-        name: long_flags(haricot, name) - {"--help"} for name in subcommands(haricot)}
+    names = subcommands(haricot) + [f"schedule {name}" for name in subcommands(haricot, "schedule")]
+    assert {section.partition(" [")[0]: listed_flags(section) for section in sections} == {
+        name: long_flags(haricot, *name.split()) - {"--help"} for name in names}
 
 
 # Completion
@@ -213,6 +214,17 @@ def test_completion_offers_what_a_flag_takes(prefix):
 def test_completion_offers_files_for_a_backup(prefix, words):
     assert complete(prefix, f"haricot {words} {prefix}/etc/haricot/h") == {
         f"{prefix}/etc/haricot/haricot.toml"}
+
+
+def test_completion_goes_into_a_schedules_actions(prefix, daemon, client):
+    haricot, server = prefix / "bin/haricot", f"127.0.0.1:{daemon.port}"
+    run(haricot, "-s", server, "schedule", "add", "nightly", "t", "x", "--cron", "0 0 29 2 *")
+    client.put_with(b"", "tube=emails group=launch")
+    assert complete(prefix, "haricot schedule ") == set(subcommands(haricot, "schedule"))
+    assert complete(prefix, "haricot schedule add s t --missed ") == {"once", "skip"}
+    for line, offer in [("schedule pause ", "nightly"), ("schedule add s e", "emails"),
+                        ("group ", "launch")]:
+        assert complete(prefix, f"haricot {line}", HARICOT_SERVER=server) == {offer}
 
 
 def test_completion_offers_tubes_and_runs_none_of_their_names(prefix, daemon, client):

@@ -25,7 +25,8 @@ Field field_of(const std::string& key, const std::string& text) {
   // A tube or a node may be named 7, and must still be text.
   constexpr auto text_keys = std::to_array<std::string_view>(
       {"tube", "name", "key", "hostname", "os", "version", "node", "leader", "cluster-node",
-       "cluster-leader", "label", "error", "using", "lane"});
+       "cluster-leader", "label", "error", "using", "lane", "group", "wait-for", "cron", "tz",
+       "options"});
   Field field{client::printable(key), text};
   std::ranges::replace(field.key, '-', '_');
   double seconds = 0;
@@ -209,6 +210,12 @@ std::uint64_t pause_left(const Stats& tube) {
 
 std::uint64_t pause_of_all_left(const Stats& stats) {
   return time_left(stats, "pause-all");
+}
+
+bool still_waits(const Stats& job) {
+  const bool never_ran = figure(job, "attempts") == 0 && figure(job, "reserves") == 0;
+  return job.text("waiting") == "true" ||
+         (job.text("state") == "buried" && never_ran && !job.text("wait-for").empty());
 }
 
 JobId id_of(const Stats& job) {

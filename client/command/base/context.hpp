@@ -92,5 +92,7 @@ std::uint64_t pause_left(const Stats& tube);
 /// The same for the pause of all tubes, from a server's figures or a tube's.
 std::uint64_t pause_of_all_left(const Stats& stats);
 JobId id_of(const Stats& job);
+/// Whether the job waits for a group, or has been buried in that wait and would go back to it.
+bool still_waits(const Stats& job);
 
 }  // namespace haricot::command

@@ -51,6 +51,13 @@ struct Invocation {
   std::optional<std::string> body;
   bool lines = false;
 
+  /// All of a schedule but its job. The commands that only name one read its `name`.
+  Schedule schedule;
+  /// Empty for every group.
+  std::string group;
+  /// The kept key to free.
+  std::string key;
+
   WorkOptions work;
 
   /// A backup, or `-`.

@@ -160,6 +160,26 @@ bool Table::finish() {
   return has_rows_;
 }
 
+void FigureList::add(const char* label, Table::Cell value) {
+  if (!value.text.empty()) {
+    table_.add({{label, Style::bold}, std::move(value)});
+  }
+}
+
+void print_title(std::string_view title) {
+  print(fmt::format("\n{}\n", styled(title, Style::bold)));
+}
+
+void print_block(std::string_view title, std::string_view bytes) {
+  print_title(fmt::format("{} ({})", title, count_of(bytes.size(), "byte")));
+  print(client::printable(bytes, "\n\t"));
+  print(bytes.empty() || bytes.ends_with('\n') ? "" : "\n");
+}
+
+void print_raw(std::string_view bytes) {
+  output_is_terminal() ? print(client::printable(bytes, "\n\t") + '\n') : print(bytes);
+}
+
 Progress::~Progress() {
   erase_progress();
 }

@@ -68,6 +68,24 @@ class Table {
   bool has_printed_ = false;
 };
 
+/// A label and a value on each line, aligned.
+class FigureList {
+ public:
+  /// It leaves out a value that is empty.
+  void add(const char* label, Table::Cell value);
+  void finish() { table_.finish(); }
+
+ private:
+  Table table_{std::vector<Table::Column>(2)};
+};
+
+/// A heading, after an empty line.
+void print_title(std::string_view title);
+/// A heading with the size of these bytes, and then the bytes with their lines kept.
+void print_block(std::string_view title, std::string_view bytes);
+/// Byte for byte, except to a terminal.
+void print_raw(std::string_view bytes);
+
 /// A running count on stderr, if that is a terminal. It is erased when the work ends.
 class Progress {
  public:

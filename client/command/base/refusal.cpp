@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/connection.hpp"
+#include "protocol/options.hpp"
 
 namespace haricot::command {
 namespace {
@@ -42,6 +43,14 @@ Failure refusal(Client& server, const PutResult& result) {
     default:
       return {Exit::server, result.reason};
   }
+}
+
+Failure schedule_too_big(Client& server) {
+  if (client::Connection::of(server).max_job_size() < protocol::max_schedule_body) {
+    return refusal(server, {PutResult::Outcome::too_big});
+  }
+  return {Exit::failure, fmt::format("the body is over the {} bytes that a schedule can have",
+                                     protocol::max_schedule_body)};
 }
 
 }  // namespace haricot::command

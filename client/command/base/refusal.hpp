@@ -1,4 +1,4 @@
-// Why a job was not stored, and what to do about it.
+// Why a job or a schedule was not stored, and what to do about it.
 #pragma once
 
 #include "client/command/base/exit.hpp"
@@ -7,5 +7,6 @@
 namespace haricot::command {
 
 Failure refusal(Client& server, const PutResult& result);
+Failure schedule_too_big(Client& server);
 
 }  // namespace haricot::command

@@ -3,6 +3,7 @@
 #include "client/arguments.hpp"
 #include "client/command/cli/grammar.hpp"
 #include "client/command/cli/job_commands.hpp"
+#include "client/command/cli/put_commands.hpp"
 #include "client/command/operate/commands.hpp"
 #include "client/command/transfer/commands.hpp"
 #include "client/command/work/commands.hpp"
@@ -13,47 +14,6 @@ namespace {
 
 /// Each running job takes a process, a connection and two pipes of the worker.
 constexpr std::uint32_t max_concurrency = 256;
-
-void finish_put(Grammar& grammar) {
-  grammar.take_literal_body();
-  if (grammar.given.lines && (grammar.given.body || !grammar.given.job.key.empty())) {
-    throw Failure(Exit::usage, "--lines makes many jobs from stdin, so it takes no BODY or --key");
-  }
-  client::check(grammar.given.job, grammar.given.tubes.front());
-}
-
-void declare_put(Grammar& grammar) {
-  NewJob& job = grammar.given.job;
-  grammar.command("put", put, "Add a job, or one for each line, and print the ids",
-                  "  haricot put emails ada@example.com --delay 5m\n"
-                  "  haricot put images --key photo-7 < photo.jpg\n"
-                  "  haricot put emails --lines < addresses.txt",
-                  [&] { finish_put(grammar); });
-  grammar.tube("The tube to put into")->required();
-  grammar.value("BODY", "", "The body; without it, stdin",
-                [&](Text text) { grammar.given.body = text; });
-  grammar.flag("--lines", grammar.given.lines, "Make a job of each line that is not blank");
-  grammar.value("--pri", "N", "Lower goes first [1024]",
-                [&](Text text) { job.priority = to_number<std::uint32_t>(text); });
-  grammar.time("--delay", job.delay, "Wait this long before it is ready [0]");
-  grammar.time("--ttr", job.ttr, "Take it back from a worker that is silent this long [60]");
-  grammar.value("--key", "KEY", "Add nothing while the tube has a job with this key",
-                [&](Text text) {
-                  if (text.empty()) {
-                    reject(text, "a key");
-                  }
-                  job.key = text;
-                });
-  grammar.value("--lane", "LANE", "Take turns with the tube's other lanes [the tube's lane-by]",
-                [&](Text text) {
-                  if (text.empty()) {
-                    reject(text, "a lane");
-                  }
-                  job.lane = text;
-                });
-  grammar.rule(job.rule, "Fail for good after N attempts; 0 is no limit",
-               "none, linear:TIME, steps:TIME,TIME,... or exponential:BASE[:CAP]");
-}
 
 void declare_work(Grammar& grammar) {
   WorkOptions& options = grammar.given.work;
@@ -187,8 +147,29 @@ void declare_settings(Grammar& grammar) {
                   "  haricot patterns\n  haricot patterns --json");
 }
 
+void declare_keys(Grammar& grammar) {
+  Invocation& given = grammar.given;
+  grammar.command("keys", list_keys,
+                  "List the keys that key-ttl keeps for deleted jobs, or free one",
+                  "  haricot keys\n  haricot keys orders --free order-7", [&] {
+                    if (given.key.empty()) {
+                      return;
+                    }
+                    if (given.tubes.empty() || given.limit) {
+                      throw Failure(Exit::usage, "write `haricot keys TUBE --free KEY`");
+                    }
+                    given.run = free_key;
+                  });
+  grammar.tube("Only this tube");
+  grammar.value("--free", "KEY", "Let a put with this key add a job again",
+                [&](Text text) { given.key = client::checked_key(text); });
+  grammar.value("--limit", "N", "At most this many keys",
+                [&](Text text) { given.limit = to_number<std::uint64_t>(text, 1); });
+}
+
 void declare_controls(Grammar& grammar) {
   declare_settings(grammar);
+  declare_keys(grammar);
   declare_pauses(grammar);
 
   grammar.command("drain", drain, "Refuse new jobs, or take them again", "  haricot drain on");
@@ -205,14 +186,14 @@ void declare_controls(Grammar& grammar) {
 }
 
 void declare_moving(Grammar& grammar) {
-  grammar.command("dump", dump, "Write settings and jobs to stdout, changing nothing",
+  grammar.command("dump", dump, "Write settings, jobs and schedules to stdout, changing nothing",
                   "  haricot dump > jobs.jsonl\n  haricot dump emails | gzip > emails.jsonl.gz\n"
                   "  haricot -s old:11300 dump --patterns | haricot -s new:11300 load");
   many(grammar.tube("Only these tubes, with their own settings"));
   grammar.flag("--patterns", grammar.given.patterns,
                "All patterns, and no tubes but the named ones");
 
-  grammar.command("load", load, "Add the settings and jobs of a dump on stdin",
+  grammar.command("load", load, "Add the settings, jobs and schedules of a dump on stdin",
                   "  haricot load < jobs.jsonl\n"
                   "  haricot -s old:11300 dump | haricot -s a:11300 -s b:11300 load");
 }
@@ -280,6 +261,7 @@ std::variant<Invocation, Exit> parse_command_line(std::span<const char* const> w
   declare_work(grammar);
   declare_looking(grammar);
   declare_repairs(grammar);
+  declare_schedules(grammar);
   declare_controls(grammar);
   declare_moving(grammar);
   declare_backups(grammar);

@@ -12,6 +12,7 @@ constexpr const char* general_help = R"(Examples:
   haricot failed
   haricot failed --history --group-by error
   haricot retry --all
+  haricot schedule add nightly reports build --cron '30 2 * * mon-fri'
   haricot backup queue.backup
   haricot -s q1:11300+q2:11300+q3:11300 cluster
   haricot -s old:11300 dump | haricot -s new:11300 load
@@ -60,9 +61,7 @@ std::variant<Invocation, Exit> Grammar::parse(std::span<const char* const> words
     app_.exit(shown);
     return Exit::success;
   } catch (const CLI::ParseError& error) {
-    const auto chosen = app_.get_subcommands();
-    throw Failure(Exit::usage, fmt::format("{}; see `haricot {}--help`", error.what(),
-                                           chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    throw Failure(Exit::usage, fmt::format("{}; see `{} --help`", error.what(), chosen_command()));
   }
   if (given.run == nullptr) {
     std::fputs(app_.help().c_str(), stderr);
@@ -82,11 +81,46 @@ std::variant<Invocation, Exit> Grammar::parse(std::span<const char* const> words
 
 void Grammar::command(const char* name, void (*run)(Context&), const char* summary,
                       const char* examples, std::function<void()> finish) {
-  current_ = app_.add_subcommand(name, summary)->ignore_case()->fallthrough();
+  open(app_, name, summary, examples);
+  on_chosen(run, std::move(finish));
+}
+
+void Grammar::command_with_actions(const char* name, const char* summary, const char* examples) {
+  open(app_, name, summary, examples);
+  with_actions_ = current_;
+  with_actions_->require_subcommand(0, 1);
+  with_actions_->callback([name, command = with_actions_] {
+    if (command->get_subcommands().empty()) {
+      throw Failure(Exit::usage,
+                    fmt::format("say what to do; `haricot {} --help` lists the subcommands", name));
+    }
+  });
+}
+
+void Grammar::action(const char* name, void (*run)(Context&), const char* summary,
+                     const char* examples, std::function<void()> finish) {
+  open(*with_actions_, name, summary, examples);
+  on_chosen(run, std::move(finish));
+}
+
+std::string Grammar::chosen_command() const {
+  std::string words = app_.get_name();
+  for (auto chosen = app_.get_subcommands(); !chosen.empty();
+       chosen = chosen.front()->get_subcommands()) {
+    words.append(" ").append(chosen.front()->get_name());
+  }
+  return words;
+}
+
+void Grammar::open(CLI::App& parent, const char* name, const char* summary, const char* examples) {
+  current_ = parent.add_subcommand(name, summary)->ignore_case()->fallthrough();
   current_->footer(
       fmt::format("Examples:\n{}\n\n`haricot --help` has --server, --json and the "
                   "other shared options.",
                   examples));
+}
+
+void Grammar::on_chosen(void (*run)(Context&), std::function<void()> finish) {
   current_->callback([this, run, finish = std::move(finish)] {
     given.run = run;
     finish();
@@ -106,8 +140,8 @@ CLI::Option* Grammar::value(Text name, const char* type, Text help, Store store)
   return current_->add_option(name, CLI::callback_t(each), help)->type_name(type);
 }
 
-void Grammar::flag(const char* name, bool& field, const char* help) {
-  current_->add_flag_callback(name, [&field] { field = true; }, help);
+void Grammar::flag(const char* name, bool& field, const char* help, bool given_value) {
+  current_->add_flag_callback(name, [&field, given_value] { field = given_value; }, help);
 }
 
 CLI::Option* Grammar::time(const char* name, Millis& field, const char* help) {

@@ -26,9 +26,16 @@ class Grammar {
       const char* name, void (*run)(Context&), const char* summary, const char* examples,
       std::function<void()> finish = [] {});
 
+  /// Declares a command that only has actions, such as `schedule`. Those are declared next.
+  void command_with_actions(const char* name, const char* summary, const char* examples);
+  /// As `command`, for an action of the last command that has actions.
+  void action(
+      const char* name, void (*run)(Context&), const char* summary, const char* examples,
+      std::function<void()> finish = [] {});
+
   /// An option with a value or, for a name without dashes, an argument.
   CLI::Option* value(Text name, const char* type, Text help, Store store);
-  void flag(const char* name, bool& field, const char* help);
+  void flag(const char* name, bool& field, const char* help, bool given_value = true);
   CLI::Option* time(const char* name, Millis& field, const char* help);
   CLI::Option* tube(const char* help);
   CLI::Option* ids(const char* help);
@@ -45,10 +52,15 @@ class Grammar {
 
  private:
   void declare_shared();
+  void open(CLI::App& parent, const char* name, const char* summary, const char* examples);
+  void on_chosen(void (*run)(Context&), std::function<void()> finish);
+  /// Such as "haricot schedule add", as far as the words have been read.
+  std::string chosen_command() const;
 
   CLI::App app_{"Puts, works, inspects, retries and moves the jobs of Haricot or beanstalkd.",
                 "haricot"};
   CLI::App* current_ = &app_;
+  CLI::App* with_actions_ = nullptr;
   bool has_server_ = false;
 };
 

@@ -95,7 +95,7 @@ void declare_history(Grammar& grammar) {
                   "  haricot history emails --outcome done --contains ada@example.com",
                   [&] { given.history = true; });
   grammar.tube("Only this tube");
-  constexpr const char* outcomes = "done, failed, deleted, flushed or retried";
+  constexpr const char* outcomes = "done, failed, deleted, flushed, retried, expired or discarded";
   grammar.value("--outcome", "OUTCOME", outcomes, [&](Text text) {
     given.filter.outcome = client::find_outcome(to_word(text));
     if (!given.filter.outcome) {
@@ -104,6 +104,26 @@ void declare_history(Grammar& grammar) {
   });
   declare_filter(grammar);
   declare_label(grammar);
+}
+
+void declare_group(Grammar& grammar) {
+  Invocation& given = grammar.given;
+  grammar.command(
+      "group", show_group, "Show a group's progress and what holds it, or list the groups",
+      "  haricot group launch\n  haricot group --json", [&] {
+        if (given.group.empty() && grammar.literal.size() == 1) {
+          given.group = client::checked_group(std::exchange(grammar.literal, {}).front());
+        }
+        if (given.group.empty() && given.limit) {
+          throw Failure(Exit::usage, "--limit is for the jobs of one group; name it");
+        }
+        given.run = given.group.empty() ? list_groups : show_group;
+      });
+  grammar.value("GROUP", "", "The group; without it, a line for each",
+                [&](Text text) { given.group = client::checked_group(client::trimmed(text)); });
+  grammar.value("--limit", "N", "Show up to N of the jobs that hold it [10]", [&](Text text) {
+    given.limit = to_number<std::uint64_t>(text, 1, client::max_page_size);
+  });
 }
 
 bool has_filter(const Invocation& given) {
@@ -145,7 +165,7 @@ void declare_retry(Grammar& grammar) {
                   "  haricot retry 42 --again\n"
                   "  haricot retry --all --history --contains ada@example.com",
                   [&grammar, words] { finish_retry(grammar, *words); });
-  collect(grammar, "ID", "The jobs or, with --all, a tube", words);
+  collect(grammar, "ID", "The jobs, also delayed or waiting ones; or, with --all, a tube", words);
   grammar.flag("--again", grammar.given.again, "Put finished jobs again, under new ids");
   grammar.flag("--all", grammar.given.all, "Every failed job");
   grammar.flag("--history", grammar.given.history,
@@ -287,6 +307,7 @@ void declare_job_lists(Grammar& grammar) {
 
   declare_failed(grammar);
   declare_history(grammar);
+  declare_group(grammar);
 }
 
 void declare_repairs(Grammar& grammar) {

@@ -14,6 +14,10 @@ void history(Context& context);
 // groups.cpp
 void group_failures(Context& context);
 
+// group_progress.cpp
+void show_group(Context& context);
+void list_groups(Context& context);
+
 // show.cpp
 void show(Context& context);
 

@@ -13,6 +13,9 @@ Table::Cell cell(const Stats& stats, std::string_view key) {
 }
 
 Table::Cell state_cell(const Stats& job) {
+  if (job.text("waiting") == "true") {
+    return {"waiting"};
+  }
   return job.text("state") == "buried" ? Table::Cell{"failed", Style::red} : cell(job, "state");
 }
 
@@ -30,7 +33,21 @@ Table::Cell attempts_cell(const Stats& job) {
 
 Table::Cell time_left_cell(const Stats& job) {
   const bool is_timed = job.text("state") == "delayed" || job.text("state") == "reserved";
-  return {is_timed ? format_duration(figure(job, "time-left")) : ""};
+  const bool only_waits = job.text("waiting") == "true" && figure(job, "time-left-ms") == 0;
+  return {is_timed && !only_waits ? format_duration(figure(job, "time-left")) : ""};
+}
+
+Table::Cell expiry_cell(const Stats& job) {
+  const std::optional<std::uint64_t> millis = job.number("expires-in-ms");
+  if (!millis) {
+    return {};
+  }
+  return *millis > 0 ? Table::Cell{format_duration(*millis / 1000)}
+                     : Table::Cell{"over", Style::yellow};
+}
+
+Table::Cell awaited_cell(const Stats& job) {
+  return still_waits(job) ? cell(job, "wait-for") : Table::Cell{};
 }
 
 Table::Cell cause_cell(const Stats& job) {

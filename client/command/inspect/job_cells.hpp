@@ -11,6 +11,9 @@ Table::Cell state_cell(const Stats& job);
 Table::Cell outcome_cell(const Stats& job);
 Table::Cell attempts_cell(const Stats& job);
 Table::Cell time_left_cell(const Stats& job);
+Table::Cell expiry_cell(const Stats& job);
+/// The group that it still waits for.
+Table::Cell awaited_cell(const Stats& job);
 Table::Cell cause_cell(const Stats& job);
 /// These two are empty for 0.
 Table::Cell time_cell(const Stats& job, std::string_view key);

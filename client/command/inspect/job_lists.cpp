@@ -83,22 +83,27 @@ Record record_with_whole_error(Client& server, const Stats& job) {
 
 void jobs(Context& context) {
   const Invocation& given = context.given;
-  JobList list(context, Table({{"ID", true},
-                               {"STATE"},
-                               {"PRI", true},
-                               {"AGE", true},
-                               {"LEFT", true},
-                               {"ATTEMPTS", true},
-                               {"BYTES", true},
-                               {"KEY"},
-                               label_column(given)}));
+  JobList list(context,
+               Table({{"ID", true},
+                      {"STATE"},
+                      {"PRI", true},
+                      {"AGE", true},
+                      {"LEFT", true},
+                      {"ATTEMPTS", true},
+                      {"BYTES", true},
+                      {"KEY"},
+                      {.heading = "EXPIRES IN", .right_aligned = true, .is_optional = true},
+                      {.heading = "GROUP", .is_optional = true},
+                      {.heading = "WAITS FOR", .is_optional = true},
+                      label_column(given)}));
   JobWalk walk(context);
   walk.each_live(given.states, list.adding([&](Client& /*server*/, const Stats& job) {
-    return JobList::Row{cell(job, "id"),       state_cell(job),
-                        cell(job, "pri"),      {format_duration(figure(job, "age"))},
-                        time_left_cell(job),   attempts_cell(job),
-                        cell(job, "bytes"),    cell(job, "key"),
-                        label_cell(given, job)};
+    return JobList::Row{cell(job, "id"),     state_cell(job),
+                        cell(job, "pri"),    {format_duration(figure(job, "age"))},
+                        time_left_cell(job), attempts_cell(job),
+                        cell(job, "bytes"),  cell(job, "key"),
+                        expiry_cell(job),    cell(job, "group"),
+                        awaited_cell(job),   label_cell(given, job)};
   }));
   if (!list.finish(walk)) {
     print_if_complete(context, given.states.size() == 1 ? "No such jobs" : "No jobs");
@@ -114,6 +119,8 @@ void failed(Context& context) {
                                {"ATTEMPTS", true},
                                {"CAUSE"},
                                {"FAILED AT"},
+                               {.heading = "GROUP", .is_optional = true},
+                               {.heading = "WAITS FOR", .is_optional = true},
                                label_column(given),
                                {"ERROR"}},
                               !context.has_several_servers()));
@@ -125,6 +132,8 @@ void failed(Context& context) {
                         attempts_cell(job),
                         cause_cell(job),
                         time_cell(job, is_finished(job) ? "finished-at" : "failed-at"),
+                        cell(job, "group"),
+                        awaited_cell(job),
                         label_cell(given, job),
                         error_cell(job, start_of_error(server, job))};
   };

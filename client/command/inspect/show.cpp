@@ -7,7 +7,6 @@
 #include "client/command/inspect/commands.hpp"
 #include "client/command/inspect/job_cells.hpp"
 #include "client/newer_commands.hpp"
-#include "client/text.hpp"
 
 namespace haricot::command {
 namespace {
@@ -63,46 +62,36 @@ std::optional<JobWithAttempts> read_whole_job(Client& server, JobId id) {
              : std::nullopt;
 }
 
-void print_title(std::string_view title) {
-  print(fmt::format("\n{}\n", styled(title, Style::bold)));
-}
-
-void print_block(std::string_view title, std::string_view bytes) {
-  print_title(fmt::format("{} ({})", title, count_of(bytes.size(), "byte")));
-  print(client::printable(bytes, "\n\t"));
-  print(bytes.empty() || bytes.ends_with('\n') ? "" : "\n");
-}
-
 void print_figures(const Client& server, const WholeJob& job) {
   const Stats& stats = job.stats;
-  Table table(std::vector<Table::Column>(2));
-  const auto row = [&](const char* label, Table::Cell value) {
-    if (!value.text.empty()) {
-      table.add({{label, Style::bold}, std::move(value)});
-    }
-  };
-  row("Job", cell(stats, "id"));
-  row("Server", {server.address()});
-  row("Tube", cell(stats, "tube"));
-  row("Lane", cell(stats, "lane"));
-  row("Label", job.body.starts_with(stats.text("label")) ? Table::Cell{} : cell(stats, "label"));
-  row("State", state_cell(stats));
-  row("Outcome", outcome_cell(stats));
-  row("Finished", time_cell(stats, "finished-at"));
-  row("Rerun as", rerun_cell(stats));
-  row("Time left", time_left_cell(stats));
-  row("Worker", cell(stats, "worker"));
-  row("Priority", cell(stats, "pri"));
-  row("Age", {format_duration(figure(stats, "age"))});
-  row("TTR", {format_duration(figure(stats, "ttr"))});
-  row("Key", cell(stats, "key"));
-  row("Rule", cell(stats, "rule"));
-  row("Attempts", attempts_cell(stats));
-  row("Cause", cause_cell(stats));
-  row("Failed at", time_cell(stats, "failed-at"));
-  row("Note", {stats.text("error-is-old") == "true" ? "The error is from an earlier attempt" : ""});
-  row("Note", {job.body_is_lost && is_finished(stats) ? "The body was not kept" : ""});
-  table.finish();
+  FigureList list;
+  list.add("Job", cell(stats, "id"));
+  list.add("Server", {server.address()});
+  list.add("Tube", cell(stats, "tube"));
+  list.add("Lane", cell(stats, "lane"));
+  list.add("Label",
+           job.body.starts_with(stats.text("label")) ? Table::Cell{} : cell(stats, "label"));
+  list.add("State", state_cell(stats));
+  list.add("Outcome", outcome_cell(stats));
+  list.add("Finished", time_cell(stats, "finished-at"));
+  list.add("Rerun as", rerun_cell(stats));
+  list.add("Time left", time_left_cell(stats));
+  list.add("Expires in", expiry_cell(stats));
+  list.add("Group", cell(stats, "group"));
+  list.add(still_waits(stats) ? "Waits for" : "Waited for", cell(stats, "wait-for"));
+  list.add("Worker", cell(stats, "worker"));
+  list.add("Priority", cell(stats, "pri"));
+  list.add("Age", {format_duration(figure(stats, "age"))});
+  list.add("TTR", {format_duration(figure(stats, "ttr"))});
+  list.add("Key", cell(stats, "key"));
+  list.add("Rule", cell(stats, "rule"));
+  list.add("Attempts", attempts_cell(stats));
+  list.add("Cause", cause_cell(stats));
+  list.add("Failed at", time_cell(stats, "failed-at"));
+  list.add("Note",
+           {stats.text("error-is-old") == "true" ? "The error is from an earlier attempt" : ""});
+  list.add("Note", {job.body_is_lost && is_finished(stats) ? "The body was not kept" : ""});
+  list.finish();
 }
 
 void print_attempts(const std::vector<Stats>& attempts) {
@@ -151,7 +140,7 @@ void print_body(const WholeJob& job) {
                   fmt::format("job {}: {}", job.stats.text("id"),
                               is_finished(job.stats) ? "its body was not kept" : job.error));
   }
-  print(output_is_terminal() ? client::printable(job.body, "\n\t") + '\n' : job.body);
+  print_raw(job.body);
 }
 
 }  // namespace

@@ -29,4 +29,17 @@ void pause(Context& context);
 // cluster.cpp
 void cluster(Context& context);
 
+// schedules.cpp
+void add_schedule(Context& context);
+void list_schedules(Context& context);
+void show_schedule(Context& context);
+void remove_schedule(Context& context);
+void pause_schedule(Context& context);
+void resume_schedule(Context& context);
+void run_schedule(Context& context);
+
+// keys.cpp
+void list_keys(Context& context);
+void free_key(Context& context);
+
 }  // namespace haricot::command

@@ -1,6 +1,9 @@
 // `haricot put`.
-#include "client/arguments.hpp"
+#include <fmt/format.h>
+
 #include "client/command/base/input.hpp"
+#include "client/command/base/listings.hpp"
+#include "client/command/base/put_report.hpp"
 #include "client/command/base/refusal.hpp"
 #include "client/command/transfer/bulk_put.hpp"
 #include "client/command/transfer/commands.hpp"
@@ -9,17 +12,21 @@
 namespace haricot::command {
 namespace {
 
-void print_id(const Context& context, const Client& server, const PutResult& result) {
-  const std::uint64_t id = client::number(result.id);
-  const bool existed = result.outcome == PutResult::Outcome::exists;
-  if (context.given.json) {
-    print(to_json({{"server", server.address()}, {"id", id}, {"existed", existed}}));
-    return;
+/// A server knows only its own groups, so the job would start before the members elsewhere end.
+void require_group_on(Context& context, const Client& home, const NewJob& job) {
+  for (Client& server : context.servers.all()) {
+    if (&server == &home || !has_schedules(server)) {
+      continue;
+    }
+    const std::optional<ShownGroup> shown = server.show_group(job.wait_for, 1);
+    if (shown && figure(shown->group, "members") > 0) {
+      throw Failure(
+          Exit::failure,
+          fmt::format("the group {} has jobs on {}, and a job of the tube {} on {} cannot wait for "
+                      "them; put the group and what waits for it into tubes of one server",
+                      job.wait_for, server.address(), job.tube, home.address()));
+    }
   }
-  if (existed) {
-    say("the tube already has a job with that key, so nothing was added");
-  }
-  print(std::to_string(id) + '\n');
 }
 
 }  // namespace
@@ -29,11 +36,14 @@ void put(Context& context) {
   job.tube = context.given.tubes.front();
   Client& server = context.servers.for_tube(job.tube);
   const std::uint64_t max_size = client::Connection::of(server).max_job_size();
+  if (!job.wait_for.empty()) {
+    require_group_on(context, server, job);
+  }
+  PutReport report(context, server, job);
 
   if (context.given.lines) {
-    BulkPut bulk(context, max_size, [&](Client&, const PutResult& result, std::uint64_t) {
-      print_id(context, server, result);
-    });
+    BulkPut bulk(context, max_size,
+                 [&](Client&, const PutResult& result, std::uint64_t) { report.print_id(result); });
     bulk.run([&](std::string_view line) {
       NewJob next = job;
       next.body = line;
@@ -53,7 +63,7 @@ void put(Context& context) {
   if (!result.stored()) {
     throw refusal(server, result);
   }
-  print_id(context, server, result);
+  report.print_id(result);
 }
 
 }  // namespace haricot::command
