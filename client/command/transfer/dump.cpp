@@ -1,5 +1,4 @@
 // `haricot dump`.
-#include <deque>
 #include <map>
 #include <set>
 
@@ -8,10 +7,12 @@
 
 #include "client/arguments.hpp"
 #include "client/command/base/job_search.hpp"
+#include "client/command/base/listings.hpp"
 #include "client/command/base/output.hpp"
 #include "client/command/base/settings.hpp"
 #include "client/command/transfer/commands.hpp"
 #include "client/command/transfer/dump_format.hpp"
+#include "client/command/transfer/missing_members.hpp"
 #include "client/newer_commands.hpp"
 
 namespace haricot::command {
@@ -40,10 +41,16 @@ DumpedJob to_dumped(WholeJob& whole) {
   job.attempts = static_cast<std::uint32_t>(figure(stats, "attempts"));
   job.attempts -= dumped.state == State::reserved && job.attempts > 0 ? 1 : 0;
   job.error = std::move(whole.error);
+  if (const std::optional<std::uint64_t> millis = stats.number("expires-in-ms")) {
+    job.expires_in = std::min(Millis(*millis), protocol::longest_wait);
+  }
+  job.group = stats.text("group");
+  // A job that has ended its wait, or was started by hand, must not wait again.
+  job.wait_for = still_waits(stats) ? stats.text("wait-for") : "";
   return dumped;
 }
 
-/// What is known of a server's tubes before the dump's first line, whose version depends on them.
+/// What is known of a server's share before the dump's first line, whose version depends on them.
 struct Survey {
   Share share;
   std::vector<Pattern> patterns{};
@@ -52,15 +59,26 @@ struct Survey {
   std::set<std::string, std::less<>> ordered_tubes{};
   /// The patterns from which the tubes have settings.
   std::set<std::string> patterns_in_effect{};
+  /// In the order of the dump.
+  std::vector<JobId> ids{};
+  MissingMembers missing{};
+  /// By name.
+  std::vector<std::string> schedules{};
+  /// It may be `every_tube`.
+  Tubes tubes_with_keys{};
   bool needs_newest_version = false;
   /// Whether workers are at work on any of the tubes.
   bool is_busy = false;
 };
 
-/// Each job once: by id, or in an ordered tube by place, and then the buried ones in the order of
-/// their burial. Loading them in this order keeps the order in which they are delivered and kicked.
-std::vector<JobId> find_ids(Context& context, const Survey& survey) {
+void survey_jobs(Context& context, Survey& survey) {
   Client& server = *survey.share.server;
+  if (survey.is_busy) {
+    say(
+        fmt::format("{} has workers at work, so jobs may change while they are dumped; stop the "
+                    "workers for an exact copy",
+                    server.address()));
+  }
   // The states are listed in the order in which jobs pass through them, so a job that moves on
   // during the listing is found in a later state. A failed attempt moves a job back, so a busy
   // server is listed twice, which finds most such jobs. A kick does too, and needs no worker, so
@@ -73,25 +91,36 @@ std::vector<JobId> find_ids(Context& context, const Survey& survey) {
     states.insert(states.end(), {State::delayed, State::ready, State::reserved});
   }
   states.push_back(State::buried);
-  // Places and ids. The server takes both from one sequence, so they can be compared.
-  std::deque<std::pair<std::uint64_t, JobId>> placed;
-  std::vector<JobId> buried;
+  DumpOrder order;
   for_each_job(context, server, survey.share.tubes, states, [&](const Stats& job) {
-    if (job.text("state") == "buried") {
-      return buried.push_back(id_of(job));
-    }
-    const bool is_ordered = survey.ordered_tubes.contains(job.text("tube"));
-    placed.emplace_back(figure(job, is_ordered && job.number("place") ? "place" : "id"),
-                        id_of(job));
+    order.add(job, survey.ordered_tubes.contains(job.text("tube")));
+    survey.needs_newest_version |=
+        job.number("expires-in-ms") || !job.text("group").empty() || still_waits(job);
   });
-  std::ranges::sort(placed);
-  std::vector<JobId> ids;
-  ids.reserve(placed.size() + buried.size());
-  for (const auto& job : placed) {
-    ids.push_back(job.second);
+  survey.missing.find(context, survey.share, order.awaited_groups());
+  survey.ids = std::move(order).ids();
+}
+
+void survey_schedules_and_keys(const Context& context, Survey& survey) {
+  Client& server = *survey.share.server;
+  const Tubes& tubes = survey.share.tubes;
+  // A schedule or a kept key may be of a tube that is empty, and so is not listed.
+  const bool takes_all = context.given.tubes.empty() && !context.given.patterns;
+  if ((tubes.empty() && !takes_all) || !has_schedules(server)) {
+    return;
   }
-  ids.insert(ids.end(), buried.begin(), buried.end());
-  return ids;
+  for_each_schedule(server, [&](const ShownSchedule& shown) {
+    if (takes_all || std::ranges::binary_search(tubes, shown.schedule.job.tube)) {
+      survey.schedules.push_back(shown.schedule.name);
+    }
+  });
+  for (const std::string& tube : takes_all ? Tubes{every_tube} : tubes) {
+    for_each_kept_key(server, tube, [&](const KeptKey& /*first*/) {
+      survey.tubes_with_keys.push_back(tube);
+      return false;
+    });
+  }
+  survey.needs_newest_version |= !survey.schedules.empty() || !survey.tubes_with_keys.empty();
 }
 
 void survey_tube(const std::string& name, const Stats& stats, bool knows_patterns, Survey& survey) {
@@ -131,6 +160,10 @@ Survey survey_share(Context& context, Client& server) {
       say(no_such_tube(server, name).what());
     }
   }
+  if (!survey.share.tubes.empty()) {
+    survey_jobs(context, survey);
+  }
+  survey_schedules_and_keys(context, survey);
   return survey;
 }
 
@@ -160,38 +193,77 @@ void dump_patterns(const Context& context, const std::vector<Survey>& surveys) {
 }
 
 void dump_job(const DumpedJob& dumped, DumpStart& start) {
-  // The first lane may have come since the survey. Dumps can be joined, so another one begins.
-  if (!dumped.job.lane.empty() && start.version < newest_dump_version) {
+  // A job may have been given a lane or an expiry since the survey. Dumps can be joined, so another
+  // one begins.
+  if (!newer_keys_in(dumped.job).empty() && start.version < newest_dump_version) {
     start.version = newest_dump_version;
     print(write_dump_line(DumpEnd{}) + write_dump_line(start));
   }
   print(write_dump_line(dumped));
 }
 
-void dump_share(Context& context, const Survey& survey, DumpStart& start) {
+void dump_jobs(Context& context, Survey& survey, DumpStart& start) {
   Client& server = *survey.share.server;
-  for (const DumpedTube& tube : survey.lines) {
-    print(write_dump_line(tube));
-  }
-  if (survey.is_busy) {
-    say(
-        fmt::format("{} has workers at work, so jobs may change while they are dumped; stop the "
-                    "workers for an exact copy",
-                    server.address()));
-  }
-  const std::vector<JobId> ids = find_ids(context, survey);
   Progress progress("jobs dumped");
-  read_jobs(server, ids, [&](WholeJob& job) {
+  std::uint64_t lacking = 0;
+  std::string group;
+  read_jobs(server, survey.ids, [&](WholeJob& job) {
     if (job.body_is_lost) {
+      survey.missing.add(job.stats);
       return context.complain(
           Exit::failure,
           fmt::format(
               "job {} of {} is left out, since its body is lost; delete it for a whole dump",
               job.stats.text("id"), server.address()));
     }
-    dump_job(to_dumped(job), start);
+    DumpedJob dumped = to_dumped(job);
+    dumped.lacks_members = survey.missing.has_before(dumped.job.wait_for, dumped.id);
+    if (dumped.lacks_members && lacking++ == 0) {
+      group = dumped.job.wait_for;
+    }
+    dump_job(dumped, start);
     progress.advance();
   });
+  if (lacking > 0) {
+    say(
+        fmt::format("{} of {} will be loaded as failed, for waiting on jobs that the dump lacks, "
+                    "such as those of the group {}; dump all of a group's tubes together",
+                    count_of(lacking, "job"), server.address(), group));
+  }
+}
+
+void dump_schedules(const Survey& survey) {
+  Client& server = *survey.share.server;
+  for (const std::string& name : survey.schedules) {
+    // Read again with its body, since it may have been replaced or removed since the survey.
+    std::optional<ShownSchedule> shown = server.show_schedule(name);
+    std::optional<std::string> body = server.peek_schedule(name);
+    if (shown && body) {
+      shown->schedule.job.body = std::move(*body);
+      print(write_dump_line(shown->schedule));
+    }
+  }
+}
+
+/// Jobs come before schedules, whose jobs could otherwise join a group or take a key in mid-load.
+/// They come before kept keys so that a job that is deleted in mid-dump is not taken for a
+/// duplicate.
+void dump_share(Context& context, Survey& survey, DumpStart& start) {
+  for (const DumpedTube& tube : survey.lines) {
+    print(write_dump_line(tube));
+  }
+  if (!survey.ids.empty()) {
+    dump_jobs(context, survey, start);
+  }
+  for (const std::string& tube : survey.tubes_with_keys) {
+    for_each_kept_key(*survey.share.server, tube, [](const KeptKey& kept) {
+      if (kept.time_left.count() > 0) {
+        print(write_dump_line(kept));
+      }
+      return true;
+    });
+  }
+  dump_schedules(survey);
 }
 
 }  // namespace
@@ -206,10 +278,8 @@ void dump(Context& context) {
   }
   print(write_dump_line(start));
   dump_patterns(context, surveys);
-  for (const Survey& survey : surveys) {
-    if (!survey.share.tubes.empty()) {
-      context.attempt([&] { dump_share(context, survey, start); });
-    }
+  for (Survey& survey : surveys) {
+    context.attempt([&] { dump_share(context, survey, start); });
   }
   // The end line is left out after an error, so that `load` can tell that jobs may be missing.
   if (context.exit() == Exit::success) {

@@ -6,6 +6,7 @@
 
 #include "client/arguments.hpp"
 #include "client/command/base/exit.hpp"
+#include "client/schedule_words.hpp"
 #include "client/text.hpp"
 #include "protocol/tube_settings.hpp"
 #include "protocol/words.hpp"
@@ -64,12 +65,17 @@ void add(Record& record, std::string key, OnDuplicate action) {
   add(record, std::move(key), std::string(client::name_of(action)));
 }
 
+template <class Value>
+void add(Record& record, std::string key, const std::optional<Value>& value) {
+  if (value) {
+    add(record, std::move(key), *value);
+  }
+}
+
 /// A visitor of the settings table that adds each setting that has a value.
 auto add_settings_to(Record& record) {
   return [&record](const protocol::Setting& setting, const auto& value) {
-    if (value) {
-      add(record, key_of(setting, value), *value);
-    }
+    add(record, key_of(setting, value), value);
   };
 }
 
@@ -107,6 +113,15 @@ Record to_record(const DumpedTube& tube) {
   return record;
 }
 
+/// The last keys before the body, which the lines of jobs and of schedules both have.
+void add_job_options(Record& record, const NewJob& job) {
+  add(record, "key", job.key);
+  add(record, "lane", job.lane);
+  add(record, "group", job.group);
+  add(record, "wait_for", job.wait_for);
+  protocol::for_each_rule_setting(add_settings_to(record), job.rule);
+}
+
 Record to_record(const DumpedJob& dumped) {
   const NewJob& job = dumped.job;
   Record record{{"type", "job"},
@@ -121,10 +136,41 @@ Record to_record(const DumpedJob& dumped) {
   if (job.attempts > 0) {
     add(record, "attempts", job.attempts);
   }
-  add(record, "key", job.key);
-  add(record, "lane", job.lane);
-  protocol::for_each_rule_setting(add_settings_to(record), job.rule);
+  add(record, "expires_in_ms", job.expires_in);
+  add_job_options(record, job);
+  if (dumped.lacks_members) {
+    add(record, "lacks_members", true);
+  }
   add(record, "error", job.error);
+  record.push_back({"body", job.body});
+  return record;
+}
+
+Record to_record(const KeptKey& kept) {
+  Record record{{"type", "key"}, {"tube", kept.tube}, {"key", kept.key}};
+  add(record, "time_left_ms", kept.time_left);
+  return record;
+}
+
+Record to_record(const Schedule& schedule) {
+  const NewJob& job = schedule.job;
+  Record record{{"type", "schedule"}, {"name", schedule.name}, {"tube", job.tube}};
+  add(record, "cron", schedule.cron);
+  add(record, "tz", schedule.time_zone);
+  if (schedule.cron.empty()) {
+    add(record, "every_ms", schedule.every);
+  }
+  add(record, "missed", std::string(client::name_of(schedule.missed)));
+  add(record, "overlap", schedule.overlap);
+  add(record, "paused", schedule.paused);
+  add(record, "pri", job.priority);
+  add(record, "ttr_ms", job.ttr);
+  if (job.delay.count() > 0) {
+    add(record, "delay_ms", job.delay);
+  }
+  add(record, "ttl_ms", job.ttl);
+  add(record, "on_duplicate", job.on_duplicate);
+  add_job_options(record, job);
   record.push_back({"body", job.body});
   return record;
 }
@@ -165,6 +211,12 @@ class Fields {
 
   Millis time(std::string_view key, Millis usual) {
     std::optional<Millis> found;
+    read(key, found);
+    return found.value_or(usual);
+  }
+
+  bool flag(std::string_view key, bool usual) {
+    std::optional<bool> found;
     read(key, found);
     return found.value_or(usual);
   }
@@ -283,6 +335,22 @@ Pattern read_pattern(Fields& fields) {
   return {std::move(name), fields.settings()};
 }
 
+/// The keys that the lines of jobs and of schedules both have.
+NewJob read_job_options(Fields& fields) {
+  NewJob job;
+  job.tube = fields.tube();
+  job.priority = fields.count("pri").value_or(job.priority);
+  job.ttr = fields.time("ttr_ms", job.ttr);
+  job.delay = fields.time("delay_ms", job.delay);
+  job.body = fields.required_text("body");
+  job.key = fields.text("key").value_or("");
+  job.lane = fields.text("lane").value_or("");
+  job.group = fields.text("group").value_or("");
+  job.wait_for = fields.text("wait_for").value_or("");
+  job.rule = fields.rule();
+  return job;
+}
+
 DumpedJob read_job(Fields& fields) {
   DumpedJob dumped{JobId{fields.number("id", UINT64_MAX).value_or(0)}};
   const std::string name = fields.text("state").value_or("ready");
@@ -291,20 +359,41 @@ DumpedJob read_job(Fields& fields) {
     reject(client::quoted(name) + " is not ready, delayed, reserved or buried");
   }
   dumped.state = *state;
+  dumped.job = read_job_options(fields);
   NewJob& job = dumped.job;
-  job.tube = fields.tube();
-  job.priority = fields.count("pri").value_or(job.priority);
-  job.ttr = fields.time("ttr_ms", job.ttr);
-  job.delay = fields.time("delay_ms", job.delay);
-  job.body = fields.required_text("body");
   job.buried = state == State::buried;
   job.attempts = fields.count("attempts").value_or(0);
-  job.key = fields.text("key").value_or("");
-  job.lane = fields.text("lane").value_or("");
-  job.rule = fields.rule();
   job.error = fields.text("error").value_or("");
+  fields.read("expires_in_ms", job.expires_in);
+  dumped.lacks_members = !job.wait_for.empty() && fields.flag("lacks_members", false);
   client::check(job);
   return dumped;
+}
+
+KeptKey read_kept_key(Fields& fields) {
+  KeptKey kept{fields.tube(), std::string(client::checked_key(fields.required_text("key"))),
+               fields.time("time_left_ms", {})};
+  if (kept.time_left.count() == 0) {
+    reject("it needs a 'time_left_ms' of 1 or more");
+  }
+  return kept;
+}
+
+Schedule read_schedule(Fields& fields) {
+  Schedule schedule{.name = fields.required_text("name"),
+                    .job = read_job_options(fields),
+                    .cron = fields.text("cron").value_or(""),
+                    .time_zone = fields.text("tz").value_or(""),
+                    .every = fields.time("every_ms", {}),
+                    .missed = fields.choice("missed", client::find_missed, "once or skip")
+                                  .value_or(Schedule::Missed::once),
+                    .overlap = fields.flag("overlap", true),
+                    .paused = fields.flag("paused", false)};
+  fields.read("ttl_ms", schedule.job.ttl);
+  fields.read("on_duplicate", schedule.job.on_duplicate);
+  // This checks the values.
+  client::add_schedule_line(schedule);
+  return schedule;
 }
 
 DumpLine read_fields(Fields& fields) {
@@ -318,11 +407,18 @@ DumpLine read_fields(Fields& fields) {
   if (type == "pattern") {
     return read_pattern(fields);
   }
+  if (type == "key") {
+    return read_kept_key(fields);
+  }
+  if (type == "schedule") {
+    return read_schedule(fields);
+  }
   if (type == "end") {
     return DumpEnd{};
   }
   if (type != "dump") {
-    reject(fmt::format("the type {} is not dump, pattern, tube, job or end", client::quoted(type)));
+    reject(fmt::format("the type {} is not dump, pattern, tube, job, key, schedule or end",
+                       client::quoted(type)));
   }
   const std::uint64_t version = fields.number("version", UINT64_MAX).value_or(0);
   if (version < 1 || version > newest_dump_version) {
@@ -345,6 +441,16 @@ std::string newer_keys_in(const TubeSettings& settings) {
       },
       settings);
   return keys;
+}
+
+std::string_view newer_keys_in(const NewJob& job) {
+  if (!job.group.empty() || !job.wait_for.empty()) {
+    return "a group";
+  }
+  if (job.expires_in) {
+    return "an expiry";
+  }
+  return job.lane.empty() ? "" : "a lane";
 }
 
 std::string write_dump_line(const DumpLine& line) {

@@ -31,16 +31,20 @@ struct DumpedJob {
   State state = State::ready;
   /// Its `attempts` leaves out one that is still running.
   NewJob job;
+  /// It waits for members of its group that the dump does not have.
+  bool lacks_members = false;
 };
 
-using DumpLine = std::variant<DumpStart, Pattern, DumpedTube, DumpedJob, DumpEnd>;
+using DumpLine =
+    std::variant<DumpStart, Pattern, DumpedTube, DumpedJob, KeptKey, Schedule, DumpEnd>;
 
-/// Version 1 has no patterns, no lanes, and only some of the settings. A dump says no higher one
-/// than it needs, so that older releases can load it.
+/// Version 1 has only tubes and jobs, without lanes, expiry, groups and the later settings. A dump
+/// says no higher one than it needs, so that older releases can load it.
 inline constexpr std::uint64_t newest_dump_version = 2;
 
 /// What only the newest version can hold, as named in a dump. Empty if version 1 has it all.
 std::string newer_keys_in(const TubeSettings& settings);
+std::string_view newer_keys_in(const NewJob& job);
 
 std::string write_dump_line(const DumpLine& line);
 

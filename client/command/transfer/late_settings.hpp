@@ -1,6 +1,7 @@
 // Gives the settings of a dump to the servers, and holds back those that would change what is
-// loaded. A tube may hold more than its `max-jobs` or `max-bytes` allow, and `lane-by` would give
-// lanes to jobs that had none.
+// loaded. A tube may hold more than its `max-jobs` or `max-bytes` allow, `lane-by` would give
+// lanes to jobs that had none, and `keep-failed` could discard a member of a group before the jobs
+// that wait for it have come.
 #pragma once
 
 #include <map>
