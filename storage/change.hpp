@@ -15,6 +15,9 @@ namespace haricot::storage {
 
 /// A whole job, from a put or a snapshot. It replaces any job with that id.
 struct JobAdded {
+  JobAdded() = default;
+  explicit JobAdded(const JobImage& image) : job(image) {}
+
   JobImage job;
 };
 

@@ -28,11 +28,17 @@ using Sequence = std::uint64_t;
 class Journal {
  public:
   struct Entry {
+    /// An aggregate would first be filled with zeros, for all that the largest change takes.
+    Entry(const std::convertible_to<Change> auto& made, const Job* of = nullptr,
+          const KeptKey* of_key = nullptr)
+        : change(made), job(of), kept_key(of_key) {}
+    explicit Entry(const JobImage& added) : change(std::in_place_type<JobAdded>, added) {}
+
     Change change;
     /// The job as it is before the batch. Null for a new job, and if the change is about none.
-    const Job* job = nullptr;
+    const Job* job;
     /// The same for a change to a kept key.
-    const KeptKey* kept_key = nullptr;
+    const KeptKey* kept_key;
     /// The journal's answer, if the job is now stored differently. The queue keeps it with the job.
     std::optional<Location> location;
     /// With that, for a job that is added.

@@ -53,7 +53,7 @@ PutResult Queue::put(Tube& tube, const JobImage& given) {
   if (const Verdict quota = quota_for(tube, 1, given.body.size()); quota != Verdict::done) {
     return {quota};
   }
-  Journal::Entry entry{JobAdded{given}};
+  Journal::Entry entry(given);
   JobImage& image = std::get<JobAdded>(entry.change).job;
   image.id = next(highest_id());
   image.tube = tube.name;

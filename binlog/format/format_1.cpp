@@ -99,7 +99,7 @@ storage::JobAdded take_job(FieldReader& fields, WallClock clock, RetryRule& rule
   job.error = fields.take_bytes(error_size);
   job.body = fields.take_rest();
   fields.require(is_printable_name(job.tube));
-  return {job};
+  return storage::JobAdded(job);
 }
 
 storage::TubeChanged take_tube(FieldReader& fields, WallClock clock,
