@@ -203,7 +203,7 @@ paths:
     parameters: &tubes
       - {name: tube, in: path, required: true, description: "A tube's name, or * for all", schema: {type: string}}
     post:
-      summary: Make buried or delayed jobs ready
+      summary: Make buried or delayed jobs ready, but none that wait for a group
       parameters:
         - {name: state, in: query, required: true, schema: &waiting {enum: [buried, failed, delayed]}}
         - &most {name: limit, in: query, schema: &count {type: integer, format: int64, minimum: 0}}
@@ -229,12 +229,12 @@ paths:
           name: cause
           in: query
           description: Of the last failure
-          schema: {enum: [none, failed, released, timeout, disconnect, buried]}
+          schema: {enum: [none, failed, released, timeout, disconnect, buried, expired, flushed, discarded]}
         - &outcome
           name: outcome
           in: query
           description: Only finished jobs have one
-          schema: &outcomes {enum: [done, failed, deleted, flushed, retried]}
+          schema: &outcomes {enum: [done, failed, deleted, flushed, retried, expired, discarded]}
         - &rerun {name: rerun, in: query, description: Whether a finished job has been put again, schema: *switch}
       responses: &counted
         "200":
@@ -363,26 +363,60 @@ paths:
     post:
       summary: Put a job. It needs a tube's name, not *
       parameters:
-        - {name: pri, in: query, schema: *count}
-        - {name: delay, in: query, schema: *seconds}
-        - {name: ttr, in: query, schema: *seconds}
-        - {name: key, in: query, schema: {type: string, maxLength: 200}}
-        - name: lane
+        - &job_pri {name: pri, in: query, schema: *count}
+        - &delay {name: delay, in: query, schema: *seconds}
+        - &ttr {name: ttr, in: query, schema: *seconds}
+        - &key
+          name: key
+          in: query
+          description: It goes before the tube's `key_by`
+          schema: &word {type: string, pattern: "^[!-~]{1,200}$"}
+        - &job_lane
+          name: lane
           in: query
           description: Up to 200 bytes. It goes before the tube's `lane_by`; an empty one is as none given
           schema: {type: string, maxLength: 200}
-        - {name: max_attempts, in: query, schema: *count}
-        - {name: backoff, in: query, schema: {type: string}}
-        - {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
+        - &max_attempts {name: max_attempts, in: query, schema: *count}
+        - &backoff {name: backoff, in: query, schema: {type: string}}
+        - &jitter {name: jitter, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
+        - &ttl {name: ttl, in: query, description: From the end of its delay; 0 is no limit, schema: *seconds}
+        - &on_duplicate {name: on_duplicate, in: query, schema: {enum: [ignore, replace]}}
+        - &group {name: group, in: query, description: The group that it joins, schema: *word}
+        - &wait_for {name: wait_for, in: query, description: The group whose present jobs it waits for, schema: *word}
       requestBody: {description: The job's body, content: &bytes {application/octet-stream: {}}}
       responses: &was_put
         "201":
           description: The job was put
           content: &put
             application/json:
-              schema: {type: object, properties: {id: *count, created: {type: boolean}}}
-        "200": {description: A job has that key already, content: *put}
+              schema:
+                type: object
+                properties:
+                  id: *count
+                  created: {type: boolean}
+                  replaced: {const: true, x-optional: true, description: The job with that key has taken this body}
+        "200": {description: "A job has that key, or had it and the key is kept", content: *put}
         default: *error
+  /api/v1/tubes/{tube}/keys:
+    parameters: *tubes
+    get:
+      summary: List the keys that are kept after their jobs were deleted
+      parameters: [*after, *limit]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  keys: {type: array, items: {$ref: "#/components/schemas/KeptKey"}}
+                  next: *cursor
+        default: *error
+    delete:
+      summary: Free a kept key. It needs a tube's name, not *
+      parameters: [{name: key, in: query, required: true, schema: *word}]
+      responses: *done
   /api/v1/jobs/{id}:
     parameters: &id [{name: id, in: path, required: true, schema: *count}]
     get:
@@ -420,7 +454,7 @@ paths:
   /api/v1/jobs/{id}/retry:
     parameters: *id
     post:
-      summary: Make a buried or delayed job ready
+      summary: Make a buried or delayed job ready, also one that waits for a group
       parameters:
         - {name: state, in: query, description: Only in this state, schema: *waiting}
         - *mark
@@ -468,6 +502,96 @@ paths:
       parameters:
         - {name: once, in: query, description: Refuse if it has been put again before, schema: *switch}
       responses: *was_put
+  /api/v1/schedules:
+    get:
+      summary: List the schedules, by name
+      parameters: [*after, *limit]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  schedules: {type: array, items: {$ref: "#/components/schemas/Schedule"}}
+                  next: *cursor
+        default: *error
+  /api/v1/schedules/{schedule}:
+    parameters: &schedule
+      - {name: schedule, in: path, required: true, description: Like a tube's name. A leading ~ is dropped, schema: {type: string}}
+    get:
+      summary: Read a schedule, with its next three times
+      responses:
+        "200":
+          description: The schedule
+          content: &a_schedule {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}
+        default: *error
+    put:
+      summary: Add a schedule, or replace its definition. It needs either `cron` or `every`
+      parameters:
+        - {name: cron, in: query, description: "As in crontab(5), such as 30 2 * * mon-fri", schema: {type: string}}
+        - {name: tz, in: query, description: Only with `cron`, schema: {type: string, default: UTC}}
+        - {name: every, in: query, description: At least 100ms, schema: *seconds}
+        - {name: tube, in: query, schema: {type: string, default: default}}
+        - {name: missed, in: query, description: Whether missed times give one job or none, schema: {enum: [once, skip], default: once}}
+        - {name: overlap, in: query, description: False skips a time while the last job is unfinished, schema: {type: boolean, default: true}}
+        - {name: paused, in: query, description: It counts only for a new schedule, schema: *switch}
+        - *job_pri
+        - *delay
+        - *ttr
+        - *key
+        - *job_lane
+        - *max_attempts
+        - *backoff
+        - *jitter
+        - *ttl
+        - *on_duplicate
+        - *group
+        - *wait_for
+      requestBody: {description: "The body of its jobs, of up to 65,535 bytes", content: *bytes}
+      responses:
+        "201": {description: It was added, content: *a_schedule}
+        "200": {description: It was there. It keeps its counts and its pause, content: *a_schedule}
+        default: *error
+    delete: {summary: Remove a schedule. Its jobs stay, responses: *done}
+  /api/v1/schedules/{schedule}/body:
+    parameters: *schedule
+    get: {summary: Download the body of a schedule's jobs, responses: *download}
+  /api/v1/schedules/{schedule}/pause:
+    parameters: *schedule
+    post: {summary: Have a schedule put no jobs until it is resumed, responses: *done}
+  /api/v1/schedules/{schedule}/resume:
+    parameters: *schedule
+    post: {summary: Have a schedule go on from its next time, responses: *done}
+  /api/v1/schedules/{schedule}/run:
+    parameters: *schedule
+    post: {summary: "Put a schedule's job now, whatever its pause and overlap", responses: *was_put}
+  /api/v1/groups:
+    get:
+      summary: List the groups of jobs
+      parameters: [*after, *limit]
+      responses:
+        "200":
+          description: A page
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  groups: {type: array, items: {$ref: "#/components/schemas/Group"}}
+                  next: *cursor
+        default: *error
+  /api/v1/groups/{group}:
+    parameters: [{name: group, in: path, required: true, description: A leading ~ is dropped, schema: {type: string}}]
+    get:
+      summary: Read a group's progress, and up to `limit` of the jobs that hold it
+      parameters: [*limit]
+      responses:
+        "200":
+          description: The group
+          content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}
+        default: *error
   /api/v1/connections:
     get:
       summary: List the connections of the text protocol
@@ -550,7 +674,7 @@ components:
                  backup_refused, body_lost, key_taken, forbidden]
         message: &text {type: string}
         parameter: {type: string, x-optional: true, description: The parameter or setting whose value is bad}
-        expected: {type: string, x-optional: true, description: What would have been right}
+        expected: {type: string, x-optional: true, description: What would have been right. For `cron` the message says that}
     Routes:
       type: object
       properties:
@@ -566,7 +690,15 @@ components:
     Totals:
       type: object
       description: Since the server started. A tube's go on for as long as it exists or is remembered
-      properties: {puts: *count, deletes: *count, failures: *count, exhausted: *count}
+      properties:
+        puts: *count
+        deletes: *count
+        failures: *count
+        exhausted: *count
+        expired: *count
+        duplicates: *count
+        discarded: {type: [integer, "null"], format: int64, minimum: 0, x-optional: true,
+          description: "By `keep_failed`. Only the server has it, and null unless the request may see all tubes"}
     Settings:
       type: object
       description: What is in effect. The first five are null while they are unset, and the others are left out
@@ -684,6 +816,10 @@ components:
         history_bytes: *count_or_null
         history_failures: &failures {type: integer, format: int64, minimum: 0,
           description: Finished jobs that failed and have not been put again}
+        kept_keys: {type: [integer, "null"], format: int64, minimum: 0,
+          description: This and the next two are null unless the request may see all tubes}
+        groups: *count_or_null
+        schedules: *count_or_null
         totals: {$ref: "#/components/schemas/Totals"}
     Tube:
       type: object
@@ -727,6 +863,10 @@ components:
         label: &job_label {type: string, description: "Laravel's displayName, Symfony's class, or the start of the body"}
         created_at: *date
         due_at: {type: [string, "null"], format: date-time, description: When its delay or TTR ends}
+        expires_at: {type: [string, "null"], format: date-time, description: When its time to live ends}
+        group: *text_or_null
+        wait_for: {type: [string, "null"], description: It stays after the wait}
+        waiting: {type: boolean, description: Whether it waits for that group now. It is then delayed}
         ttr_ms: *count
         worker: *text_or_null
         attempts: *count
@@ -741,7 +881,7 @@ components:
           type: [object, "null"]
           description: Its last failure
           properties:
-            cause: {enum: [failed, released, timeout, disconnect, buried]}
+            cause: {enum: [failed, released, timeout, disconnect, buried, expired, flushed, discarded]}
             at: *date
             error_bytes: *count
             error_preview: *preview
@@ -783,6 +923,68 @@ components:
         error_bytes: *error_bytes
         failure: *failure
         last_attempts: *attempts
+    KeptKey:
+      type: object
+      properties:
+        id: {type: integer, format: int64, minimum: 0, description: Of the job that had it}
+        tube: *text
+        key: *text
+        until: *date
+    Schedule:
+      type: object
+      properties:
+        change: {enum: [added, changed, unchanged], x-optional: true, description: Only in the answer to PUT}
+        name: *text
+        tube: *text
+        cron: {type: [string, "null"], description: This and `tz` are null if it has `every_ms`}
+        tz: *text_or_null
+        every_ms: *count_or_null
+        missed: {enum: [once, skip]}
+        overlap: {type: boolean}
+        paused: {type: boolean}
+        from: {anyOf: [{const: config}, {type: "null"}], description: Whether it is from the config file}
+        options:
+          type: object
+          description: Of its jobs, as the parameters of PUT that give them. Defaults are left out
+          additionalProperties: *text
+        bytes: *count
+        body_preview: *preview
+        last_at: {type: [string, "null"], format: date-time, description: The last of its times that has come}
+        last_job: *count_or_null
+        last_result: {anyOf: [{enum: [put, overlap, missed, duplicate, refused]}, {type: "null"}]}
+        refusal: {type: [string, "null"], description: "Why its last refused put was refused, such as max-jobs"}
+        runs: *count
+        skipped: *count
+        refused: *count
+        next_at: {type: [string, "null"], format: date-time, description: Null while it is paused}
+        next_times:
+          type: array
+          x-optional: true
+          description: The next three. Lists leave it out
+          items:
+            type: object
+            properties:
+              at: *date
+              local: {type: string, format: date-time, description: The same with its zone's offset}
+    Group:
+      type: object
+      description: The counts are of the tubes that the request may see
+      properties:
+        name: *text
+        members: {type: integer, format: int64, minimum: 0, description: Its unfinished jobs. The next four are those by state}
+        ready: *count
+        delayed: *count
+        reserved: *count
+        buried: *count
+        waiting: {type: integer, format: int64, minimum: 0, description: Jobs that wait for it}
+        done: {type: [integer, "null"], format: int64, minimum: 0,
+          description: Members deleted since it began. Null if the request may not see all its tubes}
+        partial: {type: boolean, description: "Whether such a request's counts were cut off after 8,192 jobs"}
+        jobs:
+          type: array
+          x-optional: true
+          description: Buried members first, then the oldest. Empty without the right to inspect. Lists leave it out
+          items: {$ref: "#/components/schemas/Job"}
     Attempt:
       type: object
       properties:

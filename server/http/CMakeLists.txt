@@ -13,8 +13,9 @@ add_custom_command(OUTPUT assets.cpp
 # All of HTTP that owns no socket. Beast is in wire/.
 add_library(haricot-http STATIC
   api.cpp backup_api.cpp cluster_api.cpp envelope.cpp exchange.cpp forwarded_request.cpp guard.cpp
-  job_api.cpp json.cpp json_jobs.cpp json_values.cpp metrics.cpp parameters.cpp routes.cpp
-  search_api.cpp settings_api.cpp settings_script.cpp tube_search.cpp assets.cpp)
+  job_api.cpp json.cpp json_jobs.cpp json_sequence.cpp json_values.cpp metrics.cpp parameters.cpp
+  routes.cpp search_api.cpp sequence_api.cpp settings_api.cpp settings_script.cpp tube_search.cpp
+  assets.cpp)
 # It does not exist yet when clang-tidy reads the others.
 set_source_files_properties(assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(haricot-http

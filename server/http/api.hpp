@@ -53,6 +53,20 @@ Plan read_finished_body(const Call& call);
 Plan read_finished_error(const Call& call);
 Plan rerun_job(const Call& call);
 
+Plan list_schedules(const Call& call);
+Plan read_schedule(const Call& call);
+Plan read_schedule_body(const Call& call);
+Plan put_schedule(const Call& call);
+Plan remove_schedule(const Call& call);
+Plan pause_schedule(const Call& call);
+Plan resume_schedule(const Call& call);
+Plan run_schedule(const Call& call);
+
+Plan list_groups(const Call& call);
+Plan read_group(const Call& call);
+Plan list_keys(const Call& call);
+Plan free_key(const Call& call);
+
 Plan begin_backup(const Call& call);
 Plan read_backup(const Call& call);
 Plan end_backup(const Call& call);

@@ -82,14 +82,6 @@ Plan act_on_job(const Call& call, Command command, Act act) {
   return Mutation{std::move(command), render, objection, &call.request.large_body};
 }
 
-Rendered render_put(const Result& result) {
-  const auto* put = std::get_if<result::Number>(&result);
-  if (put == nullptr || (put->status != Status::inserted && put->status != Status::exists)) {
-    return std::nullopt;
-  }
-  return json::put(storage::JobId{put->value}, put->status == Status::inserted);
-}
-
 /// Answers once the job's body is in memory.
 Plan with_body(const Call& call, std::function<Answer(Job&)> answer) {
   return Slices([call, answer = std::move(answer)]() -> Slice {
@@ -102,13 +94,8 @@ Plan with_body(const Call& call, std::function<Answer(Job&)> answer) {
   });
 }
 
-/// Whatever the bytes are, a browser saves them and never shows or runs them.
-Response attachment(const Call& call, std::string_view part, Body body) {
-  return {200,
-          "application/octet-stream",
-          std::move(body),
-          {{"Content-Disposition",
-            fmt::format(R"(attachment; filename="job-{}.{}")", number(call.id), part)}}};
+Response part_of_job(const Call& call, std::string_view part, Body body) {
+  return attachment(fmt::format("job-{}.{}", number(call.id), part), std::move(body));
 }
 
 Problem no_finished_job(const Call& call) {
@@ -135,9 +122,9 @@ std::optional<Problem> read_byte_limit(const Call& call, std::size_t& limit) {
 
 Response body_of(const Call& call, const storage::JobImage& job, std::size_t limit) {
   const std::string_view bytes = job.body.substr(0, limit);
-  return attachment(call, "body",
-                    job.shared_body != nullptr ? Body::view(bytes, job.shared_body->bytes)
-                                               : Body::of(std::string(bytes)));
+  return part_of_job(call, "body",
+                     job.shared_body != nullptr ? Body::view(bytes, job.shared_body->bytes)
+                                                : Body::of(std::string(bytes)));
 }
 
 }  // namespace
@@ -148,8 +135,19 @@ Plan put_job(const Call& call) {
     return *problem;
   }
   command.options->tube = call.tube;
+  // The protocol says REPLACED only to a put that has asked for it, for the sake of old clients.
+  const auto render = [call](Result result) {
+    auto* put = std::get_if<result::Number>(&result);
+    if (put != nullptr && put->status == Status::exists &&
+        !call.request.parameter("on_duplicate") &&
+        call.engine.queue().tubes().settings_for(call.tube).on_duplicate ==
+            protocol::OnDuplicate::replace) {
+      put->status = Status::replaced;
+    }
+    return render_put(result);
+  };
   return Mutation{
-      .command = std::move(command), .render = render_put, .body = &call.request.large_body};
+      .command = std::move(command), .render = render, .body = &call.request.large_body};
 }
 
 Plan read_job(const Call& call) {
@@ -174,7 +172,7 @@ Plan read_error(const Call& call) {
   if (job == nullptr) {
     return no_job(call);
   }
-  return attachment(call, "error", Body::of(std::string(job->error())));
+  return part_of_job(call, "error", Body::of(std::string(job->error())));
 }
 
 Plan retry_job(const Call& call) {
@@ -257,7 +255,7 @@ Plan read_finished_body(const Call& call) {
 
 Plan read_finished_error(const Call& call) {
   return with_finished(call, [&](const auto& job) {
-    return attachment(call, "error", Body::of(std::string(job.error())));
+    return part_of_job(call, "error", Body::of(std::string(job.error())));
   });
 }
 

@@ -25,6 +25,8 @@ object describe_problem(const Problem& problem) {
   fields["message"] = as_text(problem.message);
   if (!problem.parameter.empty()) {
     fields["parameter"] = as_text(problem.parameter);
+  }
+  if (!problem.expected.empty()) {
     fields["expected"] = problem.expected;
   }
   return fields;
@@ -170,10 +172,14 @@ Response connections(const Engine& engine, const ConnectionPage& page) {
   return respond(fields);
 }
 
-Response put(storage::JobId id, bool created) {
+Response put(result::Number job) {
+  const bool created = job.status == protocol::Status::inserted;
   object fields;
-  fields["id"] = number(id);
+  fields["id"] = job.value;
   fields["created"] = created;
+  if (job.status == protocol::Status::replaced) {
+    fields["replaced"] = true;
+  }
   return respond(fields, created ? 201 : 200);
 }
 

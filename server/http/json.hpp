@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/http/routes.hpp"
+#include "server/report/sequence_figures.hpp"
 #include "server/report/settings_report.hpp"
 #include "server/report/triage_figures.hpp"
 
@@ -27,7 +28,8 @@ Response job(const Engine& engine, const storage::Candidate& job);
 /// `mark` is from before the search.
 Response counts(const Engine& engine, const storage::Search& search, std::string_view mark);
 Response repair(const storage::Sweep::Outcome& outcome);
-Response put(storage::JobId id, bool created);
+Response put(result::Number job);
+Response schedule(result::ScheduleShown shown);
 Response count(std::uint64_t jobs);
 /// For a backup or a restore.
 Response started(std::uint64_t id);
@@ -36,10 +38,19 @@ Response started(std::uint64_t id);
 class Page {
  public:
   explicit Page(std::string_view name);
+  /// For a group's figures, and then the list of its jobs.
+  explicit Page(const storage::GroupProgress& group);
 
   void add(const Engine& engine, const storage::Tube& tube);
   /// It leaves out a job that has since left its state.
   void add(const Engine& engine, const storage::Search::Hit& hit);
+  /// Its body must be in memory.
+  void add(const Engine& engine, storage::Job& job);
+  void add(const Engine& engine, const ScheduleFacts& schedule);
+  void add(const Engine& engine, const storage::GroupProgress& group);
+  void add(const Engine& engine, const storage::KeyKept& key);
+  /// With no cursor.
+  Response finish();
   Response finish(const std::optional<std::string>& next);
   Response finish(const storage::Search& search, std::string_view mark);
 

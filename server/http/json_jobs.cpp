@@ -10,8 +10,6 @@
 namespace haricot::server::http::json {
 namespace {
 
-/// In bytes, of a body or an error text.
-constexpr std::size_t preview_size = 200;
 static_assert(storage::Search::preview_size >= preview_size + 3, "a character may run past it");
 
 value describe_failure(const Engine& engine, const storage::Candidate& job) {
@@ -87,6 +85,10 @@ void Page::add(const Engine& engine, const storage::Search::Hit& hit) {
   if (const std::optional<storage::Candidate> job = hit.find_in(engine.queue())) {
     append_item(text_, describe_job(engine, *job, hit.preview, hit.label));
   }
+}
+
+void Page::add(const Engine& engine, storage::Job& job) {
+  append_item(text_, describe_job(engine, {&job}, job.body(), storage::text::label_of(job.body())));
 }
 
 Response Page::finish(const storage::Search& search, std::string_view mark) {

@@ -11,6 +11,9 @@ namespace haricot::server::http::json {
 using boost::json::object;
 using boost::json::value;
 
+/// In bytes, of a body or an error text.
+inline constexpr std::size_t preview_size = 200;
+
 /// The characters that begin within `limit` bytes, with U+FFFD for each byte that is not UTF-8.
 value as_text(std::string_view bytes, std::size_t limit = SIZE_MAX);
 value text_or_null(std::string_view bytes);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "server/http/json.hpp"
+
 namespace haricot::server::http {
 
 Problem bad_value(std::string_view name, std::string_view value, std::string_view expected) {
@@ -24,7 +26,7 @@ bool is_read_by_handler(const Parameter& parameter, protocol::OptionSet allowed)
 /// The value as the protocol would have it typed.
 std::string typed_value(const Parameter& parameter) {
   return protocol::is_filter_name(parameter.name) || parameter.name == "group_by" ||
-                 parameter.name == "lane"
+                 parameter.name == "lane" || parameter.name == "cron"
              ? protocol::percent_encoded(parameter.value)
              : parameter.value;
 }
@@ -44,10 +46,26 @@ Problem no_job(const Call& call) {
   return {fault::not_found, fmt::format("there is no job {}", number(call.id))};
 }
 
+Problem no_schedule(const Call& call) {
+  return {fault::not_found, fmt::format("there is no schedule {}", call.name)};
+}
+
 Problem unknown_mark() {
   return {fault::unknown_mark,
           "the mark is from before a restart or a restore, or from another server. Nothing was "
           "changed: look at the jobs again"};
+}
+
+Rendered render_put(const Result& result) {
+  const auto* put = std::get_if<result::Number>(&result);
+  return put != nullptr ? Rendered(json::put(*put)) : std::nullopt;
+}
+
+Response attachment(std::string_view file, Body body) {
+  return {200,
+          "application/octet-stream",
+          std::move(body),
+          {{"Content-Disposition", fmt::format(R"(attachment; filename="{}")", file)}}};
 }
 
 const storage::Tube* known_tube(const Call& call) {
@@ -75,12 +93,18 @@ std::optional<Problem> read_options(std::span<const Parameter> parameters, Comma
     options = std::move(parsed.options);
   }
   if (const protocol::OptionSet missing = row.required & ~options.named; missing != 0) {
+    if (missing == protocol::option::key) {
+      return bad_value("key", "", "a key");
+    }
     return missing == protocol::option::to ? bad_value("to", "", "a tube's name")
                                            : bad_value("pri", "", "a whole number");
   }
-  // These three point into `words` so far.
+  // These point into `words` so far.
   options.tube = value_in(parameters, "tube");
   options.key = value_in(parameters, "key");
+  options.group = value_in(parameters, "group");
+  options.wait_for = value_in(parameters, "wait_for");
+  options.tz = value_in(parameters, "tz");
   options.mark = options.mark ? std::optional(value_in(parameters, "mark")) : std::nullopt;
   command.options = std::make_unique<protocol::Options>(std::move(options));
   return std::nullopt;

@@ -1,4 +1,4 @@
-// What the handlers of the API share: reading parameters, and the problems that many can have.
+// What the handlers of the API share: reading parameters, and the answers that many can give.
 #pragma once
 
 #include "server/http/api.hpp"
@@ -15,7 +15,13 @@ inline constexpr std::size_t items_per_turn = 50;
 
 Problem no_tube(const Call& call);
 Problem no_job(const Call& call);
+Problem no_schedule(const Call& call);
 Problem unknown_mark();
+
+/// Nothing unless the result is that of a put.
+Rendered render_put(const Result& result);
+/// Whatever the bytes are, a browser saves them and never shows or runs them.
+Response attachment(std::string_view file, Body body);
 
 /// The API also knows the tubes that have lately vanished, as empty ones.
 const storage::Tube* known_tube(const Call& call);

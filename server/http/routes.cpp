@@ -73,7 +73,7 @@ Plan metrics(const Call& call) {
 }
 
 Plan dashboard(const Call& call) {
-  const std::string_view name = call.file.empty() ? "index.html" : call.file;
+  const std::string_view name = call.name.empty() ? "index.html" : call.name;
   if (const Asset& script = settings_script(); script.name == name) {
     return Response{200, std::string(script.content_type), Body::view(script.bytes)};
   }
@@ -139,7 +139,12 @@ constexpr auto routes = std::to_array<Route>({
     {"GET", "/api/v1/tubes/{tube}/jobs", looks, gated, leader, Verb::find_jobs, api::list_jobs,
      "state after limit older_than mark", Payload::none, selecting},
     {"POST", "/api/v1/tubes/{tube}/jobs", changes, gated, leader, Verb::put_with, api::put_job,
-     "pri delay ttr key lane max_attempts backoff jitter", Payload::job},
+     "pri delay ttr key lane max_attempts backoff jitter ttl on_duplicate group wait_for",
+     Payload::job},
+    {"GET", "/api/v1/tubes/{tube}/keys", looks, gated, leader, Verb::list_keys, api::list_keys,
+     "after limit"},
+    {"DELETE", "/api/v1/tubes/{tube}/keys", changes, gated, leader, Verb::free_key, api::free_key,
+     "key"},
     {"GET", "/api/v1/patterns", looks, gated, leader, Verb::list_patterns, api::list_patterns,
      "after limit"},
     {"GET", "/api/v1/jobs/{id}", looks, gated, leader, Verb::show_job, api::read_job},
@@ -166,6 +171,28 @@ constexpr auto routes = std::to_array<Route>({
      api::read_finished_error},
     {"POST", "/api/v1/history/{id}/rerun", changes, gated, leader, Verb::rerun_job, api::rerun_job,
      "once"},
+    {"GET", "/api/v1/schedules", looks, gated, leader, Verb::list_schedules, api::list_schedules,
+     "after limit"},
+    {"GET", "/api/v1/schedules/{schedule}", looks, gated, leader, Verb::show_schedule,
+     api::read_schedule},
+    {"PUT", "/api/v1/schedules/{schedule}", changes, gated, leader, Verb::add_schedule,
+     api::put_schedule, "cron tz every tube missed overlap paused "
+     "pri delay ttr key lane max_attempts backoff jitter ttl on_duplicate group wait_for",
+     Payload::job},
+    {"DELETE", "/api/v1/schedules/{schedule}", changes, gated, leader, Verb::remove_schedule,
+     api::remove_schedule},
+    {"GET", "/api/v1/schedules/{schedule}/body", looks, gated, leader, Verb::peek_schedule,
+     api::read_schedule_body},
+    {"POST", "/api/v1/schedules/{schedule}/pause", changes, gated, leader, Verb::pause_schedule,
+     api::pause_schedule},
+    {"POST", "/api/v1/schedules/{schedule}/resume", changes, gated, leader, Verb::resume_schedule,
+     api::resume_schedule},
+    {"POST", "/api/v1/schedules/{schedule}/run", changes, gated, leader, Verb::run_schedule,
+     api::run_schedule},
+    {"GET", "/api/v1/groups", looks, gated, leader, Verb::list_groups, api::list_groups,
+     "after limit"},
+    {"GET", "/api/v1/groups/{group}", looks, gated, leader, Verb::show_group, api::read_group,
+     "limit"},
     {"GET", "/api/v1/connections", looks, at_once, leader, Verb::list_connections,
      api::list_connections, "workers after limit"},
     {"DELETE", "/api/v1/connections/{id}", changes, gated, leader, Verb::close_connection,
@@ -207,23 +234,42 @@ std::optional<std::string_view> match(std::string_view pattern, std::span<const 
   return pattern.empty() ? std::optional(variable) : std::nullopt;
 }
 
+constexpr std::string_view like_a_tube = "up to 200 letters, digits and -+/;.$_(), not - first";
+
+std::optional<Problem> bind_tube(const Route& route, std::string_view tube, Call& call) {
+  call.tube = tube;
+  const protocol::Field field = protocol::row_of(route.like).fields[0];
+  const bool is_good = field == protocol::Field::pattern
+                           ? protocol::is_tube_or_pattern(tube)
+                           : protocol::is_tube_name(tube) ||
+                                 (field == protocol::Field::tubes && tube == protocol::all_tubes);
+  return is_good ? std::nullopt : std::optional(bad_value("tube", tube, like_a_tube));
+}
+
 std::optional<Problem> bind(const Route& route, std::string_view variable, Call& call) {
-  if (route.path.find("{tube}") != std::string_view::npos) {
-    // Clients resolve the segments "." and ".." away, and both are names that a tube may have.
-    call.tube = variable.substr(variable.starts_with('~') ? 1 : 0);
-    const bool takes_pattern = protocol::row_of(route.like).fields[0] == protocol::Field::pattern;
-    if (!(takes_pattern ? protocol::is_tube_or_pattern : protocol::is_tube_name)(call.tube) &&
-        !(route.selects && call.tube == protocol::all_tubes)) {
-      return bad_value("tube", call.tube, "up to 200 letters, digits and -+/;.$_(), not - first");
-    }
-  } else if (route.path.find("{id}") != std::string_view::npos) {
+  const auto has = [&](std::string_view segment) {
+    return route.path.find(segment) != std::string_view::npos;
+  };
+  // Clients resolve the segments "." and ".." away, and both are good names.
+  const std::string_view name = variable.substr(variable.starts_with('~') ? 1 : 0);
+  if (has("{tube}")) {
+    return bind_tube(route, name, call);
+  }
+  if (has("{id}")) {
     const auto id = protocol::parse_number<std::uint64_t>(variable);
-    if (!id) {
-      return bad_value("id", variable, "a whole number");
-    }
-    call.id = storage::JobId{*id};
-  } else {
-    call.file = variable;
+    call.id = storage::JobId{id.value_or(0)};
+    return id ? std::nullopt : std::optional(bad_value("id", variable, "a whole number"));
+  }
+  call.name = has("{file}") ? variable : name;
+  if (has("{schedule}") && !protocol::is_tube_name(name)) {
+    return bad_value("schedule", name, like_a_tube);
+  }
+  if (has("{group}") && !protocol::is_key(name)) {
+    return bad_value("group", name, "up to 200 printable ASCII bytes");
+  }
+  if (route.like == Verb::add_schedule) {
+    const auto tube = call.request.parameter("tube");
+    return bind_tube(route, tube.value_or(storage::default_tube_name), call);
   }
   return std::nullopt;
 }
@@ -259,8 +305,10 @@ std::optional<Problem> let_in(Call& call, Clearance needed) {
 // handler sees to that itself, since it may be on a job that has gone.
 std::optional<Problem> check_route_rights(const Route& route, const Call& call) {
   const storage::Queue& queue = call.engine.queue();
-  const protocol::Command command{.verb = route.like, .id = number(call.id), .tube = call.tube};
-  const bool is_for_job = protocol::row_of(route.like).need.on == protocol::Need::On::job;
+  const protocol::Command command{
+      .verb = route.like, .id = number(call.id), .tube = call.tube, .name = call.name};
+  const protocol::Need::On subject = protocol::row_of(route.like).need.on;
+  const bool is_for_job = subject == protocol::Need::On::job;
   if (route.like == Verb::report) {
     return std::nullopt;
   }
@@ -270,6 +318,9 @@ std::optional<Problem> check_route_rights(const Route& route, const Call& call) 
   const std::optional<Denial> denial =
       check_rights(command, *call.permit, {}, call.engine.context());
   if (denial && denial->is_hidden) {
+    if (subject == protocol::Need::On::schedule) {
+      return api::no_schedule(call);
+    }
     return is_for_job ? api::no_job(call) : api::no_tube(call);
   }
   return denial ? std::optional(Problem{fault::forbidden, denial->reason}) : std::nullopt;

@@ -16,9 +16,11 @@ struct Call {
   /// Null on a server without access rules.
   std::shared_ptr<const Permit> permit;
   // From the path, where the route has them.
+  /// To add a schedule, the tube is a parameter.
   std::string_view tube;
   storage::JobId id{};
-  std::string_view file;
+  /// Of a schedule, a group or a file.
+  std::string_view name;
 
   const protocol::TubeSet& own_tubes() const { return tubes_of(permit.get()); }
   /// On a node. It has etcd's members only for a client that may send `stats-etcd`.
@@ -33,7 +35,7 @@ enum class Place : std::uint8_t { node, leader };
 
 struct Route {
   std::string_view method;
-  /// With `{tube}`, `{id}` or `{file}` for a segment that varies.
+  /// With `{tube}`, `{id}`, `{schedule}`, `{group}` or `{file}` for a segment that varies.
   std::string_view path;
   Clearance clearance;
   Dependence dependence;
@@ -44,7 +46,7 @@ struct Route {
   /// The query parameters that it takes, as a list with spaces.
   std::string_view parameters = {};
   Payload payload = Payload::none;
-  /// It also takes a filter, and `*` for its tube.
+  /// It also takes a filter.
   bool selects = false;
 
   std::string all_parameters() const;

@@ -152,6 +152,16 @@ def test_a_read_that_hangs_holds_up_nobody_else_nor_a_stop_of_http(start_small, 
     assert web.daemon.wait_for_exit() == 0
 
 
+def test_a_group_shows_its_jobs_whose_bodies_are_on_disk(start_small):
+    web = Web(start_small(*HTTP))
+    client, bodies = web.daemon.connect(), [*distinct_bodies(600, 4000)]
+    for body in bodies:
+        client.put_with(body, "group=g")
+    assert web.get("server").json["bytes_on_disk"] > 0
+    assert [job["body_preview"].encode() for job in web.get("groups/g?limit=600").json["jobs"]] == \
+        [body[:200] for body in bodies]
+
+
 def test_http_and_the_command_see_jobs_on_disk_as_any_others(start_small, start, command, tmp_path):
     web = Web(start_small(*HTTP))
     jobs = fill(web.daemon.connect())

@@ -12,7 +12,8 @@ from harness.waiting import wait_until
 from harness.web import HTTP, OPENAPI, Web, read_response
 
 TOKEN = "0123456789abcdef-token"
-ROUTES = [(method.upper(), path.format(tube="default", id=1, file="app.js"))
+ROUTES = [(method.upper(),
+           path.format(tube="default", id=1, file="app.js", schedule="s", group="g"))
           for path, operations in OPENAPI["paths"].items()
           for method in operations if method != "parameters"]
 CHANGES = [route for route in ROUTES if route[0] != "GET"]

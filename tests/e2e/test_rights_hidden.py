@@ -87,7 +87,8 @@ def test_what_a_client_sees_does_not_depend_on_hidden_tubes(admin, tenant, web):
     assert before["list-tubes"] == ["shop-1"]
     assert [before[f"stats {key}"] for key in ("current-jobs-ready", "current-tubes", "total-jobs",
                                                "history-jobs")] == [1, 1, 5, 1]
-    assert before["server totals"] == {"puts": 5, "deletes": 1, "failures": 2, "exhausted": 1}
+    assert before["server totals"] == {"puts": 5, "deletes": 1, "failures": 2, "exhausted": 1,
+                                       "expired": 0, "duplicates": 0, "discarded": None}
 
     for tube in HIDDEN:
         stock(admin, tube)

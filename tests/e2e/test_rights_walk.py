@@ -44,6 +44,7 @@ SERVER = "*"
 class Case(NamedTuple):
     """In `request`, {tube} is a tube with a job in each state, and {ready} and so on are those.
     {mine} is one that the client has reserved, if it may, and {other} is a tube of its own.
+    {tube} also names a schedule and a group of that tube, which keeps the key `kept`.
     `answer` is how the answer begins for a client that has one of the rights in `needs`."""
     request: str
     needs: str
@@ -186,6 +187,18 @@ ROUTES = [
     Case("GET history/{finished}/body", "work inspect", THING, "200"),
     Case("GET history/{finished}/error", "work inspect", THING, "200"),
     Case("POST history/{finished}/rerun", "operate", THING, "201"),
+    Case("GET tubes/{tube}/keys", "inspect", THING, "200"),
+    Case("DELETE tubes/{tube}/keys?key=kept", "operate", NAME, "204"),
+    Case("GET schedules", "inspect", WATCHED, "200"),
+    Case("GET schedules/{tube}", "inspect", THING, "200"),
+    Case("GET schedules/{tube}/body", "inspect", THING, "200"),
+    Case("PUT schedules/{tube}?every=999d&tube={tube}", "operate", NAME, "200", b"job"),
+    Case("DELETE schedules/{tube}", "operate", THING, "204"),
+    Case("POST schedules/{tube}/pause", "operate", THING, "204"),
+    Case("POST schedules/{tube}/resume", "operate", THING, "204"),
+    Case("POST schedules/{tube}/run", "operate", THING, "201"),
+    Case("GET groups", ANY, NOTHING, "200"),
+    Case("GET groups/{tube}", ANY, THING, "200"),
     Case("GET connections", "inspect", SERVER, "200"),
     Case("DELETE connections/{connection}", "operate", SERVER, "204"),
     Case("POST backups", "operate", SERVER, "201"),
@@ -229,6 +242,11 @@ def scene(server, case):
                      f"pause-tube {tube} 0", f"configure-tube {tube} max-jobs=default",
                      f"configure-tube {tube}-* max-jobs=default"):
             stack.callback(admin.ask, line)
+        if re.search("schedule|group|key", case.request):
+            admin.request(f"add-schedule {tube} 0 every=1000d tube={tube}", b"")
+            stack.callback(admin.ask, f"remove-schedule {tube}")
+            admin.put_with(b"member", f"tube={tube} group={tube}")
+            admin.ask(f"keep-key {tube} key=kept ttl=1h")
         if "{backup}" in case.request:
             words["backup"] = admin.ask("backup-begin").split()[1]
             stack.callback(admin.ask, f"backup-end {words['backup']}")

@@ -65,7 +65,8 @@ TEST_F(Api, ShowsEveryFigureOfATube) {
     "history_jobs": 0, "history_failures": 0, "lanes": null,
     "settings": {"max_attempts": null, "backoff": "linear:2", "jitter": null, "max_jobs": 9,
                  "max_reserved": null},
-    "totals": {"puts": 1, "deletes": 0, "failures": 0, "exhausted": 0}})"));
+    "totals": {"puts": 1, "deletes": 0, "failures": 0, "exhausted": 0, "expired": 0,
+               "duplicates": 0}})"));
 }
 
 TEST_F(Api, ShowsEveryFigureOfAJob) {
@@ -78,6 +79,7 @@ TEST_F(Api, ShowsEveryFigureOfAJob) {
     "failure": {"cause": "failed", "at": "2023-11-14T22:13:20.000Z", "error_bytes": 2,
                 "error_preview": "no", "error_headline": "no", "error_is_old": false},
     "label": "abc", "error_bytes": 2, "lane": null, "place": null,
+    "group": null, "wait_for": null, "waiting": false, "expires_at": null,
     "last_attempts": [
       {"number": 1, "worker": "127.0.0.1:4000", "started_at": "2023-11-14T22:13:20.000Z",
        "length_ms": 0, "ending": "failed", "error": "no"},
@@ -291,7 +293,8 @@ TEST_F(VanishedTubes, KeepTheirCountersOnlyOutsideTheTextProtocol) {
   EXPECT_EQ(listed("GET tubes?limit=1", "tubes", "name"),
             (std::vector<std::string>{"default", "high"}));
   EXPECT_EQ(document("GET tubes/high").at("totals"),
-            boost::json::parse(R"({"puts": 2, "deletes": 2, "failures": 1, "exhausted": 1})"));
+            boost::json::parse(R"({"puts": 2, "deletes": 2, "failures": 1, "exhausted": 1,
+                                   "expired": 0, "duplicates": 0})"));
   EXPECT_THAT(ask("GET /metrics"), AllOf(HasSubstr("haricot_tube_puts_total{tube=\"high\"} 2\n"),
                                          Not(HasSubstr("\"low\""))));
 

@@ -125,6 +125,9 @@ def state_of(admin, *tubes):
         "server": [stats.get(key) for key in ("total-jobs", "draining", "pause-all", "restoring")],
         "names": admin.document("list-tubes"),
         "patterns": admin.document("list-patterns"),
+        "schedules": admin.document("list-schedules"),
+        "keys": [steady(key) for tube in tubes
+                 for key in admin.document(f"list-keys {tube}")["keys"]],
         "tubes": [steady(admin.stats_tube(tube)) for tube in tubes],
         "jobs": [steady(job) for tube in tubes for which in ("live", "finished")
                  for job in find_jobs(admin, f"{tube} {which}")],
