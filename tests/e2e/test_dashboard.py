@@ -10,7 +10,9 @@ HOSTILE = "<img src=x onerror=alert(1)></pre><script>alert(2)</script>"
 UNSET = {"Attempts": "No limit", "Backoff": "None", "Jitter": "0%", "Reset on retry": "No",
          "History": "Off, as the server", "Most jobs": "No limit", "Most bytes": "No limit",
          "Most reserved": "No limit", "Weight": "By age", "Rate": "No limit", "Burst": "1",
-         "Lanes by": "No field", "Most reserved in a lane": "No limit", "Ordered": "No"}
+         "Lanes by": "No field", "Most reserved in a lane": "No limit", "Ordered": "No",
+         "Time to live": "No limit", "On expiry": "Delete", "Keep failed": "For ever",
+         "Keys by": "No field", "Keep keys": "No", "On duplicate": "Ignore"}
 
 
 def retry_a_failed_job(browser, web):
@@ -63,7 +65,9 @@ def read_and_clear_settings(browser, web):
                       ["max_jobs", "", "No limit"], ["max_bytes", "", "No limit"],
                       ["max_reserved", "", "No limit"], ["weight", "", "By age"],
                       ["rate", "", "No limit"], ["burst", "", "1"], ["lane_by", "", "No field"],
-                      ["lane_max_reserved", "", "No limit"]]
+                      ["lane_max_reserved", "", "No limit"],
+                      ["ttl", "", "No limit"], ["keep_failed", "", "For ever"],
+                      ["key_by", "", "No field"], ["key_ttl", "", "No"]]
     for name, text in {"max_attempts": "0", "backoff": " ", "jitter": "15", "max_jobs": "12000",
                        "max_reserved": "0"}.items():
         browser.type(name, text)

@@ -3,6 +3,7 @@
 import pytest
 from selenium.webdriver import Keys
 
+from harness.browser import CUT_OFF
 from harness.bulk import distinct_bodies, job_count, put_all
 from harness.failures import dropped_job, laravel_body
 from harness.waiting import wait_until
@@ -129,14 +130,6 @@ def test_the_token_and_the_theme_work_with_storage_blocked(browser, start_web, t
     browser.wait_for("No jobs yet")
     browser.click("Dark")
     assert browser.run("return document.documentElement.dataset.theme") == "dark"
-
-
-CUT_OFF = """
-    const width = document.documentElement.clientWidth;
-    return [...document.querySelectorAll("#menu a, td, dd, h3, .tabs a, main button, .count")]
-        .filter((node) => node.getBoundingClientRect().right > width ||
-            node.scrollWidth > node.clientWidth + 1)
-        .map((node) => node.textContent)"""
 
 
 def test_a_phone_shows_every_column_and_whole_figures(browser, start_web):

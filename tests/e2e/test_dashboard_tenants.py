@@ -242,9 +242,13 @@ class Shop:
         """Job 1 has failed, 2 is ready and 3 is reserved. Job 4 is another tenant's."""
         configure(self.client, "* weight=1", "shop-* max-jobs=50", "bank-* max-jobs=7")
         failed_job(self.client, "shop-mail", laravel_body("Mail", 7), b"boom")
-        self.client.put_with(b"x", "tube=shop-mail lane=acme")
+        self.client.put_with(b"x", "tube=shop-mail lane=acme group=both")
         self.client.job(f"reserve-job {self.client.put_with(b'x', 'tube=shop-mail')}")
-        failed_job(self.client, "bank-pay", b"secret", b"secret")
+        self.client.put_with(b"secret", "tube=bank-pay group=both")
+        self.client.job("reserve-job 4")
+        assert self.client.fail(4, b"secret") == "BURIED"
+        for tube in "shop", "bank":
+            self.client.request(f"add-schedule {tube}-daily 0 every=1000d tube={tube}-mail", b"")
         return self
 
     def sign_in(self, browser):
@@ -284,7 +288,7 @@ def assert_not_allowed(browser, web, *addresses):
 
 
 FOR_ALL = {"#/": "shop-mail", "#/tubes/shop-mail": "from shop-*", "#/patterns": "Most jobs 50",
-           "#/patterns/shop-*": "from *"}
+           "#/patterns/shop-*": "from *", "#/groups": "both", "#/groups/both": "may see"}
 
 
 def test_inspect_shows_the_tenants_jobs_and_offers_no_change(browser, shop):
@@ -293,9 +297,11 @@ def test_inspect_shows_the_tenants_jobs_and_offers_no_change(browser, shop):
     assert browser.texts("#rule span") == ["Access rule shop: may inspect on shop-*"]
     buttons, links = walk(browser, server.web, FOR_ALL | {
         "#/failed": "boom", "#/search?state=live": "#2", "#/history": "No job matches",
-        "#/jobs/1": "When retried", "#/jobs/3": "Held by"})
+        "#/jobs/1": "When retried", "#/jobs/3": "Held by", "#/schedules": "shop-daily",
+        "#/schedules/shop-daily": "Next times", "#/groups/both": "What holds it"})
     assert buttons == {"Filter", "Search", "Refresh", "Download"}
-    assert links == {"tubes", "patterns", "failed", "search", "history", "jobs"}
+    assert links == {"tubes", "patterns", "failed", "search", "history", "jobs", "schedules",
+                     "groups"}
     assert_not_allowed(browser, server.web, "#/workers", "#/tubes/bank-pay", "#/patterns/*")
     browser.type("id", "4\n")
     browser.wait_for("There is no such job")
@@ -306,9 +312,10 @@ def test_put_shows_figures_and_offers_only_a_put(browser, shop):
     server.sign_in(browser)
     browser.wait_for("/tubes/shop-emails/jobs")
     server.fill()
-    assert walk(browser, server.web, FOR_ALL) == ({"Put a job"}, {"tubes", "patterns"})
+    assert walk(browser, server.web, FOR_ALL) == ({"Put a job"}, {"tubes", "patterns", "groups"})
     assert browser.texts("#find-job") == []
-    assert_not_allowed(browser, server.web, "#/failed", "#/search", "#/history", "#/jobs/1")
+    assert_not_allowed(browser, server.web, "#/failed", "#/search", "#/history", "#/jobs/1",
+                       "#/schedules", "#/schedules/shop-daily")
     browser.open(server.web, "#/tubes/shop-mail")
     browser.wait_for_texts('.figures[data-key="Ready"] dd', ["1", "1", "0", "1"])
     browser.click("Put a job")
@@ -322,7 +329,7 @@ def test_work_opens_a_job_by_its_id_and_lists_none(browser, shop):
     server = shop(["work"]).fill()
     server.sign_in(browser)
     assert walk(browser, server.web, FOR_ALL | {"#/jobs/1": "boom"}) == \
-        ({"Download"}, {"tubes", "patterns"})
+        ({"Download"}, {"tubes", "patterns", "groups"})
 
 
 def test_operate_on_some_tubes_offers_nothing_for_the_whole_server(browser, shop):

@@ -50,6 +50,16 @@ export function patternLink(pattern) {
   return link(`patterns/${encodeURIComponent(pattern)}`);
 }
 
+/** @param {string} name */
+export function scheduleLink(name) {
+  return link(`schedules/${encodeURIComponent(name)}`);
+}
+
+/** @param {string} name */
+export function groupLink(name) {
+  return link(`groups/${encodeURIComponent(name)}`);
+}
+
 /** @param {{id: number, state?: string}} job */
 export function jobLink({ id, state }) {
   return link(`${state === "finished" ? "history" : "jobs"}/${id}`);

@@ -189,6 +189,16 @@ export function tubePath(name) {
   return name ? `tubes/~${encodeURIComponent(name)}` : "tubes/*";
 }
 
+/** @param {string} name */
+export function schedulePath(name) {
+  return `schedules/~${encodeURIComponent(name)}`;
+}
+
+/** @param {string} name */
+export function groupPath(name) {
+  return `groups/~${encodeURIComponent(name)}`;
+}
+
 /** @param {Pick<AnyJob, "id" | "state">} job */
 export function jobPath({ id, state }) {
   return `${state === "finished" ? "history" : "jobs"}/${id}`;

@@ -12,6 +12,26 @@ const BY_CODE = {
   unauthorized: "The server no longer takes this tab's token. Close this, and sign in again.",
 };
 
+/** @type {Record<string, string>} */
+const REFUSALS = {
+  "max-jobs": "a tube has as many jobs as “Most jobs” allows",
+  "max-bytes": "a tube's bodies would pass its “Most bytes”",
+  "max-tubes": "the server has as many tubes as it allows",
+  "max-memory": "the server's memory is full",
+  "disk-full": "the server's disk is full",
+  "out-of-memory": "the server's memory is full",
+  "max-disk": "the server's --max-disk is reached",
+  "cluster-max-bytes": "the cluster's --cluster-max-bytes is reached",
+  draining: "the server is draining",
+  restoring: "a restore is unfinished",
+  tz: "the server cannot load its time zone",
+};
+
+/** @param {string} word the server's, for why it has refused a schedule's put or ended a repair */
+export function refusalInWords(word) {
+  return REFUSALS[word] || word;
+}
+
 /** @param {unknown} error */
 export function sentenceOf(error) {
   if (error instanceof LostAnswer) {

@@ -1,6 +1,6 @@
 // A job's error text as a person should read it.
 
-import { CAUSES } from "./format.js";
+import { CAUSES, causeInWords } from "./format.js";
 
 /* eslint-disable no-control-regex */
 /** Colours, titles and links for a terminal. A preview may end in the middle of one. */
@@ -30,9 +30,10 @@ export function splitNamespace(line) {
 /**
  * Why a job last failed, in one line. The text of an earlier attempt is not the reason.
  * @param {Failure} failure
+ * @param {AnyJob} job
  */
-export function lineOf({ cause, error_headline: headline, error_is_old: isOld }) {
-  return (!isOld && firstLine(headline)) || CAUSES[cause];
+export function lineOf({ cause, error_headline: headline, error_is_old: isOld }, job) {
+  return (!isOld && firstLine(headline)) || causeInWords(cause, job);
 }
 
 /**

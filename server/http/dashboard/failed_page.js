@@ -50,7 +50,7 @@ function toolbar({ server, scope }, { count, failures }) {
       since > 0 && h("span.muted", {},
         `. The server has seen ${counted(since, "more failure")} since.`)),
     h("div.actions", {}, h("a.button", { href }, "Show all jobs"),
-      repairButton(RETRY, "Retry all", () => repairAll(RETRY, scope))));
+      repairButton(RETRY, "Retry all", () => repairAll(RETRY, scope, server))));
 }
 
 /**

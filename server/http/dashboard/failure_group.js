@@ -109,7 +109,8 @@ export function groupBlock(group, { scope, groupBy, server, trace, isOpen, toggl
   const latest = { id: group.id, state: group.finished === group.count ? "finished" : "" };
   const text = trace || firstLine(group.error || "");
   const button = (/** @type {import("./repairs.js").BulkRepair} */ repair) => own &&
-    repairButton(repair, repair.verb, () => repairAll(repair, own), "", `${repair.verb}: ${title}`);
+    repairButton(repair, repair.verb, () => repairAll(repair, own, server), "",
+      `${repair.verb}: ${title}`);
   return h("article.group", { "data-key": `key ${group.key}` },
     h("div.count", {}, h("b", {}, number(group.count)), group.count === 1 ? "job" : "jobs"),
     h("div.about", {},

@@ -18,6 +18,9 @@ export const CAUSES = {
   timeout: "It ran out of time",
   disconnect: "Its worker disconnected",
   buried: "Its worker buried it",
+  expired: "It expired, or a job that it waited for did",
+  flushed: "A job that it waited for was flushed",
+  discarded: "A job that it waited for failed, and was discarded",
 };
 
 /** @type {Record<Outcome, {word: string, tone: string, meaning: string}>} */
@@ -27,6 +30,9 @@ export const OUTCOMES = {
   retried: { word: "Retried", tone: "delayed", meaning: "It failed, and its worker put it again" },
   deleted: { word: "Deleted", tone: "", meaning: "It was deleted, but not by its worker" },
   flushed: { word: "Flushed", tone: "", meaning: "It was deleted along with others" },
+  expired: { word: "Expired", tone: "delayed", meaning: "Its time to live ended" },
+  discarded: {
+    word: "Discarded", tone: "buried", meaning: "It failed, and its tube kept it no longer" },
 };
 
 /** @param {number} value */
@@ -69,6 +75,17 @@ export function duration(ms) {
   return parts.slice(first, first + 2).join(" ").trim();
 }
 
+const TIME_UNITS = Object.entries({ d: 86400, h: 3600, m: 60 });
+
+/**
+ * Exact, and as the server takes it, as in "90m".
+ * @param {number} seconds
+ */
+export function timeAsTyped(seconds) {
+  const [unit, length] = TIME_UNITS.find(([, each]) => seconds % each === 0) || ["s", 1];
+  return `${seconds / length}${unit}`;
+}
+
 /**
  * By the server's clock, since the browser's may differ.
  * @param {string} date
@@ -80,6 +97,15 @@ export function relative(date, server) {
     return "now";
   }
   return ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`;
+}
+
+/**
+ * @param {Cause} cause
+ * @param {AnyJob} job
+ */
+export function causeInWords(cause, job) {
+  const isOwn = job.state === "finished" ? job.outcome === "expired" : job.wait_for === null;
+  return cause === "expired" && isOwn ? "It expired" : CAUSES[cause];
 }
 
 /** @param {AnyJob} job */

@@ -5,9 +5,9 @@ import { jobPath, readBytes } from "./api.js";
 import { h } from "./dom.js";
 import { editBody } from "./edit_body.js";
 import { firstLine, withoutEscapes } from "./error_text.js";
-import { CAUSES, OUTCOMES, attempts, counted, duration, size } from "./format.js";
+import { OUTCOMES, attempts, causeInWords, counted, duration, size } from "./format.js";
 import { laneName } from "./lanes.js";
-import { anchor, badge, facts, jobAnchor, when } from "./parts.js";
+import { anchor, badge, facts, groupAnchor, jobAnchor, when } from "./parts.js";
 import { table } from "./table.js";
 import { toast, toastFailure } from "./toasts.js";
 
@@ -76,7 +76,7 @@ export function failureCards(job, error, server) {
   const text = error && h("pre", { id: "error", tabindex: 0 }, withoutEscapes(error));
   const succeeded = job.state === "finished" && job.outcome === "done";
   const isOld = succeeded || Boolean(failure && failure.error_is_old);
-  const title = failure ? CAUSES[failure.cause] : "Its worker has reported an error";
+  const title = failure ? causeInWords(failure.cause, job) : "Its worker has reported an error";
   return [
     !succeeded && (failure || text) && h("section.card.buried", { "data-key": "failure" },
       h("header.bar", {}, h("h2", {}, title), h("div.actions", {},
@@ -118,6 +118,15 @@ export function attemptsCard({ last_attempts: last = [] }, server) {
 }
 
 /**
+ * @param {Job} job one that waits for a group, and perhaps for its delay too
+ * @param {Server} server
+ */
+function afterGroup({ due_at: due }, server) {
+  return h("span", {}, "When the group that it waits for is done",
+    ...(due && due > server.time ? [", and ", when(due, server), " at the earliest"] : []));
+}
+
+/**
  * @param {Job} job
  * @param {Server} server
  * @returns {[string, Child][]}
@@ -125,7 +134,12 @@ export function attemptsCard({ last_attempts: last = [] }, server) {
 function liveFacts(job, server) {
   const due = job.due_at && when(job.due_at, server);
   const next = {
-    ready: "When a worker takes it", reserved: null, delayed: due, buried: "When retried" };
+    ready: "When a worker takes it",
+    reserved: null,
+    delayed: job.waiting ? afterGroup(job, server) : due,
+    buried: "When retried",
+  };
+  const isOver = job.expires_at !== null && job.expires_at <= server.time;
   const events = Object.entries({
     reservation: job.reserves,
     timeout: job.timeouts,
@@ -137,6 +151,9 @@ function liveFacts(job, server) {
     ["Runs next", job.body_lost ? "Never: its body is lost" : next[job.state]],
     ["Held by", job.worker && anchor(linkIfAllowed("workers"), h("code", {}, job.worker))],
     ["Times out", job.state === "reserved" && due],
+    [isOver ? "Expired" : "Expires", job.expires_at && when(job.expires_at, server)],
+    ["In group", job.group && groupAnchor(job.group)],
+    [job.waiting ? "Waits for" : "Waited for", job.wait_for && groupAnchor(job.wait_for)],
     ["So far", events.map(([noun, count]) => counted(count, noun)).join(", ")],
   ];
 }

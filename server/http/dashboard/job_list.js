@@ -22,15 +22,16 @@ function titleOf(repair, which) {
 /**
  * @param {Scope} scope
  * @param {boolean} someWait false if every job is known to be in the history
+ * @param {Server} server
  */
-function buttonsForAll(scope, someWait) {
+function buttonsForAll(scope, someWait, server) {
   return repairsOfAll(scope.state)
     .filter((repair) => someWait || repair === RETRY || repair === RERUN)
     .map((repair) => {
       const onlyFailed = repair === RERUN ? !scope.filter.outcome
         : repair === RETRY && scope.state === "live";
       return repairButton(repair, titleOf(repair, onlyFailed ? "all failed" : "all"),
-        () => repairAll(repair, scope));
+        () => repairAll(repair, scope, server));
     });
 }
 
@@ -101,7 +102,7 @@ export function jobList(redraw, parameter = "after") {
       (hasRows || ticked.size > 0 || query.has(parameter)) && h("div.bar", { "data-key": "tools" },
         ticked.size > 0 ? tickCount(jobs) : h("span.muted", {}, caption),
         h("div.actions.change.pushed", { "data-key": ticked.size > 0 ? "ticked" : "all" },
-          ...(ticked.size > 0 ? buttonsForTicked(server) : buttonsForAll(scope, someWait))),
+          ...(ticked.size > 0 ? buttonsForTicked(server) : buttonsForAll(scope, someWait, server))),
         pager(query, next, parameter)),
       hasRows ? jobTable(jobs, scope, server, checkbox) : ifEmpty,
       hasRows && pagerFooter(query, next, parameter),

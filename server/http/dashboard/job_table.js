@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { lineOf, splitNamespace, withoutEscapes } from "./error_text.js";
 import { attempts, size } from "./format.js";
 import { laneName } from "./lanes.js";
-import { badge, jobAnchor, stateBadge, when } from "./parts.js";
+import { badge, groupAnchor, jobAnchor, stateBadge, when } from "./parts.js";
 import { repairJob } from "./repair_jobs.js";
 import { MOVE, REPAIRS, SET_PRIORITY, repairButton } from "./repairs.js";
 import { table } from "./table.js";
@@ -30,6 +30,14 @@ export function nameOf({ label, body_preview: preview }) {
   return label && !letters(preview).startsWith(letters(label)) ? withoutEscapes(label) : "";
 }
 
+/**
+ * The group that it waits for just now, or "".
+ * @param {AnyJob} job
+ */
+function waitsFor(job) {
+  return (job.state === "delayed" && job.waiting && job.wait_for) || "";
+}
+
 /** @param {AnyJob} job */
 function summary(job) {
   const { body_preview: preview, body_lost: isLost, bytes, failure } = job;
@@ -39,7 +47,8 @@ function summary(job) {
   const standIn = isLost ? lost : bytes > 0 ? `Binary, ${size(bytes)}` : "Empty";
   const body = isText ? h("code", {}, withoutEscapes(preview)) : h("span.muted", {}, standIn);
   // A job that succeeded in the end has nothing to explain.
-  const cause = failure && !(job.state === "finished" && job.outcome === "done") && lineOf(failure);
+  const succeeded = job.state === "finished" && job.outcome === "done";
+  const cause = failure && !succeeded && lineOf(failure, job);
   return [name ? h("b", { title: name }, name) : body,
     cause && h("span.cause", { title: cause, "data-key": "cause" }, splitNamespace(cause).rest)];
 }
@@ -83,14 +92,14 @@ function buttons(job, server) {
  * @param {AnyJob[]} jobs
  * @param {Scope} scope
  * @param {Server} server
- * @param {(label: string, jobs: AnyJob[]) => HTMLElement} checkbox
+ * @param {((label: string, jobs: AnyJob[]) => HTMLElement) | null} checkbox null for no ticks
  */
 export function jobTable(jobs, { tube, state }, server, checkbox) {
   const isMixed = state === "live" || state === "finished" ||
     jobs.some((job) => job.state === "finished");
   /** @type {(import("./table.js").Column & {cell: (job: AnyJob) => Child[]} | false)[]} */
   const possible = [
-    {
+    checkbox !== null && {
       title: "Select",
       look: "tick.change",
       head: checkbox("Select this page's jobs", jobs),
@@ -108,6 +117,11 @@ export function jobTable(jobs, { tube, state }, server, checkbox) {
       look: "clipped",
       cell: (job) => [job.lane ? laneName(job.lane) : h("span.muted", {}, "–")],
     },
+    jobs.some(waitsFor) && {
+      title: "Waits for",
+      look: "clipped",
+      cell: (job) => [waitsFor(job) ? groupAnchor(waitsFor(job)) : h("span.muted", {}, "–")],
+    },
     isMixed && {
       title: state === "finished" ? "Outcome" : "State", cell: (job) => stateCell(job, state) },
     state === "reserved" && { title: "Worker", cell: (job) => [job.worker] },
@@ -116,7 +130,8 @@ export function jobTable(jobs, { tube, state }, server, checkbox) {
     {
       title: TIME_TITLES[state],
       look: "number",
-      cell: (job) => [when(momentOf(job, state), server)],
+      cell: (job) => [state === "delayed" && waitsFor(job) ? "After the group"
+        : when(momentOf(job, state), server)],
     },
     { title: "Actions", look: "buttons.change", cell: (job) => [buttons(job, server)] },
   ];

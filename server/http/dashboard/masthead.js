@@ -9,7 +9,14 @@ import { token } from "./storage.js";
 import { paused } from "./tube_health.js";
 
 const MENU = {
-  Tubes: "", Failed: "failed", Search: "search", History: "history", Workers: "workers" };
+  Tubes: "",
+  Failed: "failed",
+  Search: "search",
+  History: "history",
+  Schedules: "schedules",
+  Groups: "groups",
+  Workers: "workers",
+};
 
 /** @param {Server | null} server */
 export function showMenu(server) {

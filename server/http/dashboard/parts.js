@@ -1,6 +1,6 @@
 // Small pieces that several pages show.
 
-import { jobLink } from "./address.js";
+import { groupLink, jobLink } from "./address.js";
 import { h } from "./dom.js";
 import { OUTCOMES, capitalized, relative, stateWord } from "./format.js";
 
@@ -23,12 +23,17 @@ export function anchor(href, content) {
 /** @param {AnyJob} job */
 export function stateBadge(job) {
   return job.state === "finished" ? badge(OUTCOMES[job.outcome].word, OUTCOMES[job.outcome].tone)
-    : badge(capitalized(stateWord(job.state)), job.state);
+    : badge(job.waiting ? "Waiting" : capitalized(stateWord(job.state)), job.state);
 }
 
 /** @param {{id: number, state?: string}} job */
 export function jobAnchor(job) {
   return h("a", { href: jobLink(job) }, `#${job.id}`);
+}
+
+/** @param {string} name */
+export function groupAnchor(name) {
+  return h("a", { href: groupLink(name), title: name }, name);
 }
 
 /**

@@ -85,6 +85,20 @@ function noteOf(repair, { state }, { count, finished }) {
 }
 
 /**
+ * With groups, a change to all that match differs from the same change to each.
+ * @param {Repair} repair
+ * @param {string} state
+ */
+function groupNote(repair, state) {
+  if (repair === DELETE) {
+    return h("p", {}, "Those in a group do not count as done: the jobs that wait for them fail.");
+  }
+  return repair === RETRY && h("p", {}, state === "delayed"
+    ? "Those that wait for a group are left alone."
+    : "Those that never ran, and whose group is not done, wait for it again.");
+}
+
+/**
  * Failed jobs that wait are kicked, and those in the history are put again.
  * @param {string} tube
  * @param {Query} query
@@ -109,8 +123,9 @@ async function retryBothKinds(tube, query, { count, finished }) {
  * @param {Repair} repair
  * @param {Scope} scope
  * @param {Count} count
+ * @param {Server} server
  */
-function askAndRepair(repair, scope, count) {
+function askAndRepair(repair, scope, count, server) {
   const { state, filter, kind } = coveredBy(repair, scope);
   if (count.count === 0) {
     toast(repair === RERUN ? `No ${kind} here is left to run again.`
@@ -121,7 +136,7 @@ function askAndRepair(repair, scope, count) {
     : "several tubes";
   const note = noteOf(repair, scope, count);
   const question = questionFor({ ...repair, note }, `${counted(count.count, kind)} in ${place}`,
-    ...details(scope, count));
+    ...details(scope, count), server.groups !== 0 && groupNote(repair, state));
   ask(question, async (typed) => {
     const values = trimmed(typed);
     const query = { ...filter, mark: count.mark };
@@ -130,17 +145,20 @@ function askAndRepair(repair, scope, count) {
     }
     const sweep =
       await repair.all(scope.tube, repair === RERUN ? query : { state, ...query }, values);
-    return reportOf(repair, values, sweep, count.count);
+    const skipsWaiting = repair === RETRY && state === "delayed" && server.groups !== 0;
+    const spared = skipsWaiting ? "waited for a group" : repair.spared;
+    return reportOf({ ...repair, spared }, values, sweep, count.count);
   });
 }
 
 /**
  * @param {Repair} repair
  * @param {Scope} scope
+ * @param {Server} server
  */
-export function repairAll(repair, scope) {
+export function repairAll(repair, scope, server) {
   const { state, filter } = coveredBy(repair, scope);
   const query = { state, ...filter, group_by: "tube", limit: TUBES_NAMED };
   prepare("Counting the jobs…", (signal) => scan(`${tubePath(scope.tube)}/count`, query, signal),
-    (count) => askAndRepair(repair, scope, count));
+    (count) => askAndRepair(repair, scope, count, server));
 }

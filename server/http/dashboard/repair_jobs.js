@@ -6,7 +6,7 @@ import { ask } from "./dialogs.js";
 import { h } from "./dom.js";
 import { counted, number } from "./format.js";
 import { reportOf } from "./repair_report.js";
-import { RERUN, isWaiting, questionFor, trimmed } from "./repairs.js";
+import { RERUN, RETRY, isUnheld, questionFor, trimmed } from "./repairs.js";
 
 /** @typedef {import("./repairs.js").Repair} Repair */
 
@@ -31,12 +31,33 @@ export async function refuseAfterRestart(seen, signal) {
 async function refuseIfMovedOn(seen, server, signal) {
   const standing = (/** @type {AnyJob} */ job) =>
     `${job.state} ${job.reserves} ${job.state === "finished" ? job.rerun_as : job.kicks}`;
-  if (!isWaiting(seen)) {
+  if (!isUnheld(seen)) {
     await refuseAfterRestart(server, signal);
     if (standing(await read(jobPath(seen), {}, signal)) !== standing(seen)) {
       throw new Refusal({ code: "wrong_state", message: "" });
     }
   }
+}
+
+/**
+ * What the repair does to this job beyond what its note says.
+ * @param {Repair} repair
+ * @param {AnyJob} job
+ * @param {Server} server
+ */
+function warnings(repair, job, server) {
+  if (job.state === "finished") {
+    return [job.rerun_as !== null && `It has been run again before, as job ${job.rerun_as}.`];
+  }
+  const revives = repair === RETRY && job.state === "buried";
+  return [
+    revives && job.expires_at !== null && job.expires_at <= server.time &&
+      "Its time to live is over. After a retry it has no limit.",
+    revives && job.wait_for !== null && job.reserves === 0 &&
+      `It will not wait for the group ${job.wait_for}.`,
+    repair.danger === true && job.group !== null &&
+      `It then counts as done in the group ${job.group}, so jobs that wait for it may start.`,
+  ];
 }
 
 /**
@@ -47,9 +68,8 @@ async function refuseIfMovedOn(seen, server, signal) {
  */
 export function repairJob(repair, job, server, afterwards = () => {}) {
   const subject = `job ${job.id}`;
-  const repeat = job.state === "finished" && job.rerun_as !== null &&
-    h("p", {}, `It has been run again before, as job ${job.rerun_as}.`);
-  ask(questionFor(repair, subject, repeat), async (typed, { signal }) => {
+  const details = warnings(repair, job, server).map((text) => text && h("p", {}, text));
+  ask(questionFor(repair, subject, ...details), async (typed, { signal }) => {
     const values = trimmed(typed);
     await refuseIfMovedOn(job, server, signal);
     const put = await repair.one(job, values);

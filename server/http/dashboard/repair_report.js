@@ -1,18 +1,9 @@
 // Says what a repair of many jobs did, and which of them it left, and why.
 
+import { refusalInWords } from "./complaints.js";
 import { h } from "./dom.js";
 import { counted, number } from "./format.js";
 import { jobAnchor } from "./parts.js";
-
-/** @type {Record<string, string>} */
-const STOPPED = {
-  "max-jobs": "a tube has as many jobs as “Most jobs” allows",
-  "max-bytes": "a tube's bodies would pass its “Most bytes”",
-  "max-tubes": "the server has as many tubes as it allows",
-  "max-memory": "the server's memory is full",
-  "disk-full": "the server's disk is full",
-  draining: "the server is draining",
-};
 
 /** @param {Sweep} sweep */
 function keyConflicts({ key_taken: taken = 0, jobs = [] }) {
@@ -34,7 +25,7 @@ function keyConflicts({ key_taken: taken = 0, jobs = [] }) {
  */
 export function reportOf(repair, values, sweep, asked, interruption = "") {
   const { count, stopped, no_body: noBody = 0, key_taken: taken = 0 } = sweep;
-  const cut = interruption || (stopped ? `It stopped early: ${STOPPED[stopped] || stopped}.` : "");
+  const cut = interruption || (stopped ? `It stopped early: ${refusalInWords(stopped)}.` : "");
   const passed = cut ? 0 : asked - count - noBody - taken;
   const text = repair.done(counted(count, "job"), values) + (passed <= 0 ? ""
     : ` ${counted(passed, "other")} had moved on${repair.spared ? ` or ${repair.spared}` : ""}.`);

@@ -30,7 +30,7 @@ import { field } from "./fields.js";
  * @param {AnyJob} job
  * @returns {job is Job}
  */
-export function isWaiting(job) {
+export function isUnheld(job) {
   return ["ready", "delayed", "buried"].includes(job.state);
 }
 
@@ -40,10 +40,11 @@ export function isWaiting(job) {
  * @returns {Query}
  */
 function asSeen(job) {
-  return { state: job.state, mark: isWaiting(job) ? job.mark : null };
+  return { state: job.state, mark: isUnheld(job) ? job.mark : null };
 }
 
 const isHeld = (/** @type {AnyJob} */ job) => job.state === "reserved";
+const waitsForGroup = (/** @type {AnyJob} */ job) => job.state === "delayed" && job.waiting;
 
 /** @type {BulkRepair} */
 export const RERUN = {
@@ -64,9 +65,20 @@ export const RETRY = {
   done: (subject) => `Retried ${subject}.`,
   note: "A retried job is ready at once. If it had failed, its attempts start from zero. " +
     "Laravel runs it only if its tube has “Reset on retry”.",
-  fits: (job) => ["delayed", "buried"].includes(job.state) && !job.body_lost,
+  fits: (job) =>
+    ["delayed", "buried"].includes(job.state) && !job.body_lost && !waitsForGroup(job),
   one: (job) => send("POST", `${jobPath(job)}/retry`, asSeen(job)),
   all: (tube, query) => send("POST", `${tubePath(tube)}/kick`, query),
+};
+
+/** @type {Repair} */
+export const START = {
+  phrase: (subject) => `Start ${subject}`,
+  verb: "Start",
+  done: (subject) => `Started ${subject}.`,
+  note: "A started job is ready at once, although the group that it waits for is not done.",
+  fits: waitsForGroup,
+  one: RETRY.one,
 };
 
 /** @type {BulkRepair} */
@@ -76,7 +88,7 @@ export const MOVE = {
   done: (subject, { to }) => `Moved ${subject} to ${to}.`,
   note: "A moved job keeps its id and its state. One whose key is taken there stays here.",
   spared: "were there already",
-  fits: isWaiting,
+  fits: isUnheld,
   fields: () => [field("to", "To the tube", { wide: true, required: true })],
   one: (job, { to }) => send("POST", `${jobPath(job)}/move`, { to, ...asSeen(job) }),
   all: (tube, query, { to }) => send("POST", `${tubePath(tube)}/move`, { to, ...query }),
@@ -89,7 +101,7 @@ export const SET_PRIORITY = {
   done: (subject, { pri }) => `Gave ${subject} priority ${pri}.`,
   note: "The smallest goes first. Most clients put jobs with 1024.",
   spared: "had that priority",
-  fits: isWaiting,
+  fits: isUnheld,
   fields: () => [field("pri", "Priority", { wide: true, required: true })],
   one: (job, { pri }) => send("POST", `${jobPath(job)}/set`, { pri, ...asSeen(job) }),
   all: (tube, query, { pri }) => send("POST", `${tubePath(tube)}/set`, { pri, ...query }),
@@ -102,7 +114,7 @@ export const DELETE = {
   done: (subject) => `Deleted ${subject}.`,
   note: "A deleted job cannot be brought back, unless its tube has a history.",
   danger: true,
-  fits: isWaiting,
+  fits: isUnheld,
   one: (job) => send("DELETE", jobPath(job), asSeen(job)),
   all: (tube, query) => send("POST", `${tubePath(tube)}/flush`, query),
 };
@@ -129,7 +141,8 @@ export const FORCE_DELETE = {
   one: (job) => send("DELETE", jobPath(job), { force: "true", ...asSeen(job) }),
 };
 
-export const REPAIRS = [RETRY, RERUN, FORCE_RELEASE, MOVE, SET_PRIORITY, DELETE, FORCE_DELETE];
+export const REPAIRS =
+  [RETRY, START, RERUN, FORCE_RELEASE, MOVE, SET_PRIORITY, DELETE, FORCE_DELETE];
 
 /**
  * @param {Repair} repair

@@ -50,6 +50,7 @@ export function mayOpen(page) {
     case "failed":
     case "search":
     case "history":
+    case "schedules":
       return may("inspect");
     case "jobs":
       return may("inspect") || may("work");

@@ -4,12 +4,14 @@ import { currentAddress, link } from "./address.js";
 import { clusterPage } from "./cluster_page.js";
 import { byId, h, render } from "./dom.js";
 import { failedPage } from "./failed_page.js";
+import { groupPage, groupsPage } from "./group_pages.js";
 import { historyPage } from "./history_page.js";
 import { jobPage } from "./job_page.js";
 import { overviewPage } from "./overview_page.js";
 import { empty } from "./parts.js";
 import { patternPage, patternsPage } from "./pattern_pages.js";
 import { covers, currentRule, isPattern, mayOpen, rightsInWords } from "./rights.js";
+import { schedulePage, schedulesPage } from "./schedule_pages.js";
 import { searchPage } from "./search_page.js";
 import { tubePage } from "./tube_page.js";
 import { workersPage } from "./workers_page.js";
@@ -29,6 +31,10 @@ const PAGES = [
   [/^\/failed\/?$/, "failed", failedPage],
   [/^\/search\/?$/, "search", searchPage],
   [/^\/history\/?$/, "history", historyPage],
+  [/^\/schedules\/?$/, "schedules", schedulesPage],
+  [/^\/schedules\/(.+)$/s, "schedules", schedulePage],
+  [/^\/groups\/?$/, "groups", groupsPage],
+  [/^\/groups\/(.+)$/s, "groups", groupPage],
   [/^\/workers\/?$/, "workers", workersPage],
 ];
 

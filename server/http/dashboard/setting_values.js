@@ -1,6 +1,6 @@
 // The settings in groups, and a setting's value as a card shows it and as a form has it typed.
 
-import { capitalized, duration, number, size } from "./format.js";
+import { capitalized, duration, number, size, timeAsTyped } from "./format.js";
 import { SETTINGS } from "./settings.js";
 
 /** @typedef {import("./settings.js").Setting} Setting */
@@ -27,7 +27,6 @@ export const GROUPS = [
   },
 ].filter(({ settings }) => settings.length > 0);
 
-const TIME_UNITS = Object.entries({ d: 86400, h: 3600, m: 60 });
 const SIZE_UNITS = Object.entries({ G: 2 ** 30, M: 2 ** 20, K: 2 ** 10 });
 
 /**
@@ -84,12 +83,11 @@ export function unsetInWords({ key, ifUnset, unit }, server) {
  * @param {Settings[string]} value
  */
 export function valueAsTyped(setting, value) {
-  const unit = setting.kind === "text" && typeof value === "number" && value > 0 &&
-    (isSize(setting) ? SIZE_UNITS : TIME_UNITS).find(([, amount]) => value % amount === 0);
-  if (unit) {
-    return `${Number(value) / unit[1]}${unit[0]}`;
+  if (setting.kind !== "text" || typeof value !== "number" || value === 0) {
+    return isSet(value) ? `${value}` : "";
   }
-  return isSet(value) ? `${value}` : "";
+  const [unit, amount] = SIZE_UNITS.find(([, each]) => value % each === 0) || ["", 1];
+  return isSize(setting) ? `${value / amount}${unit}` : timeAsTyped(value);
 }
 
 /**

@@ -12,6 +12,7 @@ import {
 } from "./format.js";
 import { historyMs } from "./history_notice.js";
 import { PAGE_SIZE, jobList } from "./job_list.js";
+import { keptKeys } from "./kept_keys.js";
 import { fetchLanesCard } from "./lanes.js";
 import { cursorOf } from "./pager.js";
 import { badge, empty, figures, heading, tabs } from "./parts.js";
@@ -28,7 +29,7 @@ const FAILURES_KEPT_MS = 10000;
 const MEANINGS = {
   ready: "Ready jobs wait for a worker.",
   reserved: "Reserved jobs are being worked on.",
-  delayed: "Delayed jobs wait for their time or their next attempt.",
+  delayed: "Delayed jobs wait for their time, their next attempt or a group.",
   buried: "Failed jobs wait for you.",
 };
 
@@ -76,7 +77,8 @@ function top(name, tube) {
 }
 
 /** @param {Tube} tube */
-function tubeFigures({ workers, next_job_wait_ms: wait, bytes, totals }) {
+function tubeFigures({ workers, next_job_wait_ms: wait, bytes, totals, settings }) {
+  const { expired, duplicates } = totals;
   return figures([
     { label: "Workers", value: number(workers), href: linkIfAllowed("workers") },
     { label: "Wait", value: wait === null ? "–" : duration(wait) },
@@ -84,6 +86,8 @@ function tubeFigures({ workers, next_job_wait_ms: wait, bytes, totals }) {
     { label: "Puts", value: number(totals.puts) },
     { label: "Deletes", value: number(totals.deletes) },
     { label: "Failures", value: number(totals.failures) },
+    ...(expired || settings.ttl ? [{ label: "Expired", value: number(expired) }] : []),
+    ...(duplicates || settings.key_by ? [{ label: "Duplicates", value: number(duplicates) }] : []),
   ]);
 }
 
@@ -110,7 +114,7 @@ function stateTabs(tube, current) {
       current: state === current,
       count: badge(number(countOf(tube, state)), countOf(tube, state) > 0 ? state : ""),
     }))),
-    h("div.actions.links", {}, elsewhere("failed", "Failures by group"),
+    h("div.actions.links", {}, elsewhere("failed", "Failures by error"),
       elsewhere("search", "Search this tube"), elsewhere("history", "Finished jobs")));
 }
 
@@ -137,6 +141,7 @@ function captionOf(tube, state) {
 export function tubePage(name) {
   const [above, list, below] = [slot(), slot(), slot()];
   const charts = trendCharts(tubePath(name));
+  const fetchKeysCard = keptKeys(name);
   const cachedFailures = cache(FAILURES_KEPT_MS);
   let redraw = () => {};
   const drawList = jobList(() => redraw());
@@ -178,14 +183,15 @@ export function tubePage(name) {
    * @param {Tube} tube
    */
   async function updateCards(poll, tube) {
-    const [jobsCard, lanesCard, report] = await Promise.all([
+    const [jobsCard, lanesCard, keysCard, report] = await Promise.all([
       may("inspect") ? fetchJobs(poll, tube) : null,
       fetchLanesCard(tube, poll.signal),
+      fetchKeysCard(poll, Boolean(tube.settings.key_ttl) || tube.totals.duplicates > 0),
       fetchSettings(name, poll.signal),
     ]);
     redraw = () => render(list, jobsCard && jobsCard());
     redraw();
-    render(below, lanesCard, settingsCard(name, report, poll.server));
+    render(below, lanesCard, keysCard, settingsCard(name, report, poll.server));
   }
 
   /** @type {Page["update"]} */
@@ -199,6 +205,7 @@ export function tubePage(name) {
       return;
     }
     const report = await fetchSettings(name, poll.signal);
+    const keysCard = await fetchKeysCard(poll, Boolean(report.in_effect.key_ttl));
     charts.element.hidden = true;
     render(above, top(name, null));
     render(list,
@@ -206,7 +213,7 @@ export function tubePage(name) {
         h("p", {}, "A tube exists while it has jobs, clients or settings of its own."),
         poll.server.history_ms !== null && may("inspect") &&
           h("a", { href: link("history", { tube: name }) }, "Finished jobs"))));
-    render(below, settingsCard(name, report, poll.server));
+    render(below, keysCard, settingsCard(name, report, poll.server));
   }
 
   const element = h("div.stack", {}, above, charts.element, list, below);

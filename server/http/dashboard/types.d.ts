@@ -2,10 +2,12 @@
 // and the part of Chart.js that is used.
 
 type State = "ready" | "reserved" | "delayed" | "buried";
-type Cause = "failed" | "released" | "timeout" | "disconnect" | "buried";
-type Outcome = "done" | "failed" | "deleted" | "flushed" | "retried";
+type Cause = "failed" | "released" | "timeout" | "disconnect" | "buried" | "expired" | "flushed" |
+  "discarded";
+type Outcome = "done" | "failed" | "deleted" | "flushed" | "retried" | "expired" | "discarded";
 type Census = Record<State, number>;
-type Totals = Record<"puts" | "deletes" | "failures" | "exhausted", number>;
+type Totals =
+  Record<"puts" | "deletes" | "failures" | "exhausted" | "expired" | "duplicates", number>;
 
 /** By the keys in settings.js. One that is unset is null, or is left out. */
 type Settings = Record<string, number | string | boolean | null | undefined>;
@@ -61,6 +63,9 @@ interface Server {
   history_jobs: number | null;
   history_bytes: number | null;
   history_failures: number | null;
+  /** These two are null for a reader who may not see all tubes. */
+  kept_keys: number | null;
+  groups: number | null;
   tubes: number;
   connections: number;
   workers: number;
@@ -107,7 +112,8 @@ interface Attempt {
   worker: string | null;
   started_at: string;
   length_ms: number;
-  ending: Cause | "running" | "done" | "retried" | "taken" | "interrupted";
+  ending: Exclude<Cause, "expired" | "flushed" | "discarded"> | "running" | "done" | "retried" |
+    "taken" | "interrupted";
   error: string | null;
 }
 
@@ -136,6 +142,11 @@ interface JobBasics {
 interface Job extends JobBasics {
   state: State;
   due_at: string | null;
+  expires_at: string | null;
+  group: string | null;
+  /** It stays after the wait. */
+  wait_for: string | null;
+  waiting: boolean;
   max_attempts: number;
   timeouts: number;
   releases: number;
@@ -159,6 +170,57 @@ interface JobPage {
   too_large: number;
 }
 
+interface Put {
+  id: number;
+  created: boolean;
+  replaced?: true;
+}
+
+interface KeptKey {
+  id: number;
+  tube: string;
+  key: string;
+  until: string;
+}
+
+interface Schedule {
+  name: string;
+  tube: string;
+  /** It has these two, or `every_ms`. */
+  cron: string | null;
+  tz: string | null;
+  every_ms: number | null;
+  missed: "once" | "skip";
+  overlap: boolean;
+  paused: boolean;
+  from: "config" | null;
+  /** Of its jobs, as the parameters that would give them. */
+  options: Record<string, string>;
+  last_at: string | null;
+  last_job: number | null;
+  last_result: "put" | "overlap" | "missed" | "duplicate" | "refused" | null;
+  refusal: string | null;
+  runs: number;
+  skipped: number;
+  refused: number;
+  next_at: string | null;
+  /** Lists leave it out. */
+  next_times?: { at: string; local: string }[];
+}
+
+/** The jobs that were put with one `group`. Its census is of its members. */
+interface JobGroup extends Census {
+  name: string;
+  members: number;
+  waiting: number;
+  /** Null for a reader who may not see all its tubes. */
+  done: number | null;
+  partial: boolean;
+  /** Lists leave it out. */
+  jobs?: Job[];
+}
+
+/** Of the jobs that a count has found alike. */
 interface Group {
   key: string | null;
   count: number;

@@ -16,6 +16,14 @@ _FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--
           "--disable-dev-shm-usage", "--window-size=1280,900", "--no-proxy-server",
           "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
+# A script that gives the texts which do not fit the window.
+CUT_OFF = """
+    const width = document.documentElement.clientWidth;
+    return [...document.querySelectorAll("#menu a, td, dd, h3, .tabs a, main button, .count")]
+        .filter((node) => node.getBoundingClientRect().right > width ||
+            node.scrollWidth > node.clientWidth + 1)
+        .map((node) => node.textContent)"""
+
 
 class Browser:
     def __init__(self):
