@@ -73,10 +73,10 @@ TEST(Job, KeepsABodyOnEitherSideOfTheSharedSize) {
 TEST(Job, GivesBackTheImageThatItWasMadeFrom) {
   Tube tube;
   const RetryRule rule{.max_attempts = 3};
-  const JobStatus status{JobState::buried, Failure::timeout, Priority{7}, 1500ms,
-                         TimePoint(9s),    TimePoint(8s),    4,           {1, 2, 3, 4, 5, 6}};
+  const JobStatus status{JobState::buried, Failure::timeout, false, Priority{7},       1500ms,
+                         TimePoint(9s),    TimePoint(8s),    4,     {1, 2, 3, 4, 5, 6}};
   const Job::Owner job = Job::make(
-      {JobId{5}, TimePoint(1s), 2250ms, status, "", "key", "", "error", "body", "", &rule},
+      {JobId{5}, TimePoint(1s), 2250ms, status, "", "key", "", "", "", "error", "body", "", &rule},
       tube.home);
   const JobImage image = job->image();
   EXPECT_EQ(image.id, JobId{5});

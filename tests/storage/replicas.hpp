@@ -66,14 +66,11 @@ inline auto facts_of_patterns(const Queue& queue) {
 inline void expect_equal(const Tube& copy, const Tube& live) {
   const auto fronts = [](const Tube& tube) {
     std::vector<JobId> ids;
-    ids.reserve(job_states.size() + tube.keys.size());
+    ids.reserve(job_states.size());
     for (const JobState state : job_states) {
       const bool goes_by_turns = state == JobState::ready && tube.lane_count() > 0;
       ids.push_back(tube.first(state) != nullptr && !goes_by_turns ? tube.first(state)->id()
                                                                    : JobId{});
-    }
-    for (const auto& entry : tube.keys) {
-      ids.push_back(entry.second->id());
     }
     return ids;
   };
@@ -95,6 +92,8 @@ inline void expect_equal(const Queue& copy, const Queue& live) {
   for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
     ASSERT_NE(copy.find_job(job->id()), nullptr) << "job " << number(job->id());
     expect_equal(*copy.find_job(job->id()), *job);
+    EXPECT_EQ(copy.find_keyed(job->tube().name, job->key()),
+              job->key().empty() ? nullptr : copy.find_job(job->id()));
   }
   std::size_t stored_tubes = 0;
   for (const Tube& tube : live.tubes().in_order()) {
