@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "storage/queue.hpp"
+#include "tests/storage/random_terms.hpp"
 #include "tests/storage/reference_queue.hpp"
 
 namespace haricot::storage {
@@ -49,6 +50,9 @@ class Comparison {
     check_clients();
     check_jobs();
     check_tubes();
+    check_kept_keys();
+    check_groups();
+    check_schedules();
   }
 
   /// It uses up what they have heard.
@@ -83,14 +87,98 @@ class Comparison {
                 std::tie(expected.body, expected.lane, expected.place))
           << "job " << expected.id;
       EXPECT_TRUE(expected.deadline == never || expected.deadline == status.at);
+      check_terms(job->image(), expected);
+      EXPECT_EQ(queue_.find_keyed(expected.tube, expected.key),
+                expected.key.empty() ? nullptr : job);
       add_to(census, expected);
     }
+    const QueueTotals& totals = queue_.totals();
+    EXPECT_EQ(std::tie(totals.expired, totals.discarded, totals.duplicates),
+              std::tie(model_.expired, model_.discarded, model_.duplicates));
     expect_same(queue_.census(), census);
     EXPECT_EQ(number(queue_.highest_id()), model_.last_id);
     ASSERT_EQ(queue_.history().size(), model_.finished.size());
     for (const auto& [id, outcome] : model_.finished) {
       ASSERT_EQ(queue_.history().find(JobId{id})->outcome(), outcome) << "job " << id;
     }
+  }
+
+  static void check_terms(const JobImage& job, const reference::Job& expected) {
+    const JobStatus& status = job.status;
+    EXPECT_EQ(std::tuple(job.tube, job.key, job.group, job.wait_for, status.is_waiting, job.ttr),
+              std::tie(expected.tube, expected.key, expected.group, expected.wait_for,
+                       expected.is_waiting, expected.ttr))
+        << "job " << expected.id;
+    EXPECT_EQ(status.has_expiry() ? status.expires : never, expected.expires)
+        << "job " << expected.id;
+    EXPECT_TRUE(!expected.is_waiting || status.at == expected.not_before) << "job " << expected.id;
+  }
+
+  void check_kept_keys() {
+    ASSERT_EQ(queue_.kept_keys().size(), model_.kept_keys.size());
+    for (const auto& [id, expected] : model_.kept_keys) {
+      const KeptKey* kept = queue_.kept_keys().find(expected.tube, expected.key);
+      ASSERT_NE(kept, nullptr) << "kept key " << id;
+      EXPECT_EQ(std::tuple(number(kept->id), kept->due), std::tie(id, expected.until));
+    }
+  }
+
+  void check_groups() {
+    std::set<std::string> in_use;
+    for (const auto& [id, job] : model_.jobs) {
+      in_use.insert({job.group, job.is_waiting ? job.wait_for : ""});
+    }
+    EXPECT_EQ(queue_.groups().in_use().size(), in_use.size() - in_use.count(""));
+    for (const std::string name : group_names) {
+      if (const Group* group = queue_.groups().find(name)) {
+        check_group(*group, everywhere_);
+        check_group(*group, somewhere_);
+      } else {
+        EXPECT_TRUE(members_of(model_.jobs, name).empty()) << name;
+      }
+    }
+  }
+
+  void check_group(const Group& group, const protocol::TubeSet& within) {
+    const std::string name(group.name);
+    GroupProgress expected;
+    std::vector<const Job*> holders;
+    for (const auto& [id, job] : model_.jobs) {
+      expected.waiting +=
+          job.is_waiting && job.wait_for == name && within.contains(job.tube) ? 1 : 0;
+      if (job.group == name && within.contains(job.tube)) {
+        ++expected.by_state.at(static_cast<std::size_t>(job.state));
+        holders.push_back(queue_.find_job(JobId{id}));
+      }
+    }
+    std::ranges::stable_partition(holders,
+                                  [](const Job* job) { return job->state() == JobState::buried; });
+    holders.resize(std::min<std::size_t>(holders.size(), 4));
+    EXPECT_EQ(group.holders(within, 4), holders) << name;
+    std::size_t looks = Group::max_looks;
+    const GroupProgress progress = group.progress(within, looks);
+    EXPECT_EQ(std::tie(progress.by_state, progress.waiting, progress.is_partial),
+              std::tie(expected.by_state, expected.waiting, expected.is_partial))
+        << name;
+    if (expected.members() > 0 && (within.is_all() || progress.done)) {
+      EXPECT_EQ(progress.done, model_.done.contains(name) ? model_.done.at(name) : 0) << name;
+    }
+  }
+
+  void check_schedules() {
+    ASSERT_EQ(queue_.schedules().all().size(), model_.schedules.size());
+    WallTime soonest = WallTime::max();
+    for (const auto& [name, expected] : model_.schedules) {
+      const Schedule* real = queue_.schedules().find(name);
+      ASSERT_NE(real, nullptr) << name;
+      EXPECT_TRUE(std::tie(real->tube, real->timing, real->options, real->body, real->progress) ==
+                  std::tie(expected.tube, expected.timing, expected.options, expected.body,
+                           expected.progress))
+          << name;
+      soonest = expected.progress.is_paused ? soonest : std::min(soonest, expected.progress.next);
+    }
+    const Schedule* first = queue_.schedules().first();
+    EXPECT_EQ(first != nullptr ? first->progress.next : WallTime::max(), soonest);
   }
 
   void check_tubes() {
@@ -101,6 +189,8 @@ class Comparison {
       ASSERT_EQ(tube.name, expected->name);
       EXPECT_EQ(tube.totals.failures, expected->failures);
       EXPECT_EQ(tube.totals.exhausted, expected->exhausted);
+      EXPECT_EQ(tube.totals.expired, expected->expired);
+      EXPECT_EQ(tube.totals.duplicates, expected->duplicates);
       EXPECT_TRUE(tube.settings() == expected->settings) << tube.name;
       EXPECT_TRUE(*queue_.tubes().stored(tube.name).settings == expected->own) << tube.name;
       check_lines(tube);
@@ -176,6 +266,9 @@ class Comparison {
   const Queue& queue_;
   reference::Queue& model_;
   std::span<Peer> peers_;
+  /// What two askers may see.
+  protocol::TubeSet everywhere_;
+  protocol::TubeSet somewhere_{std::vector<std::string>{"a*", "default"}};
 };
 
 }  // namespace haricot::storage

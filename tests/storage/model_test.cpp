@@ -5,6 +5,7 @@
 
 #include "storage/sweep.hpp"
 #include "tests/storage/model_comparison.hpp"
+#include "tests/storage/model_puts.hpp"
 #include "tests/storage/random_settings.hpp"
 #include "tests/storage/replicas.hpp"
 
@@ -22,8 +23,12 @@ constexpr std::array pattern_names = {"*", "*", "a*", "ab*", "abc*", "aa*", "b*"
 
 class Model : public testing::TestWithParam<std::uint32_t> {
  protected:
-  /// With tenants, it also uses patterns, weights, rates, lanes, order, quotas and rights.
-  explicit Model(bool has_tenants = false) : random_(GetParam()) {
+  /// With tenants, it also uses patterns, weights, rates, lanes, order, quotas and rights. With
+  /// terms, it uses expiry, duplicates, kept keys, groups and schedules.
+  explicit Model(bool has_tenants = false, bool has_terms = false) : random_(GetParam()) {
+    if (has_terms) {
+      terms_.emplace(GetParam());
+    }
     if (has_tenants) {
       tenants_.emplace(GetParam());
     }
@@ -36,7 +41,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
 
   void step() {
     // The odd nanoseconds keep unrelated timers from falling due together, in no defined order.
-    pass(Duration(1 + below(1000)) + Millis(below(8) == 0 ? below(2500) : 0));
+    const Duration time = Duration(1 + below(1000)) + Millis(below(8) == 0 ? below(2500) : 0);
+    terms_&& below(2) == 0 ? pass_unnoticed(time) : pass(time);
     me_ = static_cast<int>(below(client_count));
     if (below(40) == 0) {
       reconnect();
@@ -46,7 +52,11 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       pause_all();
     } else if (tenants_ && below(50) == 0) {
       change_rights();
-    } else if (tenants_ && below(2) == 0) {
+    } else if (terms_ && below(25) == 0) {
+      act_on_key();
+    } else if (terms_ && below(25) == 0) {
+      change_schedule();
+    } else if ((tenants_ || terms_) && below(2) == 0) {
       produce_and_work();
     } else if (!client().waiting()) {
       static constexpr std::array actions = {&Model::put,
@@ -70,6 +80,10 @@ class Model : public testing::TestWithParam<std::uint32_t> {
                                              &Model::act_on_held_job};
       (this->*actions.at(below(actions.size())))();
     }
+    if (terms_ && queue_.next_deadline() <= queue_.now()) {
+      // Not every command serves the waiters that it has freed from behind an expired job.
+      queue_.advance(queue_.now(), 0);
+    }
     model_.settle();
     comparison_.check();
     replicas_.check();
@@ -84,6 +98,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
 
   static bool keeps_history() { return GetParam() % 2 == 1; }
   const Replicas& replicas() const { return replicas_; }
+  const QueueTotals& totals() const { return queue_.totals(); }
 
  private:
   std::uint32_t below(std::size_t bound) { return static_cast<std::uint32_t>(random_() % bound); }
@@ -93,6 +108,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   std::string any_tube() { return (tenants_ ? nested_names : plain_names).at(below(tube_count_)); }
   Priority any_priority() { return Priority{1022 + below(tenants_ ? tenants_->priorities() : 4)}; }
   std::string any_body(char filler) {
+    if (terms_ && !tenants_ && below(2) == 0) {
+      return std::array{R"({"t":"p"})", R"({"t":"p","u":"q"})", R"({"t":""})"}.at(below(3));
+    }
     return tenants_ ? tenants_->body() : std::string(below(9), filler);
   }
 
@@ -122,16 +140,26 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   void pass(Duration time) {
     const TimePoint end = model_.now + time;
     while (model_.now < end && !HasFailure()) {
-      const TimePoint next = model_.next_deadline();
-      if (tenants_ && queue_.next_deadline() == queue_.now()) {
-        // A delivery from a lane may leave an offer that nobody takes.
-        queue_.advance(queue_.now(), SIZE_MAX);
+      const TimePoint now = model_.now;
+      const TimePoint next = std::max(now, model_.next_deadline());
+      if ((tenants_ || terms_) && queue_.next_deadline() == now && next > now) {
+        // There may be an offer that nobody takes, or the count of an empty group to drop.
+        queue_.advance(now, SIZE_MAX);
         comparison_.check_clients();
       }
-      ASSERT_EQ(queue_.next_deadline(), std::min(next, queue_.history().next_due()));
+      ASSERT_EQ(std::max(now, queue_.next_deadline()), std::min(next, queue_.history().next_due()));
       model_.advance(std::min(next, end));
-      queue_.advance(model_.now, SIZE_MAX);
+      queue_.advance(std::min(next, end), SIZE_MAX);
     }
+  }
+
+  /// The next command comes before the queue has got round to what has expired.
+  void pass_unnoticed(Duration time) {
+    if (model_.now + time + 1ms >= model_.next_timer()) {
+      return pass(time);
+    }
+    model_.now += time;
+    queue_.set_time(model_.now);
   }
 
   void connect(int which) {
@@ -140,7 +168,15 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     model_.clients[which] = {};
   }
 
+  /// Before an action that has the queue advance.
+  void catch_up() {
+    while (model_.next_term() <= model_.now && !HasFailure()) {
+      pass(1ns);
+    }
+  }
+
   void reconnect() {
+    catch_up();
     comparison_.check_clients();
     queue_.disconnect(client());
     queue_.advance(queue_.now(), SIZE_MAX);
@@ -149,6 +185,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   }
 
   void change_rights() {
+    catch_up();
     peer(me_).forbidden =
         below(2) == 0 ? std::set{any_tube(), any_tube()} : std::set<std::string>();
     queue_.review_rights(client());
@@ -162,7 +199,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
                                            &Model::reserve, &Model::finish, &Model::finish,
                                            &Model::watch};
     if (!client().waiting()) {
-      below(8) == 0 ? poll_a_passing_tube() : (this->*actions.at(below(actions.size())))();
+      tenants_&& below(8) == 0 ? poll_a_passing_tube()
+                               : (this->*actions.at(below(actions.size())))();
     }
   }
 
@@ -189,41 +227,107 @@ class Model : public testing::TestWithParam<std::uint32_t> {
 
   void put_into(const std::string& named_tube) {
     // No two TTRs have the same fraction, for the sake of jobs that are handed out together.
-    const reference::Job job{.tube = named_tube.empty() ? modelled().used : named_tube,
-                             .key = below(3) == 0 ? std::to_string(below(2)) : "",
-                             .body = any_body('x'),
-                             .rule = below(3) == 0 ? any_rule() : RetryRule(),
-                             .ttr = Seconds(below(6)) + Millis(++puts_),
-                             .priority = any_priority(),
-                             .lane = tenants_ ? tenants_->lane() : ""};
-    const Millis delay(below(4) == 0 ? 500 * below(6) : 0);
-    const bool taken = std::any_of(model_.jobs.begin(), model_.jobs.end(), [&](const auto& entry) {
-      return !job.key.empty() && entry.second.key == job.key && entry.second.tube == job.tube;
-    });
-    ASSERT_EQ(queue_.find_keyed(job.tube, job.key) != nullptr, taken);
-    if (taken || model_.jobs.size() == (tenants_ ? 30U : 12U)) {
+    reference::Put put{.job = {.tube = named_tube.empty() ? modelled().used : named_tube,
+                               .key = below(3) == 0 ? std::to_string(below(2)) : "",
+                               .body = any_body('x'),
+                               .rule = below(3) == 0 ? any_rule() : RetryRule(),
+                               .ttr = Seconds(below(6)) + Millis(++puts_),
+                               .priority = any_priority(),
+                               .lane = tenants_ ? tenants_->lane() : ""},
+                       .delay = Millis(below(4) == 0 ? 500 * below(6) : 0)};
+    if (terms_) {
+      terms_->add_to(put);
+    }
+    if (model_.jobs.size() == (tenants_ || terms_ ? 30U : 12U) || !has_defined_outcome(put.job)) {
       return;
     }
-    const PutResult result =
-        queue_.put(client(), {.ttr = job.ttr,
-                              .status = {.priority = job.priority, .delay = delay},
-                              .tube = named_tube,
-                              .key = job.key,
-                              .lane = job.lane,
-                              .body = job.body,
-                              .rule = job.rule.empty() ? nullptr : &job.rule});
-    EXPECT_EQ(result.verdict == Verdict::done ? number(result.id) : 0, model_.put(job, delay));
+    const bool is_scheduled = !model_.schedules.empty() && below(8) == 0;
+    const std::string name = is_scheduled ? model_.schedules.rbegin()->first : "";
+    const ScheduleAdvanced advance{name, is_scheduled ? any_progress() : ScheduleProgress()};
+    const std::string answer = model_.put(put, me_);
+    EXPECT_EQ(put_as_server(queue_, client(), put, is_scheduled ? &advance : nullptr), answer);
+    if (is_scheduled && (answer.starts_with("INSERTED") || answer.starts_with("REPLACED"))) {
+      model_.schedules.at(name).progress = advance.progress;
+    }
+  }
+
+  bool has_defined_outcome(const reference::Job& job) {
+    // A delete starts a few jobs itself, and leaves the rest to a later turn; see groups_test.cpp.
+    constexpr std::size_t most_waiting = 5;
+    const auto waits_too = [&](const reference::Job& other) {
+      return !job.wait_for.empty() && other.wait_for == job.wait_for;
+    };
+    // With `reset-on-kick`, a job's counts may not tell how its last attempt ended; see
+    // keys_test.cpp.
+    const TubeSettings settings = model_.settings_of(job.tube);
+    const reference::Job* twin = job_with_key(model_.jobs, job.tube, key_of(job, settings));
+    const bool is_unclear = twin != nullptr && twin->counters.kicks > 0 &&
+                            (twin->has_been_reset || settings.reset_on_kick == true);
+    return jobs_where(model_.jobs, waits_too).size() < most_waiting && !is_unclear;
+  }
+
+  /// `keep-key`, `free-key`, or a report on a job that has been deleted.
+  void act_on_key() {
+    const reference::Job named{.tube = any_tube(), .key = std::to_string(below(2))};
+    if (const auto& kept = model_.kept_keys; !kept.empty() && below(2) == 0) {
+      const auto [id, key] = *std::next(kept.begin(), below(kept.size()));
+      if (below(2) == 0 || keeps_history()) {
+        queue_.free_key(JobId{id});
+      } else {
+        EXPECT_TRUE(queue_.report_on_deleted(JobId{id}, "", Report::failed, ""));
+      }
+      model_.kept_keys.erase(id);
+    } else if (job_with_key(model_.jobs, named.tube, named.key) == nullptr &&
+               id_of_kept(kept, named, model_.now) == 0) {
+      const Millis time = terms_->time();
+      EXPECT_EQ(number(queue_.keep_key(named.tube, named.key, time).id), ++model_.last_id);
+      model_.keep_key(model_.last_id, {named.tube, named.key, model_.now + time});
+    }
+  }
+
+  ScheduleProgress any_progress() {
+    return {.next = WallTime(Seconds(1'800'000'000 + below(100))),
+            .last = WallTime(Millis(below(2) * 1'700'000'000'001)),
+            .last_job = JobId{below(1 + model_.last_id)},
+            .runs = below(300),
+            .skipped = below(3),
+            .refused = below(3),
+            .last_result = static_cast<RunResult>(below(6)),
+            .last_refusal = static_cast<std::uint8_t>(below(4)),
+            .is_paused = below(4) == 0};
+  }
+
+  void change_schedule() {
+    const std::string name = any_tube();
+    const reference::Schedule schedule{any_tube(), below(2) == 0 ? "every=5" : "cron=@daily",
+                                       below(2) == 0 ? "" : "pri=1", any_body('s'), any_progress()};
+    if (below(4) == 0) {
+      EXPECT_EQ(queue_.store(ScheduleChanged{name}), Verdict::done);
+      model_.schedules.erase(name);
+    } else if (model_.schedules.contains(name) && below(3) != 0) {
+      queue_.advance_schedule({name, schedule.progress});
+      model_.schedules.at(name).progress = schedule.progress;
+    } else {
+      EXPECT_EQ(queue_.store({name, schedule.tube, schedule.timing, schedule.options, schedule.body,
+                              schedule.progress}),
+                Verdict::done);
+      model_.schedules[name] = schedule;
+    }
   }
 
   void reserve() { reserve_until(below(4) == 0 ? never : queue_.now() + Seconds(below(4))); }
 
   void reserve_until(TimePoint until) {
     model_.reserve(me_, until);
-    if (const Job* job = queue_.reserve(client())) {
+    Reserved found = queue_.try_to_reserve(client());
+    while (found.hold_up == Reserved::HoldUp::expired_jobs) {
+      found = queue_.try_to_reserve(client());
+    }
+    if (const Job* job = found.job) {
       peer(me_).reserved(*job);
     } else if (queue_.deadline_is_soon(client())) {
       peer(me_).wait_ended(WaitEnd::deadline_soon);
-    } else if (until == queue_.now()) {
+    } else if (until <= queue_.now()) {
       peer(me_).wait_ended(WaitEnd::timed_out);
     } else {
       queue_.wait(client(), until);
@@ -243,8 +347,8 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       case 1:
         job->priority = any_priority();
         queue_.bury(real(*job), job->priority);
-        job->failure = Failure::buried;
-        model_.bury(*job);
+        job->was_cut_short = false;
+        model_.bury(*job, Failure::buried);
         break;
       case 2:
         queue_.give_back(real(*job));
@@ -295,7 +399,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     } else if (below(2) == 0) {
       const std::string body = any_body('y');
       EXPECT_EQ(queue_.edit(real(*job), body, nullptr) == Verdict::done, model_.edit(*job, body));
-    } else if (tube != job->tube && queue_.find_keyed(tube, job->key) == nullptr) {
+    } else if (tube != job->tube && job_with_key(model_.jobs, tube, job->key) == nullptr) {
       EXPECT_EQ(queue_.move(real(*job), tube) == Verdict::done, model_.move_to(*job, tube));
     }
   }
@@ -309,8 +413,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     if (below(2) == 0) {
       job->error = std::string(below(3), 'r');
       queue_.report(real(*job), job->error, Report::failed);
-      model_.tube(job->tube).failures += std::exchange(job->is_reported, true) ? 0 : 1;
-      job->key.clear();
+      model_.report(*job);
     } else if (below(2) == 0) {
       queue_.force_release(real(*job));
       --job->counters.attempts;
@@ -326,7 +429,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     if (job == nullptr) {
       return;
     }
-    if (below(3) == 0) {
+    if (below(3) == 0 && !job->is_expired(model_.now)) {
       queue_.reserve(client(), real(*job));
       model_.hand_over(*job, me_);
     } else if (job->state != JobState::ready && below(3) != 0) {
@@ -350,26 +453,40 @@ class Model : public testing::TestWithParam<std::uint32_t> {
     const bool kicks = state != JobState::ready && below(3) != 0;
     const std::string tube = any_tube();
     const std::size_t limit = 1 + below(4);
-    if (state == JobState::ready && has_held_lane(tube)) {
-      return;
+    std::vector states{state};
+    if (terms_ && !kicks && state != JobState::buried && below(3) == 0) {
+      states = {JobState::delayed, JobState::buried};
     }
-    Sweep sweep({kicks ? Sweep::Action::kick : Sweep::Action::flush, tube, {state}, limit}, queue_);
+    if (states.front() == JobState::ready) {
+      catch_up();
+      if (has_held_lane(tube)) {
+        return;
+      }
+    }
+    Sweep sweep({kicks ? Sweep::Action::kick : Sweep::Action::flush, tube, states, limit}, queue_);
     while (!sweep.run(queue_, 2)) {
     }
-    std::vector<reference::Job*> due = model_.in_line(tube, state);
-    due.resize(std::min(due.size(), limit));
-    EXPECT_EQ(sweep.count(), due.size());
-    for (reference::Job* job : due) {
+    std::size_t count = 0;
+    for (const JobState each : states) {
+      count += sweep_model(tube, each, kicks, limit - count);
+    }
+    EXPECT_EQ(sweep.count(), count);
+  }
+
+  /// Gives the number of jobs that it has kicked or flushed.
+  std::size_t sweep_model(const std::string& tube, JobState state, bool kicks, std::size_t limit) {
+    std::size_t count = 0;
+    for (reference::Job* job : model_.in_line(tube, state)) {
       if (state == JobState::ready) {
         job = next_of_lanes(model_.tube(tube), model_.jobs);
       }
-      if (kicks) {
-        model_.kick(*job);
-      } else {
-        model_.remove(job->id, Outcome::flushed);
+      if (count < limit && job->state == state && !(kicks && job->is_waiting)) {
+        ++count;
+        kicks ? model_.kick_in_turn(*job) : model_.flush(*job);
+        model_.settle();
       }
-      model_.settle();
     }
+    return count;
   }
 
   void use() {
@@ -380,6 +497,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   void watch() { watch_tube(any_tube()); }
 
   void watch_tube(const std::string& name) {
+    modelled().is_worker = true;
     model_.tube(name);
     std::set<std::string> watched = modelled().watched;
     watched.insert(name);
@@ -390,6 +508,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
   void ignore() { ignore_tube(any_tube()); }
 
   void ignore_tube(const std::string& name) {
+    modelled().is_worker = true;
     std::set<std::string> watched = modelled().watched;
     watched.erase(name);
     EXPECT_EQ(queue_.ignore(client(), name), !watched.empty());
@@ -407,6 +526,9 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       settings = tenants_->settings(is_pattern);
     } else if (below(2) == 0) {
       settings = {any_rule(), maybe_below(5), maybe_below(3), std::nullopt, below(3) == 0};
+    }
+    if (terms_) {
+      terms_->add_to(settings, is_pattern);
     }
     // Settings that change nothing make no tube.
     if (queue_.find_tube(name) != nullptr || is_pattern || settings != TubeSettings()) {
@@ -430,6 +552,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
 
   std::mt19937 random_;
   std::optional<RandomSettings> tenants_;
+  std::optional<RandomTerms> terms_;
   /// With many, the dispatcher's searches over all tubes and all waiters take part.
   std::size_t tube_count_ = GetParam() % 2 == 0 ? 4 : 9;
   std::array<Peer, client_count> peers_;
@@ -462,6 +585,25 @@ TEST_P(ModelWithTenants, QueueAgreesWithTheReferenceAndItsCopies) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, ModelWithTenants, testing::Range(0U, 12U));
+
+/// Half of the seeds have tenants too.
+class ModelWithTerms : public Model {
+ protected:
+  ModelWithTerms() : Model(GetParam() / 2 % 2 == 1, true) {}
+};
+
+TEST_P(ModelWithTerms, QueueAgreesWithTheReferenceAndItsCopies) {
+  ASSERT_NO_FATAL_FAILURE(run());
+  EXPECT_GT(replicas().snapshots(), 3U);
+  EXPECT_GT(totals().expired, 0U);
+  EXPECT_GT(totals().duplicates, 0U);
+  for (const Change& kind : std::to_array<Change>(
+           {KeyKept(), KeyFreed(), GroupChanged(), ScheduleChanged(), ScheduleAdvanced()})) {
+    EXPECT_TRUE(replicas().has_seen(kind)) << kind.index();
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, ModelWithTerms, testing::Range(0U, 12U));
 
 }  // namespace
 }  // namespace haricot::storage

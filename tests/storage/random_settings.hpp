@@ -36,6 +36,7 @@ class RandomSettings {
     return settings;
   }
 
+  /// Some have the fields that `lane-by` and `key-by` name.
   std::string body() {
     const std::string tenant = R"("t":")" + letter() + "\"";
     const std::string user = R"("u":")" + letter() + "\"";

@@ -8,8 +8,8 @@
 namespace haricot::storage::reference {
 
 /// It reads only such bodies as the test makes: flat objects whose values are short strings.
-inline std::string lane_in(const std::string& body, const protocol::JsonPointer& pointer) {
-  const std::string lead = "\"" + pointer.text.substr(1) + "\":\"";
+inline std::string field_in(const std::string& body, const std::string& pointer) {
+  const std::string lead = "\"" + pointer.substr(1) + "\":\"";
   if (body.find(lead) == std::string::npos) {
     return "";
   }

@@ -22,7 +22,7 @@ struct Job {
   Millis ttr{0};
   Priority priority{};
   JobState state = JobState::ready;
-  /// The end of its delay or TTR.
+  /// The end of its delay or TTR. `never` while it waits for a group.
   TimePoint deadline = never;
   int holder = nobody;
   std::uint64_t burial = 0;
@@ -34,8 +34,40 @@ struct Job {
   std::string lane;
   /// In an ordered tube. 0 if it goes by its id.
   std::uint64_t place = 0;
+  std::string group;
+  std::string wait_for;
+  bool is_waiting = false;
+  /// While it waits, the end of its delay.
+  TimePoint not_before;
+  TimePoint expires = never;
+  TimePoint buried_at;
+  /// Its last attempt was not ended by its worker's `release`, `bury` or `fail`.
+  bool was_cut_short = false;
+  /// By `reset-on-kick`.
+  bool has_been_reset = false;
 
   bool is_in_first_delay() const { return state == JobState::delayed && counters.attempts == 0; }
+  bool can_expire() const { return state == JobState::ready || state == JobState::delayed; }
+  bool is_expired(TimePoint now) const { return can_expire() && expires <= now; }
+};
+
+struct Put {
+  /// Ready or buried.
+  Job job;
+  Millis delay{0};
+  /// At most one of these two is given.
+  std::optional<Millis> ttl;
+  std::optional<Millis> expires_in;
+  std::optional<protocol::OnDuplicate> on_duplicate;
+  bool is_rerun = false;
+};
+
+struct Schedule {
+  std::string tube;
+  std::string timing;
+  std::string options;
+  std::string body;
+  ScheduleProgress progress;
 };
 
 /// By id.
@@ -49,6 +81,8 @@ struct Tube {
   TimePoint paused_until = never;
   std::uint64_t failures = 0;
   std::uint64_t exhausted = 0;
+  std::uint64_t expired = 0;
+  std::uint64_t duplicates = 0;
   /// The lanes that may give a job, in the order that they joined, each with that job's priority.
   std::vector<std::pair<std::string, Priority>> lanes_in_line;
 
@@ -60,6 +94,8 @@ struct Client {
   std::set<std::string> watched = {"default"};
   /// The tubes that it has no right to work on.
   std::set<std::string> forbidden;
+  /// It has sent a `watch`, an `ignore` or a `reserve`.
+  bool is_worker = false;
   TimePoint wait_until = never;
   /// How its reserves ended.
   std::vector<std::string> heard;

@@ -13,7 +13,8 @@ namespace haricot::storage {
 inline void expect_equal(const Job& copy, const Job& live) {
   const auto facts = [](const Job& job) {
     return std::tuple(job.id(), job.created(), job.ttr(), job.status(), job.tube().name, job.key(),
-                      job.lane(), job.error(), job.attempts(), job.body(),
+                      job.lane(), job.image().group, job.image().wait_for, job.error(),
+                      job.attempts(), job.body(),
                       job.rule() != nullptr ? *job.rule() : RetryRule());
   };
   EXPECT_TRUE(facts(copy) == facts(live)) << "job " << number(live.id());
@@ -63,6 +64,46 @@ inline auto facts_of_patterns(const Queue& queue) {
   return facts;
 }
 
+inline auto facts_of_kept_keys(const Queue& queue) {
+  const KeptKeys& keys = queue.kept_keys();
+  std::vector<std::tuple<JobId, KeptKey::Name, TimePoint>> facts;
+  for (const KeptKey* key = keys.find_from({}); key; key = keys.find_from(next(key->id))) {
+    EXPECT_EQ(keys.find(key->name().first, key->name().second), key);
+    facts.emplace_back(key->id, key->name(), key->due);
+  }
+  return std::pair(facts, keys.timers().next_due());
+}
+
+/// A group's scope may be wider in one copy than in another, but it covers its jobs in each.
+inline auto facts_of_groups(const Queue& queue) {
+  std::vector<std::tuple<std::string, std::uint64_t, std::array<std::uint64_t, 4>,
+                         std::array<std::vector<JobId>, 3>, bool>>
+      facts;
+  for (const auto& [name, group] : queue.groups().all()) {
+    std::array<std::vector<JobId>, 3> ids;
+    auto* part = ids.data();
+    for (const Ties* ties : {&group.active, &group.buried, &group.waiting}) {
+      for (const Tie& tie : *ties) {
+        EXPECT_TRUE(protocol::matches(group.scope, tie.job->tube().name)) << name;
+        part->push_back(tie.job->id());
+      }
+      ++part;
+    }
+    facts.emplace_back(name, group.done, group.by_state, ids, group.due_hook.is_linked());
+  }
+  return std::pair(facts, queue.groups().in_use().size());
+}
+
+inline auto facts_of_schedules(const Queue& queue) {
+  std::vector<std::tuple<std::array<std::string, 5>, ScheduleProgress, TimePoint>> facts;
+  facts.reserve(queue.schedules().all().size());
+  for (const auto& [name, each] : queue.schedules().all()) {
+    facts.emplace_back(std::array{name, each.tube, each.timing, each.options, each.body},
+                       each.progress, each.due);
+  }
+  return facts;
+}
+
 inline void expect_equal(const Tube& copy, const Tube& live) {
   const auto fronts = [](const Tube& tube) {
     std::vector<JobId> ids;
@@ -87,11 +128,15 @@ inline void expect_equal(const Queue& copy, const Queue& live) {
   EXPECT_EQ(copy.draining(), live.draining());
   EXPECT_TRUE(copy.suspension() == live.suspension());
   EXPECT_TRUE(facts_of_patterns(copy) == facts_of_patterns(live));
+  EXPECT_TRUE(facts_of_kept_keys(copy) == facts_of_kept_keys(live));
+  EXPECT_TRUE(facts_of_groups(copy) == facts_of_groups(live));
+  EXPECT_TRUE(facts_of_schedules(copy) == facts_of_schedules(live));
   expect_equal(copy.census(), live.census());
   expect_equal(copy.history(), live.history());
   for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
     ASSERT_NE(copy.find_job(job->id()), nullptr) << "job " << number(job->id());
     expect_equal(*copy.find_job(job->id()), *job);
+    EXPECT_EQ(copy.find_job(job->id())->is_expired(live.now()), job->is_expired(live.now()));
     EXPECT_EQ(copy.find_keyed(job->tube().name, job->key()),
               job->key().empty() ? nullptr : copy.find_job(job->id()));
   }
@@ -145,6 +190,7 @@ class Replicas final : public Journal {
   }
 
   std::size_t snapshots() const { return snapshots_; }
+  bool has_seen(const Change& kind) const { return kinds_seen_[kind.index()]; }
   std::size_t kinds_of_change_unseen() const { return kinds_seen_.size() - kinds_seen_.count(); }
 
  private:
