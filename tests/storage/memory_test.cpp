@@ -1,4 +1,5 @@
-// The queue's memory with patterns, rates and lanes: its account of it, and running out of it.
+// The queue's memory with patterns, rates, lanes, keys, groups and schedules: its account of it,
+// and running out of it.
 #include "tests/storage/bare_queue.hpp"
 
 namespace {
@@ -83,6 +84,50 @@ TEST_F(Footprint, LosesATubeThatOnlyItsPauseKept) {
   EXPECT_EQ(queue.footprint(), at_first);
 }
 
+TEST_F(Footprint, CountsTermsKeysAndSchedulesAndReturnsToWhereItWas) {
+  const std::uint64_t at_first = queue.footprint();
+  configure("t*", "ttl=10 on-expiry=bury keep-failed=10 key-ttl=100");
+  queue.store({"s", "t", "every=5", "", "a body that is to be replaced"});
+  queue.store({"s", "t", "every=5"});
+  for (std::size_t each = 0; each < 200; ++each) {
+    const std::string key(1 + each % 150, 'k');
+    const std::string group(1 + each % 40, 'g');
+    Job& job = put({.tube = "t1", .key = key, .group = group, .wait_for = each % 2 ? "g" : ""});
+    if (each % 5 == 1) {
+      queue.move(job, "t" + std::to_string(each));
+    } else if (each % 5 == 2) {
+      queue.replace(job, {.status = {.delay = 1s}, .body = "a longer body"});
+    } else if (each % 7 == 3) {
+      queue.remove(job);
+    }
+  }
+  EXPECT_GT(queue.footprint(), at_first + 150 * (sizeof(JobExtras) + sizeof(Terms) + sizeof(Tie)));
+  pass(50s);
+  queue.store(ScheduleChanged{"s"});
+  configure("t*", "");
+  ASSERT_EQ(queue.census().jobs, 0U);
+  EXPECT_GT(queue.footprint(), at_first + queue.kept_keys().size() * sizeof(KeptKey));
+  pass(50s);
+  EXPECT_EQ(queue.footprint(), at_first);
+}
+
+class NoMemoryAtAll : public testing::Test, public BareQueue {};
+
+TEST_F(NoMemoryAtAll, JobsStillExpireStartAndAreDeleted) {
+  configure("t", "ttl=1 on-expiry=bury keep-failed=1 key-ttl=60");
+  configure("u", "ordered=true");
+  put({.tube = "t", .group = "failing"});
+  put({.tube = "u", .wait_for = "failing"});
+  Job& member = put({.tube = "t", .key = "k", .group = "g"});
+  put({.tube = "u", .wait_for = "g"});
+  allocations_left = 0;
+  queue.remove(member);
+  pass(2s);
+  allocations_left.reset();
+  EXPECT_EQ(queue.census().by_state, (std::array<std::uint64_t, 4>{1, 0, 0, 1}));
+  EXPECT_EQ(queue.totals().discarded, 1U);
+}
+
 /// A queue that has some of everything, for one operation to fail in.
 class Scene final : public BareQueue, public Journal {
  public:
@@ -97,6 +142,10 @@ class Scene final : public BareQueue, public Journal {
       put({.status = {.delay = 1s}, .tube = tube, .key = "k" + std::string(tube)});
     }
     put({.status = {.state = JobState::buried}, .tube = "t-own"});
+    put({.status = {.expires = TimePoint(1h)}, .tube = "u", .key = "member", .group = "g"});
+    put({.tube = "u", .key = "waiter", .wait_for = "g"});
+    queue.keep_key("u", "kept", 1h);
+    queue.store({"s", "u", "every=5"});
     queue.watch_only(client, Names{"t-1", "t-own", "plain"});
   }
 
@@ -117,6 +166,7 @@ class Scene final : public BareQueue, public Journal {
           << " lanes, " << tube.census.jobs << " jobs of " << tube.census.bytes << " bytes\n";
       queue.watch(client, tube.name);
     }
+    describe_terms(out);
     for (int second = 0; second < 2; ++second, pass(1s)) {
       while (Job* next = queue.reserve(client)) {
         out << number(next->id()) << ':' << next->lane() << ' ';
@@ -132,6 +182,20 @@ class Scene final : public BareQueue, public Journal {
       "weight=5 rate=1/m burst=2 ordered=true lane-max-reserved=1 lane-by=/a/rather/long/pointer");
 
  private:
+  void describe_terms(std::ostream& out) const {
+    for (Job* each = queue.find_job_from({}); each; each = queue.find_job_from(next(each->id()))) {
+      out << each->key() << (queue.find_keyed(each->tube().name, each->key()) == each) << ' '
+          << each->body() << each->status().expires.time_since_epoch().count() << '\n';
+    }
+    for (const auto& [name, group] : queue.groups().all()) {
+      out << name << ' ' << group.members() << ' ' << group.waiting.size() << '\n';
+    }
+    for (const auto& [name, schedule] : queue.schedules().all()) {
+      out << name << ' ' << schedule.body << ' ' << schedule.progress.runs << '\n';
+    }
+    out << queue.kept_keys().size() << " kept keys\n";
+  }
+
   std::size_t batches_ = 0;
 };
 
@@ -197,6 +261,23 @@ constexpr auto operations = std::to_array<Operation>({
     {"ChangeAPattern", [](Scene& s) { s.queue.configure("t*", s.strict); }},
     {"RemoveAPattern", [](Scene& s) { s.queue.configure("t*", {}); }},
     {"ImposeAPattern", [](Scene& s) { s.queue.impose("*", s.strict); }},
+    {"PutWithAllTerms",
+     [](Scene& s) {
+       const ScheduleAdvanced advance{"s", {.runs = 1}};
+       s.put({.status = {.expires = TimePoint(1h)},
+              .tube = "v",
+              .key = "a key that is rather long",
+              .group = "a new group with a long name",
+              .wait_for = "g",
+              .advance = &advance});
+     }},
+    {"ReplaceAMember", [](Scene& s) { s.queue.replace(s.job(11), {.body = "new"}); }},
+    {"ReplaceAWaitingJob",
+     [](Scene& s) { s.queue.replace(s.job(12), {.status = {.expires = TimePoint(1h)}}); }},
+    {"MoveAMember", [](Scene& s) { s.queue.move(s.job(11), "v"); }},
+    {"KeepAKey", [](Scene& s) { s.queue.keep_key("u", "a key that is rather long", 1h); }},
+    {"ReplaceASchedule",
+     [](Scene& s) { s.queue.store({"s", "u", "every=5", "", "a body that is rather long"}); }},
 });
 
 INSTANTIATE_TEST_SUITE_P(Each, WithoutMemory, testing::ValuesIn(operations),
