@@ -4,16 +4,31 @@
 namespace haricot::storage {
 namespace {
 
+/// Whether its last attempt was ended by anything but its worker's word on it. A restart and a
+/// return leave no note, and the failure stays that of an earlier attempt. A note that found no
+/// room passes for the same, which lets a duplicate in and loses nothing.
+bool was_cut_short(const Job& job) {
+  const Counters counters = job.counters();
+  const std::optional<Attempt> last = attempt_log::last(job.attempts());
+  if (!last) {
+    return counters.reserves > 0;
+  }
+  const bool was_ended_by_worker = last->ending == Ending::released ||
+                                   last->ending == Ending::failed || last->ending == Ending::buried;
+  // After a reset, a note from before the kick may have the same number.
+  const bool has_none_counted =
+      job.tube().settings().reset_on_kick == true && counters.attempts == 0;
+  return !was_ended_by_worker ||
+         (counters.reserves > 0 && (last->number != counters.reserves || has_none_counted));
+}
+
 /// Some workers retry by putting a copy, and then deleting the job. One that has lost the job to
 /// its TTR, with its connection or to a restart does the same, and its delete would leave nothing.
 bool may_be_retrying(const Client& producer, const Job& job) {
   if (job.state() == JobState::reserved) {
     return job.holder() == &producer;
   }
-  const Failure failure = job.status().failure;
-  const bool was_cut_short = failure == Failure::timeout || failure == Failure::disconnect ||
-                             (failure == Failure::none && job.counters().reserves > 0);
-  return was_cut_short && producer.watches && producer.watches->contains(job.tube());
+  return was_cut_short(job) && producer.watches && producer.watches->contains(job.tube());
 }
 
 /// Such a job may have given its key to a newer change, which its retry must not undo.

@@ -34,6 +34,27 @@ TEST_F(Twins, AJobThatItsWorkerHasBuriedStaysATwinThroughAKick) {
   EXPECT_TRUE(is_duplicate(queue, worker));
 }
 
+TEST_F(Twins, ARestartCutsAnAttemptShortAlsoAfterAnEarlierFailure) {
+  queue.release(reserve(), usual, 0s);
+  EXPECT_TRUE(is_duplicate(queue, worker));
+  reserve();
+  Queue restarted{queue.now()};
+  read_back(batches.size(), [&](const Change& change) { restarted.apply(change); });
+  restarted.take_over(queue.now());
+  Client& same_worker = restarted.connect(*this);
+  restarted.watch(same_worker, "t");
+  EXPECT_FALSE(is_duplicate(restarted, same_worker));
+}
+
+TEST_F(Twins, SoDoesAReturnAfterAKickThatHasResetTheCounts) {
+  configure("t", "key-by=body reset-on-kick=true");
+  queue.bury(reserve(), usual);
+  queue.kick(job(id));
+  EXPECT_TRUE(is_duplicate(queue, worker));
+  queue.give_back(reserve());
+  EXPECT_FALSE(is_duplicate(queue, worker));
+}
+
 TEST_F(Twins, KeptKeysAreFreedInSlicesAndStopCountingOnTime) {
   for (std::size_t each = 0; each < crowd; ++each) {
     queue.keep_key("u", std::to_string(each), 1s);
