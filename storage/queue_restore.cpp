@@ -49,6 +49,10 @@ Verdict Queue::adopt_aside(const Change& change) {
   const Overloaded take{
       [&](const TubeChanged& tube) { return store(tube); },
       [&](const ScheduleChanged& schedule) { return store(schedule); },
+      [&](const ScheduleAdvanced& advance) {
+        advance_schedule(advance);
+        return Verdict::done;
+      },
       [&](const KeyKept& kept) { return if_admitted([&] { keep(kept); }); },
       [&](const KeyFreed& freed) { return if_admitted([&] { free_key(freed.id); }); },
       [&](const GroupChanged& group) {

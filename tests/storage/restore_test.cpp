@@ -35,5 +35,13 @@ TEST_F(Restored, HasTheKeysTheCountsAndWhoWaitsForWhom) {
   EXPECT_EQ(target.find_job(waiter)->state(), JobState::ready);
 }
 
+TEST_F(Restored, HasAScheduleAsItWasLastAdvancedOrPaused) {
+  queue.store({"s", "t", "every=5"});
+  const ScheduleProgress progress{.skipped = 1, .is_paused = true};
+  queue.advance_schedule({"s", progress});
+  restore();
+  EXPECT_TRUE(target.schedules().find("s")->progress == progress);
+}
+
 }  // namespace
 }  // namespace haricot::storage
