@@ -380,7 +380,7 @@ void Queue::advance(TimePoint now, std::size_t steps) {
          has_room(Step::removal)) {
     --steps;
     if (tubes.next_due() <= clients.next_due()) {
-      expire(tubes.first(), steps);
+      expire(tubes.first());
     } else if (clients.first().waiting() && can_dispatch()) {
       // A job that came in time beats a timeout that is noticed with it.
       dispatch();
@@ -411,15 +411,10 @@ void Queue::refill_buckets(std::size_t steps) {
   }
 }
 
-void Queue::expire(Tube& tube, std::size_t& steps) {
+void Queue::expire(Tube& tube) {
   if (tube.pause.active() && tube.pause.until <= tube.due) {
     record(TubeChanged{tube.name, tubes().stored(tube.name).settings, Pause()}, nullptr);
     state_.tubes.end_pause(tube);
-  } else if (tube.next_delay_end() > tube.due) {
-    const bool can_go_on =
-        !suspension().restoring() && has_room_to_expire(*tube.first(JobState::buried));
-    can_go_on ? discard_first_buried(tube, steps)
-              : state_.tubes.put_off(tube, now_ + longest_put_off);
   } else if (Job& job = tube.delayed.top(); tube.is_ordered() && job.counters().attempts == 0) {
     end_first_delay(job);
   } else {

@@ -158,7 +158,7 @@ class Queue {
     state_.tubes.rates().set_time(now_);
   }
   /// Sets the time, and takes up to `steps` of what is due: delays, TTRs, pauses, rates, waits,
-  /// expiries, groups, kept keys and the jobs of closed connections.
+  /// expiries, discards, groups, kept keys and the jobs of closed connections.
   void advance(TimePoint now, std::size_t steps);
 
   /// When `advance` next has work. What the journal has no room for does not count.
@@ -416,14 +416,15 @@ class Queue {
   void advance_terms(std::size_t steps);
   void tend_groups(std::size_t steps);
   void expire(Job& job, std::size_t& steps);
-  void discard_first_buried(Tube& tube, std::size_t& steps);
+  void discard(Job& job, std::size_t& steps);
   Reserved pass_expired_jobs(Client& client);
   bool has_room_to_expire(const Job& job) const;
   std::size_t steps_to_remove(const Job& job) const;
   /// When `advance_terms` next has work that there is room for.
   TimePoint next_term() const;
   TimePoint first_expiry() const {
-    return std::min(state_.jobs.expiries().next_due(), kept_keys().timers().next_due());
+    return std::min({state_.jobs.expiries().next_due(), kept_keys().timers().next_due(),
+                     tubes().discards().next_due()});
   }
   bool has_terms_to_mind() const { return first_expiry() != never || groups().has_due(); }
 
@@ -489,7 +490,7 @@ class Queue {
   void dispatch();
   void end_wait(Client& client, WaitEnd end);
   void refill_buckets(std::size_t steps);
-  void expire(Tube& tube, std::size_t& steps);
+  void expire(Tube& tube);
   void end_first_delay(Job& job);
   void expire(Client& client);
 

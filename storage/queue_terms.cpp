@@ -22,6 +22,10 @@ bool buries_on_expiry(const Job& job) {
          job.tube().settings().on_expiry == protocol::OnExpiry::bury;
 }
 
+Job& first_job_of(const Timers<DiscardTimer>& discards) {
+  return *discards.first().tube->first(JobState::buried);
+}
+
 }  // namespace
 
 void Queue::advance_terms(std::size_t steps) {
@@ -38,6 +42,11 @@ void Queue::advance_terms(std::size_t steps) {
        --left) {
     free_key(keys.first().id);
   }
+  const Timers<DiscardTimer>& discards = tubes().discards();
+  for (std::size_t left = steps;
+       left > 0 && discards.next_due() <= now_ && has_room_to_expire(first_job_of(discards));) {
+    discard(first_job_of(discards), left);
+  }
   tend_groups(steps);
 }
 
@@ -49,8 +58,11 @@ TimePoint Queue::next_term() const {
     return now_;
   }
   const Timers<Terms>& expiries = state_.jobs.expiries();
-  const bool is_stuck = expiries.next_due() <= now_ && !has_room_to_expire(*expiries.first().job);
-  return is_stuck ? kept_keys().timers().next_due() : first_expiry();
+  const Timers<DiscardTimer>& discards = tubes().discards();
+  const bool can_expire = expiries.next_due() > now_ || has_room_to_expire(*expiries.first().job);
+  const bool can_discard = discards.next_due() > now_ || has_room_to_expire(first_job_of(discards));
+  return std::min({kept_keys().timers().next_due(), can_expire ? expiries.next_due() : never,
+                   can_discard ? discards.next_due() : never});
 }
 
 // Expiry
@@ -84,10 +96,7 @@ void Queue::expire(Job& job, std::size_t& steps) {
                         : remove(job, JobRemoved::Reason::expired);
 }
 
-// The caller has counted one step.
-void Queue::discard_first_buried(Tube& tube, std::size_t& steps) {
-  Job& job = *tube.first(JobState::buried);
-  ++steps;
+void Queue::discard(Job& job, std::size_t& steps) {
   if (bury_waiting_for(job, Failure::discarded, steps) && has_room(Step::removal)) {
     steps -= std::min(steps, steps_to_remove(job));
     ++totals_.discarded;

@@ -284,7 +284,7 @@ void State::enter(Job& job) {
       break;
     case JobState::buried:
       tube.buried.insert(tube.buried.end(), Jobs::details_of(job));
-      tubes.schedule(tube);
+      tubes.schedule_discard(tube);
       break;
   }
 }
@@ -316,7 +316,7 @@ void State::leave(Job& job) {
       break;
     case JobState::buried:
       tube.buried.erase(tube.buried.iterator_to(Jobs::details_of(job)));
-      tubes.schedule(tube);
+      tubes.schedule_discard(tube);
       break;
   }
 }

@@ -62,6 +62,14 @@ using BuriedJobs = boost::intrusive::multiset<
     JobDetails, boost::intrusive::member_hook<JobDetails, SetHook, &JobDetails::burial_hook>,
     boost::intrusive::key_of_value<StampOf>>;
 
+/// For `keep-failed`. It is apart from the tube's other timer, since a new setting can make it
+/// overdue by days, and it would then come before all delays and timeouts until it had caught up.
+struct DiscardTimer {
+  Tube* tube = nullptr;
+  TimePoint due = never;
+  std::uint32_t timer_position = not_in_heap;
+};
+
 struct Tube {
   Home home{this};
 
@@ -97,9 +105,10 @@ struct Tube {
   Watchers watchers;
   std::size_t users = 0;
 
-  // `Tubes`. It is due at the end of its pause, of its first delay, or of `keep-failed`.
+  // `Tubes`. It is due at the end of its pause, or of its first delay.
   TimePoint due = never;
   std::uint32_t timer_position = not_in_heap;
+  DiscardTimer discard{this};
 
   // `TubeTable`
   SetHook name_hook;

@@ -29,6 +29,7 @@ Tubes::Lease Tubes::lease(std::string_view name) {
     return {tube, DropIfIdle{this}};
   }
   timers_.make_room_for(size() + 1);
+  discards_.make_room_for(size() + 1);
   dispatcher_.make_room_for(size() + 1, Ranking::by_age);
   auto fresh = std::make_unique<Tube>();
   fresh->name = name;
@@ -138,6 +139,7 @@ void Tubes::adopt(Tube& tube, Profile::Shared profile) {
     tube.lanes->configure();
   }
   schedule(tube);
+  schedule_discard(tube);
   rates_.configure(tube);
   tube.turn.weigh(tube.settings().weight.value_or(tube.turn.weight));
   dispatcher_.set_ranking(tube, ranking_by(*tube.profile));
@@ -168,7 +170,7 @@ void Tubes::inherit(const TubeCounts& counts) {
 
 void Tubes::schedule(Tube& tube) {
   const TimePoint pause_end = tube.pause.active() ? tube.pause.until : never;
-  timers_.set(tube, std::min({tube.next_delay_end(), tube.next_discard(), pause_end}));
+  timers_.set(tube, std::min(tube.next_delay_end(), pause_end));
 }
 
 }  // namespace haricot::storage

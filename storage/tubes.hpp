@@ -53,8 +53,11 @@ class Tubes {
   /// A tube that exists goes to the end of the order.
   void inherit(const TubeCounts& counts);
 
-  /// To be called when the tube's first delayed or buried job may be another.
+  /// To be called when the tube's first delayed job may be another.
   void schedule(Tube& tube);
+  /// The same for its first buried job.
+  void schedule_discard(Tube& tube) { discards_.set(tube.discard, tube.next_discard()); }
+  const Timers<DiscardTimer>& discards() const { return discards_; }
   /// Makes its timer due later than it should be, until the next `schedule`.
   void put_off(Tube& tube, TimePoint until) { timers_.set(tube, until); }
   const Timers<Tube>& timers() const { return timers_; }
@@ -113,6 +116,7 @@ class Tubes {
   TubeTable<Tube> by_name_;
   TubeOrder order_;
   Timers<Tube> timers_;
+  Timers<DiscardTimer> discards_;
   Patterns patterns_;
   ProfilePool profiles_;
   Rates rates_;

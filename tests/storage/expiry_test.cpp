@@ -167,5 +167,31 @@ TEST_F(Expiry, KeepFailedOnAPatternDiscardsInSlicesWhatIsAlreadyThere) {
   EXPECT_EQ(queue.next_deadline(), job(young).at() + 60s);
 }
 
+TEST_F(Expiry, ABacklogOfDiscardsHoldsUpNoOtherTimer) {
+  put_many(crowd, {.status = {.state = JobState::buried}, .tube = "t"});
+  pass(1h);
+  const JobId delayed = put({.status = {.delay = 1s}, .tube = "u"}).id();
+  Client& worker = worker_of({"empty"});
+  ASSERT_EQ(queue.reserve(worker), nullptr);
+  queue.wait(worker, queue.now() + 1s);
+  configure("t", "keep-failed=60");
+  skip(1s);
+  take_turn();
+  EXPECT_EQ(job(delayed).state(), JobState::ready);
+  EXPECT_FALSE(worker.waiting());
+}
+
+TEST_F(Expiry, ADiscardThatLacksRoomHoldsUpNoDelayOfItsTube) {
+  configure("t", "keep-failed=1");
+  put({.status = {.state = JobState::buried}, .tube = "t", .group = "g"});
+  put({.tube = "u", .wait_for = "g"});
+  put_many(10, {.status = {.delay = 2s}, .tube = "t"});
+  room = Step::reservation;
+  pass(2s);
+  EXPECT_EQ(count("t", JobState::ready), 10U);
+  EXPECT_EQ(count("t", JobState::buried), 1U);
+  EXPECT_EQ(queue.next_deadline(), never);
+}
+
 }  // namespace
 }  // namespace haricot::storage

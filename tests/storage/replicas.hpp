@@ -119,6 +119,7 @@ inline void expect_equal(const Tube& copy, const Tube& live) {
   EXPECT_TRUE(facts_of_lanes(copy) == facts_of_lanes(live)) << live.name;
   EXPECT_EQ(fronts(copy), fronts(live)) << live.name;
   EXPECT_EQ(copy.due, live.due) << live.name;
+  EXPECT_EQ(copy.discard.due, live.discard.due) << live.name;
   expect_equal(copy.census, live.census);
 }
 
