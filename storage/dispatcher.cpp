@@ -39,10 +39,31 @@ void Dispatcher::offer_tubes_of(Client& client) {
 
 void Dispatcher::withdraw(Tube& tube) {
   ready_[tube.ranking].remove(tube);
-  pass_over(tube);
+  take_off_offer(tube);
 }
 
 void Dispatcher::pass_over(Tube& tube) {
+  take_off_offer(tube);
+  if (!tube.passed_hook.is_linked()) {
+    passed_over_.push_back(tube);
+  }
+}
+
+void Dispatcher::offer_again(Tube& tube) {
+  tube.passed_hook.unlink();
+  offer(tube);
+}
+
+// A tube beyond the limit is found once the timers have cleared it.
+void Dispatcher::look_at_passed_over(Client& client) {
+  constexpr std::size_t most_looks = 64;
+  auto tube = passed_over_.begin();
+  for (std::size_t looks = 0; looks < most_looks && tube != passed_over_.end(); ++looks, ++tube) {
+    client.watches->unpark(*tube);
+  }
+}
+
+void Dispatcher::take_off_offer(Tube& tube) {
   if (tube.offer_position != not_in_heap) {
     offers_[tube.ranking].erase(tube);
   }

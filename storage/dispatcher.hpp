@@ -25,8 +25,14 @@ class Dispatcher {
   void offer(Tube& tube);
   /// Before the tube goes.
   void withdraw(Tube& tube);
-  /// No waiter gets a job of it until the next `offer`.
+  /// For a tube whose next job has expired. No waiter gets a job of it until the next `offer`.
   void pass_over(Tube& tube);
+  /// As `offer`, when that job may have gone.
+  void offer_again(Tube& tube);
+  /// The tube that has been passed over for the longest, or null.
+  Tube* first_passed_over() { return passed_over_.empty() ? nullptr : &passed_over_.front(); }
+  /// Before `best_job`. Such a tube has jobs, though its watchers may be parked at it.
+  void look_at_passed_over(Client& client);
   /// `offer` must follow.
   void set_ranking(Tube& tube, Ranking ranking);
 
@@ -62,6 +68,7 @@ class Dispatcher {
   Job* best_job(Client& client, Ranking ranking, const Tube* except) {
     return ready_[ranking].best_job(*client.watches, ranking, except, waiters_.next_ticket());
   }
+  void take_off_offer(Tube& tube);
   bool went_by_priority(Client& client, const Job& job);
   std::optional<Match> next_match(Ranking ranking);
 
@@ -69,6 +76,7 @@ class Dispatcher {
   Waiters waiters_;
   /// An offer may be better than its tube's rank. It is put right when it comes to the top.
   ForEachRanking<Heap<Tube, ByOffer>> offers_;
+  List<Tube, &Tube::passed_hook> passed_over_;
   Shares shares_;
 };
 

@@ -129,6 +129,9 @@ void Queue::remove(Job& job, JobRemoved::Reason reason) {
 
 Reserved Queue::try_to_reserve(Client& client) {
   begin_watching(client);
+  if (state_.dispatcher.first_passed_over() != nullptr) [[unlikely]] {
+    state_.dispatcher.look_at_passed_over(client);
+  }
   Reserved best{suspension().active() ? nullptr : state_.dispatcher.best_job(client)};
   if (best.job != nullptr && best.job->is_expired(now_)) [[unlikely]] {
     best = pass_expired_jobs(client);

@@ -414,6 +414,7 @@ class Queue {
   void set_done(Group& group, std::uint64_t done);
   /// Each of these takes steps while it has any, and there is room.
   void advance_terms(std::size_t steps);
+  void clear_passed_over(std::size_t steps);
   void tend_groups(std::size_t steps);
   void expire(Job& job, std::size_t& steps);
   void discard(Job& job, std::size_t& steps);

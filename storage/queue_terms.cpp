@@ -37,6 +37,7 @@ void Queue::advance_terms(std::size_t steps) {
        left > 0 && expiries.next_due() <= now_ && has_room_to_expire(*expiries.first().job);) {
     expire(*expiries.first().job, left);
   }
+  clear_passed_over(steps);
   const Timers<KeptKey>& keys = kept_keys().timers();
   for (std::size_t left = steps; left > 0 && keys.next_due() <= now_ && has_room(Step::removal);
        --left) {
@@ -101,6 +102,21 @@ void Queue::discard(Job& job, std::size_t& steps) {
     steps -= std::min(steps, steps_to_remove(job));
     ++totals_.discarded;
     remove(job, JobRemoved::Reason::discarded);
+  }
+}
+
+// Workers wait behind these jobs, so they do not queue behind the expiries of other tubes.
+void Queue::clear_passed_over(std::size_t steps) {
+  for (Tube* tube = nullptr; steps > 0 && (tube = state_.dispatcher.first_passed_over());) {
+    if (Job* job = next_delivery(*tube); job == nullptr || !job->is_expired(now_)) {
+      --steps;
+      state_.dispatcher.offer_again(*tube);
+    } else if (has_room_to_expire(*job)) {
+      expire(*job, steps);
+    } else {
+      return;
+    }
+    dispatch();
   }
 }
 

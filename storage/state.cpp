@@ -293,7 +293,7 @@ void State::leave(Job& job) {
   Tube& tube = job.tube();
   if (Terms* terms = job.terms()) [[unlikely]] {
     // The dispatcher may have passed the tube over, because this job had expired.
-    dispatcher.offer(tube);
+    dispatcher.offer_again(tube);
     jobs.leave(*terms);
   }
   if (tube.lanes) [[unlikely]] {

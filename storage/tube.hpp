@@ -120,6 +120,7 @@ struct Tube {
   // `Dispatcher`
   Rank offer;
   std::uint32_t offer_position = not_in_heap;
+  ListHook passed_hook;
   Ranking ranking = Ranking::by_age;
   Turn turn;
   /// No waiter with an earlier ticket watches it.

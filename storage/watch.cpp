@@ -163,6 +163,13 @@ Tube& Watches::park_one(Ticket ticket) {
   return *watch.tube;
 }
 
+void Watches::unpark(const Tube& tube) {
+  if (const auto watch = by_tube_.find(&tube);
+      watch != by_tube_.end() && watch->place == Watch::Place::parked) {
+    uncheck(*watch);
+  }
+}
+
 void Watches::take_out(Watch& watch) {
   watch.list_hook.unlink();
   if (watch.place == Watch::Place::ranked || watch.place == Watch::Place::parked) {

@@ -137,6 +137,8 @@ class Watches {
   }
   /// For a client that waits under this ticket, and has a watch that is not parked. Gives its tube.
   Tube& park_one(Ticket ticket);
+  /// For a client that does not wait. Its next search looks at the tube, if it watches that.
+  void unpark(const Tube& tube);
 
   /// For `Shares`.
   Floor floor;

@@ -68,6 +68,25 @@ TEST_F(Expiry, AWaiterGetsTheFreshJobBehindACrowd) {
   EXPECT_EQ(queue.totals().expired, 2 * crowd);
 }
 
+TEST_F(Expiry, AWaiterIsNotHeldUpByTheExpiriesOfOtherTubes) {
+  const JobId fresh = wait_behind(3, worker_of({"t"}));
+  take_turn();
+  EXPECT_EQ(awaited, std::vector{fresh});
+}
+
+TEST_F(Expiry, AWorkerThatHasWaitedInVainFindsTheFreshJob) {
+  Client& worker = worker_of({"t", "u"});
+  // With many tubes that have jobs, a reserve goes by what its worker remembers of its own.
+  for (int tube = 0; tube < 50; ++tube) {
+    put("other" + std::to_string(tube), "", urgent);
+  }
+  const JobId fresh = wait_behind(3, worker);
+  queue.stop_waiting(worker);
+  const JobId less_urgent = put("u", "", Priority{2000}).id();
+  EXPECT_EQ(queue.reserve(worker), &job(fresh));
+  EXPECT_EQ(job(less_urgent).state(), JobState::ready);
+}
+
 TEST_F(Expiry, WithWorkersInBetweenNoExpiredJobIsDeliveredAndNoFreshOneIsLeft) {
   configure("a", "on-expiry=bury");
   configure("b", "ordered=true");
