@@ -38,7 +38,7 @@ struct Mark {
   /// Whether it was there at the mark, and has been buried because it waited for a flushed job.
   bool was_buried_by_flush(const Job& job) const {
     return job.id() <= last_id && job.state() == JobState::buried &&
-           job.status().failure == Failure::flushed && job.counters().kicks == 0;
+           job.status().failure == Failure::flushed;
   }
 
   bool has_stayed(const Job& job) const { return is_untouched(job) && !delay_has_ended(job); }

@@ -126,7 +126,7 @@ bool Scan::find_next_tube(const Queue& queue) {
 
 std::optional<Scan::Progress> Scan::run_live(Turn& turn) {
   const bool by_burial = !goes_by_id() && selection_.states[part_] == JobState::buried;
-  const Cursor last = by_burial ? selection_.mark.last_stamp : number(selection_.mark.last_id);
+  const Cursor last = by_burial ? last_burial_ : number(selection_.mark.last_id);
   const JobPage page = next_page(turn);
   for (std::span ahead(page.jobs); !ahead.empty(); ahead = ahead.subspan(1)) {
     Job& job = *ahead.front();

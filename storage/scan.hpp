@@ -56,6 +56,9 @@ class Scan {
   /// False for a word that is no cursor. The empty one is the start.
   bool go_on_from(std::string_view cursor);
 
+  /// For a visitor that has buried jobs. Their places in line are later than the mark, up to this.
+  void look_at_burials_to(std::uint64_t stamp) { last_burial_ = stamp; }
+
   const Selection& selection() const { return selection_; }
   std::uint64_t too_large() const { return sieve_.too_large(); }
 
@@ -89,6 +92,7 @@ class Scan {
   Selection selection_;
   Sieve sieve_;
   Order order_;
+  std::uint64_t last_burial_ = selection_.mark.last_stamp;
 
   /// An index into the states. Past the live parts come the finished jobs, and then the end.
   std::size_t part_ = 0;

@@ -146,7 +146,12 @@ bool Sweep::act(Queue& queue, const Candidate& candidate, const Limits& limits) 
 }
 
 bool Sweep::flush(Queue& queue, Job& job) {
-  if (!queue.bury_waiting_for(job, Failure::flushed, burials_left_)) {
+  const std::size_t left_before = burials_left_;
+  const bool holds_none = queue.bury_waiting_for(job, Failure::flushed, burials_left_);
+  if (burials_left_ != left_before) {
+    scan_.look_at_burials_to(queue.last_stamp());
+  }
+  if (!holds_none) {
     return burials_left_ > 0 && succeeded(Verdict::later);
   }
   if (queue.awaits_room_to_finish(job) || !queue.has_room(Step::removal)) {

@@ -101,6 +101,20 @@ TEST_F(Waiting, SoDoesAFlush) {
   EXPECT_EQ(flush.count(), 1U);
 }
 
+TEST_F(Waiting, AFlushOfAllStatesTakesTheJobsThatItHasBuried) {
+  for (const char* scope : {"t", "t within=t", "*"}) {
+    put({.status = {.delay = 1s}, .tube = "t", .group = "g"});
+    put_many(2 * slice, {.tube = "t", .wait_for = "g"});
+    EXPECT_EQ(sweep({Sweep::Action::flush, scope, all_states()}), 2 * slice + 1) << scope;
+  }
+}
+
+TEST_F(Waiting, AlsoOneThatWasOnceKickedBackToWaiting) {
+  put({.status = {.delay = 1s}, .tube = "t", .group = "g"});
+  queue.kick_in_turn(put({.status = {.state = JobState::buried}, .tube = "t", .wait_for = "g"}));
+  EXPECT_EQ(sweep({Sweep::Action::flush, "t", all_states()}), 2U);
+}
+
 TEST_F(Waiting, WithoutRoomTheQueueSleepsAndTheJobStartsLater) {
   Job& member = put_member();
   const JobId waiter = put_waiters(1);
