@@ -152,6 +152,14 @@ void Jobs::drop_key(Job& job) {
   }
 }
 
+// The entry's name points into the job that it is for.
+void Jobs::list_in_place_of_twin(Job& job) {
+  Keys::node_type entry = keys_.extract({&job.tube(), job.key()});
+  entry.key().second = job.key();
+  entry.mapped() = &job;
+  keys_.insert(std::move(entry));
+}
+
 void Jobs::lose_body(Job& job) {
   count_out(job);
   forget_body(job);

@@ -79,6 +79,8 @@ class Jobs {
   void set_attempts(Job& job, std::string attempts);
   void lose_body(Job& job);
   void drop_key(Job& job);
+  /// For a job that was added while another had its key.
+  void list_in_place_of_twin(Job& job);
   /// For a job that stays in its tube, in place of `move_to`.
   void stay(Arrival arrival) { keys_.merge(arrival.key); }
 

@@ -92,10 +92,10 @@ Verdict Queue::add(Journal::Entry& entry, Tube& tube) {
   const Verdict verdict = verdict_of(journal_->admit(entry));
   if (verdict == Verdict::done) {
     const JobImage& image = std::get<JobAdded>(entry.change).job;
-    if (!image.key.empty() && !suspension().restoring()) [[unlikely]] {
-      take_key(tube, image.key);
-    }
     Job& job = state_.add(image, tube);
+    if (!image.key.empty() && !suspension().restoring()) [[unlikely]] {
+      take_key(job);
+    }
     journal_->append({&entry, 1});
     relocate(job, entry.location.value_or(Location()), entry.body_address);
   }

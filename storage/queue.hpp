@@ -403,7 +403,8 @@ class Queue {
   /// For a client's delete of a job that may have a key or a group.
   void delete_with_extras(Job& job, JobRemoved::Reason reason);
 
-  void take_key(const Tube& tube, std::string_view key);
+  /// For a job that has just been added, and that the journal has yet to hear of.
+  void take_key(Job& job);
   void keep_key_of(const Job& job);
   void keep(const KeyKept& kept);
 

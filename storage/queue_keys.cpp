@@ -99,11 +99,12 @@ void Queue::count_duplicate(std::string_view tube) {
 }
 
 // It is a batch of its own. A crash right after it lets a duplicate in, and loses nothing.
-void Queue::take_key(const Tube& tube, std::string_view key) {
-  if (const Job* job = state_.jobs.find_keyed(tube, key)) {
-    free_key(job->id());
+void Queue::take_key(Job& job) {
+  if (const Job* twin = state_.jobs.find_keyed(job.tube(), job.key()); twin != &job) {
+    state_.jobs.list_in_place_of_twin(job);
+    free_key(twin->id());
   }
-  if (const KeptKey* kept = kept_keys().find(tube.name, key)) {
+  if (const KeptKey* kept = kept_keys().find(job.tube().name, job.key())) {
     free_key(kept->id);
   }
 }

@@ -271,6 +271,8 @@ constexpr auto operations = std::to_array<Operation>({
               .wait_for = "g",
               .advance = &advance});
      }},
+    {"PutThatTakesAJobsKey", [](Scene& s) { s.put({.tube = "u", .key = "member"}); }},
+    {"PutThatTakesAKeptKey", [](Scene& s) { s.put({.tube = "u", .key = "kept"}); }},
     {"ReplaceAMember", [](Scene& s) { s.queue.replace(s.job(11), {.body = "new"}); }},
     {"ReplaceAWaitingJob",
      [](Scene& s) { s.queue.replace(s.job(12), {.status = {.expires = TimePoint(1h)}}); }},
