@@ -79,6 +79,9 @@ PutResult Queue::put(Tube& tube, const JobImage& given) {
   }
   status.failure = image.error.empty() ? status.failure : Failure::failed;
   status.failed_at = status.failure != Failure::none ? now_ : TimePoint();
+  if (!image.group.empty()) [[unlikely]] {
+    forget_if_empty(image.group);
+  }
   if (const Verdict verdict = add(entry, tube); verdict != Verdict::done) {
     return {verdict};
   }

@@ -408,9 +408,10 @@ class Queue {
   void keep_key_of(const Job& job);
   void keep(const KeyKept& kept);
 
-  /// These two are for a put.
+  /// These three are for a put.
   TimePoint expiry_for(const Tube& tube, const JobStatus& given) const;
   bool holds_back(std::string_view name, JobId id) const;
+  void forget_if_empty(std::string_view name);
   JobStatus after_kick_in_turn(const Job& job) const;
   void set_done(Group& group, std::uint64_t done);
   /// Each of these takes steps while it has any, and there is room.

@@ -142,6 +142,14 @@ bool Queue::holds_back(std::string_view name, JobId id) const {
   return group != nullptr && group->has_member_before(id);
 }
 
+// `tend_groups` would do it, but may not get its turn before the next member comes.
+void Queue::forget_if_empty(std::string_view name) {
+  const Group* group = groups().find(name);
+  if (group != nullptr && group->members() == 0 && group->done > 0 && has_room(Step::removal)) {
+    set_done(*state_.jobs.groups().lease(name, group->scope), 0);
+  }
+}
+
 JobStatus Queue::after_kick_in_turn(const Job& job) const {
   JobStatus status = attempts::after_kick(job, now_);
   status.is_waiting = job.state() == JobState::buried && job.counters().reserves == 0 &&

@@ -144,5 +144,14 @@ TEST_F(Waiting, AMemberStaysUntilThereIsRoomToBuryThoseThatWait) {
   EXPECT_EQ(job(waiter).status().failure, Failure::expired);
 }
 
+TEST_F(Waiting, AGroupThatAFlushHasEmptiedCountsAfresh) {
+  put_member();
+  queue.remove(put_member());
+  ASSERT_EQ(done(), 1U);
+  sweep({Sweep::Action::flush, "members", {JobState::ready}});
+  put_member();
+  EXPECT_EQ(done(), 0U);
+}
+
 }  // namespace
 }  // namespace haricot::storage
