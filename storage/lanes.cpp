@@ -19,7 +19,7 @@ std::size_t size_class_of(std::uint32_t jobs) {
 }
 
 bool is_retrying(const Job& job) {
-  return job.state() == JobState::delayed && job.counters().attempts > 0;
+  return job.state() == JobState::delayed && job.counters().attempts > 0 && !job.is_waiting();
 }
 
 }  // namespace

@@ -153,5 +153,12 @@ TEST_F(Waiting, AGroupThatAFlushHasEmptiedCountsAfresh) {
   EXPECT_EQ(done(), 0U);
 }
 
+TEST_F(Waiting, AJobThatWaitsIsNoRetryAndHoldsNoOrderedLane) {
+  configure("t", "ordered=true");
+  const Job& member = put({.tube = "t", .group = "g"});
+  put({.status = {.counters = {.attempts = 2}}, .tube = "t", .wait_for = "g"});
+  EXPECT_EQ(queue.reserve(worker_of({"t"})), &member);
+}
+
 }  // namespace
 }  // namespace haricot::storage
