@@ -81,6 +81,8 @@ struct Tube {
   Pause pause;
   /// Null until it needs them. From then on they have its ready jobs, and `ready` has none.
   std::unique_ptr<Lanes> lanes;
+  /// Null until it has `keep-failed`.
+  std::unique_ptr<DiscardTimer> discard;
 
   // `Rates`. Null while it is full.
   Bucket* bucket = nullptr;
@@ -103,12 +105,11 @@ struct Tube {
 
   // `Clients`
   Watchers watchers;
-  std::size_t users = 0;
+  std::uint32_t users = 0;
 
   // `Tubes`. It is due at the end of its pause, or of its first delay.
-  TimePoint due = never;
   std::uint32_t timer_position = not_in_heap;
-  DiscardTimer discard{this};
+  TimePoint due = never;
 
   // `TubeTable`
   SetHook name_hook;
@@ -120,8 +121,8 @@ struct Tube {
   // `Dispatcher`
   Rank offer;
   std::uint32_t offer_position = not_in_heap;
-  ListHook passed_hook;
   Ranking ranking = Ranking::by_age;
+  ListHook passed_hook;
   Turn turn;
   /// No waiter with an earlier ticket watches it.
   Ticket first_ticket = 0;

@@ -3,6 +3,8 @@
 namespace haricot::storage {
 namespace {
 
+static_assert(sizeof(Tube) <= 640, "the allocator's next size is 768, for every tube");
+
 Ranking ranking_by(const Profile& profile) {
   return profile.settings.weight ? Ranking::by_weight : Ranking::by_age;
 }
@@ -29,7 +31,6 @@ Tubes::Lease Tubes::lease(std::string_view name) {
     return {tube, DropIfIdle{this}};
   }
   timers_.make_room_for(size() + 1);
-  discards_.make_room_for(size() + 1);
   dispatcher_.make_room_for(size() + 1, Ranking::by_age);
   auto fresh = std::make_unique<Tube>();
   fresh->name = name;
@@ -130,6 +131,10 @@ void Tubes::prepare_for(Tube& tube, const Profile& profile) {
   dispatcher_.make_room_for(size(), ranking_by(profile));
   if (profile.settings.ordered == true || profile.settings.lane_max_reserved) {
     need_lanes(tube);
+  }
+  if (profile.settings.keep_failed && !tube.discard) {
+    discards_.make_room_for(size());
+    tube.discard = std::make_unique<DiscardTimer>(DiscardTimer{&tube});
   }
 }
 

@@ -56,7 +56,11 @@ class Tubes {
   /// To be called when the tube's first delayed job may be another.
   void schedule(Tube& tube);
   /// The same for its first buried job.
-  void schedule_discard(Tube& tube) { discards_.set(tube.discard, tube.next_discard()); }
+  void schedule_discard(Tube& tube) {
+    if (tube.discard) {
+      discards_.set(*tube.discard, tube.next_discard());
+    }
+  }
   const Timers<DiscardTimer>& discards() const { return discards_; }
   /// Makes its timer due later than it should be, until the next `schedule`.
   void put_off(Tube& tube, TimePoint until) { timers_.set(tube, until); }

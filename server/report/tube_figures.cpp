@@ -42,7 +42,7 @@ Table<TubeFacts> classic_tube_rows() {
   return {
       {"total-jobs", "totals.puts", {"haricot_tube_puts_total", "Jobs put"},
        [](Tube t) { return t.earlier.puts + t.tube.totals.puts; }},
-      {"current-using", "", {}, [](Tube t) { return t.tube.users; }},
+      {"current-using", "", {}, [](Tube t) { return count(t.tube.users); }},
       {"current-watching", "watchers", {"haricot_tube_watchers", "Connections that watch the tube"},
        [](Tube t) { return t.tube.watchers.count_entitled(); }},
       {"current-waiting", "", {}, [](Tube t) { return t.tube.watchers.count_waiting(); }},
