@@ -39,6 +39,19 @@ TEST_F(Waiting, ACrowdStartsInSlicesOldestFirst) {
   EXPECT_TRUE(queue.groups().all().empty());
 }
 
+TEST_F(Waiting, AJobWithADelayWaitsForBoth) {
+  Job& member = put_member();
+  const Job& soon = put({.status = {.delay = 1s}, .tube = "t", .wait_for = "g"});
+  const Job& late = put({.status = {.delay = 3s}, .tube = "t", .wait_for = "g"});
+  pass(2s);
+  EXPECT_EQ(soon.state(), JobState::delayed);
+  queue.remove(member);
+  EXPECT_EQ(soon.state(), JobState::ready);
+  EXPECT_EQ(late.state(), JobState::delayed);
+  pass(1s);
+  EXPECT_EQ(late.state(), JobState::ready);
+}
+
 TEST_F(Waiting, ALargeGroupHoldsUpNoSmallOne) {
   Job& member = put_member();
   put_waiters(crowd);

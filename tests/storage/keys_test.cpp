@@ -55,6 +55,14 @@ TEST_F(Twins, SoDoesAReturnAfterAKickThatHasResetTheCounts) {
   EXPECT_FALSE(is_duplicate(queue, worker));
 }
 
+TEST_F(Twins, AJobThatHasExpiredUnnoticedIsNoTwin) {
+  const JobImage brief{.status = {.expires = TimePoint(1s)}, .tube = "t", .key = "brief"};
+  const JobId first = put(brief).id();
+  EXPECT_EQ(queue.twin_of(brief, nullptr, std::nullopt).id, first);
+  skip(1s);
+  EXPECT_EQ(queue.twin_of(brief, nullptr, std::nullopt).id, JobId{});
+}
+
 TEST_F(Twins, KeptKeysAreFreedInSlicesAndStopCountingOnTime) {
   for (std::size_t each = 0; each < crowd; ++each) {
     queue.keep_key("u", std::to_string(each), 1s);
