@@ -151,8 +151,8 @@ class Comparison {
         holders.push_back(queue_.find_job(JobId{id}));
       }
     }
-    std::ranges::stable_partition(holders,
-                                  [](const Job* job) { return job->state() == JobState::buried; });
+    std::stable_partition(holders.begin(), holders.end(),
+                          [](const Job* job) { return job->state() == JobState::buried; });
     holders.resize(std::min<std::size_t>(holders.size(), 4));
     EXPECT_EQ(group.holders(within, 4), holders) << name;
     std::size_t looks = Group::max_looks;

@@ -119,7 +119,6 @@ inline void expect_equal(const Tube& copy, const Tube& live) {
   EXPECT_TRUE(facts_of_lanes(copy) == facts_of_lanes(live)) << live.name;
   EXPECT_EQ(fronts(copy), fronts(live)) << live.name;
   EXPECT_EQ(copy.due, live.due) << live.name;
-  EXPECT_EQ(copy.discard.due, live.discard.due) << live.name;
   expect_equal(copy.census, live.census);
 }
 
@@ -132,6 +131,7 @@ inline void expect_equal(const Queue& copy, const Queue& live) {
   EXPECT_TRUE(facts_of_kept_keys(copy) == facts_of_kept_keys(live));
   EXPECT_TRUE(facts_of_groups(copy) == facts_of_groups(live));
   EXPECT_TRUE(facts_of_schedules(copy) == facts_of_schedules(live));
+  EXPECT_EQ(copy.tubes().discards().next_due(), live.tubes().discards().next_due());
   expect_equal(copy.census(), live.census());
   expect_equal(copy.history(), live.history());
   for (const Job* job = live.find_job_from({}); job; job = live.find_job_from(next(job->id()))) {
