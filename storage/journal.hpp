@@ -36,9 +36,9 @@ class Journal {
 
     Change change;
     /// The job as it is before the batch. Null for a new job, and if the change is about none.
-    const Job* job;
+    const Job* job = nullptr;
     /// The same for a change to a kept key.
-    const KeptKey* kept_key;
+    const KeptKey* kept_key = nullptr;
     /// The journal's answer, if the job is now stored differently. The queue keeps it with the job.
     std::optional<Location> location;
     /// With that, for a job that is added.

@@ -162,6 +162,9 @@ class Replicas final : public Journal {
   void append(Batch batch) override {
     encoder_.clear();
     for (const Entry& entry : batch) {
+      // A log follows both pointers.
+      EXPECT_TRUE(entry.job == nullptr || entry.job == live_.find_job(subject_of(entry.change)));
+      EXPECT_EQ(entry.kept_key, live_.kept_key_in(entry.change));
       follower_.apply(entry.change);
       encoder_.add(entry.change, clock);
       kinds_seen_.set(entry.change.index());
