@@ -181,6 +181,20 @@ bool Pager::has_room_for(const Loss& loss) const {
          (writer_.free() >= Budget::step && std::ranges::any_of(loss.flawed, is_in_oldest));
 }
 
+// A schedule's step is in the record of its job, which a start will now pass over. Without the
+// step, that time would give a second job.
+void Pager::store_progress_that_came_with(storage::JobId job) {
+  for (const auto& [name, schedule] : queue_.schedules().all()) {
+    if (schedule.progress.last_job != job) {
+      continue;
+    }
+    storage::Journal::Entry entry{storage::ScheduleAdvanced{name, schedule.progress}};
+    if (stored_size(entry.change) + max_damage_size <= writer_.free()) {
+      appender_.append({&entry, 1});
+    }
+  }
+}
+
 void Pager::bury_lost() try {
   int burials = 0;
   for (auto loss = losses_.begin(); loss != losses_.end() && burials < burials_at_once;) {
@@ -192,6 +206,7 @@ void Pager::bury_lost() try {
       Job& job = *queue_.find_job(loss->job);
       const PieceRead& first = loss->flawed.front();
       queue_.lose_body(job, loss_text(first.piece.record, first.flaw));
+      store_progress_that_came_with(loss->job);
       for (const PieceRead& read : loss->flawed) {
         const Piece& piece = read.piece;
         if (writer_.free() >= max_damage_size) {

@@ -68,6 +68,7 @@ class Pager {
   /// Drops the flaws in records that the job no longer needs. False if none is left.
   bool still_holds(Loss& loss) const;
   bool has_room_for(const Loss& loss) const;
+  void store_progress_that_came_with(storage::JobId job);
 
   storage::Queue& queue_;
   const Writer& writer_;

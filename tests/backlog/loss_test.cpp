@@ -64,6 +64,16 @@ TEST_F(LostBodies, ANewBodyMendsSuchAJobForGood) {
   EXPECT_THAT(drain(), ElementsAre(1));
 }
 
+TEST_F(LostBodies, AScheduleKeepsTheStepThatWasInTheDamagedRecord) {
+  ask("add-schedule s 1000 every=3600", body_of(1, 1000));
+  ASSERT_EQ(ask("run-schedule s"), "INSERTED 1");
+  flip(piece_of(1), binlog::frame_header_size + 4);
+  server->queue.bodies().evict(job(1));
+  EXPECT_EQ(ask("peek 1"), "INTERNAL_ERROR");
+  restart();
+  EXPECT_EQ(server->admin.figures("show-schedule s", {"runs", "last-job"}), "1 1");
+}
+
 TEST_F(LostBodies, AWorkerWithNoOtherJobWaitsOnUntilItsOwnTimeout) {
   put(1);
   damage_body(1);
