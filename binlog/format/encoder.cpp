@@ -423,7 +423,11 @@ std::uint64_t stored_size(const storage::Change& change) {
   return frame_header_size + writer.size();
 }
 
+// A group's scope changes with no record, as jobs of other tubes join it.
 std::uint64_t size_of_named(const storage::Change& change) {
+  if (const auto* group = std::get_if<storage::GroupChanged>(&change)) {
+    return stored_size(storage::GroupChanged{group->name, group->done}) + max_scope_size;
+  }
   const auto* schedule = std::get_if<storage::ScheduleChanged>(&change);
   if (schedule == nullptr) {
     return stored_size(change);

@@ -57,6 +57,8 @@ std::uint32_t size_of_status(const storage::JobStatus& status, storage::TimePoin
 inline constexpr std::uint32_t max_status_size = 110;
 /// The same for a schedule's progress.
 inline constexpr std::uint32_t max_progress_size = 96;
+/// The same for the field of a group's scope.
+inline constexpr std::uint32_t max_scope_size = 66;
 
 /// What the record of a tube, a group, a schedule or the suspension may come to take.
 std::uint64_t size_of_named(const storage::Change& change);
