@@ -1,6 +1,9 @@
-add_executable(haricot-simulator actor.cpp finished_jobs.cpp handover.cpp history.cpp main.cpp simulation.cpp)
+add_subdirectory(sequence)
+
+add_executable(haricot-simulator actor.cpp body_faults.cpp finished_jobs.cpp handover.cpp history.cpp
+  live_bytes.cpp machine.cpp main.cpp restarts.cpp sequence_replies.cpp simulation.cpp)
 target_link_libraries(haricot-simulator
-  PRIVATE haricot-handover-state haricot-test-disk spdlog::spdlog)
+  PRIVATE haricot-handover-state haricot-test-disk haricot-test-sequence spdlog::spdlog)
 
 foreach(first 0 100 200)
   add_test(NAME Simulator.HundredSeedsFrom${first} COMMAND haricot-simulator ${first} 100)

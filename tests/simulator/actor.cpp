@@ -4,6 +4,7 @@
 
 #include "protocol/words.hpp"
 #include "server/engine/session_image.hpp"
+#include "tests/simulator/sequence_replies.hpp"
 
 namespace haricot::test {
 namespace {
@@ -37,25 +38,36 @@ void Actor::send_random_commands() {
   if (!unanswered_.empty() && requests_.empty()) {
     return;
   }
+  if (stage_.sequence && unanswered_.empty() && dice_.one_in(16)) {
+    return probe_key();
+  }
   for (std::size_t count = dice_.one_in(3) ? 1 + dice_.below(12) : 1; count > 0; --count) {
-    const std::uint64_t roll = dice_.below(20);
-    if (dice_.below(100) < stage_.put_share) {
-      ask_to_put(dice_.below(dice_.one_in(8) ? stage_.largest_body : 200));
-    } else if (roll < 10 && !held_.empty()) {
-      ask_about_held_job();
-    } else if (roll < 15) {
-      ask_to_reserve(dice_.one_in(8) ? "reserve-with-timeout 1" : "reserve-with-timeout 0");
-    } else if (roll < 17 && stage_.repairs) {
-      ask_to_repair();
-    } else if (roll == 17 && stage_.has_tenants && dice_.one_in(2)) {
-      ask_to_share_out();
-    } else if (roll < 19) {
-      ask_about_any_job();
-    } else {
-      ask_about_tube();
-    }
+    ask_anything();
   }
   send();
+}
+
+void Actor::ask_anything() {
+  const std::uint64_t roll = dice_.below(20);
+  if (dice_.below(100) < stage_.put_share) {
+    stage_.sequence && !dice_.one_in(3)
+        ? ask(stage_.sequence->put())
+        : ask_to_put(dice_.below(dice_.one_in(8) ? stage_.largest_body : 200));
+  } else if (stage_.sequence && dice_.one_in(4)) {
+    ask_about_sequence();
+  } else if (roll < 10 && !held_.empty()) {
+    ask_about_held_job();
+  } else if (roll < 15) {
+    ask_to_reserve(dice_.one_in(8) ? "reserve-with-timeout 1" : "reserve-with-timeout 0");
+  } else if (roll < 17 && stage_.repairs) {
+    ask_to_repair();
+  } else if (roll == 17 && stage_.has_tenants && dice_.one_in(2)) {
+    ask_to_share_out();
+  } else if (roll < 19) {
+    ask_about_any_job();
+  } else {
+    ask_about_tube();
+  }
 }
 
 void Actor::catch_up() {
@@ -78,7 +90,7 @@ void Actor::move_to(storage::Queue& queue, std::unique_ptr<server::Session> sess
 }
 
 void Actor::finish_off(JobId id) {
-  ask_to_reserve(fmt::format("reserve-job {}", number(id)));
+  ask_to_reserve(id);
   ask_to_delete(id);
   send();
 }
@@ -89,9 +101,14 @@ void Actor::put(std::size_t size) {
   send();
 }
 
+void Actor::send(const SequenceRequest& request) {
+  ask(request);
+  send();
+}
+
 void Actor::lay_in_stock() {
   for (int count = 0; count < 600; ++count) {
-    ask("put-with 0 tube=stock state=buried\r\n");
+    ask("put-with 0 tube=stock key-by=none state=buried\r\n");
   }
   send();
 }
@@ -100,6 +117,30 @@ void Actor::sweep_stock() {
   if (unanswered_.empty()) {
     ask(dice_.pick({"kick-tube stock buried", "flush-tube stock all"}));
     send();
+  }
+}
+
+// The put is sent alone, so if it is counted as a duplicate at once, it has met the queue as that
+// is now. With the key of a job that the actor holds, it is a retry.
+void Actor::probe_key() {
+  const storage::Job* held = held_.empty() ? nullptr : queue_->find_job(held_.back());
+  const bool retries = held != nullptr && !held->key().empty();
+  const std::string tube = retries ? held->tube().name : stage_.sequence->any_tube();
+  const std::string key = retries ? std::string(held->key()) : stage_.sequence->any_key();
+  const bool may_swallow = KeyRules::may_swallow(*queue_, tube, key, session_->image().id);
+  const std::uint64_t duplicates = queue_->totals().duplicates;
+  send({protocol::Verb::put_with, "", fmt::format(" tube={} key={} on-duplicate=ignore", tube, key),
+        "probe"});
+  require(may_swallow || queue_->totals().duplicates == duplicates,
+          retries ? "a retry is swallowed" : "a put is swallowed under a key that is free");
+}
+
+void Actor::ask_about_sequence() {
+  if (!dice_.one_in(100)) {
+    return ask(stage_.sequence->any());
+  }
+  for (const SequenceRequest& request : stage_.sequence->crowd()) {
+    ask(request);
   }
 }
 
@@ -131,15 +172,20 @@ void Actor::ask_to_put(std::size_t size) {
   });
 }
 
-void Actor::ask_to_reserve(const std::string& request) {
+void Actor::ask_to_reserve(JobId id) {
+  ask_to_reserve(fmt::format("reserve-job {}", number(id)), declare(Intent::start, id));
+}
+
+void Actor::ask_to_reserve(const std::string& request, Intents::Hold intent) {
   const std::size_t since = stage_.history.size();
-  ask(request, [this, since](std::string_view word, std::uint64_t number) {
+  const auto on_reply = [this, since](std::string_view word, std::uint64_t number) {
     if (word == "RESERVED") {
       const JobId id{number};
       held_.push_back(id);
       stage_.history.acknowledge_delivery(name_of(id), since);
     }
-  });
+  };
+  ask(request, on_reply, std::move(intent));
 }
 
 void Actor::ask_to_delete(JobId id) {
@@ -181,9 +227,10 @@ void Actor::ask_about_any_job() {
   if (roll == 0) {
     ask_to_delete(id);
   } else if (roll == 1) {
-    ask_to_reserve(fmt::format("reserve-job {}", number(id)));
+    ask_to_reserve(id);
   } else if (roll == 2) {
-    ask(fmt::format("kick-job {}", number(id)), on_count(id, "KICKED", &Counters::kicks));
+    ask(fmt::format("kick-job {}", number(id)), on_count(id, "KICKED", &Counters::kicks),
+        declare(Intent::start, id));
   } else {
     const bool was_put = id <= queue_->highest_id();
     ask(fmt::format("peek {}", number(id)), [this, id, was_put](std::string_view word, auto) {
@@ -220,7 +267,9 @@ void Actor::ask_to_repair() {
   } else if (roll == 3) {
     ask(fmt::format("move-job {} {}", number(id), any_tube()));
   } else if (roll < 6) {
-    ask(fmt::format("report {} {}\r\n{}", dice_.pick({number(id), recent}), text.size(), text));
+    const JobId failed = dice_.pick({id, JobId{recent}});
+    ask(fmt::format("report {} {}\r\n{}", number(failed), text.size(), text), {},
+        declare(Intent::report, failed));
   } else if (roll == 6) {
     ask(fmt::format("{} {}", dice_.pick({"force-release", "force-delete", "show-job"}),
                     number(id)));
@@ -280,8 +329,7 @@ void Actor::ask_about_tube() {
   }
 }
 
-Actor::Reaction Actor::on_count(JobId id, std::string_view success,
-                                std::uint32_t Counters::* counter) {
+Reaction Actor::on_count(JobId id, std::string_view success, std::uint32_t Counters::* counter) {
   const storage::Job* job = queue_->find_job(id);
   const std::uint32_t before = job != nullptr ? job->counters().*counter : 0;
   return [this, id, success, counter, before](std::string_view word, auto) {
@@ -290,6 +338,10 @@ Actor::Reaction Actor::on_count(JobId id, std::string_view success,
           name_of(id), [&](const Change& change) { return change.counters.*counter > before; });
     }
   };
+}
+
+Intents::Hold Actor::declare(Intent intent, JobId id) {
+  return stage_.history.intents.declare(intent, number(id));
 }
 
 JobId Actor::any_id() {
@@ -307,9 +359,14 @@ std::string Actor::any_rule() {
                      " max-attempts=0 backoff=exponential:0.5:4", " backoff=linear:1"});
 }
 
-void Actor::ask(const std::string& request, Reaction reaction) {
+void Actor::ask(const std::string& request, Reaction reaction, Intents::Hold intent) {
   requests_ += request + "\r\n";
-  unanswered_.emplace_back(request.substr(0, request.find('\r')), std::move(reaction));
+  unanswered_.push_back(
+      {request.substr(0, request.find('\r')), std::move(reaction), std::move(intent)});
+}
+
+void Actor::ask(const SequenceRequest& request) {
+  ask(request.text(), reaction_to(request, *queue_, stage_), request.intent);
 }
 
 void Actor::send() {
@@ -350,8 +407,9 @@ bool Actor::take_reply() {
     stage_.history.check_body(JobId{first.value()}, replies_.substr(line_end + 2, *body_size));
   }
   replies_.erase(0, size);
-  require(!unanswered_.empty() && word != "BAD_FORMAT", "an unexpected " + word);
-  const Reaction reaction = std::move(unanswered_.front().second);
+  require(!unanswered_.empty(), "an unexpected " + word);
+  require(word != "BAD_FORMAT", "'" + unanswered() + "' is malformed");
+  const Reaction reaction = std::move(unanswered_.front().reaction);
   unanswered_.pop_front();
   if (reaction) {
     reaction(word, first.value_or(0));

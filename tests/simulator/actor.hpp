@@ -4,29 +4,9 @@
 #include <deque>
 
 #include "server/engine/session.hpp"
-#include "tests/simulator/dice.hpp"
-#include "tests/simulator/history.hpp"
+#include "tests/simulator/stage.hpp"
 
 namespace haricot::test {
-
-/// What the actors of one run share.
-struct Stage {
-  Dice dice;
-  History history;
-  std::size_t largest_body = 0;
-  /// Out of 100 commands.
-  std::size_t put_share = 0;
-  /// Actors may keep back the end of what they send, and leave replies unread.
-  bool is_slow = false;
-  /// They also search, mend and report, and turn the history on. Format 1 has no records for that.
-  bool repairs = false;
-  /// They also use patterns, weights, rates, lanes and order. Format 1 has none of those.
-  bool has_tenants = false;
-  /// Makes bodies, texts and settings unique.
-  std::uint32_t serial = 0;
-  std::uint64_t acknowledged_puts = 0;
-  std::uint64_t refused_puts = 0;
-};
 
 class Actor final : private server::Stream {
  public:
@@ -37,6 +17,7 @@ class Actor final : private server::Stream {
   /// Reserves and deletes this job.
   void finish_off(storage::JobId id);
   void put(std::size_t size);
+  void send(const SequenceRequest& request);
   /// Puts more jobs than a sweep takes in one turn.
   void lay_in_stock();
   /// Kicks or flushes those, unless it is still waiting for replies.
@@ -50,7 +31,7 @@ class Actor final : private server::Stream {
     return unanswered_.empty() || !requests_.empty() || session_->is_waiting() || has_unread_;
   }
   /// The oldest request that has no reply.
-  const std::string& unanswered() const { return unanswered_.front().first; }
+  const std::string& unanswered() const { return unanswered_.front().request; }
 
   // For a handover
 
@@ -60,17 +41,26 @@ class Actor final : private server::Stream {
   void move_to(storage::Queue& queue, std::unique_ptr<server::Session> session);
 
  private:
-  /// Hears a reply's status word, and its first number.
-  using Reaction = std::function<void(std::string_view, std::uint64_t)>;
+  struct Unanswered {
+    /// Without its body.
+    std::string request;
+    Reaction reaction;
+    Intents::Hold intent;
+  };
 
   void resume() override;
   std::string address() const override { return "actor"; }
   bool take_reply();
 
-  void ask(const std::string& request, Reaction reaction = {});
+  void ask(const std::string& request, Reaction reaction = {}, Intents::Hold intent = {});
+  void ask(const SequenceRequest& request);
   void send();
+  void ask_anything();
+  void probe_key();
+  void ask_about_sequence();
   void ask_to_put(std::size_t size);
-  void ask_to_reserve(const std::string& request);
+  void ask_to_reserve(const std::string& request, Intents::Hold intent = {});
+  void ask_to_reserve(storage::JobId id);
   void ask_to_delete(storage::JobId id);
   void ask_about_held_job();
   void ask_about_any_job();
@@ -81,6 +71,7 @@ class Actor final : private server::Stream {
   /// The reaction to a command that, if it gets `success`, has raised a counter of the job.
   Reaction on_count(storage::JobId id, std::string_view success,
                     std::uint32_t storage::Counters::* counter);
+  Intents::Hold declare(Intent intent, storage::JobId id);
   storage::JobId any_id();
   std::string any_tube();
   std::string any_rule();
@@ -91,8 +82,7 @@ class Actor final : private server::Stream {
   std::unique_ptr<server::Session> session_;
 
   std::string requests_;
-  /// With the start of each request.
-  std::deque<std::pair<std::string, Reaction>> unanswered_;
+  std::deque<Unanswered> unanswered_;
   std::string replies_;
   bool has_unread_ = false;
   std::vector<storage::JobId> held_;

@@ -12,11 +12,11 @@ namespace haricot::test {
 class FinishedJobs {
  public:
   /// For every job that finishes, while its queue still has it.
-  void note(const storage::Job& job, std::string_view body, storage::WallClock clock);
-  /// At a clean stop.
-  void expect_stored(const storage::Queue& queue, storage::WallClock clock);
+  void note(const storage::Job& job, std::string_view body, PortraitClock clock);
+  /// At a clean stop. Without a clock nobody can tell which will expire, so it expects none.
+  void expect_stored(const storage::Queue& queue, PortraitClock clock);
   /// Throws `Violation`. Gives how many jobs had to be there.
-  std::size_t check(const storage::Queue& recovered, storage::WallClock clock);
+  std::size_t check(const storage::Queue& recovered, PortraitClock clock);
 
   /// The same for the two ends of a handover.
   static void check_copy(const storage::Queue& copy, const storage::Queue& original);

@@ -4,8 +4,8 @@
 
 #include "tests/binlog/simulated_disk.hpp"
 #include "tests/handover/transfer.hpp"
+#include "tests/simulator/coverage.hpp"
 #include "tests/simulator/process.hpp"
-#include "tests/simulator/simulation.hpp"
 
 namespace haricot::test {
 

@@ -15,16 +15,13 @@ bool is_report(const storage::Change& last) {
 
 }  // namespace
 
-void require(bool holds, const std::string& what) {
-  if (!holds) {
-    throw Violation(what);
-  }
-}
-
 void History::begin(storage::Queue& queue, storage::Journal& log, storage::WallClock clock,
                     const StoredBody& stored) {
   clock_ = clock;
-  start_ = portraits_of(queue, clock, stored);
+  rules_ = {};
+  started_ = queue.now();
+  denied_at_ = storage::TimePoint::min();
+  start_ = portraits_of(queue, portrait_clock(), stored);
   highest_at_start_ = queue.highest_id();
   changes_.clear();
   acknowledgements_.clear();
@@ -49,11 +46,12 @@ void History::follow(storage::Queue& queue, storage::Journal& log) {
   queue.report_to(*this);
 }
 
-void History::acknowledge(const std::string& name,
-                          const std::function<bool(const Change&)>& shows) {
-  for (std::size_t i = 0; i < changes_.size(); ++i) {
+void History::acknowledge(const std::string& name, const std::function<bool(const Change&)>& shows,
+                          std::size_t since) {
+  for (std::size_t i = since; i < changes_.size(); ++i) {
     if (changes_[i].name == name && shows(changes_[i])) {
-      acknowledgements_.push_back({i + 1, Promise::committed, queue_->now()});
+      acknowledgements_.push_back(
+          {std::max(i + 1, changes_[i].command_end), Promise::committed, queue_->now()});
       return;
     }
   }
@@ -92,12 +90,14 @@ void History::check(const storage::Queue& recovered, storage::WallClock clock,
     promised = std::max(promised, each.changes);
   }
   const std::int64_t wall = clock.to_wall(recovered.now());
-  Picture found = picture_of(recovered, clock, stored);
+  Picture found = picture_of(recovered, as_portrait_clock(clock), stored);
 
   // What is expected, where that is not what was found.
   Picture differences;
   for (const auto& entry : found) {
-    differences[entry.first] = "";
+    if (!entry.second.empty()) {
+      differences[entry.first] = "";
+    }
   }
   const auto expect = [&](const std::string& name, const Portrait& portrait) {
     if ((differences[name] = portrait.at(wall)) == found[name]) {
@@ -116,10 +116,13 @@ void History::check(const storage::Queue& recovered, storage::WallClock clock,
       expect(changes_[done - 1].name, changes_[done - 1].portrait);
       highest = std::max(highest, changes_[done - 1].id);
     }
-    if (done >= promised && differences.empty() && recovered.highest_id() >= highest) {
+    if (done < promised || (done > 0 && changes_[done - 1].goes_on)) {
+      continue;
+    }
+    if (differences.empty() && recovered.highest_id() >= highest) {
       return;
     }
-    if (done >= promised && differences.size() < fewest_differences) {
+    if (differences.size() < fewest_differences) {
       fewest_differences = differences.size();
       complaint = differences.empty()
                       ? fmt::format("id {} would be issued again", number(highest))
@@ -137,45 +140,119 @@ void History::check_body(storage::JobId id, std::string_view body) const {
 }
 
 void History::note(const storage::Job& job, Kind kind) {
-  changes_.push_back({name_of(job.id()), Portrait(job, clock_), job.id(), job.counters(), kind,
-                      std::string(job.error())});
+  changes_.push_back({name_of(job.id()), Portrait(job, portrait_clock()), job.id(), job.counters(),
+                      kind, std::string(job.error())});
 }
 
 void History::note(const storage::TubeChanged& tube) {
   const storage::TubeImage image{std::string(tube.name), *tube.settings, tube.pause};
   changes_.push_back({.name = name_of(image),
-                      .portrait = Portrait(image, clock_),
+                      .portrait = Portrait(image, portrait_clock()),
                       .label = fmt::format("pause={}; max-jobs={};", tube.pause.length.count(),
                                            tube.settings->max_jobs.value_or(0))});
+}
+
+void History::note_job(const Entry& last, const storage::Job& job) {
+  const auto* added = std::get_if<storage::JobAdded>(&last.change);
+  if (added != nullptr && added->job.advance != nullptr) {
+    note_schedule(added->job.advance->name);
+    changes_.back().goes_on = true;
+  }
+  const bool has_body = added != nullptr && !job.body_is_lost();
+  // An edit is no put. A `peek` that finds the job promises nothing of a later edit.
+  const bool is_put = has_body && last.job == nullptr;
+  const bool is_delivery = job.state() == storage::JobState::reserved && !is_report(last.change);
+  note(job, is_delivery ? Kind::delivery : (is_put ? Kind::put : Kind::other));
+  if (has_body) {
+    bodies_.emplace(job.id(), binlog::checksum(job.body()));
+  }
+}
+
+void History::note_key(storage::JobId id) {
+  const storage::KeptKey* key = copy_->kept_keys().find(id);
+  changes_.push_back(
+      {.name = name_of_kept_key(id),
+       .portrait = key != nullptr ? Portrait(key->stored(), portrait_clock()) : Portrait(),
+       .id = id,
+       .kind = key != nullptr ? Kind::put : Kind::deletion});
+}
+
+// Only a delete raises a count, so the reply to that promises the count too.
+void History::note_count(const storage::GroupChanged& group) {
+  changes_.push_back({name_of_group(group.name), Portrait(group)});
+  const auto deletion =
+      std::ranges::find(changes_.rbegin(), changes_.rend(), Kind::deletion, &Change::kind);
+  if (group.done > 0) {
+    deletion->command_end = changes_.size();
+  }
+}
+
+void History::note_schedule(std::string_view name) {
+  const storage::Schedule* schedule = copy_->schedules().find(name);
+  changes_.push_back({.name = name_of_schedule(name),
+                      .portrait = schedule != nullptr ? Portrait(schedule->stored()) : Portrait(),
+                      .kind = schedule != nullptr ? Kind::other : Kind::deletion});
 }
 
 // A batch is one step of the history, so a start that brings back half of one is a violation.
 void History::append(Batch batch) {
   if (const auto* removed = std::get_if<storage::JobRemoved>(&batch.back().change)) {
-    finished.note(*batch.back().job, copy_->find_job(removed->id)->body(), clock_);
+    finished.note(*batch.back().job, copy_->find_job(removed->id)->body(), portrait_clock());
   }
+  const Moment moment = moment_at(queue_->now());
   const storage::Job* job = nullptr;
   for (const Entry& entry : batch) {
+    rules_.check({entry.change, entry.job, *copy_, moment, intents, seen_});
     job = copy_->apply(entry.change);
   }
-  const storage::Change& last = batch.back().change;
-  if (const auto* tube = std::get_if<storage::TubeChanged>(&last)) {
-    note(*tube);
-  } else if (const auto* removed = std::get_if<storage::JobRemoved>(&last)) {
-    changes_.push_back({name_of(removed->id), Portrait(), removed->id, batch.back().job->counters(),
-                        Kind::deletion});
-  } else if (job != nullptr && !std::holds_alternative<storage::JobTouched>(last) &&
-             !std::holds_alternative<storage::DelayEnded>(last)) {
-    const bool has_body = std::holds_alternative<storage::JobAdded>(last) && !job->body_is_lost();
-    // An edit is no put. A `peek` that finds the job promises nothing of a later edit.
-    const bool is_put = has_body && batch.back().job == nullptr;
-    const bool is_delivery = job->state() == storage::JobState::reserved && !is_report(last);
-    note(*job, is_delivery ? Kind::delivery : (is_put ? Kind::put : Kind::other));
-    if (has_body) {
-      bodies_.emplace(job->id(), binlog::checksum(job->body()));
-    }
-  }
+  const storage::Overloaded note_it{
+      [&](const storage::TubeChanged& tube) { note(tube); },
+      [&](const storage::JobRemoved& removed) {
+        changes_.push_back({name_of(removed.id), Portrait(), removed.id,
+                            batch.back().job->counters(), Kind::deletion});
+      },
+      [&](const storage::KeyKept& kept) { note_key(kept.id); },
+      [&](const storage::KeyFreed& freed) {
+        if (job != nullptr) {
+          note(*job, Kind::other);
+          changes_.back().goes_on = true;
+        }
+        note_key(freed.id);
+      },
+      [&](const storage::GroupChanged& group) { note_count(group); },
+      [&](const storage::ScheduleChanged& schedule) { note_schedule(schedule.name); },
+      [&](const storage::ScheduleAdvanced& advance) { note_schedule(advance.name); },
+      [](const storage::JobTouched& /*not stored*/) {},
+      [](const storage::DelayEnded& /*not stored*/) {},
+      [&](const auto& /*other*/) { job != nullptr ? note_job(batch.back(), *job) : void(); },
+  };
+  std::visit(note_it, batch.back().change);
   log_->append(batch);
+}
+
+bool History::has_room(storage::Step step) const {
+  const bool has_it = log_->has_room(step);
+  denied_at_ = has_it ? denied_at_ : queue_->now();
+  return has_it;
+}
+
+storage::Admission History::admit(const Entry& entry) {
+  const storage::Admission admission = log_->admit(entry);
+  denied_at_ = admission == storage::Admission::granted ? denied_at_ : queue_->now();
+  return admission;
+}
+
+Moment History::moment_at(storage::TimePoint time) const {
+  const storage::WallTime date = clock_.date_of(time);
+  return {time, time, date, date, clock_.date_of(started_), denied_at_ + storage::Millis(1) > time};
+}
+
+void History::check_nothing_is_overdue() const {
+  // What has found no room is tried again within a tenth of a second.
+  if (denied_at_ + storage::Millis(200) < queue_->now()) {
+    const std::string overdue = rules_.overdue_in(*queue_, moment_at(queue_->now()));
+    require(overdue.empty(), overdue);
+  }
 }
 
 void History::check_changes() const {

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "protocol/words.hpp"
+#include "tests/simulator/sequence/rules.hpp"
 #include "tests/simulator/simulation.hpp"
 
 int main(int argc, char** argv) {
@@ -38,6 +39,8 @@ int main(int argc, char** argv) {
         "handover, {} lives that ended at the limit\n",
         seen.bodies_read, seen.bodies_lost, seen.records_damaged, seen.awaited_bodies,
         seen.lives_at_limit);
+    fmt::print("With {} steps of the wall clock, {}, {} missed and {} refused\n", seen.clock_steps,
+               describe(seen.sequence), seen.sequence.times_missed, seen.sequence.times_refused);
   } catch (const std::exception& failure) {
     std::printf("seed %llu failed: %s\n", static_cast<unsigned long long>(seed), failure.what());
     return 1;
