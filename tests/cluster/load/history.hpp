@@ -4,23 +4,17 @@
 
 #include <bitset>
 #include <deque>
-#include <stdexcept>
 #include <vector>
 
 #include "protocol/command.hpp"
 #include "protocol/reply.hpp"
 #include "tests/cluster/time.hpp"
+#include "tests/simulator/violation.hpp"
 
 namespace haricot::test {
 
 using protocol::Status;
 using protocol::Verb;
-
-/// A broken promise.
-class Violation : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// Tube 0 is `default`.
 using Tube = std::uint32_t;

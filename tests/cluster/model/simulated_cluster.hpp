@@ -51,6 +51,11 @@ class SimulatedCluster {
   void cut_machine(std::size_t machine, Route::State how = Route::State::silent);
   /// Opens all routes, and joins isolated members to the others.
   void heal_network();
+  /// Sets a node's wall clock forward, or back.
+  void step_clock(SimulatedNode& node, Time step) {
+    node.skew += step;
+    stepped += abs(step);
+  }
 
   Timeline timeline;
   SimulatedEtcd etcd{timeline};
@@ -58,6 +63,8 @@ class SimulatedCluster {
   /// Between clients and their nodes.
   Route loopback{timeline};
   std::deque<SimulatedNode> nodes;
+  /// The lengths of all steps of clocks so far.
+  Time stepped{0};
 
  private:
   std::list<ScriptedClient> clients_;

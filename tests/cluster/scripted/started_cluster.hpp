@@ -54,6 +54,22 @@ class StartedCluster : public testing::Test {
     cluster.start();
   }
 
+  void restart_with_a_small_log() {
+    for (SimulatedNode& node : cluster.nodes) {
+      node.settings.trim_slack = 32 * 1024;
+      node.settings.segment_size = 8 * 1024;
+    }
+    restart_all();
+  }
+
+  /// Puts and deletes this many jobs of 1 KiB.
+  void churn(ScriptedClient& client, int jobs) {
+    for (int done = 0; done < jobs; done += 10) {
+      client("use churn|" + repeated(put_of_size(1024), 10) + "|flush-tube churn all");
+      cluster.run_for(50ms);
+    }
+  }
+
   SimulatedCluster cluster;
 };
 

@@ -24,7 +24,7 @@ Fault Faults::run(void (Faults::*strike)()) {
 }
 
 void Faults::strike_anyhow() {
-  const std::uint64_t roll = dice_.below(120);
+  const std::uint64_t roll = dice_.below(126);
   if (roll < 18) {
     lose_node(victim());
   } else if (roll < 36) {
@@ -41,6 +41,8 @@ void Faults::strike_anyhow() {
     kill_all();
   } else if (roll < 100) {
     storm();
+  } else if (roll < 106) {
+    step_clock(victim());
   } else {
     hand_over(victim());
   }
@@ -144,6 +146,12 @@ void Faults::hand_over(SimulatedNode& node) {
   length_ = 2 * pause_in_handover;
 }
 
+void Faults::step_clock(SimulatedNode& node) {
+  const Time step = between(dice_, -largest_skew_, largest_skew_) - node.skew;
+  name(fmt::format("step the clock of {} by {:.3f} s", node.host, seconds(step)));
+  cluster_.step_clock(node, step);
+}
+
 void Faults::lose_majority() {
   const Time timeout = cluster_.node(0).settings.timeout;
   fault_.leaves_majority = false;
@@ -205,9 +213,7 @@ void Faults::strike_in_storm() {
       name("step down");
       return cluster_.connect(any_node()).send("step-down|quit");
     case 6:
-      name(fmt::format("step the clock of {}", node.host));
-      node.skew = between(dice_, -2s, 2s);
-      return;
+      return step_clock(node);
     case 7:
     case 8:
       name(fmt::format("hand over {}", node.host));

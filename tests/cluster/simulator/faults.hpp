@@ -8,7 +8,9 @@ namespace haricot::test {
 
 class Faults {
  public:
-  explicit Faults(SimulatedCluster& cluster) : cluster_(cluster), dice_(cluster.timeline.dice) {}
+  /// No wall clock is set further than `largest_skew` from the true time.
+  Faults(SimulatedCluster& cluster, Time largest_skew)
+      : cluster_(cluster), dice_(cluster.timeline.dice), largest_skew_(largest_skew) {}
 
   /// Brings about one fault in a cluster that is settled, lets it last, undoes it, and runs until
   /// the cluster is settled again. Throws if that never happens.
@@ -27,6 +29,7 @@ class Faults {
   void cut_links(SimulatedNode& node);
   void step_down();
   void hand_over(SimulatedNode& node);
+  void step_clock(SimulatedNode& node);
   void lose_majority();
   void kill_all();
   /// Faults upon faults, with etcd and the network at their worst. Only safety is promised.
@@ -42,6 +45,7 @@ class Faults {
 
   SimulatedCluster& cluster_;
   Dice& dice_;
+  Time largest_skew_;
   Fault fault_;
   Time length_{0};
 };

@@ -6,6 +6,7 @@
 #include "protocol/words.hpp"
 #include "tests/cluster/load/history.hpp"
 #include "tests/cluster/simulator/simulation.hpp"
+#include "tests/simulator/sequence/rules.hpp"
 
 int main(int argc, char** argv) {
   using haricot::protocol::parse_number;
@@ -28,6 +29,7 @@ int main(int argc, char** argv) {
         *count, seen.replies, seen.requests_in_doubt, seen.faults, seen.changes_of_leader,
         seen.handovers, seen.long_sweeps, seen.trimmed_logs,
         haricot::test::seconds(seen.longest_pause));
+    fmt::print("Also {}\n", describe(seen.sequence));
     return 0;
   } catch (const haricot::test::Violation& violation) {
     std::printf("seed %" PRIu64 " breaks the promise: %s\n", seed, violation.what());

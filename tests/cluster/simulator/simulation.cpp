@@ -2,6 +2,7 @@
 
 #include "tests/cluster/load/checker.hpp"
 #include "tests/cluster/simulator/faults.hpp"
+#include "tests/cluster/simulator/sequence_load.hpp"
 #include "tests/cluster/simulator/simulated_load.hpp"
 
 namespace haricot::test {
@@ -31,16 +32,18 @@ class ClusterSimulation {
     choose_settings();
     cluster_.start();
     clients_.poke();
+    sequence_.start();
     for (auto faults = 1 + dice_.below(5); faults > 0; --faults) {
       cluster_.run_for(between(dice_, 0s, dice_.pick<Time>({500ms, 500ms, 500ms, 8s})));
       stir_up();
-      history_.faults.push_back(Faults(cluster_).run_any());
+      history_.faults.push_back(Faults(cluster_, largest_skew_).run_any());
     }
     if (dice_.one_in(3)) {
       // The audit is then of what the log alone holds.
-      history_.faults.push_back(Faults(cluster_).run_blackout());
+      history_.faults.push_back(Faults(cluster_, largest_skew_).run_blackout());
     }
     load_.stage.long_sweep_at.reset();
+    sequence_.finish();
     while (!load_.finish(cluster_.now())) {
       clients_.poke();
       cluster_.run_for(200ms);
@@ -66,7 +69,7 @@ class ClusterSimulation {
       node.settings.segment_size = slack / dice_.pick({1U, 4U, 8U});
       node.limits.max_job_size = load_.stage.largest_body;
       node.drift = static_cast<std::int64_t>(dice_.below(2001)) - 1000;
-      node.skew = between(dice_, -2s, 2s);
+      node.skew = between(dice_, -largest_skew_, largest_skew_);
     }
   }
 
@@ -87,6 +90,8 @@ class ClusterSimulation {
     cluster_.run_for(1s);
     const SimulatedNode& leader = cluster_.leader();
     const std::uint64_t live = leader.status().bytes;
+    require(live == witness_.live_bytes(),
+            fmt::format("the leader counts {} live bytes for {}", live, witness_.live_bytes()));
     const EtcdStore& store = cluster_.etcd.store;
     const std::uint64_t most = 2 * (live + leader.settings.trim_slack) + size_of_a_head;
     if (!cluster_.run_until([&] { return store.live_bytes() <= most; }, 2min)) {
@@ -126,6 +131,10 @@ class ClusterSimulation {
   Load load_;
   History& history_ = load_.stage.history;
   SimulatedLoad clients_{cluster_, load_};
+  /// With the larger, one clock may be so far ahead of another that a schedule misses times.
+  Time largest_skew_ = dice_.pick<Time>({2s, 2s, 2s, 50s});
+  LogWitness witness_{cluster_, coverage_.sequence};
+  SequenceLoad sequence_{cluster_, witness_, dice_.below(UINT64_MAX)};
 };
 
 }  // namespace

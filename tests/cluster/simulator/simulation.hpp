@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/cluster/time.hpp"
+#include "tests/simulator/sequence/event.hpp"
 
 namespace haricot::test {
 
@@ -17,6 +18,7 @@ struct ClusterCoverage {
   std::uint64_t trimmed_logs = 0;
   /// For a client of a surviving node.
   Time longest_pause{0};
+  SequenceCoverage sequence;
 };
 
 /// Throws if the promise is broken. The same seed gives the same run. `tracing` prints faults, log
