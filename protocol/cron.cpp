@@ -90,8 +90,8 @@ CronValues parse_cron_item(const CronField& field, std::string_view item) {
       return not_a_cron_value(field, item);
     }
     if (is_single && has_step) {
-      return fmt::format("has {}, but a step follows only * or a range, such as {}-{}/2",
-                         quote_cron(item), *from, field.last);
+      return fmt::format("has {}, but a step follows only * or a range, such as {}-{}/{}",
+                         quote_cron(item), *from, field.last, step.value_or(2));
     }
   }
   if (step.value_or(0) == 0) {

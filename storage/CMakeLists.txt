@@ -7,5 +7,5 @@ add_library(haricot-storage STATIC
   queue_handover.cpp queue_history.cpp queue_keys.cpp queue_repair.cpp queue_restore.cpp
   queue_settings.cpp queue_terms.cpp rates.cpp ready_tubes.cpp recent_tubes.cpp retry_rule.cpp
   scan.cpp schedules.cpp search.cpp shares.cpp sieve.cpp snapshot.cpp state.cpp sweep.cpp
-  tube_order.cpp tubes.cpp waiters.cpp watch.cpp)
+  tube_order.cpp tubes.cpp twin.cpp waiters.cpp watch.cpp)
 target_link_libraries(haricot-storage PUBLIC haricot-protocol haricot-text Boost::headers)

@@ -49,6 +49,12 @@ class Client {
     return now - now.time_since_epoch() % Ticks(1) - idle_for(now);
   }
 
+  void note_loss(bool has_lost_a_job) const {
+    if (watches) {
+      watches->has_lost_a_job = has_lost_a_job;
+    }
+  }
+
   ClientId id{};
   /// Null once the connection is gone, while its jobs are still being taken back.
   Worker* worker = nullptr;

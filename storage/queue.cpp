@@ -184,6 +184,7 @@ void Queue::reserve(Client& client, Job& job) {
     record(reservation, &job);
   }
   state_.move(job, status, &client);
+  client.note_loss(false);
 }
 
 bool Queue::deadline_is_soon(const Client& client) const {
@@ -462,6 +463,7 @@ void Queue::expire(Client& client) {
     const JobStatus status = attempts::after_failure(job, cause, nullptr, now_, random_);
     count_failure(job, status);
     end_attempt(job, status, attempts::ending_of(cause), {});
+    client.note_loss(true);
   }
 }
 

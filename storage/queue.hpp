@@ -12,86 +12,18 @@
 
 #include "storage/attempt_log.hpp"
 #include "storage/followers.hpp"
-#include "storage/histogram.hpp"
+#include "storage/queue_totals.hpp"
 #include "storage/recent_deletes.hpp"
 #include "storage/state.hpp"
+#include "storage/verdict.hpp"
 
 namespace haricot::storage {
 
 inline constexpr std::size_t max_configured_tubes = 100'000;
 inline constexpr std::size_t max_patterns = 10'000;
 inline constexpr std::size_t max_schedules = 100'000;
-inline constexpr std::uint32_t max_jobs_per_tube = 4'000'000'000;
 /// For so long after an attempt's end, a report still counts for it.
 inline constexpr Seconds time_to_report{60};
-
-enum class Verdict : std::uint8_t {
-  done,
-  /// Nothing happened; see `Admission::later`.
-  later,
-  no_room,
-  /// Of `max-jobs`, of tubes or patterns with settings, or of schedules.
-  over_limit,
-  over_max_bytes,
-};
-
-/// Whether the tube's own limits let it have so many more jobs and bytes.
-inline Verdict quota_for(const Tube& tube, std::uint64_t jobs, std::uint64_t bytes) {
-  const TubeSettings& limits = tube.settings();
-  if (jobs > 0 &&
-      tube.census.jobs >= std::min(limits.max_jobs.value_or(UINT32_MAX), max_jobs_per_tube)) {
-    return Verdict::over_limit;
-  }
-  return limits.max_bytes && tube.census.bytes + bytes > *limits.max_bytes ? Verdict::over_max_bytes
-                                                                           : Verdict::done;
-}
-
-inline Verdict verdict_of(Admission admission) {
-  if (admission == Admission::granted) {
-    return Verdict::done;
-  }
-  return admission == Admission::later ? Verdict::later : Verdict::no_room;
-}
-
-struct PutResult {
-  Verdict verdict;
-  JobId id{};
-};
-
-struct Reserved {
-  /// Why there is no job yet, though there may be one: expired jobs come first, and it takes
-  /// another turn, or room in the journal, to clear them away.
-  enum class HoldUp : std::uint8_t { none, expired_jobs, room };
-
-  Job* job = nullptr;
-  HoldUp hold_up = HoldUp::none;
-};
-
-/// What has the key that a put wants.
-struct Twin {
-  /// 0 if the put is to add a job.
-  JobId id{};
-  /// Null unless the put is to replace that job.
-  Job* replaced = nullptr;
-  /// The job that is added is to have no key.
-  bool keeps_key = false;
-};
-
-/// Events since the start. A copy does not count them.
-struct QueueTotals {
-  std::uint64_t puts = 0;
-  std::uint64_t deletes = 0;
-  std::uint64_t failures = 0;
-  std::uint64_t timeouts = 0;
-  std::uint64_t exhausted = 0;
-  std::uint64_t lost_bodies = 0;
-  std::uint64_t expired = 0;
-  std::uint64_t discarded = 0;
-  std::uint64_t duplicates = 0;
-  /// From ready to reserved, and from reserved to whatever came next.
-  Histogram wait_times;
-  Histogram run_times;
-};
 
 /// How much time a worker has for the jobs that it keeps through `Queue::take_over`.
 enum class TtrAfterTakeOver : std::uint8_t { what_was_left, whole };
@@ -268,9 +200,6 @@ class Queue {
 
   // Keys
 
-  /// For an image that has a key and names its tube. `producer` may be null.
-  Twin twin_of(const JobImage& image, const Client* producer,
-               std::optional<protocol::OnDuplicate> on_duplicate) const;
   /// The twin gets the body, priority, delay and expiry of a put. See `edit`.
   Verdict replace(Job& twin, const JobImage& given);
   void count_duplicate(std::string_view tube);

@@ -67,6 +67,7 @@ void Queue::set_priority(Job& job, Priority priority) {
 
 void Queue::force_release(Job& job) {
   Client* const awaiter = awaiter_of(job);
+  job.holder()->note_loss(true);
   count_end_of_run(job);
   end_attempt(job, attempts::after_return(job, now_), Ending::taken, {});
   wait_again(awaiter);

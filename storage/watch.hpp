@@ -140,6 +140,8 @@ class Watches {
   /// For a client that does not wait. Its next search looks at the tube, if it watches that.
   void unpark(const Tube& tube);
 
+  /// For `twin_of`: a job has been taken from its worker, which has reserved none since.
+  bool has_lost_a_job = false;
   /// For `Shares`.
   Floor floor;
   /// For `ReadyTubes`: whether its order found this worker's last job.

@@ -115,7 +115,9 @@ void Replay::apply(storage::Change& change, const Placement& placement) {
   }
   if (std::holds_alternative<storage::JobAdded>(change)) {
     storage::Queue::relocate(*job, *location, placement.address);
-    damaged_jobs_.erase(job->id());
+    if (!damaged_jobs_.empty()) [[unlikely]] {
+      damaged_jobs_.erase(job->id());
+    }
   } else {
     storage::Queue::relocate(*job, *location);
   }

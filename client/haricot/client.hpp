@@ -6,6 +6,7 @@
 #include <span>
 
 #include "haricot/error.hpp"
+#include "haricot/sequence.hpp"
 #include "haricot/values.hpp"
 
 namespace haricot {

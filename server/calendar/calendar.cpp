@@ -13,7 +13,6 @@ namespace {
 using Second = std::chrono::sys_seconds;
 using Lookup = cctz::time_zone::civil_lookup;
 
-constexpr std::uint32_t every_hour = (1U << 24) - 1;
 /// The calendar repeats itself after this, weekdays included.
 constexpr int years_in_cycle = 400;
 
@@ -77,8 +76,7 @@ std::optional<cctz::civil_minute> first_match(const protocol::Cron& cron, cctz::
 /// When a matching reading of the clock runs, if that is later than `after`.
 std::optional<Second> time_of(const protocol::Cron& cron, const Lookup& reading, Second after) {
   if (reading.kind == Lookup::SKIPPED) {
-    const bool is_hourly = !cron.fixed_time && cron.hours == every_hour;
-    return is_hourly ? std::nullopt : std::optional(reading.trans);
+    return reading.trans;
   }
   if (reading.pre > after) {
     return reading.pre;

@@ -18,9 +18,8 @@ std::optional<std::string> find_zone(std::string_view typed);
 
 /// The first time later than `after`. Nothing if the zone cannot be loaded.
 ///
-/// Times that the zone's clock skips give one time, at the end of the gap, unless the expression
-/// runs in every hour anyway. A time that the clock repeats comes only in the first pass if it is a
-/// `fixed_time`, and otherwise in both.
+/// Times that the zone's clock skips give one time, at the end of the gap. A time that the clock
+/// repeats comes only in the first pass if it is a `fixed_time`, and otherwise in both.
 std::optional<WallTime> next_time(const protocol::Cron& cron, std::string_view zone,
                                   WallTime after);
 

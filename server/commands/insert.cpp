@@ -1,6 +1,7 @@
 #include "server/commands/insert.hpp"
 
 #include "server/process/memory.hpp"
+#include "storage/twin.hpp"
 
 namespace haricot::server {
 namespace {
@@ -68,7 +69,7 @@ Result insert_unless_duplicate(Context& context, Caller* caller, Insertion job,
   const storage::Twin twin =
       image.key.empty()
           ? storage::Twin()
-          : queue.twin_of(image, caller != nullptr ? &caller->client : nullptr, job.on_duplicate);
+          : twin_of(queue, image, caller != nullptr ? &caller->client : nullptr, job.on_duplicate);
   image.key = twin.keeps_key ? std::string_view() : image.key;
   if (advance != nullptr) {
     advance->progress.last_job = twin.id != storage::JobId{} ? twin.id : next(queue.highest_id());

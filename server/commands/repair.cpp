@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "server/commands/handlers.hpp"
+#include "storage/twin.hpp"
 
 namespace haricot::server::handlers {
 namespace {
@@ -86,8 +87,8 @@ Result keep_key(const Request& request) {
   if (request.queue.suspension().restoring()) {
     return Refusal::restoring;
   }
-  const storage::Twin twin = request.queue.twin_of({.tube = tube, .key = options.key}, nullptr,
-                                                   protocol::OnDuplicate::ignore);
+  const storage::Twin twin = twin_of(request.queue, {.tube = tube, .key = options.key}, nullptr,
+                                     protocol::OnDuplicate::ignore);
   if (twin.id != storage::JobId{}) {
     return result::Number{Status::exists, number(twin.id)};
   }

@@ -121,7 +121,7 @@ TEST(DaylightSaving, LordHoweMovesByHalfAnHour) {
   expect_times("45 2 * * *", lord_howe, spring, {"2027-10-03T02:45:00+11:00"});
   expect_times(
       "*/20 * * * *", lord_howe, spring + 30min,
-      {"2027-10-03T01:40:00+10:30", "2027-10-03T02:40:00+11:00", "2027-10-03T03:00:00+11:00"});
+      {"2027-10-03T01:40:00+10:30", "2027-10-03T02:30:00+11:00", "2027-10-03T02:40:00+11:00"});
   const WallTime autumn = utc(2027y / 4 / 3, 14h);
   expect_times("45 1 * * *", lord_howe, autumn,
                {"2027-04-04T01:45:00+11:00", "2027-04-05T01:45:00+10:30"});

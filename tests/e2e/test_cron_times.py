@@ -129,12 +129,11 @@ def times_by_watching_the_clock(expression, clock):
                                       croniter_times(expression, readings[0])))
     minute, hour = expression.split()[:2]
     has_star = minute.startswith("*") or hour.startswith("*")
-    is_hourly = has_star and croniter.expand(expression)[0][1] == ["*"]
     latest = readings[0]
     for time, reading in zip(clock[1:], readings[1:]):
         passed = {latest + n * MINUTE for n in range(1, (reading - latest) // MINUTE + 1)}
         latest = max(latest, reading)
-        if has_star and reading in matches or not is_hourly and passed & matches:
+        if has_star and reading in matches or passed & matches:
             yield time
 
 

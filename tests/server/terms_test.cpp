@@ -61,6 +61,34 @@ TEST_F(OnTerms, AWorkerThatHasLostItsJobCanStillRetryByAPut) {
   EXPECT_EQ(worker("put 0 0 1 1|a|delete 1|put 0 0 1 1|a"), "INSERTED 2|DELETED|INSERTED 2");
 }
 
+TEST_F(OnTerms, ThatHoldsAlsoAfterAnotherWorkersAttempt) {
+  worker("configure-tube default key-by=body|put 0 0 1 1|a|reserve");
+  pass(2s);
+  admin("reserve|release 1 0 30");
+  EXPECT_EQ(worker("put 0 0 1 1|a|delete 1"), "INSERTED 2|DELETED");
+}
+
+TEST_F(OnTerms, ALateDeleteTakesNoNewerChangeWithIt) {
+  worker("put-with 2 key=k ttr=1|v1|reserve");
+  pass(2s);
+  EXPECT_EQ(admin("put-with 2 key=k on-duplicate=replace|v2"), "INSERTED 2");
+  EXPECT_EQ(worker("delete 1|reserve"), "DELETED|RESERVED 2 2|v2");
+}
+
+TEST_F(OnTerms, ALateRetryUndoesNoNewerChange) {
+  worker("configure-tube default key-by=/0 on-duplicate=replace|put 0 0 1 5|[7,1]|reserve");
+  admin("put 0 0 1 5|[7,2]");
+  pass(2s);
+  EXPECT_EQ(worker("put 0 0 1 5|[7,1]|delete 1|peek 2"), "INSERTED 3|DELETED|FOUND 2 5|[7,2]");
+  EXPECT_EQ(worker("reserve-job 3|delete 3|put 0 0 1 5|[7,3]"),
+            "RESERVED 3 5|[7,1]|DELETED|INSERTED 2");
+}
+
+TEST_F(OnTerms, AFailedJobThatIsDeletedLeavesNoKey) {
+  worker("configure-tube default key-ttl=1h|put-with 0 key=k||reserve|fail 1 0||delete 1");
+  EXPECT_EQ(admin("put-with 0 key=k|"), "INSERTED 2");
+}
+
 TEST_F(OnTerms, AHolderIsToldOfItsOwnKeyInATubeWithoutSettings) {
   EXPECT_EQ(worker("put-with 1 key=k|a|reserve|put-with 1 key=k|a"),
             "INSERTED 1|RESERVED 1 1|a|EXISTS 1");

@@ -1,5 +1,6 @@
 // Some operations take several batches, and a crash may come after any of them. These tests start
 // a queue from each such log.
+#include "storage/twin.hpp"
 #include "tests/storage/journalled_queue.hpp"
 
 namespace haricot::storage {
@@ -93,7 +94,7 @@ TEST_F(CutOff, ADeletesKeyIsNeverFree) {
   const JobId id = put(keyed).id();
   after_each_batch_of([&] { queue.remove(job(id)); },
                       [&](Queue& restarted) {
-                        EXPECT_EQ(restarted.twin_of(keyed, nullptr, std::nullopt).id, id);
+                        EXPECT_EQ(twin_of(restarted, keyed, nullptr, std::nullopt).id, id);
                         if (Job* job = restarted.find_job(id)) {
                           restarted.remove(*job);
                         }

@@ -1,4 +1,5 @@
 // Which puts are taken for retries, after histories that the model test leaves out or seldom has.
+#include "storage/twin.hpp"
 #include "tests/storage/journalled_queue.hpp"
 
 namespace haricot::storage {
@@ -11,7 +12,7 @@ class Twins : public JournalledQueue {
   Twins() { configure("t", "key-by=body"); }
 
   bool is_duplicate(const Queue& in, const Client& producer) const {
-    return in.twin_of(keyed, &producer, std::nullopt).id == id;
+    return twin_of(in, keyed, &producer, std::nullopt).id == id;
   }
   Job& reserve() { return *queue.reserve(worker); }
 
@@ -58,9 +59,9 @@ TEST_F(Twins, SoDoesAReturnAfterAKickThatHasResetTheCounts) {
 TEST_F(Twins, AJobThatHasExpiredUnnoticedIsNoTwin) {
   const JobImage brief{.status = {.expires = TimePoint(1s)}, .tube = "t", .key = "brief"};
   const JobId first = put(brief).id();
-  EXPECT_EQ(queue.twin_of(brief, nullptr, std::nullopt).id, first);
+  EXPECT_EQ(twin_of(queue, brief, nullptr, std::nullopt).id, first);
   skip(1s);
-  EXPECT_EQ(queue.twin_of(brief, nullptr, std::nullopt).id, JobId{});
+  EXPECT_EQ(twin_of(queue, brief, nullptr, std::nullopt).id, JobId{});
 }
 
 TEST_F(Twins, KeptKeysAreFreedInSlicesAndStopCountingOnTime) {
@@ -68,9 +69,9 @@ TEST_F(Twins, KeptKeysAreFreedInSlicesAndStopCountingOnTime) {
     queue.keep_key("u", std::to_string(each), 1s);
   }
   const JobImage again{.tube = "u", .key = "7"};
-  EXPECT_NE(queue.twin_of(again, nullptr, std::nullopt).id, JobId{});
+  EXPECT_NE(twin_of(queue, again, nullptr, std::nullopt).id, JobId{});
   skip(1s);
-  EXPECT_EQ(queue.twin_of(again, nullptr, std::nullopt).id, JobId{});
+  EXPECT_EQ(twin_of(queue, again, nullptr, std::nullopt).id, JobId{});
   while (has_work()) {
     ASSERT_EQ(take_turn(), slice);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "storage/queue.hpp"
+#include "storage/twin.hpp"
 #include "tests/storage/reference_values.hpp"
 
 namespace haricot::storage {
@@ -35,7 +36,7 @@ inline std::string put_as_server(Queue& queue, const Client& producer, const ref
                  // No finished job has this id.
                  .rerun_of = put.is_rerun ? next(queue.highest_id()) : JobId{},
                  .advance = advance};
-  const Twin twin = key.empty() ? Twin() : queue.twin_of(image, &producer, put.on_duplicate);
+  const Twin twin = key.empty() ? Twin() : twin_of(queue, image, &producer, put.on_duplicate);
   if (twin.id == JobId{}) {
     image.key = twin.keeps_key ? std::string_view() : image.key;
     image.tube = job.tube == producer.used->name ? std::string_view() : image.tube;

@@ -416,6 +416,7 @@ class Model : public testing::TestWithParam<std::uint32_t> {
       model_.report(*job);
     } else if (below(2) == 0) {
       queue_.force_release(real(*job));
+      model_.take_from_holder(*job);
       --job->counters.attempts;
       model_.make_ready(*job);
     } else {

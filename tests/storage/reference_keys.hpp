@@ -47,11 +47,15 @@ inline bool spares_retries(const TubeSettings& settings) {
   return settings.key_by || settings.key_ttl > Millis(0);
 }
 
+inline bool may_run_unheld(const Job& job) {
+  return job.counters.timeouts > 0 || (job.holder == nobody && job.was_cut_short);
+}
+
 /// Whether a put by this client may be the retry of the twin, which must not be swallowed.
 inline bool may_be_retry(const Job& twin, const TubeSettings& settings, int producer,
                          const Client& client) {
-  const bool may_have_held_it = twin.holder == nobody && twin.was_cut_short && client.is_worker &&
-                                client.watched.contains(twin.tube);
+  const bool may_have_held_it =
+      may_run_unheld(twin) && client.is_worker && client.watched.contains(twin.tube);
   return spares_retries(settings) && (twin.holder == producer || may_have_held_it);
 }
 

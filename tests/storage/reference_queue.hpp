@@ -127,13 +127,14 @@ class Queue {
       return kept != 0 ? duplicate("EXISTS", kept, job.tube) : add(job, request.delay);
     }
     if (twin->is_expired(now) || may_be_retry(*twin, settings, producer, clients.at(producer)) ||
-        (replaces && twin->state == JobState::reserved)) {
+        (replaces && (twin->state == JobState::reserved || may_run_unheld(*twin)))) {
       return add(job, request.delay);
     }
     if (!replaces) {
       return duplicate("EXISTS", twin->id, job.tube);
     }
-    if (settings.key_by && holds_keyless_job(jobs, job.tube, producer)) {
+    if (settings.key_by &&
+        (holds_keyless_job(jobs, job.tube, producer) || clients.at(producer).has_lost_a_job)) {
       job.key.clear();
       return add(job, request.delay);
     }
@@ -170,6 +171,12 @@ class Queue {
     lift_past_expiry(job);
     move(job, JobState::reserved, now + job.ttr);
     job.holder = client;
+    clients.at(client).has_lost_a_job = false;
+  }
+
+  void take_from_holder(const Job& job) {
+    Client& holder = clients.at(job.holder);
+    holder.has_lost_a_job = holder.is_worker;
   }
 
   void make_ready(Job& job, Millis delay = Millis(0)) const {
@@ -230,7 +237,8 @@ class Queue {
   /// By `delete` or `force-delete`.
   void remove(std::uint64_t id, Outcome outcome) {
     const Job job = jobs.at(id);
-    if (const auto time = tube(job.tube).settings.key_ttl; time > Millis(0) && !job.key.empty()) {
+    if (const auto time = tube(job.tube).settings.key_ttl;
+        time > Millis(0) && !job.key.empty() && job.state != JobState::buried) {
       keep_key(id, {job.tube, job.key, now + *time});
     }
     ++done[job.group];
@@ -523,6 +531,7 @@ class Queue {
   }
 
   void time_out(Job& job) {
+    take_from_holder(job);
     ++job.counters.timeouts;
     fail(job, Failure::timeout);
   }

@@ -96,6 +96,8 @@ struct Client {
   std::set<std::string> forbidden;
   /// It has sent a `watch`, an `ignore` or a `reserve`.
   bool is_worker = false;
+  /// To a TTR or an operator, since its last reservation.
+  bool has_lost_a_job = false;
   TimePoint wait_until = never;
   /// How its reserves ended.
   std::vector<std::string> heard;

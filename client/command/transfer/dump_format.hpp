@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "client/command/base/json.hpp"
-#include "haricot/values.hpp"
+#include "haricot/sequence.hpp"
 
 namespace haricot::command {
 

@@ -44,7 +44,8 @@ bool may_replace(const Event& event, const storage::JobImage& job) {
 /// The key must be kept before the job goes, or a crash could come between the two.
 void check_delete(const Event& event, const storage::JobImage& job) {
   const storage::Millis time = event.settings_of(job.tube).key_ttl.value_or(storage::Millis(0));
-  if (job.key.empty() || time == storage::Millis(0)) {
+  if (job.key.empty() || time == storage::Millis(0) ||
+      job.status.state == storage::JobState::buried) {
     return;
   }
   const storage::KeptKey* kept = kept_as(event.before, job.tube, job.key);
@@ -93,11 +94,12 @@ void KeyRules::note_freeing(const Event& event) {
   }
   event.require(event.job != nullptr, "has no key to free");
   const storage::JobImage job = event.job->image();
-  const bool may_be_retried = job.status.counters.reserves > 0;
+  const bool may_be_retried =
+      job.status.counters.reserves > 0 || !job.attempts.empty() || job.status.counters.timeouts > 0;
   taken_.push_back({id, std::string(job.tube), std::string(job.key), false,
                     has_run_out(job.status, event.when.latest) ||
                         (spares_retries(event.settings_of(job.tube)) && may_be_retried),
-                    job.status.state == storage::JobState::reserved});
+                    may_be_retried});
 }
 
 void KeyRules::check_put(const Event& event, const storage::JobImage& job,
