@@ -83,10 +83,11 @@ TEST(DaylightSaving, SkippedTimesRunOnceWhenTheGapEnds) {
   expect_times("30 2 * * *", paris, midnight + 2h - 1ms, {"2027-03-28T03:00:00+02:00"});
 }
 
-TEST(DaylightSaving, WhatRunsInEveryHourKeepsItsPaceOverTheGap) {
+TEST(DaylightSaving, SoDoThoseOfAnExpressionForEveryHour) {
   const WallTime one = utc(2027y / 3 / 28);
-  expect_times("30 * * * *", paris, one,
-               {"2027-03-28T01:30:00+01:00", "2027-03-28T03:30:00+02:00"});
+  expect_times(
+      "30 * * * *", paris, one,
+      {"2027-03-28T01:30:00+01:00", "2027-03-28T03:00:00+02:00", "2027-03-28T03:30:00+02:00"});
   expect_times(
       "*/30 * * * *", paris, one,
       {"2027-03-28T01:30:00+01:00", "2027-03-28T03:00:00+02:00", "2027-03-28T03:30:00+02:00"});

@@ -163,7 +163,7 @@ class Queue {
     }
   }
 
-  void hand_over(Job& job, int client) const {
+  void hand_over(Job& job, int client) {
     job.counters.attempts = job.state == JobState::buried ? 1 : job.counters.attempts + 1;
     ++job.counters.reserves;
     job.is_reported = false;
