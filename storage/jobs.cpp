@@ -28,7 +28,7 @@ Job::Owner Jobs::make(const JobImage& image, const Home& home) {
   return job;
 }
 
-void Jobs::give_terms(Job& job, const JobImage& image) {
+[[gnu::noinline]] void Jobs::give_terms(Job& job, const JobImage& image) {
   const auto tie_to = [&](std::string_view group) {
     return group.empty()
                ? nullptr
@@ -42,7 +42,7 @@ void Jobs::give_terms(Job& job, const JobImage& image) {
   job.set_terms(*terms, image.status);
 }
 
-void Jobs::enter(Terms& terms) {
+[[gnu::noinline]] void Jobs::enter(Terms& terms) {
   const JobState state = terms.job->state();
   ++with_terms_;
   if (terms.expires != TimePoint() && (state == JobState::ready || state == JobState::delayed)) {
@@ -51,7 +51,7 @@ void Jobs::enter(Terms& terms) {
   groups_.enter(terms, state);
 }
 
-void Jobs::leave(Terms& terms) {
+[[gnu::noinline]] void Jobs::leave(Terms& terms) {
   expiries_.set(terms, never);
   expiries_.shrink_toward(with_terms_--);
   groups_.leave(terms, terms.job->state());

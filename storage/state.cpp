@@ -65,7 +65,7 @@ Job* State::apply(const Change& change) {
   return job;
 }
 
-void State::apply_other(const Change& change) {
+[[gnu::noinline]] void State::apply_other(const Change& change) {
   const Overloaded apply{
       [&](const JobArchived& archived) {
         history.add(archived.finished);

@@ -424,7 +424,7 @@ std::uint64_t stored_size(const storage::Change& change) {
 }
 
 // A group's scope changes with no record, as jobs of other tubes join it.
-std::uint64_t size_of_named(const storage::Change& change) {
+[[gnu::noinline]] std::uint64_t size_of_named(const storage::Change& change) {
   if (const auto* group = std::get_if<storage::GroupChanged>(&change)) {
     return stored_size(storage::GroupChanged{group->name, group->done}) + max_scope_size;
   }

@@ -24,6 +24,12 @@ bool can_be_counted(storage::Journal::Batch batch) {
   return true;
 }
 
+bool is_of_a_usual_job(const storage::Change& change) {
+  return std::holds_alternative<storage::JobAdded>(change) ||
+         std::holds_alternative<storage::JobReserved>(change) ||
+         std::holds_alternative<storage::JobRemoved>(change);
+}
+
 /// For a record that ends in these bytes.
 storage::BodyAddress address_in(const Writer::Appended& frame, std::string_view bytes) {
   return {frame.start.offset,
@@ -38,7 +44,7 @@ std::system_error cannot_record() {
 
 }  // namespace
 
-bool Appender::must_store(const storage::Change& change) const {
+[[gnu::noinline]] bool Appender::must_store(const storage::Change& change) const {
   if (const auto record = storage::NamedRecord::of(change)) {
     return !record->is_empty || live_.size_of(*record) > 0;
   }
@@ -82,7 +88,7 @@ std::uint64_t Appender::append(storage::Journal::Batch batch) try {
   Placement placement;
   encoder_.clear();
   for (const storage::Journal::Entry& entry : batch) {
-    if (must_store(entry.change)) {
+    if (is_of_a_usual_job(entry.change) || must_store(entry.change)) {
       encode(entry, placement);
       any = true;
     }

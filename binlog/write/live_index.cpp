@@ -91,7 +91,7 @@ std::optional<Location> LiveIndex::count(const storage::Change& change, const Jo
   return std::nullopt;
 }
 
-void LiveIndex::drop_key(const storage::KeptKey& key) {
+[[gnu::noinline]] void LiveIndex::drop_key(const storage::KeptKey& key) {
   resize(segments_[segment_of(key.location) - first_], stored_size(key.stored()), 0);
 }
 
@@ -225,8 +225,9 @@ Location LiveIndex::change_status(const Job& job, const storage::JobStatus& stat
   return with_status_size(job.location(), after);
 }
 
-void LiveIndex::change_text(const Job& job, std::string_view storage::JobImage::* text,
-                            std::string_view value, std::uint64_t beside) {
+[[gnu::noinline]] void LiveIndex::change_text(const Job& job,
+                                              std::string_view storage::JobImage::* text,
+                                              std::string_view value, std::uint64_t beside) {
   storage::JobImage image = job.image();
   const std::uint64_t before = size_without_status(image, job.location());
   image.*text = value;

@@ -24,7 +24,8 @@ std::optional<std::string> key_by(const storage::Profile& profile, std::string_v
                                                               : std::nullopt;
 }
 
-Result store(Context& context, Caller* caller, Insertion& job, storage::Job* twin) {
+[[gnu::always_inline]] inline Result store(Context& context, Caller* caller, Insertion& job,
+                                           storage::Job* twin) {
   storage::Queue& queue = context.queue();
   storage::JobImage& image = job.image;
   if (queue.draining()) {
@@ -54,8 +55,8 @@ Result store(Context& context, Caller* caller, Insertion& job, storage::Job* twi
 }
 
 /// For a job that names its tube, and may have a key.
-Result insert_unless_duplicate(Context& context, Caller* caller, Insertion job,
-                               storage::ScheduleAdvanced* advance) {
+[[gnu::noinline]] Result insert_unless_duplicate(Context& context, Caller* caller, Insertion job,
+                                                 storage::ScheduleAdvanced* advance) {
   storage::Queue& queue = context.queue();
   storage::JobImage& image = job.image;
   const storage::Profile& profile = queue.tubes().profile_for(image.tube);
