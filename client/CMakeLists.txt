@@ -24,8 +24,7 @@ add_library(haricot-client STATIC
 add_library(Haricot::client ALIAS haricot-client)
 set_target_properties(haricot-client PROPERTIES EXPORT_NAME client)
 target_sources(haricot-client PUBLIC FILE_SET HEADERS
-  FILES haricot/client.hpp haricot/error.hpp haricot/sequence.hpp haricot/servers.hpp
-    haricot/values.hpp)
+  FILES haricot/client.hpp haricot/error.hpp haricot/servers.hpp haricot/values.hpp)
 target_compile_features(haricot-client PUBLIC cxx_std_20)
 target_link_libraries(haricot-client PRIVATE fmt::fmt OpenSSL::SSL $<BUILD_INTERFACE:Boost::headers>)
 

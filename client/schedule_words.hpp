@@ -1,7 +1,7 @@
 // A schedule as the words of `add-schedule`, and back from the figures of `show-schedule`.
 #pragma once
 
-#include "haricot/sequence.hpp"
+#include "haricot/values.hpp"
 
 namespace haricot::client {
 

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "haricot/error.hpp"
-#include "haricot/sequence.hpp"
 #include "haricot/values.hpp"
 
 namespace haricot {

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "client/command/base/json.hpp"
-#include "haricot/sequence.hpp"
+#include "haricot/values.hpp"
 
 namespace haricot::command {
 
