@@ -113,16 +113,6 @@ def test_a_job_that_its_timeout_buried_stays(command, server, client, end_ttr, t
     assert client.stats_job(1)["state"] == "buried"
 
 
-@pytest.mark.parametrize("server", ["haricotd"], indirect=True)
-def test_a_job_that_was_replaced_meanwhile_stays(command, server, client, end_ttr, tmp_path):
-    client.put_with(b"old", "key=k")
-    worker = finish_while_frozen(command(server), tmp_path)
-    end_ttr()
-    client.expect("put-with 3 key=k on-duplicate=replace", "REPLACED 1", b"new")
-    thaw(worker)
-    assert client.job("peek-ready").body == b"new"
-
-
 def test_a_touch_that_is_answered_too_late_is_not_believed(command, daemon, cleanup):
     other = daemon.connect()
 

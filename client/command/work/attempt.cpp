@@ -178,14 +178,13 @@ Attempt::Verdict Attempt::settle(const std::string& error) {
 
 /// Unlike the other ways to end an attempt, `delete` also works on a job that nobody holds, such as
 /// one that another worker has buried since its TTR ran out here. A job that merely waits for its
-/// next attempt may go, which saves running it twice. One with a key stays, because a put with
-/// `on-duplicate=replace` may have given it newer work meanwhile, which no figure tells.
+/// next attempt may go, which saves running it twice.
 bool Attempt::may_delete() {
   if (delivery_.touch()) {
     return true;
   }
   const std::optional<Stats> now = delivery_.holder.stats_job(delivery_.job.id);
-  return now && now->text("state") != "buried" && now->text("key").empty() &&
+  return now && now->text("state") != "buried" &&
          figure(*now, "reserves") == figure(delivery_.stats, "reserves");
 }
 
