@@ -110,6 +110,7 @@ def test_a_put_from_the_form_is_a_duplicate_until_its_key_is_freed(browser, web,
     wait_until(lambda: client.stats_job(job)["state"] == "buried", "an expiry")
     browser.open(web, f"#/jobs/{job}")
     browser.wait_for_texts('[data-key="failure"] h2', ["It expired"])
+    client.expect(f"kick-job {job}", "KICKED")
     client.expect(f"delete {job}", "DELETED")
 
     browser.click("mail")
