@@ -120,6 +120,7 @@ Obstacle Restore::take(storage::Change& change) {
   }
   if (const auto* advance = std::get_if<storage::ScheduleAdvanced>(&change)) {
     schedules_.apply(*advance);
+    return std::nullopt;
   }
   auto* added = std::get_if<storage::JobAdded>(&change);
   if (added != nullptr && added->job.advance != nullptr) {

@@ -152,6 +152,22 @@ TEST_F(Restores, AbandoningKeepsTheServersOwnSettings) {
   EXPECT_EQ(client().put("x"), "INSERTED 61");
 }
 
+TEST_F(Restores, AbandoningKeepsTheProgressOfTheServersOwnSchedules) {
+  WholeServer source;
+  source.admin("add-schedule s 0 every=1d", "");
+  const std::string backup = source.admin.begin("backup-begin");
+  ASSERT_EQ(source.admin("pause-schedule s"), "PAUSED");
+  std::string file;
+  ASSERT_EQ(source.admin.read_rest(backup, file), "OK 0");
+
+  client()("add-schedule s 0 every=1d", "");
+  ASSERT_EQ(client().write(client().begin("restore-begin"), file), "ACCEPTED");
+  EXPECT_EQ(client()("restore-abandon"), "ENDED");
+  EXPECT_EQ(client().figures("show-schedule s", {"paused"}), "false");
+  ASSERT_EQ(client().restore(file), "RESTORED 0");
+  EXPECT_EQ(client().figures("show-schedule s", {"paused"}), "true");
+}
+
 TEST_F(Restores, SettingsThatItHadBegunToStoreAreDiscardedWithIt) {
   WholeServer source;
   for (int tube = 0; tube < 1500; ++tube) {
