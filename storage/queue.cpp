@@ -383,9 +383,10 @@ void Queue::advance(TimePoint now, std::size_t steps) {
   }
   const Timers<Tube>& tubes = state_.tubes.timers();
   const Timers<Client>& clients = state_.clients.timers();
-  while (steps > 0 && std::min(tubes.next_due(), clients.next_due()) <= now_ &&
-         has_room(Step::removal)) {
-    --steps;
+  for (; steps > 0; --steps) {
+    if (std::min(tubes.next_due(), clients.next_due()) > now_ || !has_room(Step::removal)) {
+      break;
+    }
     if (tubes.next_due() <= clients.next_due()) {
       expire(tubes.first());
     } else if (clients.first().waiting() && can_dispatch()) {

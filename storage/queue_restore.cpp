@@ -28,8 +28,11 @@ Verdict Queue::adopt(const Change& change) {
   if (const auto* added = std::get_if<JobAdded>(&change)) {
     return adopt_job(added->job, job);
   }
-  if (const Verdict verdict = adopt_aside(change); verdict != Verdict::done || job != nullptr) {
-    return verdict == Verdict::done ? adopt_change_to(*job, change) : verdict;
+  if (const Verdict verdict = adopt_aside(change); verdict != Verdict::done) {
+    return verdict;
+  }
+  if (job != nullptr) {
+    return adopt_change_to(*job, change);
   }
   if (const IdsIssued issued{highest_id_in(change)}; issued.highest > highest_id()) {
     record(issued, nullptr);

@@ -6,6 +6,9 @@ namespace haricot::server {
 
 Timing::Timing(std::string_view stored)
     : options_(protocol::parse_options(stored, protocol::option::of_timing).options) {
+  if (options_.cron.empty()) {
+    return;
+  }
   auto parsed = protocol::parse_cron(options_.cron);
   if (auto* cron = std::get_if<protocol::Cron>(&parsed)) {
     cron_ = std::move(*cron);
