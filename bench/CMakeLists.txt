@@ -23,6 +23,10 @@ add_executable(haricot-bench
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)
 
+# haricot-bench looks for it in its own folder.
+add_executable(haricot-floor floor.cpp)
+add_dependencies(haricot-bench haricot-floor)
+
 add_library(slow-reads MODULE slow_reads.cpp)
 add_dependencies(haricot-bench slow-reads)
 target_compile_definitions(haricot-bench PRIVATE SLOW_READS="$<TARGET_FILE:slow-reads>")

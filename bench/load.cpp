@@ -123,7 +123,9 @@ Sample Load::run(std::size_t puts, const std::function<bool()>& done) {
       puts_left_ = 0;
     }
   }
-  verifier_.audit();
+  if (verifier_) {
+    verifier_->audit();
+  }
 
   const Seconds elapsed = Clock::now() - began;
   const auto jobs = static_cast<double>(inserted_ > 0 ? inserted_ : deleted_);
@@ -151,17 +153,23 @@ void Load::serve(Client& client) {
 
 void Load::check(Client& client, const Reply& reply) {
   switch (client.step) {
-    case Step::putting:
-      verifier_.inserted(reply.number_after("INSERTED "), client.first_body + client.answered);
+    case Step::putting: {
+      const std::uint64_t id = reply.number_after("INSERTED ");
+      if (verifier_) {
+        verifier_->inserted(id, client.first_body + client.answered);
+      }
       ++inserted_;
       break;
+    }
     case Step::reserving: {
       const std::uint64_t id = reply.number_after(reserved_word);
       const std::size_t number = reply.body.empty() ? 0 : static_cast<std::uint8_t>(reply.body[0]);
       if (number >= body_count_ || reply.body != body(number)) {
         throw std::runtime_error(fmt::format("job {} came with a damaged body", id));
       }
-      verifier_.delivered(id, number);
+      if (verifier_) {
+        verifier_->delivered(id, number);
+      }
       const std::string_view numbers = reply.line.substr(reserved_word.size());
       client.deletes.append("delete ").append(numbers.substr(0, numbers.rfind(' '))).append("\r\n");
       break;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -47,6 +48,8 @@ class Load {
   void add(const Clients& clients, const std::function<void(Connection&)>& prepare = {});
   // From here on, each job is put at a random one of 9,000 priorities.
   void scatter_priorities() { priorities_.emplace(); }
+  // For the floor, which gives every job the same id. Replies and bodies are still checked.
+  void skip_id_checks() { verifier_.reset(); }
   // Closes every connection. The jobs left in the server are still checked if reserved later.
   void disconnect();
 
@@ -88,7 +91,7 @@ class Load {
   const Service& server_;
   Descriptor epoll_;
   std::vector<Client> clients_;
-  Verifier verifier_;
+  std::optional<Verifier> verifier_{std::in_place};
   Histogram round_trips_;
 
   std::size_t body_size_;

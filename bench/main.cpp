@@ -36,6 +36,8 @@ void declare(CLI::App& app, Options& options) {
       ->check(CLI::ExistingFile);
   app.add_option("--beanstalkd", plan.beanstalkd, "The server to compare it with")
       ->check(CLI::ExistingFile);
+  app.add_option("--earlier", plan.earlier, "An earlier haricotd, to compare in the same rounds")
+      ->check(CLI::ExistingFile);
   app.add_option("--etcd", plan.etcd, "The etcd program; without it, no cluster is measured")
       ->check(CLI::ExistingFile);
   app.add_flag("--list", options.list, "List the workloads and exit");
@@ -183,6 +185,8 @@ int run(int argc, char** argv) {
   if (options.plan.haricot.empty()) {
     options.plan.haricot = std::filesystem::path(options.plan.haricotd).replace_filename("haricot");
   }
+  options.plan.floor =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("haricot-floor");
   options.plan.machine = prepare_machine(options.folder);
   for (const int signal : {SIGINT, SIGTERM}) {
     std::signal(signal, [](int /*signal*/) { interrupted = 1; });

@@ -23,22 +23,26 @@ std::vector<double> sorted_values(const std::vector<Sample>& samples, double Sam
 
 struct Side {
   Trial trial;
-  Series& series;
+  Series Result::* series;
 };
 
-void run_round(const Workload& workload, const Side& side) {
+void run_round(const Side& side, Result& result) {
   try {
-    side.series.samples.push_back(workload.run(side.trial));
+    (result.*side.series).samples.push_back(result.workload->run(side.trial));
   } catch (const std::exception& error) {
     throw std::runtime_error(fmt::format("{}: {}", side.trial.program, error.what()));
   }
 }
 
-void alternate(const Plan& plan, Result& result) {
-  const Workload& workload = *result.workload;
-  Side baseline{{plan.machine, plan.haricotd, result.size, Seconds(plan.seconds), plan.haricot},
-                result.baseline};
-  Side subject{baseline.trial, result.subject};
+// An earlier haricotd may lack what the other workloads need.
+bool is_comparison(const Workload& workload) {
+  return std::ranges::count(comparison_workloads(), workload.name, &Workload::name) != 0;
+}
+
+std::vector<Side> choose_sides(const Plan& plan, const Workload& workload, std::size_t size) {
+  Side baseline{{plan.machine, plan.haricotd, size, Seconds(plan.seconds), plan.haricot},
+                &Result::baseline};
+  Side subject{baseline.trial, &Result::subject};
   switch (workload.contrast) {
     case Contrast::cluster:
       subject.trial.etcd = plan.etcd;
@@ -66,19 +70,36 @@ void alternate(const Plan& plan, Result& result) {
       break;
     case Contrast::backlog:
       baseline.trial.etcd = subject.trial.etcd = plan.etcd;
-      baseline.trial.size = small_backlog(result.size);
+      baseline.trial.size = small_backlog(size);
       break;
   }
+  std::vector<Side> sides{baseline, subject};
+  const auto add = [&](Series Result::* series, const std::string& program) -> Trial& {
+    sides.push_back({subject.trial, series});
+    sides.back().trial.program = program;
+    return sides.back().trial;
+  };
+  if (has_third_side(workload.contrast)) {
+    Trial& trial = add(&Result::beanstalkd, plan.beanstalkd);
+    trial.is_beanstalkd = trial.is_plain = true;
+  }
+  if (workload.has_floor) {
+    add(&Result::floor, plan.floor).is_floor = true;
+  }
+  if (!plan.earlier.empty() && is_comparison(workload)) {
+    add(&Result::earlier, plan.earlier);
+  }
+  return sides;
+}
+
+void alternate(const Plan& plan, Result& result) {
+  std::vector<Side> sides = choose_sides(plan, *result.workload, result.size);
   for (int round = 0; round < plan.rounds; ++round) {
-    // Taking turns to go first spreads the machine's drift over both sides.
-    run_round(workload, round % 2 == 0 ? baseline : subject);
-    run_round(workload, round % 2 == 0 ? subject : baseline);
-    if (has_third_side(workload.contrast)) {
-      Side third{baseline.trial, result.beanstalkd};
-      third.trial.program = plan.beanstalkd;
-      third.trial.is_beanstalkd = true;
-      run_round(workload, third);
+    for (const Side& side : sides) {
+      run_round(side, result);
     }
+    // Taking turns to go first spreads the machine's drift over all sides.
+    std::rotate(sides.begin(), sides.begin() + 1, sides.end());
     fmt::print(stderr, ".");
   }
 }
@@ -97,8 +118,7 @@ Result run_workload(const Plan& plan, const Workload& workload, const std::vecto
   try {
     alternate(plan, result);
   } catch (const std::exception& error) {
-    result.baseline = result.subject = result.beanstalkd = {};
-    result.error = error.what();
+    return {.workload = &workload, .size = result.size, .error = error.what()};
   }
   return result;
 }
@@ -118,9 +138,9 @@ double Series::spread(double Sample::* field) const {
   return values.size() < 2 ? unmeasured : (values.back() - values.front()) / median(field);
 }
 
-double Result::ratio() const {
-  const double first = baseline.median(workload->figure.field);
-  const double second = subject.median(workload->figure.field);
+double Result::ratio(const Series& side, const Series& base) const {
+  const double first = base.median(workload->figure.field);
+  const double second = side.median(workload->figure.field);
   if (first <= 0 || second <= 0) {
     return unmeasured;
   }

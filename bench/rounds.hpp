@@ -1,4 +1,4 @@
-// Runs workloads in rounds, alternating their two sides, and reduces the rounds to medians.
+// Runs workloads in rounds, in which their sides take turns, and reduces the rounds to medians.
 #pragma once
 
 #include <string>
@@ -12,6 +12,9 @@ struct Plan {
   std::string haricotd;
   std::string haricot;
   std::string beanstalkd;
+  std::string floor;
+  // An earlier haricotd, or empty.
+  std::string earlier;
   std::string etcd;
   Machine machine;
   int rounds = 5;
@@ -37,11 +40,16 @@ struct Result {
   Series subject;
   // The third side of `Contrast::tenants` and `Contrast::timing`.
   Series beanstalkd;
+  // Further sides of a comparison, which may have no samples.
+  Series floor;
+  Series earlier;
   // Empty unless the workload failed, which leaves it no samples.
   std::string error;
 
   // Times better than beanstalkd, or times the figure at the usual size.
-  double ratio() const;
+  double ratio() const { return ratio(subject, baseline); }
+  // The same for any two sides.
+  double ratio(const Series& side, const Series& base) const;
 };
 
 // Shows progress on stderr. A workload that fails does not stop the others.

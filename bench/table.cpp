@@ -19,9 +19,9 @@ constexpr std::size_t text_columns = 2;
 std::string with_commas(double number) {
   std::string digits = fmt::format("{:.0f}", std::abs(number));
   for (std::size_t end = digits.size(); end > 3; end -= 3) {
-    digits.insert(end - 3, ",");
+    digits.insert(end - 3, 1, ',');
   }
-  return number < 0 ? "-" + digits : digits;
+  return number < 0 ? '-' + digits : digits;
 }
 
 std::string three_digits(double number) {
@@ -140,6 +140,14 @@ Row make_row(const Result& result, Layout layout) {
                 percent(result.subject.median(&Sample::generator_busy))});
   }
   return row;
+}
+
+void add_further_sides(const Plan& plan, const Result& result, Row& row) {
+  row.push_back(format_ratio(result.ratio(result.floor, result.baseline)));
+  row.push_back(percent(result.ratio(result.subject, result.floor)));
+  if (!plan.earlier.empty()) {
+    row.push_back(format_ratio(result.ratio(result.earlier, result.baseline)));
+  }
 }
 
 std::size_t count_characters(const std::string& utf8) {
@@ -278,6 +286,15 @@ std::string format_tables(const Plan& plan, const std::vector<Result>& results, 
     for (const Result& result : results) {
       if (result.workload->contrast == contrast) {
         rows.push_back(make_row(result, layout));
+        if (contrast == Contrast::servers) {
+          add_further_sides(plan, result, rows.back());
+        }
+      }
+    }
+    if (contrast == Contrast::servers) {
+      rows.front().insert(rows.front().end(), {"Floor", "Share"});
+      if (!plan.earlier.empty()) {
+        rows.front().emplace_back("Earlier");
       }
     }
     if (rows.size() > 1) {

@@ -16,6 +16,9 @@ template <Durability durability, std::size_t connections, std::size_t depth,
 Sample cycle(const Trial& trial) {
   const Server server = trial.start(durability);
   Load load(server, body_size);
+  if (trial.is_floor) {
+    load.skip_id_checks();
+  }
   load.add({.connections = connections, .depth = depth});
   return load.measure(trial.time);
 }
@@ -80,14 +83,14 @@ constexpr Figure bytes_each{"resident bytes each", &Sample::bytes_each, Unit::co
 constexpr Figure first_reply{"time to first reply", &Sample::elapsed, Unit::time};
 
 constexpr auto comparison_table = std::to_array<Workload>({
-    {"single", "1 connection, a command at a time",  //
-     throughput, cycle<Durability::memory, 1, 1>, 0, 1.0, 1.1},
-    {"many", "64 connections, a command at a time",  //
-     cpu_per_job, cycle<Durability::memory, 64, 1>, 0, 1.5, 1.7},
-    {"pipelined", "8 connections, 64 commands pipelined",  //
-     throughput, cycle<Durability::memory, 8, 64>, 0, 25, 50},
-    {"large", "8 connections, 8 pipelined, 16 KiB bodies",  //
-     throughput, cycle<Durability::memory, 8, 8, 16 << 10>, 0, 2.5, 3.6},
+    with_floor({"single", "1 connection, a command at a time",  //
+                throughput, cycle<Durability::memory, 1, 1>, 0, 1.0, 1.1}),
+    with_floor({"many", "64 connections, a command at a time",  //
+                cpu_per_job, cycle<Durability::memory, 64, 1>, 0, 1.5, 1.7}),
+    with_floor({"pipelined", "8 connections, 64 commands pipelined",  //
+                throughput, cycle<Durability::memory, 8, 64>, 0, 25, 50}),
+    with_floor({"large", "8 connections, 8 pipelined, 16 KiB bodies",  //
+                throughput, cycle<Durability::memory, 8, 8, 16 << 10>, 0, 2.5, 3.6}),
     {"workers", "16 producers, 48 workers blocked in reserve",  //
      throughput, hand_over, 0, 1.2, 1.6},
     {"binlog-many", "-b, 64 connections",  //

@@ -24,6 +24,7 @@ struct Trial {
   // The etcd program. Empty unless this side is a cluster.
   std::string etcd;
   bool is_beanstalkd = false;
+  bool is_floor = false;
   // On the side that `--max-disk` is compared with.
   bool is_all_in_memory = false;
   // On the side that `--history` is compared with.
@@ -104,7 +105,14 @@ struct Workload {
   double must = 0;
   double aim = 0;
   Contrast contrast = Contrast::servers;
+  // Whether it means something against haricot-floor, which has no queue and no binlog.
+  bool has_floor = false;
 };
+
+constexpr Workload with_floor(Workload workload) {
+  workload.has_floor = true;
+  return workload;
+}
 
 constexpr Workload growth(std::string_view name, std::string_view title, const Figure& figure,
                           Sample (*run)(const Trial&), std::size_t size) {
