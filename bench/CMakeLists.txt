@@ -7,6 +7,8 @@ add_executable(haricot-bench
   command_workloads.cpp
   connection.cpp
   disk_workloads.cpp
+  format.cpp
+  grid.cpp
   growth.cpp
   handover_workloads.cpp
   history_workloads.cpp
@@ -14,6 +16,7 @@ add_executable(haricot-bench
   main.cpp
   process.cpp
   rounds.cpp
+  series.cpp
   server.cpp
   stalls.cpp
   table.cpp
@@ -32,3 +35,9 @@ add_dependencies(haricot-bench slow-reads)
 target_compile_definitions(haricot-bench PRIVATE SLOW_READS="$<TARGET_FILE:slow-reads>")
 
 add_subdirectory(micro)
+
+if(HARICOT_TESTS)
+  find_package(GTest REQUIRED)
+  include(GoogleTest)
+  haricot_add_tests(bench-tests SOURCES series.cpp ${PROJECT_SOURCE_DIR}/tests/bench/series_test.cpp)
+endif()

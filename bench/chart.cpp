@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "bench/table.hpp"
+#include "bench/format.hpp"
 
 namespace haricot::bench {
 namespace {
@@ -48,8 +48,19 @@ std::string draw_grid(const Axis& axis, int bottom) {
   return svg;
 }
 
+// A whisker from the lowest run to the highest.
+std::string draw_range(const Axis& axis, const Summary& ratios, int middle) {
+  if (ratios.lowest == ratios.highest) {
+    return {};
+  }
+  return fmt::format(
+      "<path d='M{:.1f} {}v8m0 -4H{:.1f}m0 -4v8' stroke='{}' stroke-width='1.5' fill='none'/>\n",
+      axis.x(ratios.lowest), middle - 4, axis.x(ratios.highest), grey);
+}
+
 std::string draw_bar(const Axis& axis, const Result& result, int top) {
-  const double ratio = result.ratio();
+  const Summary ratios = result.ratio();
+  const double ratio = ratios.median;
   const double left = axis.x(std::min(ratio, 1.0));
   const double right = axis.x(std::max(ratio, 1.0));
   return text(plot_left - 12, top + 15, "text-anchor='end' font-weight='600'",
@@ -58,7 +69,9 @@ std::string draw_bar(const Axis& axis, const Result& result, int top) {
               result.workload->figure.name) +
          fmt::format("<rect x='{:.1f}' y='{}' width='{:.1f}' height='20' fill='{}'/>\n", left,
                      top + 8, right - left, ratio >= 1 ? green : orange) +
-         text(right + 6, top + 23, "font-weight='600'", format_ratio(ratio));
+         draw_range(axis, ratios, top + 18) +
+         text(axis.x(std::max(ratios.highest, 1.0)) + 6, top + 23, "font-weight='600'",
+              format_ratio(ratio));
 }
 
 }  // namespace
@@ -67,9 +80,10 @@ std::string draw_chart(const std::vector<Result>& results) {
   std::vector<const Result*> bars;
   Axis axis;
   for (const Result& result : results) {
-    if (result.workload->contrast == Contrast::servers && std::isfinite(result.ratio())) {
+    const Summary ratios = result.ratio();
+    if (result.workload->contrast == Contrast::servers && std::isfinite(ratios.median)) {
       bars.push_back(&result);
-      axis = {std::min(axis.low, result.ratio()), std::max(axis.high, result.ratio())};
+      axis = {std::min(axis.low, ratios.lowest), std::max(axis.high, ratios.highest)};
     }
   }
   const int bottom = plot_top + row_height * static_cast<int>(bars.size());

@@ -1,4 +1,4 @@
-// Draws the ratios to beanstalkd as an SVG bar chart.
+// Draws the ratios to beanstalkd as an SVG bar chart, with the range of the runs on each bar.
 #pragma once
 
 #include <string>

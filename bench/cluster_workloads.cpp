@@ -143,19 +143,18 @@ constexpr Figure median_put{"median round trip", &Sample::elapsed, Unit::time};
 
 constexpr Workload recovery(std::string_view name, std::string_view title, std::string_view figure,
                             double Sample::* field) {
-  return {
-      name, title, {figure, field, Unit::time}, change_leaders, 1'000'000, 0, 0, Contrast::backlog};
+  return {name, title, {figure, field, Unit::time}, change_leaders, 1'000'000, Contrast::backlog};
 }
 
 constexpr auto cluster_table = std::to_array<Workload>({
     {"cluster-many", "64 connections, a command at a time",  //
-     throughput, cycle_over_nodes<64, 1>, 0, 1.5, 3, Contrast::cluster},
+     throughput, cycle_over_nodes<64, 1>, 0, Contrast::cluster},
     {"cluster-pipelined", "8 connections, 64 commands pipelined",  //
-     throughput, cycle_over_nodes<8, 64>, 0, 10, 25, Contrast::cluster},
+     throughput, cycle_over_nodes<8, 64>, 0, Contrast::cluster},
     {"put-at-leader", "One put at a time, at the leader",  //
-     median_put, put_latency<&Cluster::leader>, 0, 0, 0, Contrast::cluster},
+     median_put, put_latency<&Cluster::leader>, 0, Contrast::cluster},
     {"put-at-follower", "One put at a time, at a follower",  //
-     median_put, put_latency<&Cluster::follower>, 0, 0, 0, Contrast::cluster},
+     median_put, put_latency<&Cluster::follower>, 0, Contrast::cluster},
     recovery("failover-kill", "Leader killed, {} jobs", "time to the next put",
              &Sample::after_kill),
     recovery("failover-freeze", "Leader frozen, {} jobs", "time to the next put",

@@ -60,13 +60,13 @@ constexpr Figure peak_bytes{"peak resident bytes", &Sample::bytes_each, Unit::co
 
 constexpr auto command_table = std::to_array<Workload>({
     {"put-lines", "haricot put --lines, {} jobs",  //
-     throughput, move_jobs<Input::lines>, 1'000'000, 0.25, 0.5, Contrast::generator},
+     throughput, move_jobs<Input::lines>, 1'000'000, Contrast::generator},
     {"load", "haricot load, {} jobs",  //
-     throughput, move_jobs<Input::dump>, 1'000'000, 0.25, 0.5, Contrast::generator},
+     throughput, move_jobs<Input::dump>, 1'000'000, Contrast::generator},
     {"put-lines-memory", "haricot put --lines, {} jobs",  //
-     peak_bytes, move_jobs<Input::lines>, 100'000, 0, 0, Contrast::sizes},
+     peak_bytes, move_jobs<Input::lines>, 100'000, Contrast::sizes},
     {"load-memory", "haricot load, {} jobs",  //
-     peak_bytes, move_jobs<Input::dump>, 100'000, 0, 0, Contrast::sizes},
+     peak_bytes, move_jobs<Input::dump>, 100'000, Contrast::sizes},
 });
 
 }  // namespace

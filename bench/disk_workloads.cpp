@@ -147,7 +147,7 @@ constexpr Workload on_disk(std::string_view name, std::string_view title, Figure
                            Sample (*run)(const Trial&)) {
   // 2.5 GiB.
   constexpr std::size_t jobs = 655'360;
-  return {name, title, figure, run, jobs, 0, 0, Contrast::disk};
+  return {name, title, figure, run, jobs, Contrast::disk};
 }
 
 constexpr std::string_view whole_cycle = "Filling, restarting and draining";

@@ -138,9 +138,9 @@ constexpr auto handover_table = std::to_array<Workload>({
     {"handover-time", "-b, upgrade with {} jobs",  //
      total_time, upgrade<Durability::binlog>, upgraded_jobs},
     {"leader-handover", "The leader hands over, {} jobs",  //
-     worst_round_trip, upgrade_leader, upgraded_jobs, 0, 0, Contrast::backlog},
+     worst_round_trip, upgrade_leader, upgraded_jobs, Contrast::backlog},
     {"leader-time", "The leader hands over, {} jobs",  //
-     total_time, upgrade_leader, upgraded_jobs, 0, 0, Contrast::backlog},
+     total_time, upgrade_leader, upgraded_jobs, Contrast::backlog},
 });
 
 }  // namespace

@@ -104,13 +104,12 @@ Sample search_bodies(const Trial& trial) {
 constexpr Workload full_history(std::string_view name, std::string_view title,
                                 Sample (*run)(const Trial&), Contrast contrast) {
   constexpr std::size_t default_mebibytes = 64;
-  const double must = contrast == Contrast::history ? 0.8 : 0;
-  return {name, title, throughput, run, default_mebibytes, must, 0, contrast};
+  return {name, title, throughput, run, default_mebibytes, contrast};
 }
 
-constexpr Workload body_search(std::string_view name, std::string_view title, const Figure& figure,
-                               double must) {
-  return {name, title, figure, search_bodies, searched_jobs, must, 0, Contrast::search};
+constexpr Workload body_search(std::string_view name, std::string_view title,
+                               const Figure& figure) {
+  return {name, title, figure, search_bodies, searched_jobs, Contrast::search};
 }
 
 constexpr std::string_view history_in_memory = "8 x 64 pipelined, {} MiB of history";
@@ -127,12 +126,12 @@ constexpr std::array history_table{
                  Contrast::servers),
     full_history("history-binlog-vs", history_in_binlog, cycle_with_history<Durability::binlog>,
                  Contrast::servers),
-    body_search("search-text", search_by_text, total_time, 2),
-    body_search("search-text-wait", search_by_text, stall, 0.010),
+    body_search("search-text", search_by_text, total_time),
+    body_search("search-text-wait", search_by_text, stall),
     body_search("search-field", search_by_field,
-                {total_time.name, &Sample::elapsed_by_field, Unit::time}, 2),
+                {total_time.name, &Sample::elapsed_by_field, Unit::time}),
     body_search("search-field-wait", search_by_field,
-                {stall.name, &Sample::worst_by_field, Unit::time}, 0.010),
+                {stall.name, &Sample::worst_by_field, Unit::time}),
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "bench/chart.hpp"
+#include "bench/format.hpp"
 #include "bench/rounds.hpp"
 #include "bench/table.hpp"
 
@@ -47,7 +48,10 @@ void declare(CLI::App& app, Options& options) {
   app.add_flag("--history", options.history, "Run the workloads of the history and of searches");
   app.add_flag("--tenants", options.tenants, "Run the workloads of weights, lanes and patterns");
   app.add_flag("--timing", options.timing, "Run the workloads of schedules, expiry and groups");
-  app.add_option("--rounds", plan.rounds, "Rounds to take the median of")
+  app.add_option("--runs", plan.runs, "Whole runs to take the median of")
+      ->check(CLI::Range(1, 100))
+      ->capture_default_str();
+  app.add_option("--rounds", plan.rounds, "Rounds to take the median of, in each run")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
   app.add_option("--seconds", plan.seconds, "Length of a round, for the workloads that are timed")
@@ -70,14 +74,14 @@ void declare(CLI::App& app, Options& options) {
       "  ./dev bench pipelined restart\n"
       "  ./dev bench --growth --rounds 1 --scale 0.1\n"
       "  ./dev bench --cluster\n"
-      "  ./dev bench --markdown --chart ratios.svg\n"
-      "It exits 1 if a server gave a wrong reply or none. A missed target is no error.");
+      "  ./dev bench --runs 3 --markdown --chart ratios.svg\n"
+      "It exits 1 if a server gave a wrong reply or none.");
 }
 
 void print_list(std::string_view heading, std::span<const Workload> workloads) {
   fmt::print("{}\n", heading);
   for (const Workload& workload : workloads) {
-    fmt::print("  {:<18}{}: {}\n", workload.name, format_title(workload, workload.size),
+    fmt::print("  {:<{}}{}: {}\n", workload.name, name_width, format_title(workload, workload.size),
                workload.figure.name);
   }
 }
@@ -192,7 +196,7 @@ int run(int argc, char** argv) {
     std::signal(signal, [](int /*signal*/) { interrupted = 1; });
   }
 
-  const std::vector<Result> results = run_rounds(options.plan, workloads);
+  const std::vector<Result> results = run_plan(options.plan, workloads);
   fmt::print(stderr, "\n");
   const Layout layout = options.markdown ? Layout::markdown : Layout::terminal;
   fmt::print("{}", format_tables(options.plan, results, layout));

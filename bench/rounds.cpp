@@ -5,21 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "bench/table.hpp"
+#include "bench/format.hpp"
 
 namespace haricot::bench {
 namespace {
-
-std::vector<double> sorted_values(const std::vector<Sample>& samples, double Sample::* field) {
-  std::vector<double> values;
-  for (const Sample& sample : samples) {
-    if (!std::isnan(sample.*field)) {
-      values.push_back(sample.*field);
-    }
-  }
-  std::sort(values.begin(), values.end());
-  return values;
-}
 
 struct Side {
   Trial trial;
@@ -28,7 +17,7 @@ struct Side {
 
 void run_round(const Side& side, Result& result) {
   try {
-    (result.*side.series).samples.push_back(result.workload->run(side.trial));
+    (result.*side.series).runs.back().push_back(result.workload->run(side.trial));
   } catch (const std::exception& error) {
     throw std::runtime_error(fmt::format("{}: {}", side.trial.program, error.what()));
   }
@@ -92,72 +81,87 @@ std::vector<Side> choose_sides(const Plan& plan, const Workload& workload, std::
   return sides;
 }
 
-void alternate(const Plan& plan, Result& result) {
-  std::vector<Side> sides = choose_sides(plan, *result.workload, result.size);
+void run_rounds(const Plan& plan, int run, Result& result) {
+  const std::vector<Side> sides = choose_sides(plan, *result.workload, result.size);
+  for (const Side& side : sides) {
+    (result.*side.series).runs.emplace_back();
+  }
   for (int round = 0; round < plan.rounds; ++round) {
-    for (const Side& side : sides) {
-      run_round(side, result);
-    }
     // Taking turns to go first spreads the machine's drift over all sides.
-    std::rotate(sides.begin(), sides.begin() + 1, sides.end());
+    const auto first = static_cast<std::size_t>(run) + static_cast<std::size_t>(round);
+    for (std::size_t turn = 0; turn < sides.size(); ++turn) {
+      run_round(sides[(first + turn) % sides.size()], result);
+    }
     fmt::print(stderr, ".");
   }
 }
 
-Result run_workload(const Plan& plan, const Workload& workload, const std::vector<Result>& done) {
-  // Workloads that differ only in their figure share their rounds.
-  for (Result earlier : done) {
-    if (earlier.workload->run == workload.run && earlier.workload->size == workload.size &&
-        earlier.workload->contrast == workload.contrast) {
-      earlier.workload = &workload;
-      return earlier;
+bool differ_only_in_figure(const Workload& one, const Workload& other) {
+  return one.run == other.run && one.size == other.size && one.contrast == other.contrast;
+}
+
+// Adds a run to `result`, or shares the rounds of one that is `done` in this run.
+void add_run(const Plan& plan, int run, std::span<const Result> done, Result& result) {
+  const Workload* const workload = result.workload;
+  for (const Result& other : done) {
+    if (differ_only_in_figure(*other.workload, *workload)) {
+      result = other;
+      result.workload = workload;
+      return;
     }
   }
-  const double size = std::max(1.0, std::round(static_cast<double>(workload.size) * plan.scale));
-  Result result{.workload = &workload, .size = static_cast<std::size_t>(size)};
   try {
-    alternate(plan, result);
+    run_rounds(plan, run, result);
   } catch (const std::exception& error) {
-    return {.workload = &workload, .size = result.size, .error = error.what()};
+    result = {.workload = workload, .size = result.size, .error = error.what()};
   }
-  return result;
+}
+
+// Of the runs so far.
+void show_outcome(const Result& result) {
+  if (!result.error.empty()) {
+    fmt::print(stderr, "\n  failed: {}\n", result.error);
+    return;
+  }
+  const Figure& figure = result.workload->figure;
+  fmt::print(stderr, " {}: {} and {} ({})\n", figure.name,
+             format_value(result.baseline.median(figure.field), figure.unit),
+             format_value(result.subject.median(figure.field), figure.unit),
+             format_ratio(result.ratio().median));
 }
 
 }  // namespace
 
-double Series::median(double Sample::* field) const {
-  const std::vector<double> values = sorted_values(samples, field);
-  if (values.empty()) {
-    return unmeasured;
-  }
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+Summary Result::ratio() const {
+  return needs_beanstalkd(workload->contrast)
+             ? times_better(subject, baseline)
+             : ratio_by_run(subject, baseline, workload->figure.field);
 }
 
-double Series::spread(double Sample::* field) const {
-  const std::vector<double> values = sorted_values(samples, field);
-  return values.size() < 2 ? unmeasured : (values.back() - values.front()) / median(field);
+Summary Result::times_better(const Series& side, const Series& base) const {
+  const Figure& figure = workload->figure;
+  return figure.more_is_better ? ratio_by_run(side, base, figure.field)
+                               : ratio_by_run(base, side, figure.field);
 }
 
-double Result::ratio(const Series& side, const Series& base) const {
-  const double first = base.median(workload->figure.field);
-  const double second = side.median(workload->figure.field);
-  if (first <= 0 || second <= 0) {
-    return unmeasured;
-  }
-  const bool inverted = needs_beanstalkd(workload->contrast) && !workload->figure.more_is_better;
-  return inverted ? first / second : second / first;
-}
-
-std::vector<Result> run_rounds(const Plan& plan, const std::vector<const Workload*>& workloads) {
+std::vector<Result> run_plan(const Plan& plan, const std::vector<const Workload*>& workloads) {
   std::vector<Result> results;
   for (const Workload* workload : workloads) {
-    fmt::print(stderr, "[{:2}/{}] {:<18}", results.size() + 1, workloads.size(), workload->name);
-    results.push_back(run_workload(plan, *workload, results));
-    const Result& result = results.back();
-    if (result.error.empty()) {
-      fmt::print(stderr, " {}\n", format_summary(result));
-    } else {
-      fmt::print(stderr, "\n  failed: {}\n", result.error);
+    const double size = std::max(1.0, std::round(static_cast<double>(workload->size) * plan.scale));
+    results.push_back({.workload = workload, .size = static_cast<std::size_t>(size)});
+  }
+  for (int run = 0; run < plan.runs; ++run) {
+    if (plan.runs > 1) {
+      fmt::print(stderr, "Run {} of {}\n", run + 1, plan.runs);
+    }
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      Result& result = results[index];
+      fmt::print(stderr, "[{:2}/{}] {:<{}}", index + 1, results.size(), result.workload->name,
+                 name_width);
+      if (result.error.empty()) {
+        add_run(plan, run, {results.data(), index}, result);
+      }
+      show_outcome(result);
     }
   }
   return results;

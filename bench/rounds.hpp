@@ -1,9 +1,10 @@
-// Runs workloads in rounds, in which their sides take turns, and reduces the rounds to medians.
+// Runs workloads in rounds, in which their sides take turns, and repeats the whole run.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "bench/series.hpp"
 #include "bench/workloads.hpp"
 
 namespace haricot::bench {
@@ -17,18 +18,10 @@ struct Plan {
   std::string earlier;
   std::string etcd;
   Machine machine;
+  int runs = 1;
   int rounds = 5;
   double seconds = 1;
   double scale = 1;
-};
-
-// The rounds of one server at one size.
-struct Series {
-  std::vector<Sample> samples;
-
-  double median(double Sample::* field) const;
-  // The range of the rounds, as a share of their median.
-  double spread(double Sample::* field) const;
 };
 
 struct Result {
@@ -43,16 +36,15 @@ struct Result {
   // Further sides of a comparison, which may have no samples.
   Series floor;
   Series earlier;
-  // Empty unless the workload failed, which leaves it no samples.
+  // Empty unless the workload failed in some run, which leaves it no samples.
   std::string error;
 
-  // Times better than beanstalkd, or times the figure at the usual size.
-  double ratio() const { return ratio(subject, baseline); }
-  // The same for any two sides.
-  double ratio(const Series& side, const Series& base) const;
+  // Times better than beanstalkd, or else the subject's figure over the baseline's.
+  Summary ratio() const;
+  Summary times_better(const Series& side, const Series& base) const;
 };
 
 // Shows progress on stderr. A workload that fails does not stop the others.
-std::vector<Result> run_rounds(const Plan& plan, const std::vector<const Workload*>& workloads);
+std::vector<Result> run_plan(const Plan& plan, const std::vector<const Workload*>& workloads);
 
 }  // namespace haricot::bench

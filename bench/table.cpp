@@ -2,233 +2,198 @@
 
 #include <sys/utsname.h>
 
-#include <algorithm>
-#include <cmath>
+#include <array>
 #include <fstream>
 
 #include <fmt/format.h>
 
+#include "bench/format.hpp"
+
 namespace haricot::bench {
 namespace {
 
-using Row = std::vector<std::string>;
+struct Table {
+  Contrast contrast;
+  // The headings of the two sides, and of their ratio.
+  std::string_view baseline;
+  std::string_view subject;
+  std::string_view ratio;
+  std::string_view legend;
+};
 
-// The workload and the figure. The columns after them hold numbers and align right.
-constexpr std::size_t text_columns = 2;
+constexpr auto tables = std::to_array<Table>({
+    {Contrast::servers, "beanstalkd", "Haricot", "Ratio",
+     "Ratio is times better than beanstalkd. Pairs are beanstalkd / Haricot. Floor is the ratio\n"
+     "of a server that keeps no queue, and Share is how much of that Haricot reaches."},
+    {Contrast::generator, "Generator", "Command", "Ratio",
+     "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts."},
+    {Contrast::sizes, "Usual size", "Ten times", "Growth",
+     "Haricot alone. Growth is the second figure over the first. Pairs are usual / ten times."},
+    {Contrast::disk, "In memory", "--max-disk", "Ratio",
+     "Haricot alone, with -b. Under --max-disk, --max-memory is a tenth of the bodies. Ratio is\n"
+     "the second figure over the first."},
+    {Contrast::history, "No history", "--history", "Ratio",
+     "Haricot alone. The history is full, so each delete drops an older job from it. Ratio is\n"
+     "the second figure over the first."},
+    {Contrast::search, "In memory", "--max-disk", "Ratio",
+     "count-jobs, with -b. Under --max-disk, --max-memory is about a quarter of the bodies.\n"
+     "Ratio is the second figure over the first."},
+    {Contrast::tenants, "Plain tube", "Tenants", "Ratio",
+     "Ratio is the tenants' figure over that of Haricot's plain tube. The last column is times\n"
+     "better than beanstalkd's plain tube."},
+    {Contrast::timing, "Plain", "With it", "Ratio",
+     "Plain is Haricot with no schedule, or with as many plain jobs that are left alone, and\n"
+     "beanstalkd has the same."},
+    {Contrast::cluster, "beanstalkd", "Cluster", "Ratio",
+     "Three nodes and three etcd members, beside one beanstalkd -b -f0. Ratio is times better\n"
+     "than that. Pairs are beanstalkd / cluster. CPU is that of all six processes."},
+    {Contrast::backlog, "Few jobs", "Many jobs", "Growth",
+     "A cluster alone, with a thousand times as many jobs in the second figure. Growth is the\n"
+     "second over the first."},
+});
 
-std::string with_commas(double number) {
-  std::string digits = fmt::format("{:.0f}", std::abs(number));
-  for (std::size_t end = digits.size(); end > 3; end -= 3) {
-    digits.insert(end - 3, 1, ',');
-  }
-  return number < 0 ? '-' + digits : digits;
-}
-
-std::string three_digits(double number) {
-  if (!std::isfinite(number)) {
-    return "-";
-  }
-  if (number == 0 || std::abs(number) >= 100) {
-    return with_commas(number);
-  }
-  return fmt::format("{:.{}f}", number, std::abs(number) >= 10 ? 1 : 2);
-}
-
-std::string format_value(double value, Unit unit) {
-  if (unit == Unit::count || !std::isfinite(value)) {
-    return three_digits(value);
-  }
-  if (value >= 1) {
-    return three_digits(value) + " s";
-  }
-  return value >= 1e-3 ? three_digits(value * 1e3) + " ms" : three_digits(value * 1e6) + " µs";
-}
-
-std::string percent(double share) {
-  return std::isfinite(share) ? fmt::format("{:.0f}%", 100 * share) : "-";
-}
+struct Column {
+  std::string_view heading;
+  std::string (*cell)(const Result&);
+};
 
 std::string both(const std::string& first, const std::string& second) {
   return first == "-" && second == "-" ? "-" : first + " / " + second;
 }
 
-std::string both_times(const Result& result, double Sample::* field) {
+std::string name_cell(const Result& result) {
+  return std::string(result.workload->name);
+}
+
+std::string title_cell(const Result& result) {
+  return format_title(*result.workload, result.size);
+}
+
+std::string figure_cell(const Result& result) {
+  return std::string(result.workload->figure.name);
+}
+
+template <Series Result::* side>
+std::string value_cell(const Result& result) {
+  const Figure& figure = result.workload->figure;
+  return format_value((result.*side).median(figure.field), figure.unit);
+}
+
+std::string ratio_cell(const Result& result) {
+  return result.error.empty() ? format_ratio(result.ratio().median) : "failed";
+}
+
+std::string range_cell(const Result& result) {
+  return format_range(result.ratio());
+}
+
+std::string spread_cell(const Result& result) {
+  const auto field = result.workload->figure.field;
+  return both(format_percent(result.baseline.spread(field)),
+              format_percent(result.subject.spread(field)));
+}
+
+template <Series Result::* side, Series Result::* base = &Result::baseline>
+std::string times_better_cell(const Result& result) {
+  return format_ratio(result.times_better(result.*side, result.*base).median);
+}
+
+std::string share_cell(const Result& result) {
+  return format_percent(result.times_better(result.subject, result.floor).median);
+}
+
+template <double Sample::* field>
+std::string both_times_cell(const Result& result) {
   return both(format_value(result.baseline.median(field), Unit::time),
               format_value(result.subject.median(field), Unit::time));
 }
 
-std::string verdict(const Result& result) {
-  if (std::isnan(result.ratio()) || result.workload->must == 0) {
-    return "-";
-  }
-  if (result.ratio() >= result.workload->aim) {
-    return "aim";
-  }
-  return result.ratio() >= result.workload->must ? "must" : "neither";
+std::string generator_cell(const Result& result) {
+  return format_percent(result.subject.median(&Sample::generator_busy));
 }
 
-std::string format_target(double ratio) {
-  return ratio > 0 ? fmt::format("{:.1f}", ratio) : "-";
-}
-
-Row heading(Contrast contrast) {
-  if (contrast == Contrast::sizes) {
-    return {"Workload", "Figure", "Usual size", "Ten times", "Growth", "Spread", "p99"};
-  }
-  if (contrast == Contrast::backlog) {
-    return {"Workload", "Figure", "Few jobs", "Many jobs", "Growth", "Spread"};
-  }
-  if (contrast == Contrast::disk) {
-    return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Spread"};
-  }
-  if (contrast == Contrast::history) {
-    return {"Workload", "Figure", "No history", "--history", "Ratio", "Must", "Spread"};
-  }
-  if (contrast == Contrast::tenants) {
-    return {"Workload", "Figure", "Plain tube", "Tenants",  "Ratio",
-            "Must",     "Spread", "beanstalkd", "Beside it"};
-  }
-  if (contrast == Contrast::timing) {
-    return {"Workload", "Figure", "Plain", "With it", "Ratio", "Must", "Spread", "beanstalkd"};
-  }
-  if (contrast == Contrast::search) {
-    return {"Workload", "Figure", "In memory", "--max-disk", "Ratio", "Must", "Spread"};
-  }
-  if (contrast == Contrast::generator) {
-    return {"Workload", "Figure", "Generator", "Command", "Ratio",
-            "Must",     "Aim",    "Reached",   "Spread"};
-  }
-  return {
-      "Workload", "Figure", "beanstalkd",  contrast == Contrast::cluster ? "Cluster" : "Haricot",
-      "Ratio",    "Must",   "Aim",         "Reached",
-      "Spread",   "p99",    "CPU per job", "Generator"};
-}
-
-Row make_row(const Result& result, Layout layout) {
-  const Workload& workload = *result.workload;
-  const Figure& figure = workload.figure;
-  const std::string spread = both(percent(result.baseline.spread(figure.field)),
-                                  percent(result.subject.spread(figure.field)));
-  Row row{
-      layout == Layout::markdown ? format_title(workload, result.size) : std::string(workload.name),
-      std::string(figure.name), format_value(result.baseline.median(figure.field), figure.unit),
-      format_value(result.subject.median(figure.field), figure.unit),
-      result.error.empty() ? format_ratio(result.ratio()) : "failed"};
-  if (workload.contrast == Contrast::sizes) {
-    row.insert(row.end(), {spread, both_times(result, &Sample::p99)});
-  } else if (workload.contrast == Contrast::backlog || workload.contrast == Contrast::disk) {
-    row.push_back(spread);
-  } else if (workload.contrast == Contrast::history) {
-    row.insert(row.end(), {format_target(workload.must), spread});
-  } else if (workload.contrast == Contrast::tenants) {
-    const double beanstalkd = result.beanstalkd.median(figure.field);
-    row.insert(row.end(),
-               {format_target(workload.must), spread, format_value(beanstalkd, figure.unit),
-                format_ratio(beanstalkd / result.subject.median(figure.field))});
-  } else if (workload.contrast == Contrast::timing) {
-    row.insert(row.end(), {format_value(workload.must, figure.unit), spread,
-                           format_value(result.beanstalkd.median(figure.field), figure.unit)});
-  } else if (workload.contrast == Contrast::search) {
-    row.insert(row.end(), {format_value(workload.must, figure.unit), spread});
-  } else if (workload.contrast == Contrast::generator) {
-    row.insert(row.end(),
-               {three_digits(workload.must), three_digits(workload.aim), verdict(result), spread});
-  } else {
-    row.insert(row.end(),
-               {format_target(workload.must), format_target(workload.aim), verdict(result), spread,
-                both_times(result, &Sample::p99), both_times(result, &Sample::cpu_per_job),
-                percent(result.subject.median(&Sample::generator_busy))});
-  }
-  return row;
-}
-
-void add_further_sides(const Plan& plan, const Result& result, Row& row) {
-  row.push_back(format_ratio(result.ratio(result.floor, result.baseline)));
-  row.push_back(percent(result.ratio(result.subject, result.floor)));
-  if (!plan.earlier.empty()) {
-    row.push_back(format_ratio(result.ratio(result.earlier, result.baseline)));
+// Those after the ones that every table has.
+std::vector<Column> further_columns(const Plan& plan, Contrast contrast) {
+  constexpr Column p99{"p99", both_times_cell<&Sample::p99>};
+  constexpr Column cpu{"CPU per job", both_times_cell<&Sample::cpu_per_job>};
+  constexpr Column beanstalkd{"beanstalkd", value_cell<&Result::beanstalkd>};
+  constexpr Column floor{"Floor", times_better_cell<&Result::floor>};
+  constexpr Column share{"Share", share_cell};
+  switch (contrast) {
+    case Contrast::servers:
+      if (plan.earlier.empty()) {
+        return {floor, share, p99, cpu};
+      }
+      return {{"Earlier", times_better_cell<&Result::earlier>}, floor, share, p99, cpu};
+    case Contrast::cluster:
+      return {p99, cpu};
+    case Contrast::sizes:
+      return {p99};
+    case Contrast::tenants:
+      return {beanstalkd, {"Beside it", times_better_cell<&Result::subject, &Result::beanstalkd>}};
+    case Contrast::timing:
+      return {beanstalkd};
+    default:
+      return {};
   }
 }
 
-std::size_t count_characters(const std::string& utf8) {
-  const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
-  return static_cast<std::size_t>(std::count_if(utf8.begin(), utf8.end(), starts_character));
+// A page of the manual has no room for it.
+bool shows_generator(const Table& table, Layout layout) {
+  return layout == Layout::terminal &&
+         (table.contrast == Contrast::servers || table.contrast == Contrast::cluster);
 }
 
-std::string terminal_table(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], count_characters(row[column]));
+std::vector<Column> choose_columns(const Plan& plan, const Table& table, Layout layout) {
+  std::vector<Column> columns{
+      {"Workload", layout == Layout::markdown ? title_cell : name_cell},
+      {"Figure", figure_cell},
+      {table.baseline, value_cell<&Result::baseline>},
+      {table.subject, value_cell<&Result::subject>},
+      {table.ratio, ratio_cell},
+      plan.runs > 1 ? Column{"Range", range_cell} : Column{"Spread", spread_cell}};
+  for (const Column& column : further_columns(plan, table.contrast)) {
+    columns.push_back(column);
+  }
+  if (shows_generator(table, layout)) {
+    columns.push_back({"Generator", generator_cell});
+  }
+  return columns;
+}
+
+std::string format_legend(const Plan& plan, const Table& table, Layout layout) {
+  std::string legend(table.legend);
+  if (table.contrast == Contrast::servers && !plan.earlier.empty()) {
+    legend += "\nEarlier is the ratio of the earlier haricotd.";
+  }
+  if (shows_generator(table, layout)) {
+    legend +=
+        "\nGenerator is how busy the load's core was against Haricot. Near 100%, it may be "
+        "the limit.";
+  }
+  return legend;
+}
+
+// Empty if none of the results belongs in it.
+std::string format_table(const Plan& plan, const Table& table, const std::vector<Result>& results,
+                         Layout layout) {
+  const std::vector<Column> columns = choose_columns(plan, table, layout);
+  std::vector<Row> rows(1);
+  for (const Column& column : columns) {
+    rows.front().emplace_back(column.heading);
+  }
+  for (const Result& result : results) {
+    if (result.workload->contrast == table.contrast) {
+      Row& row = rows.emplace_back();
+      for (const Column& column : columns) {
+        row.push_back(column.cell(result));
+      }
     }
   }
-  std::string text;
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string padding(widths[column] - count_characters(row[column]), ' ');
-      text += column < text_columns ? row[column] + padding : padding + row[column];
-      text += column + 1 < row.size() ? "  " : "\n";
-    }
+  if (rows.size() == 1) {
+    return {};
   }
-  return text;
-}
-
-std::string markdown_table(std::vector<Row> rows) {
-  Row rule(rows.front().size(), "--:");
-  std::fill_n(rule.begin(), text_columns, "---");
-  rows.insert(rows.begin() + 1, rule);
-  std::string text;
-  for (const Row& row : rows) {
-    for (const std::string& cell : row) {
-      text += "| " + cell + " ";
-    }
-    text += "|\n";
-  }
-  return text;
-}
-
-std::string_view legend(Contrast contrast) {
-  if (contrast == Contrast::sizes) {
-    return "Haricot alone. Growth is the second figure over the first. Pairs are usual / ten "
-           "times.";
-  }
-  if (contrast == Contrast::generator) {
-    return "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts.";
-  }
-  if (contrast == Contrast::disk) {
-    return "Haricot alone, with -b. Under --max-disk, --max-memory is a tenth of the bodies. Ratio "
-           "is\nthe second figure over the first.";
-  }
-  if (contrast == Contrast::history) {
-    return "Haricot alone. The history is full, so each delete drops an older job from it. Ratio "
-           "is\n"
-           "the second figure over the first, and Must is the least that it may be.";
-  }
-  if (contrast == Contrast::tenants) {
-    return "Ratio is the tenants' figure over that of Haricot's plain tube, and Must is the most\n"
-           "that it may be. The last column is times better than beanstalkd's plain tube.";
-  }
-  if (contrast == Contrast::timing) {
-    return "Plain is Haricot with no schedule, or with as many plain jobs that are left alone, "
-           "and\n"
-           "beanstalkd has the same. Must is the most that the second figure may be.";
-  }
-  if (contrast == Contrast::search) {
-    return "count-jobs, with -b. Under --max-disk, --max-memory is about a quarter of the bodies.\n"
-           "Ratio is the second figure over the first. Must is the most that either may be.";
-  }
-  if (contrast == Contrast::cluster) {
-    return "Three nodes and three etcd members, beside one beanstalkd -b -f0. Ratio is times "
-           "better\n"
-           "than that. Pairs are beanstalkd / cluster. CPU is that of all six processes.";
-  }
-  if (contrast == Contrast::backlog) {
-    return "A cluster alone, with a thousand times as many jobs in the second figure. Growth is "
-           "the\n"
-           "second over the first. Pairs are few / many.";
-  }
-  return "Ratio is times better than beanstalkd. Pairs are beanstalkd / Haricot. Generator is how\n"
-         "busy the load's core was against Haricot: near 100%, it may be the limit.";
+  return fmt::format("{}\n{}\n\n", format_grid(rows, layout), format_legend(plan, table, layout));
 }
 
 std::string processor_name() {
@@ -243,64 +208,24 @@ std::string processor_name() {
 }
 
 std::string describe_run(const Plan& plan) {
+  const std::string_view method =
+      plan.runs > 1
+          ? "Figures and ratios are medians of the runs. Range is the lowest and the highest ratio."
+          : "Medians; spread is the range of the rounds over their median, for each side.";
   utsname system{};
   ::uname(&system);
   return fmt::format(
-      "Medians; spread is the range of the rounds over their median.\n"
-      "Run with --rounds {} --seconds {} --scale {} on {}, {} cores, {} {} {}.\n",
-      plan.rounds, plan.seconds, plan.scale, processor_name(), ::sysconf(_SC_NPROCESSORS_ONLN),
-      system.sysname, system.release, system.machine);
+      "{}\nRun with --runs {} --rounds {} --seconds {} --scale {} on {}, {} cores, {} {} {}.\n",
+      method, plan.runs, plan.rounds, plan.seconds, plan.scale, processor_name(),
+      ::sysconf(_SC_NPROCESSORS_ONLN), system.sysname, system.release, system.machine);
 }
 
 }  // namespace
 
-std::string format_title(const Workload& workload, std::size_t size) {
-  std::string sizes = with_commas(static_cast<double>(size));
-  if (workload.contrast == Contrast::sizes) {
-    sizes += " or " + with_commas(static_cast<double>(size * growth_factor));
-  } else if (workload.contrast == Contrast::backlog) {
-    sizes = with_commas(static_cast<double>(small_backlog(size))) + " or " + sizes;
-  }
-  return fmt::format(fmt::runtime(workload.title), sizes);
-}
-
-std::string format_ratio(double ratio) {
-  return std::isfinite(ratio) ? three_digits(ratio) + "×" : "-";
-}
-
-std::string format_summary(const Result& result) {
-  const Figure& figure = result.workload->figure;
-  return fmt::format("{}: {} and {} ({})", figure.name,
-                     format_value(result.baseline.median(figure.field), figure.unit),
-                     format_value(result.subject.median(figure.field), figure.unit),
-                     format_ratio(result.ratio()));
-}
-
 std::string format_tables(const Plan& plan, const std::vector<Result>& results, Layout layout) {
   std::string text;
-  for (const Contrast contrast :
-       {Contrast::servers, Contrast::generator, Contrast::sizes, Contrast::disk, Contrast::history,
-        Contrast::search, Contrast::tenants, Contrast::timing, Contrast::cluster,
-        Contrast::backlog}) {
-    std::vector<Row> rows{heading(contrast)};
-    for (const Result& result : results) {
-      if (result.workload->contrast == contrast) {
-        rows.push_back(make_row(result, layout));
-        if (contrast == Contrast::servers) {
-          add_further_sides(plan, result, rows.back());
-        }
-      }
-    }
-    if (contrast == Contrast::servers) {
-      rows.front().insert(rows.front().end(), {"Floor", "Share"});
-      if (!plan.earlier.empty()) {
-        rows.front().emplace_back("Earlier");
-      }
-    }
-    if (rows.size() > 1) {
-      text += layout == Layout::markdown ? markdown_table(rows) : terminal_table(rows);
-      text += fmt::format("\n{}\n\n", legend(contrast));
-    }
+  for (const Table& table : tables) {
+    text += format_table(plan, table, results, layout);
   }
   return text + describe_run(plan);
 }

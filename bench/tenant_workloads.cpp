@@ -131,8 +131,8 @@ Sample empty_tubes(const Trial& trial) {
 }
 
 constexpr Workload tenant_cost(std::string_view name, std::string_view title,
-                               Sample (*run)(const Trial&), std::size_t size, double must = 2) {
-  return {name, title, cpu_per_job, run, size, must, 0, Contrast::tenants};
+                               Sample (*run)(const Trial&), std::size_t size) {
+  return {name, title, cpu_per_job, run, size, Contrast::tenants};
 }
 
 constexpr Figure bytes_per_tenant{"bytes per tenant, with jobs", &Sample::bytes_each, Unit::count};
@@ -141,8 +141,7 @@ constexpr Figure bytes_per_tube{"resident bytes each", &Sample::bytes_each, Unit
 constexpr auto tenant_table = std::to_array<Workload>({
     tenant_cost("weights", "{} weighted tubes", weighted_tubes<Settings::given>, 10'000),
     tenant_cost("weights-tenth", "{} weighted tubes", weighted_tubes<Settings::given>, 1'000),
-    tenant_cost("weights-none", "{} tubes with no weight", weighted_tubes<Settings::none>, 10'000,
-                0),
+    tenant_cost("weights-none", "{} tubes with no weight", weighted_tubes<Settings::none>, 10'000),
     tenant_cost("lanes", "{} lanes", lanes_by_field, 100'000),
     tenant_cost("lanes-tenth", "{} lanes", lanes_by_field, 10'000),
     tenant_cost("patterns", "A new tube for each job, {} patterns", passing_tubes<Settings::given>,
@@ -150,8 +149,8 @@ constexpr auto tenant_table = std::to_array<Workload>({
     tenant_cost("patterns-tenth", "A new tube for each job, {} patterns",
                 passing_tubes<Settings::given>, 100),
     tenant_cost("patterns-none", "A new tube for each job, no pattern",
-                passing_tubes<Settings::none>, 0, 0),
-    {"lane-memory", "{} lanes", bytes_per_tenant, lanes_by_field, 100'000, 0, 0, Contrast::tenants},
+                passing_tubes<Settings::none>, 0),
+    {"lane-memory", "{} lanes", bytes_per_tenant, lanes_by_field, 100'000, Contrast::tenants},
     {"tube-memory", "{} empty tubes with a watcher", bytes_per_tube, empty_tubes, 10'000},
 });
 

@@ -147,29 +147,27 @@ Sample memory_of(const Trial& trial) {
 }
 
 constexpr Workload timing_cost(std::string_view name, std::string_view title, const Figure& figure,
-                               Sample (*run)(const Trial&), std::size_t size, double must) {
-  return {name, title, figure, run, size, must, 0, Contrast::timing};
+                               Sample (*run)(const Trial&), std::size_t size) {
+  return {name, title, figure, run, size, Contrast::timing};
 }
 
 constexpr Figure bytes_beyond_body{"bytes each beyond a body", &Sample::bytes_each, Unit::count};
 constexpr std::size_t million = 1'000'000;
-constexpr double longest_stall = 0.010;
-constexpr double no_target = unmeasured;
 
 constexpr std::array timing_table{
-    timing_cost("idle-schedules", "-b, {} idle schedules", wakeups, idle_schedules, 10'000, 0),
+    timing_cost("idle-schedules", "-b, {} idle schedules", wakeups, idle_schedules, 10'000),
     timing_cost("ttl-expire", "-b, {} jobs expiring in one second", stall,
-                stall_by_many<wait_beside_expiry>, million, longest_stall),
+                stall_by_many<wait_beside_expiry>, million),
     timing_cost("group-start", "-b, starting {} jobs that wait for one group", stall,
-                stall_by_many<wait_beside_start>, million, longest_stall),
+                stall_by_many<wait_beside_start>, million),
     timing_cost("group-bury", "-b, burying {} jobs that wait for one group", stall,
-                stall_by_many<wait_beside_burial>, million, longest_stall),
+                stall_by_many<wait_beside_burial>, million),
     timing_cost("ttl-memory", "{} jobs with a ttl", bytes_beyond_body, memory_of<put_expiring_jobs>,
-                million, no_target),
+                million),
     timing_cost("member-memory", "{} members of one group", bytes_beyond_body,
-                memory_of<put_members>, million, no_target),
+                memory_of<put_members>, million),
     timing_cost("kept-key-memory", "{} kept keys of 36 bytes", bytes_beyond_body,
-                memory_of<leave_kept_keys, 0>, million, no_target),
+                memory_of<leave_kept_keys, 0>, million),
 };
 
 }  // namespace

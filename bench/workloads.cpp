@@ -84,33 +84,33 @@ constexpr Figure first_reply{"time to first reply", &Sample::elapsed, Unit::time
 
 constexpr auto comparison_table = std::to_array<Workload>({
     with_floor({"single", "1 connection, a command at a time",  //
-                throughput, cycle<Durability::memory, 1, 1>, 0, 1.0, 1.1}),
+                throughput, cycle<Durability::memory, 1, 1>}),
     with_floor({"many", "64 connections, a command at a time",  //
-                cpu_per_job, cycle<Durability::memory, 64, 1>, 0, 1.5, 1.7}),
+                cpu_per_job, cycle<Durability::memory, 64, 1>}),
     with_floor({"pipelined", "8 connections, 64 commands pipelined",  //
-                throughput, cycle<Durability::memory, 8, 64>, 0, 25, 50}),
+                throughput, cycle<Durability::memory, 8, 64>}),
     with_floor({"large", "8 connections, 8 pipelined, 16 KiB bodies",  //
-                throughput, cycle<Durability::memory, 8, 8, 16 << 10>, 0, 2.5, 3.6}),
+                throughput, cycle<Durability::memory, 8, 8, 16 << 10>}),
     {"workers", "16 producers, 48 workers blocked in reserve",  //
-     throughput, hand_over, 0, 1.2, 1.6},
+     throughput, hand_over},
     {"binlog-many", "-b, 64 connections",  //
-     throughput, cycle<Durability::binlog, 64, 1>, 0, 1.7, 2.1},
+     throughput, cycle<Durability::binlog, 64, 1>},
     {"binlog-pipelined", "-b, 8 x 64 pipelined",  //
-     throughput, cycle<Durability::binlog, 8, 64>, 0, 15, 35},
+     throughput, cycle<Durability::binlog, 8, 64>},
     {"sync-single", "-b -f0, 1 connection",  //
-     throughput, cycle<Durability::synced, 1, 1>, 0, 1.0, 1.2},
+     throughput, cycle<Durability::synced, 1, 1>},
     {"sync-many", "-b -f0, 64 connections",  //
-     throughput, cycle<Durability::synced, 64, 1>, 0, 14, 20},
+     throughput, cycle<Durability::synced, 64, 1>},
     {"tubes", "64 connections beside {} waiting tubes",  //
-     throughput, beside_tubes, 5'000, 14, 16},
+     throughput, beside_tubes, 5'000},
     {"memory", "{} jobs waiting",  //
-     bytes_per_job, fill, 1'000'000, 2, 3},
+     bytes_per_job, fill, 1'000'000},
     {"fill", "Putting {} jobs, 4 x 64 pipelined",  //
-     worst_round_trip, fill, 1'000'000, 5, 20},
+     worst_round_trip, fill, 1'000'000},
     {"restart", "Restart with {} jobs",  //
-     first_reply, restart, 500'000, 10, 20},
+     first_reply, restart, 500'000},
     {"connections", "{} idle connections",  //
-     bytes_each, idle_connections, 5'000, 1.0, 1.5},
+     bytes_each, idle_connections, 5'000},
 });
 
 }  // namespace

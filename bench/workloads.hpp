@@ -1,4 +1,4 @@
-// The workloads: what each does to a server, which figure judges it, and the ratio it should reach.
+// The workloads: what each does to a server, and which figure judges it.
 #pragma once
 
 #include <algorithm>
@@ -66,11 +66,11 @@ enum class Contrast {
   disk,
   // Haricot without `--history`, then with it.
   history,
-  // The same sides as `disk`, but with a target for the figure of each.
+  // The same sides as `disk`, for a search of the bodies.
   search,
   // Haricot with one plain tube, then with many tenants. beanstalkd's plain tube is a third side.
   tenants,
-  // The same three sides for schedules, expiry, groups and keys, with a target for the figure.
+  // The same three sides for schedules, expiry, groups and keys.
   timing,
 };
 
@@ -100,10 +100,6 @@ struct Workload {
   Figure figure;
   Sample (*run)(const Trial&);
   std::size_t size = 0;
-  // Targets, in times better than the first side. That of a search or of timing is the most its
-  // figure may be, and that of tenants is the most their ratio may be.
-  double must = 0;
-  double aim = 0;
   Contrast contrast = Contrast::servers;
   // Whether it means something against haricot-floor, which has no queue and no binlog.
   bool has_floor = false;
@@ -116,7 +112,7 @@ constexpr Workload with_floor(Workload workload) {
 
 constexpr Workload growth(std::string_view name, std::string_view title, const Figure& figure,
                           Sample (*run)(const Trial&), std::size_t size) {
-  return {name, title, figure, run, size, 0, 0, Contrast::sizes};
+  return {name, title, figure, run, size, Contrast::sizes};
 }
 
 std::span<const Workload> comparison_workloads();
