@@ -6,6 +6,8 @@ add_executable(haricot-bench
   command.cpp
   command_workloads.cpp
   connection.cpp
+  count_workloads.cpp
+  counters.cpp
   disk_workloads.cpp
   format.cpp
   grid.cpp
@@ -14,6 +16,7 @@ add_executable(haricot-bench
   history_workloads.cpp
   load.cpp
   main.cpp
+  pheanstalk_workloads.cpp
   process.cpp
   rounds.cpp
   series.cpp
@@ -25,6 +28,8 @@ add_executable(haricot-bench
   timing_workloads.cpp
   workloads.cpp)
 target_link_libraries(haricot-bench PRIVATE CLI11::CLI11 fmt::fmt)
+target_compile_definitions(haricot-bench
+  PRIVATE PHEANSTALK_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/pheanstalk.php")
 
 # haricot-bench looks for it in its own folder.
 add_executable(haricot-floor floor.cpp)
@@ -39,5 +44,6 @@ add_subdirectory(micro)
 if(HARICOT_TESTS)
   find_package(GTest REQUIRED)
   include(GoogleTest)
-  haricot_add_tests(bench-tests SOURCES series.cpp ${PROJECT_SOURCE_DIR}/tests/bench/series_test.cpp)
+  haricot_add_tests(bench-tests
+    SOURCES series.cpp ${PROJECT_SOURCE_DIR}/tests/bench/series_test.cpp)
 endif()

@@ -178,6 +178,14 @@ Reply Connection::call(std::string_view command) {
   return await();
 }
 
+void Connection::hang_up() const {
+  checked(::shutdown(descriptor(), SHUT_WR), "shutdown");
+  char byte = 0;
+  if (checked(::recv(descriptor(), &byte, 1, 0), "the server did not close a connection") != 0) {
+    throw std::runtime_error("the server sent a reply unasked");
+  }
+}
+
 void Connection::repeat(std::size_t count, const std::function<std::string(std::size_t)>& request,
                         std::initializer_list<std::string_view> expected) {
   constexpr std::size_t depth = 256;

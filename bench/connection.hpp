@@ -56,6 +56,9 @@ class Connection {
   void repeat(std::size_t count, const std::function<std::string(std::size_t)>& request,
               std::initializer_list<std::string_view> expected);
 
+  // Ends the connection as a real client does, with no reset, and waits for the server's close.
+  void hang_up() const;
+
  private:
   bool read(int flags);
 

@@ -109,6 +109,7 @@ class Responder {
       case 'd':
         return deleted_;
       case 'l':
+      case 'u':
         return tube_used_;
       case 's':
         return stats_;

@@ -9,7 +9,7 @@
 namespace haricot::bench {
 
 // Room for the longest name of a workload, and a space.
-inline constexpr int name_width = 24;
+inline constexpr int name_width = 30;
 
 std::string format_value(double value, Unit unit);
 std::string format_percent(double share);

@@ -91,7 +91,7 @@ Sample probe_handover(Process& process, const std::function<Connection()>& conne
 
   const auto began = Clock::now();
   process.signal(SIGUSR2);
-  while (!process.has_handed_over()) {
+  while (!process.has_exited()) {
     cycle();
     if (Clock::now() > began + std::chrono::seconds(patience_seconds)) {
       throw std::runtime_error("the server has not handed over");

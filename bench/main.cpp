@@ -19,6 +19,7 @@ struct Options {
   std::vector<std::string> names;
   std::string folder = "build/bench-data";
   std::string chart;
+  bool counts = false;
   bool growth = false;
   bool cluster = false;
   bool disk = false;
@@ -42,6 +43,7 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--etcd", plan.etcd, "The etcd program; without it, no cluster is measured")
       ->check(CLI::ExistingFile);
   app.add_flag("--list", options.list, "List the workloads and exit");
+  app.add_flag("--counts", options.counts, "Count instructions and system calls, a round each");
   app.add_flag("--growth", options.growth, "Run the growth workloads, which need no beanstalkd");
   app.add_flag("--cluster", options.cluster, "Run the cluster's workloads");
   app.add_flag("--disk", options.disk, "Run the workloads of a backlog that is larger than memory");
@@ -73,6 +75,7 @@ void declare(CLI::App& app, Options& options) {
       "Examples:\n"
       "  ./dev bench pipelined restart\n"
       "  ./dev bench --growth --rounds 1 --scale 0.1\n"
+      "  ./dev bench --counts\n"
       "  ./dev bench --cluster\n"
       "  ./dev bench --runs 3 --markdown --chart ratios.svg\n"
       "It exits 1 if a server gave a wrong reply or none.");
@@ -87,10 +90,11 @@ void print_list(std::string_view heading, std::span<const Workload> workloads) {
 }
 
 auto all_workloads() {
-  return std::array{comparison_workloads(), growth_workloads(), stall_workloads(),
-                    command_workloads(),    backup_workloads(), cluster_workloads(),
-                    handover_workloads(),   disk_workloads(),   history_workloads(),
-                    tenant_workloads(),     timing_workloads()};
+  return std::array{comparison_workloads(), pheanstalk_workloads(), count_workloads(),
+                    growth_workloads(),     stall_workloads(),      command_workloads(),
+                    backup_workloads(),     cluster_workloads(),    handover_workloads(),
+                    disk_workloads(),       history_workloads(),    tenant_workloads(),
+                    timing_workloads()};
 }
 
 const Workload& find_workload(std::string_view name) {
@@ -106,8 +110,12 @@ const Workload& find_workload(std::string_view name) {
 
 // Whether the flags choose it, as against its name.
 bool is_in_chosen_group(const Workload& workload, const Options& options) {
-  const bool is_default = options.names.empty() && !options.growth && !options.cluster &&
-                          !options.disk && !options.history && !options.tenants && !options.timing;
+  const bool is_default = options.names.empty() && !options.counts && !options.growth &&
+                          !options.cluster && !options.disk && !options.history &&
+                          !options.tenants && !options.timing;
+  if (workload.contrast == Contrast::counts) {
+    return options.counts;
+  }
   if (workload.name.starts_with("disk-")) {
     return options.disk;
   }
@@ -170,6 +178,8 @@ int run(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
   if (options.list) {
     print_list("Beside beanstalkd (the default):", comparison_workloads());
+    print_list("With pheanstalk (by default):", pheanstalk_workloads());
+    print_list("Instructions and system calls (--counts):", count_workloads());
     print_list("Costs, at two sizes (--growth):", growth_workloads());
     print_list("Stalls, at two sizes (--growth):", stall_workloads());
     print_list("The haricot command (rates by default, memory with --growth):",

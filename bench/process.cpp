@@ -1,8 +1,10 @@
 #include "bench/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -137,16 +139,38 @@ void Process::await_signal() {
   checked(result, "waitpid");
 }
 
-bool Process::has_handed_over() {
+bool Process::has_exited() {
   int status = 0;
   if (checked(::waitpid(pid_, &status, WNOHANG), "waitpid") == 0) {
     return false;
   }
   pid_ = 0;
   if (status != 0) {
-    throw std::runtime_error("the server died in its handover");
+    throw std::runtime_error("a process failed where it should have exited with status 0");
   }
   return true;
+}
+
+void Process::await_exit() {
+  await_end();
+  has_exited();
+}
+
+void Process::end_with(int number) {
+  signal(number);
+  await_end();
+  while (::waitpid(-group_, nullptr, 0) > 0) {
+  }
+  pid_ = 0;
+}
+
+void Process::await_end() const {
+  const Descriptor process(
+      checked(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)), "pidfd_open"));
+  pollfd ended{process.get(), POLLIN, 0};
+  if (checked(::poll(&ended, 1, patience_seconds * 1000), "poll") == 0) {
+    throw std::runtime_error("a process did not end in time");
+  }
 }
 
 }  // namespace haricot::bench

@@ -49,9 +49,15 @@ class Process {
   // Waits until a SIGKILL or a SIGSTOP has taken effect.
   void await_signal();
   // Whether it has exited, which it must do with status 0. Nothing more can be asked of it then.
-  bool has_handed_over();
+  bool has_exited();
+  void await_exit();
+  // Sends a signal that kills it, and waits also for the tool that it may run under.
+  void end_with(int number);
 
  private:
+  // Until it has ended, but without collecting its status.
+  void await_end() const;
+
   pid_t pid_ = 0;
   // It outlasts a handover.
   pid_t group_ = 0;

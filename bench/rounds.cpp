@@ -24,8 +24,12 @@ void run_round(const Side& side, Result& result) {
 }
 
 // An earlier haricotd may lack what the other workloads need.
-bool is_comparison(const Workload& workload) {
-  return std::ranges::count(comparison_workloads(), workload.name, &Workload::name) != 0;
+bool suits_earlier(const Workload& workload) {
+  const auto is_among = [&](std::span<const Workload> group) {
+    return std::ranges::count(group, workload.name, &Workload::name) != 0;
+  };
+  return is_among(comparison_workloads()) || is_among(pheanstalk_workloads()) ||
+         is_among(count_workloads());
 }
 
 std::vector<Side> choose_sides(const Plan& plan, const Workload& workload, std::size_t size) {
@@ -37,6 +41,7 @@ std::vector<Side> choose_sides(const Plan& plan, const Workload& workload, std::
       subject.trial.etcd = plan.etcd;
       [[fallthrough]];
     case Contrast::servers:
+    case Contrast::counts:
       baseline.trial.program = plan.beanstalkd;
       baseline.trial.is_beanstalkd = true;
       break;
@@ -75,7 +80,7 @@ std::vector<Side> choose_sides(const Plan& plan, const Workload& workload, std::
   if (workload.has_floor) {
     add(&Result::floor, plan.floor).is_floor = true;
   }
-  if (!plan.earlier.empty() && is_comparison(workload)) {
+  if (!plan.earlier.empty() && suits_earlier(workload)) {
     add(&Result::earlier, plan.earlier);
   }
   return sides;
@@ -86,7 +91,9 @@ void run_rounds(const Plan& plan, int run, Result& result) {
   for (const Side& side : sides) {
     (result.*side.series).runs.emplace_back();
   }
-  for (int round = 0; round < plan.rounds; ++round) {
+  // Counts are slow to take, and hardly vary.
+  const int rounds = result.workload->contrast == Contrast::counts ? 1 : plan.rounds;
+  for (int round = 0; round < rounds; ++round) {
     // Taking turns to go first spreads the machine's drift over all sides.
     const auto first = static_cast<std::size_t>(run) + static_cast<std::size_t>(round);
     for (std::size_t turn = 0; turn < sides.size(); ++turn) {

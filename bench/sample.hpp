@@ -37,6 +37,8 @@ struct Sample {
   // Of a search by a JSON field, where `elapsed` and `worst` are of one by text.
   double elapsed_by_field = unmeasured;
   double worst_by_field = unmeasured;
+  // Instructions, or system calls.
+  double count_per_job = unmeasured;
   // The share of its core that the generator used. Near 1, it may be what limits the rate.
   double generator_busy = unmeasured;
 };

@@ -85,6 +85,12 @@ Seconds Server::restart(std::size_t jobs, const std::vector<std::string>& flags)
   return Clock::now() - began;
 }
 
+void Server::restart_under(const std::vector<std::string>& tool, std::size_t jobs) {
+  command_.insert(command_.begin(), tool.begin(), tool.end());
+  command_.insert(command_.begin(), "/usr/bin/env");
+  restart(jobs);
+}
+
 // smaps_rollup counts the pages, where statm and status give an estimate that lags.
 double Server::resident_bytes() const {
   return 1024 * proc_field(fmt::format("/proc/{}/smaps_rollup", process_->pid()), "Rss:");

@@ -49,7 +49,11 @@ class Server final : public Service {
   // Sends SIGKILL and starts the server again on the same binlog. Returns the time from that start
   // to the first reply, which must count `jobs` ready jobs. `flags` are added from here on.
   Seconds restart(std::size_t jobs, const std::vector<std::string>& flags = {});
-  std::filesystem::path binlog() const { return folder_ / "binlog"; }
+  // The same, with `tool` and its flags put before the server's command from here on.
+  void restart_under(const std::vector<std::string>& tool, std::size_t jobs);
+  // In the server's folder, and so removed with it.
+  std::filesystem::path file(const std::string& name) const { return folder_ / name; }
+  std::filesystem::path binlog() const { return file("binlog"); }
   // By the present process, as the kernel counts pages on their way to a disk.
   double bytes_written() const;
 

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "bench/counters.hpp"
 #include "bench/format.hpp"
 
 namespace haricot::bench {
@@ -25,6 +26,10 @@ constexpr auto tables = std::to_array<Table>({
     {Contrast::servers, "beanstalkd", "Haricot", "Ratio",
      "Ratio is times better than beanstalkd. Pairs are beanstalkd / Haricot. Floor is the ratio\n"
      "of a server that keeps no queue, and Share is how much of that Haricot reaches."},
+    {Contrast::counts, "beanstalkd", "Haricot", "Ratio",
+     "For each job, in all of the server's threads. Ratio is how many times fewer Haricot needs.\n"
+     "Floor is the count of a server that keeps no queue. Instructions are those in user space,\n"
+     "under Valgrind."},
     {Contrast::generator, "Generator", "Command", "Ratio",
      "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts."},
     {Contrast::sizes, "Usual size", "Ten times", "Growth",
@@ -118,6 +123,7 @@ std::vector<Column> further_columns(const Plan& plan, Contrast contrast) {
   constexpr Column cpu{"CPU per job", both_times_cell<&Sample::cpu_per_job>};
   constexpr Column beanstalkd{"beanstalkd", value_cell<&Result::beanstalkd>};
   constexpr Column floor{"Floor", times_better_cell<&Result::floor>};
+  constexpr Column floor_count{"Floor", value_cell<&Result::floor>};
   constexpr Column share{"Share", share_cell};
   switch (contrast) {
     case Contrast::servers:
@@ -125,6 +131,11 @@ std::vector<Column> further_columns(const Plan& plan, Contrast contrast) {
         return {floor, share, p99, cpu};
       }
       return {{"Earlier", times_better_cell<&Result::earlier>}, floor, share, p99, cpu};
+    case Contrast::counts:
+      if (plan.earlier.empty()) {
+        return {floor_count};
+      }
+      return {{"Earlier", value_cell<&Result::earlier>}, floor_count};
     case Contrast::cluster:
       return {p99, cpu};
     case Contrast::sizes:
@@ -145,13 +156,16 @@ bool shows_generator(const Table& table, Layout layout) {
 }
 
 std::vector<Column> choose_columns(const Plan& plan, const Table& table, Layout layout) {
-  std::vector<Column> columns{
-      {"Workload", layout == Layout::markdown ? title_cell : name_cell},
-      {"Figure", figure_cell},
-      {table.baseline, value_cell<&Result::baseline>},
-      {table.subject, value_cell<&Result::subject>},
-      {table.ratio, ratio_cell},
-      plan.runs > 1 ? Column{"Range", range_cell} : Column{"Spread", spread_cell}};
+  std::vector<Column> columns{{"Workload", layout == Layout::markdown ? title_cell : name_cell},
+                              {"Figure", figure_cell},
+                              {table.baseline, value_cell<&Result::baseline>},
+                              {table.subject, value_cell<&Result::subject>},
+                              {table.ratio, ratio_cell}};
+  if (plan.runs > 1) {
+    columns.push_back({"Range", range_cell});
+  } else if (table.contrast != Contrast::counts) {
+    columns.push_back({"Spread", spread_cell});
+  }
   for (const Column& column : further_columns(plan, table.contrast)) {
     columns.push_back(column);
   }
@@ -165,6 +179,11 @@ std::string format_legend(const Plan& plan, const Table& table, Layout layout) {
   std::string legend(table.legend);
   if (table.contrast == Contrast::servers && !plan.earlier.empty()) {
     legend += "\nEarlier is the ratio of the earlier haricotd.";
+  }
+  if (table.contrast == Contrast::counts) {
+    legend += kernel_counts_system_calls()
+                  ? " System calls are counted by the kernel, at full speed."
+                  : " System calls are counted by strace, which slows the server.";
   }
   if (shows_generator(table, layout)) {
     legend +=

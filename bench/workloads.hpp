@@ -54,6 +54,8 @@ inline constexpr Figure wakeups{"wake-ups/s", &Sample::wakeups_per_second, Unit:
 enum class Contrast {
   // beanstalkd, then Haricot.
   servers,
+  // The same sides, for a count in place of a time.
+  counts,
   // Haricot at the workload's size, then at `growth_factor` times that.
   sizes,
   // The load generator, then the `haricot` command, both against Haricot.
@@ -82,7 +84,8 @@ constexpr std::size_t small_backlog(std::size_t size) {
 }
 
 constexpr bool needs_beanstalkd(Contrast contrast) {
-  return contrast == Contrast::servers || contrast == Contrast::cluster;
+  return contrast == Contrast::servers || contrast == Contrast::counts ||
+         contrast == Contrast::cluster;
 }
 
 constexpr bool has_third_side(Contrast contrast) {
@@ -116,6 +119,8 @@ constexpr Workload growth(std::string_view name, std::string_view title, const F
 }
 
 std::span<const Workload> comparison_workloads();
+std::span<const Workload> pheanstalk_workloads();
+std::span<const Workload> count_workloads();
 std::span<const Workload> growth_workloads();
 std::span<const Workload> stall_workloads();
 std::span<const Workload> command_workloads();
