@@ -22,6 +22,9 @@ std::string three_digits(double number) {
   if (number == 0 || std::abs(number) >= 100) {
     return with_commas(number);
   }
+  if (std::abs(number) < 0.1) {
+    return fmt::format("{:.3f}", number);
+  }
   return fmt::format("{:.{}f}", number, std::abs(number) >= 10 ? 1 : 2);
 }
 

@@ -12,50 +12,32 @@ use Pheanstalk\Pheanstalk;
 
 require 'Pheanstalk/autoload.php';
 
-const BODY_SIZE = 100;
+$connect = fn (): Pheanstalk => Pheanstalk::create('127.0.0.1', (int) $argv[1]);
+$bodyOf = fn (int $number): string => str_pad((string) $number, 100);
+$role = $argv[2];
+$queue = $connect();
 
-function connect(int $port): Pheanstalk
-{
-    return Pheanstalk::create('127.0.0.1', $port);
-}
-
-// So that all producers begin together, and PHP's own start is not measured.
-function awaitStart(Pheanstalk $queue): void
-{
-    $queue->delete($queue->watchOnly('start')->reserve());
-}
-
-function produce(int $port, int $first, int $end, bool $reconnects): void
-{
-    $queue = connect($port);
-    awaitStart($queue);
-    for ($number = $first; $number < $end; $number++) {
-        if ($reconnects) {
-            // This closes the previous connection, as the end of a request does under PHP-FPM.
-            $queue = connect($port);
-        }
-        $queue->useTube('jobs')->put(str_pad((string) $number, BODY_SIZE));
-    }
-}
-
-function work(int $port, string $file): void
-{
-    $queue = connect($port)->watchOnly('jobs');
+if ($role === 'work') {
+    $queue->watchOnly('jobs');
     $numbers = '';
     while (($job = $queue->reserve())->getData() !== 'stop') {
         $number = (int) $job->getData();
-        if ($job->getData() !== str_pad((string) $number, BODY_SIZE)) {
+        if ($job->getData() !== $bodyOf($number)) {
             throw new RuntimeException("job {$job->getId()} came with a damaged body");
         }
         $queue->delete($job);
         $numbers .= "$number\n";
     }
     $queue->delete($job);
-    file_put_contents($file, $numbers);
+    file_put_contents($argv[3], $numbers);
+} else {
+    // All producers wait here for a job, so that PHP's own start is not measured.
+    $queue->delete($queue->watchOnly('start')->reserve());
+    for ($number = (int) $argv[3]; $number < (int) $argv[4]; $number++) {
+        if ($role === 'reconnect') {
+            // This closes the previous connection, as the end of a request does under PHP-FPM.
+            $queue = $connect();
+        }
+        $queue->useTube('jobs')->put($bodyOf($number));
+    }
 }
-
-match ($argv[2]) {
-    'put' => produce((int) $argv[1], (int) $argv[3], (int) $argv[4], reconnects: false),
-    'reconnect' => produce((int) $argv[1], (int) $argv[3], (int) $argv[4], reconnects: true),
-    'work' => work((int) $argv[1], $argv[3]),
-};

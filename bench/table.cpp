@@ -28,8 +28,8 @@ constexpr auto tables = std::to_array<Table>({
      "of a server that keeps no queue, and Share is how much of that Haricot reaches."},
     {Contrast::counts, "beanstalkd", "Haricot", "Ratio",
      "For each job, in all of the server's threads. Ratio is how many times fewer Haricot needs.\n"
-     "Floor is the count of a server that keeps no queue. Instructions are those in user space,\n"
-     "under Valgrind."},
+     "Floor is the count of a server that keeps no queue. A run takes each count once.\n"
+     "Instructions are those in user space, under Valgrind."},
     {Contrast::generator, "Generator", "Command", "Ratio",
      "Ratio is the command's rate over that of the load generator's 4 x 64 pipelined puts."},
     {Contrast::sizes, "Usual size", "Ten times", "Growth",
@@ -182,8 +182,8 @@ std::string format_legend(const Plan& plan, const Table& table, Layout layout) {
   }
   if (table.contrast == Contrast::counts) {
     legend += kernel_counts_system_calls()
-                  ? " System calls are counted by the kernel, at full speed."
-                  : " System calls are counted by strace, which slows the server.";
+                  ? "\nSystem calls are counted by the kernel, at full speed."
+                  : "\nSystem calls are counted by strace, which slows the server.";
   }
   if (shows_generator(table, layout)) {
     legend +=
