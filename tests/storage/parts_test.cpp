@@ -1,4 +1,5 @@
-// The parts that the queue is built from: heap, job, id index, retry rule and histogram.
+// The parts that the queue is built from: job, id index, retry rule and histogram.
+#include <random>
 #include <set>
 
 #include <gtest/gtest.h>
@@ -13,51 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Kind = Backoff::Kind;
-
-struct Timer {
-  std::uint64_t due = 0;
-  std::uint32_t timer_position = not_in_heap;
-};
-
-TEST(Heap, KeepsTheSmallestOnTopThroughAnyChanges) {
-  std::mt19937 random(1);
-  std::vector<Timer> timers(300);
-  Heap<Timer, ByDue> heap;
-  heap.reserve(timers.size());
-  std::multiset<std::uint64_t> expected;
-  for (int step = 0; step < 10'000; ++step) {
-    Timer& timer = step % 4 == 3 && !heap.empty() ? heap.top() : timers[random() % timers.size()];
-    const bool inside = timer.timer_position != not_in_heap;
-    if (inside) {
-      expected.erase(expected.find(timer.due));
-    }
-    if (inside && random() % 2 == 0) {
-      heap.erase(timer);
-    } else {
-      timer.due = random() % 1000;
-      expected.insert(timer.due);
-      inside ? heap.update(timer) : heap.push(timer);
-    }
-    ASSERT_EQ(heap.size(), expected.size());
-    ASSERT_TRUE(heap.empty() || heap.top().due == *expected.begin()) << "step " << step;
-  }
-}
-
-TEST(Heap, KeepsItsItemsAsItGrowsAndShrinks) {
-  std::vector<Timer> timers(5000);
-  Heap<Timer, ByDue> heap;
-  for (std::size_t i = 0; i < timers.size(); ++i) {
-    timers[i].due = i * 7919 % timers.size();
-    heap.reserve(i + 1);
-    heap.push(timers[i]);
-  }
-  for (std::uint64_t due = 0; due < timers.size(); ++due) {
-    ASSERT_EQ(heap.top().due, due);
-    heap.erase(heap.top());
-    heap.shrink_toward(heap.size());
-  }
-  EXPECT_TRUE(heap.empty());
-}
 
 TEST(Job, KeepsABodyOnEitherSideOfTheSharedSize) {
   Tube tube;
