@@ -89,8 +89,14 @@ void Job::destroy_body() {
 }
 
 void Job::Deleter::operator()(Job* job) const {
+  const std::size_t tail_size = job->tail_size_;
   job->~Job();
-  ::operator delete(job);
+  if (tail_size < shared) {
+    // Given the size, the allocator need not look it up.
+    ::operator delete(job, sizeof(Job) + tail_size);
+  } else {
+    ::operator delete(job);
+  }
 }
 
 const SharedBody* Job::cached_block() const {

@@ -247,7 +247,7 @@ class Job {
   std::uint32_t delay_ = 0;
   std::uint32_t ttr_ = 0;
   /// The size of a body that is in the tail, or else what is there in its place.
-  std::uint16_t tail_size_ = 0;
+  std::uint16_t tail_size_ = lost;
   JobState state_ = JobState::ready;
   bool detailed_ = false;
 };

@@ -20,7 +20,9 @@ std::uint64_t bit_of(JobId id) {
   return std::uint64_t{1} << (number(id) % page_size);
 }
 int slot_of(JobId id, std::uint64_t present) {
-  return std::popcount(present & (bit_of(id) - 1));
+  // Most jobs leave at the front. Counting bits is a call, unless the compiler may use new opcodes.
+  const std::uint64_t earlier = present & (bit_of(id) - 1);
+  return earlier == 0 ? 0 : std::popcount(earlier);
 }
 
 }  // namespace
@@ -98,7 +100,11 @@ Item& IdIndex<Item>::insert(typename Item::Owner job) {
   }
   Page& page = found->second;
   invariant((page.present & bit_of(id)) == 0, "a job id is in use twice");
-  page.jobs.insert(page.jobs.begin() + slot_of(id, page.present), job.get());
+  if (page.present < bit_of(id)) {
+    page.jobs.push_back(job.get());
+  } else {
+    page.jobs.insert(page.jobs.begin() + slot_of(id, page.present), job.get());
+  }
   page.present |= bit_of(id);
   return *job.release();
 }

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "binlog/posix_disk.hpp"
+#include "server/process/jemalloc.hpp"
 #include "server/process/process.hpp"
 #include "server/process/systemd.hpp"
 
@@ -38,6 +39,20 @@ std::string promise_of(const binlog::LogSettings& settings) {
              : fmt::format("written, and synced within {} ms", settings.sync_interval->count());
 }
 
+/// Between two segments of a replay, it gets pages ready for as many jobs as the last one brought.
+/// They may turn out not to be needed, so it takes few, and none past half of `max_memory`.
+binlog::Progress with_pages_ahead(binlog::Progress progress, const storage::Queue& queue,
+                                  std::uint64_t max_memory) {
+  constexpr std::uint64_t most_ahead = 16U << 20;
+  return [=, &queue, peak = std::uint64_t{0}](std::size_t done, std::size_t total) mutable {
+    progress(done, total);
+    if (const std::uint64_t used = queue.footprint();
+        used > peak && used + most_ahead < max_memory / 2) {
+      jemalloc::prefault(std::min(used - std::exchange(peak, used), most_ahead));
+    }
+  };
+}
+
 Storage storage_of(std::unique_ptr<binlog::Log> log, std::unique_ptr<binlog::PosixDisk> disk) {
   Storage kept{.description = fmt::format("binlog in {}: an acknowledged job is {}",
                                           disk->path("."), promise_of(log->settings())),
@@ -71,7 +86,9 @@ binlog::OpenOptions open_options(const Options& options, storage::TimePoint now)
 Storage open_binlog(const std::string& folder, storage::Queue& queue, const Options& options) {
   auto disk = std::make_unique<binlog::PosixDisk>(folder);
   disk->lock();
-  binlog::Opened opened = binlog::open_log(*disk, queue, open_options(options, queue.now()));
+  binlog::OpenOptions how = open_options(options, queue.now());
+  how.progress = with_pages_ahead(std::move(how.progress), queue, options.limits.max_memory);
+  binlog::Opened opened = binlog::open_log(*disk, queue, how);
   if (opened.torn_tail) {
     report(*disk, *opened.torn_tail);
   }

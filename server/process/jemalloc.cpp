@@ -1,7 +1,10 @@
 #include "server/process/jemalloc.hpp"
 
+#include <dlfcn.h>
 #include <jemalloc/jemalloc.h>
 #include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <new>
@@ -56,10 +59,21 @@ Value read_figure(const std::string& name) {
   return value;
 }
 
+// jemalloc's `malloc` takes a quarter of the instructions of its `mallocx`. It must be looked up,
+// since in this program the name is the C library's.
+auto find_own_malloc() {
+  Dl_info library{};
+  storage::invariant(dladdr(dlsym(RTLD_DEFAULT, "mallocx"), &library) != 0,
+                     "jemalloc is not loaded under its usual names");
+  return reinterpret_cast<void* (*)(std::size_t)>(
+      dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "malloc"));
+}
+
 }  // namespace
 
 void* try_allocate(std::size_t size) noexcept {
-  return mallocx(std::max<std::size_t>(size, 1), 0);
+  static const auto own_malloc = find_own_malloc();
+  return own_malloc(size);
 }
 
 void release(void* block) noexcept {
@@ -92,6 +106,14 @@ Holes count_holes() {
     holes[size] = (slabs * per_slab - used) * size;
   }
   return holes;
+}
+
+void prefault(std::size_t size) {
+  const int flags = MALLOCX_ALIGN(::getpagesize()) | MALLOCX_TCACHE_NONE;
+  if (void* block = size > 0 ? mallocx(size, flags) : nullptr) {
+    ::madvise(block, size, MADV_POPULATE_WRITE);
+    dallocx(block, MALLOCX_TCACHE_NONE);
+  }
 }
 
 void flush_cache() {

@@ -39,6 +39,10 @@ using Holes = std::map<std::size_t, std::uint64_t>;
 /// As of the last `count_pages`.
 Holes count_holes();
 
+/// Makes so many bytes of idle pages resident, for the next blocks to be cut from. Pages cost half
+/// as much that way as when each is faulted in by its first use.
+void prefault(std::size_t size);
+
 /// Frees the blocks that the calling thread has kept at hand.
 void flush_cache();
 

@@ -180,6 +180,7 @@ class Scene final : public BareQueue, public Journal {
   /// Made ahead, so that an operation allocates only in the queue.
   const TubeSettings strict = settings_from(
       "weight=5 rate=1/m burst=2 ordered=true lane-max-reserved=1 lane-by=/a/rather/long/pointer");
+  const std::string large_body = std::string(Job::shared_body_size, 'x');
 
  private:
   void describe_terms(std::ostream& out) const {
@@ -245,6 +246,7 @@ TEST_P(WithoutMemory, AnOperationHasNoEffectAndCanBeTriedAgain) {
 }
 
 constexpr auto operations = std::to_array<Operation>({
+    {"PutALargeBody", [](Scene& s) { s.put({.tube = "plain", .body = s.large_body}); }},
     {"PutInANewLane",
      [](Scene& s) { s.put({.tube = "t-1", .body = R"({"t":"a tenant with a long name"})"}); }},
     {"PutInATubesFirstLane", [](Scene& s) { s.put({.tube = "plain", .key = "k", .lane = "a"}); }},
