@@ -123,10 +123,8 @@ class RecordReader {
   bool has_head_checksum() const { return has_head_checksum_; }
   bool has_body_on_disk() const { return type_ == record::job && job_.size_on_disk > 0; }
 
-  std::optional<BodyInParts> body_in_parts() const {
-    return type_ == record::job && body_.number != BodyNumber{} ? std::optional(body_)
-                                                                : std::nullopt;
-  }
+  bool has_body_in_parts() const { return type_ == record::job && body_.number != BodyNumber{}; }
+  BodyInParts body_in_parts() const { return body_; }
 
  private:
   [[gnu::noinline]] bool read_rare_field(std::uint64_t key) {
@@ -470,7 +468,9 @@ Decoding Decoder::decode_records(std::string_view payload, storage::WallClock cl
       part_ = reader.finish_part();
     } else {
       reader.finish();
-      body_ = body_ ? body_ : reader.body_in_parts();
+    }
+    if (reader.has_body_in_parts()) [[unlikely]] {
+      body_ = reader.body_in_parts();
     }
   }
   in.require(changes_.size() == 1 || (!part_ && !body_));

@@ -4,7 +4,6 @@
 #include <charconv>
 
 #include <fmt/format.h>
-#include <isa-l/crc.h>
 
 namespace haricot::binlog {
 namespace {
@@ -17,18 +16,15 @@ constexpr std::uint32_t is_continued_bit = 1U << 31;
 
 std::uint32_t frame_checksum(std::uint32_t word, std::uint32_t payload_checksum, Salt salt,
                              Position at) {
+  // In words of the size that they are read in, which the processor can pass on at once.
+  const auto pair = [](std::uint64_t first, std::uint64_t second) { return first | second << 32; };
   FieldWriter<24> fields;
-  fields.add(static_cast<std::uint64_t>(salt), at.segment, at.offset, word, payload_checksum);
+  fields.add(static_cast<std::uint64_t>(salt), pair(at.segment, at.offset),
+             pair(word, payload_checksum));
   return checksum(fields.bytes());
 }
 
 }  // namespace
-
-std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far) {
-  // ISA-L leaves the two inversions to its caller, and only reads through this pointer.
-  auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));
-  return ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~so_far);
-}
 
 std::string segment_name(std::uint32_t number) {
   return fmt::format("haricot.{:08}", number);
@@ -118,10 +114,10 @@ std::optional<FrameHeader> decode_frame_header(std::string_view bytes, Salt salt
   return header;
 }
 
-void write_zeros(File& file, std::uint64_t from, std::uint64_t to) {
-  static const std::array<char, 64 * 1024> zeros{};
-  for (; from < to; from += zeros.size()) {
-    file.write(from, {zeros.data(), std::min<std::uint64_t>(zeros.size(), to - from)});
+void write_zeros(File& file, std::uint64_t from, std::uint64_t to, std::size_t piece_size) {
+  static const std::array<char, largest_piece_of_zeros> zeros{};
+  for (; from < to; from += piece_size) {
+    file.write(from, {zeros.data(), std::min<std::uint64_t>(piece_size, to - from)});
   }
 }
 

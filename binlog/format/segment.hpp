@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "binlog/disk.hpp"
+#include "binlog/format/checksum.hpp"
 #include "binlog/format/fields.hpp"
 #include "storage/job_image.hpp"
 
@@ -31,9 +32,6 @@ struct Position {
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer.
   auto operator<=>(const Position&) const = default;
 };
-
-/// CRC32C. To go on over more bytes, pass the result so far.
-std::uint32_t checksum(std::string_view bytes, std::uint32_t so_far = 0);
 
 std::string segment_name(std::uint32_t number);
 
@@ -79,6 +77,8 @@ constexpr bool frame_fits(std::uint32_t offset, std::uint32_t segment_size) {
   return offset + frame_header_size < segment_size;
 }
 
-void write_zeros(File& file, std::uint64_t from, std::uint64_t to);
+inline constexpr std::size_t largest_piece_of_zeros = 64 * 1024;
+void write_zeros(File& file, std::uint64_t from, std::uint64_t to,
+                 std::size_t piece_size = largest_piece_of_zeros);
 
 }  // namespace haricot::binlog

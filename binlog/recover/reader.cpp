@@ -19,7 +19,23 @@ Reader::Reader(Disk& disk, const Checkpoint& checkpoint, Progress progress)
   window_.pass_bad_pages();
 }
 
+// Nearly every record is one sound frame, which needs none of the care that `read_record` takes.
 [[gnu::flatten]] std::optional<Reader::Entry> Reader::next() {
+  const Position start = at_;
+  if (frame_fits(start.offset, segment_size_)) [[likely]] {
+    const std::optional<Frame> frame = read_frame_here();
+    if (frame && frame->passes_checksum && !frame->header.continues && !frame->header.is_continued)
+        [[likely]] {
+      at_ = end_ = {start.segment, start.offset + frame_header_size + frame->header.size};
+      size_at_end_ = segment_size_;
+      may_continue_unseen_ = false;
+      return Entry{start, frame->payload};
+    }
+  }
+  return next_of_any_kind();
+}
+
+[[gnu::noinline]] std::optional<Reader::Entry> Reader::next_of_any_kind() {
   do {
     if (std::optional<Entry> entry = read_record()) {
       return entry;
@@ -127,6 +143,10 @@ std::optional<Reader::Frame> Reader::read_frame() {
   if (!frame_fits(at_.offset, segment_size_) && !enter(at_.segment + (at_.offset > 0 ? 1 : 0))) {
     return std::nullopt;
   }
+  return read_frame_here();
+}
+
+std::optional<Reader::Frame> Reader::read_frame_here() {
   const auto header =
       decode_frame_header(window_.view(at_.offset, frame_header_size), checkpoint_.salt, at_);
   if (!header || header->size > segment_size_ - at_.offset - frame_header_size) {

@@ -54,6 +54,7 @@ class Reader {
     bool passes_checksum = true;
   };
 
+  std::optional<Entry> next_of_any_kind();
   std::optional<Entry> read_record();
   /// Empty at a flaw. One that only fails its checksum is given, if it has been synced.
   std::optional<Frame> next_frame(bool is_within_record);
@@ -67,6 +68,8 @@ class Reader {
   bool exists(std::uint32_t segment) const;
   bool enter(std::uint32_t segment);
   std::optional<Frame> read_frame();
+  /// For a place where a frame fits.
+  std::optional<Frame> read_frame_here();
   std::nullopt_t stop(std::string_view cause);
 
   Disk& disk_;

@@ -104,7 +104,9 @@ std::uint64_t Appender::append(storage::Journal::Batch batch) try {
     if (entry.kept_key != nullptr) [[unlikely]] {
       live_.drop_key(*entry.kept_key);
     }
-    entry.location = live_.count(entry.change, entry.job, placement);
+    if (const auto location = live_.count(entry.change, entry.job, placement)) {
+      entry.location = *location;
+    }
   }
   if (const auto* added = pages_ ? std::get_if<storage::JobAdded>(&batch[0].change) : nullptr;
       added != nullptr && placement.body == BodyNumber{}) {
