@@ -1,5 +1,7 @@
 #include "protocol/command.hpp"
 
+#include <limits>
+
 #include <fmt/format.h>
 
 #include "protocol/words.hpp"
@@ -297,6 +299,44 @@ bool take_field(const CommandRow& row, Field field, std::string_view& text, Comm
   return false;
 }
 
+/// A space, and a number that fits `field`. It reads at most 19 digits, which cannot overflow.
+template <class Number>
+bool take_usual_number(const char*& next, const char* end, Number& field) {
+  constexpr int most_digits = std::numeric_limits<std::uint64_t>::digits10;
+  if (next == end || *next != ' ') {
+    return false;
+  }
+  const char* const first = ++next;
+  const char* const last = first + std::min<std::ptrdiff_t>(end - first, most_digits);
+  std::uint64_t number = 0;
+  for (; next != last && is_digit(*next); ++next) {
+    number = number * 10 + static_cast<std::uint64_t>(*next - '0');
+  }
+  field = static_cast<Number>(number);
+  return next != first && field == number;
+}
+
+/// `fields` are those of the verb's row.
+template <Verb verb>
+const CommandRow* take_usual(std::string_view& input, Command& command, auto&... fields) {
+  constexpr const CommandRow& row = table[static_cast<std::size_t>(verb)];
+  static_assert(row.options == 0 &&
+                std::ranges::count(row.fields, none) + sizeof...(fields) == row.fields.size());
+  if (!input.starts_with(row.name)) {
+    return nullptr;
+  }
+  const char* next = input.data() + row.name.size();
+  const char* const end = input.data() + input.size();
+  if (!(take_usual_number(next, end, fields) && ...) || end - next < 2 || next[0] != '\r' ||
+      next[1] != '\n' || (row.has_block && command.bytes > UINT32_MAX)) {
+    return nullptr;
+  }
+  command.verb = verb;
+  command.line = {input.data(), next};
+  input = {next + 2, end};
+  return &row;
+}
+
 bool go_together(Verb verb, OptionSet named) {
   if (verb != Verb::add_schedule) {
     return (named & option::ttl) == 0 || (named & option::expires_in) == 0;
@@ -369,6 +409,23 @@ bool parse_arguments(const CommandRow& row, std::string_view text, Command& comm
   return parsed.bad_word.empty() && command.options->error_bytes <= command.bytes &&
          (command.options->named & row.required) == row.required &&
          go_together(row.verb, command.options->named);
+}
+
+[[gnu::flatten]] const CommandRow* take_usual_line(std::string_view& input, Command& command) {
+  constexpr std::size_t after_reserve = std::string_view("reserve").size();
+  if (input.size() <= after_reserve) {
+    return nullptr;
+  }
+  if (input.front() == 'p') {
+    return take_usual<Verb::put>(input, command, command.pri, command.delay, command.ttr,
+                                 command.bytes);
+  }
+  if (input.front() == 'd') {
+    return take_usual<Verb::delete_job>(input, command, command.id);
+  }
+  return input[after_reserve] == '-'
+             ? take_usual<Verb::reserve_with_timeout>(input, command, command.count)
+             : take_usual<Verb::reserve>(input, command);
 }
 
 std::optional<std::uint64_t> announced_bytes(const CommandRow& row, std::string_view text) {

@@ -220,6 +220,12 @@ bool parse_choice(std::string_view word, std::string_view allowed, Choice& field
 /// Fills `command` from what follows the verb. False if that does not fit the row.
 bool parse_arguments(const CommandRow& row, std::string_view text, Command& command);
 
+/// A shortcut for the commands that a job passes through, as clients write them: in lower case,
+/// with single spaces and CRLF. It reads such a line off the front of `input` in one pass, and
+/// gives its row. For anything else it gives null, and may have overwritten numbers in `command`,
+/// which `parse_arguments` sets again.
+const CommandRow* take_usual_line(std::string_view& input, Command& command);
+
 /// The length of the block that follows this line, if it has one and the length can be read,
 /// whatever else is wrong with the line.
 std::optional<std::uint64_t> announced_bytes(const CommandRow& row, std::string_view text);

@@ -39,6 +39,21 @@ Outcome RequestReader::read(std::string_view& input, std::size_t max_job_size, C
   if (skipping_ != Skip::nothing && !skip(input)) {
     return Outcome::incomplete;
   }
+  std::string_view rest = input;
+  const CommandRow* row = take_usual_line(rest, command);
+  if (row == nullptr) {
+    return read_any_line(input, max_job_size, command);
+  }
+  bare_lf_ = false;
+  if (row->has_block) {
+    return read_block(input, input.size() - rest.size(), max_job_size, command);
+  }
+  input = rest;
+  return Outcome::command;
+}
+
+[[gnu::noinline]] Outcome RequestReader::read_any_line(std::string_view& input,
+                                                       std::size_t max_job_size, Command& command) {
   const std::size_t lf = input.substr(0, max_line + 2).find('\n');
   if (lf == npos) {
     return input.size() < max_line + 2 ? Outcome::incomplete : refuse_long_line(input);
@@ -120,7 +135,8 @@ Outcome RequestReader::read_block(std::string_view& input, std::size_t line_size
     return Outcome::incomplete;
   }
 
-  const bool ended_well = end_size == 1 || input.substr(block_end, 2) == "\r\n";
+  const bool ended_well =
+      end_size == 1 || (input[block_end] == '\r' && input[block_end + 1] == '\n');
   command.body = input.substr(line_size, body_size);
   command.error = input.substr(line_size + body_size, kept_error);
   input.remove_prefix(block_end + end_size);

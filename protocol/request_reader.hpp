@@ -75,6 +75,7 @@ class RequestReader {
  private:
   /// False if `input` ran out first.
   bool skip(std::string_view& input);
+  Outcome read_any_line(std::string_view& input, std::size_t max_job_size, Command& command);
   Outcome refuse_long_line(std::string_view& input);
   Outcome read_block(std::string_view& input, std::size_t line_size, std::size_t max_job_size,
                      Command& command);

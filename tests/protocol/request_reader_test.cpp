@@ -1,3 +1,5 @@
+#include <random>
+
 #include <gtest/gtest.h>
 
 #include "tests/protocol/feeder.hpp"
@@ -49,6 +51,35 @@ TEST(RequestReader, ReadsEachKindOfArgument) {
   EXPECT_EQ(read_line("drain off"), "drain choice=off");
   EXPECT_EQ(read_line("help"), "help");
   EXPECT_EQ(read_line("help put"), "help topic=put");
+}
+
+// A line that begins with a space never takes the shortcut.
+TEST(RequestReader, ReadsAUsualLineAsItReadsAnyOther) {
+  const std::vector<std::string> verbs = {"put",  "delete", "reserve", "reserve-with-timeout",
+                                          "peek", "puts",   "delete-", "reserve-job"};
+  std::vector<std::string> words(12, " 2");
+  words.insert(words.end(), {" 0", " 21", " 007", " 4294967295", " 4294967296", " -1", " +1", " 1x",
+                             " ", "\t2", "\r", " 9999999999999999999", " 18446744073709551615",
+                             " 18446744073709551616", " 000000000000000000002"});
+  std::mt19937 random(3);
+  int taken = 0;
+  for (int round = 0; round < 10'000; ++round) {
+    std::string input = verbs[random() % verbs.size()];
+    for (std::size_t count = random() % 6; count > 0; --count) {
+      input += words[random() % words.size()];
+    }
+    input += random() % 8 == 0 ? "\nab\nquit\r\n" : "\r\nab\r\nquit\r\n";
+    Feeder usual(max_job_size);
+    Feeder general(max_job_size);
+    usual.feed(input);
+    general.feed(" " + input);
+    ASSERT_EQ(usual.requests(), general.requests()) << input;
+
+    Command command;
+    std::string_view rest = input;
+    taken += take_usual_line(rest, command) != nullptr ? 1 : 0;
+  }
+  EXPECT_GT(taken, 300);
 }
 
 TEST(RequestReader, TakesAnyBytesAsABody) {
