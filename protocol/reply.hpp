@@ -6,6 +6,7 @@
 #include <charconv>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <string_view>
 
 #include "protocol/words.hpp"
@@ -64,29 +65,45 @@ enum class Status : std::uint8_t {
 
 std::string_view status_word(Status status);
 
-/// A status word, up to two numbers or one word, and CRLF. It allocates nothing.
+/// The most that `write_status_line` needs.
+inline constexpr std::size_t room_for_status_line = max_tube_name + 32;
+
+// Each of these writes at `out`, and returns the end of what it has written.
+
+/// It may scribble on up to 16 bytes.
+char* write_word(char* out, Status status);
+inline char* write_word(char* out, std::string_view word) {
+  return out + word.copy(out, word.size());
+}
+char* write_word(char* out, std::unsigned_integral auto number) {
+  return std::to_chars(out, out + std::numeric_limits<std::uint64_t>::digits10 + 1, number).ptr;
+}
+inline char* write_line_end(char* out) {
+  return write_word(out, "\r\n");
+}
+
+/// A status word, up to two numbers or one word, and CRLF.
+template <class... Arguments>
+char* write_status_line(char* out, Status status, Arguments... arguments) {
+  static_assert(sizeof...(Arguments) <= 2);
+  out = write_word(out, status);
+  ((*out = ' ', out = write_word(out + 1, arguments)), ...);
+  return write_line_end(out);
+}
+
+/// The same as a value. It allocates nothing.
 class StatusLine {
  public:
-  template <class... Arguments>
-  explicit StatusLine(Status status, Arguments... arguments) {
-    static_assert(sizeof...(Arguments) <= 2);
-    add(status_word(status));
-    ((add(" "), add(arguments)), ...);
-    add("\r\n");
+  explicit StatusLine(Status status, auto... arguments) {
+    const char* end = write_status_line(bytes_.data(), status, arguments...);
+    size_ = static_cast<std::size_t>(end - bytes_.data());
   }
 
   std::string_view text() const { return {bytes_.data(), size_}; }
 
  private:
-  void add(std::string_view word) { size_ += word.copy(&bytes_[size_], word.size()); }
-
-  void add(std::unsigned_integral auto number) {
-    const char* end = std::to_chars(&bytes_[size_], bytes_.end(), number).ptr;
-    size_ = static_cast<std::size_t>(end - bytes_.data());
-  }
-
-  std::array<char, max_tube_name + 32> bytes_;
-  std::size_t size_ = 0;
+  std::array<char, room_for_status_line> bytes_;
+  std::size_t size_;
 };
 
 }  // namespace haricot::protocol

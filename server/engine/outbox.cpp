@@ -3,65 +3,65 @@
 namespace haricot::server {
 
 using protocol::Status;
-using protocol::StatusLine;
 
 void Outbox::grow() {
-  if (text_.capacity() - text_.size() < room_for_a_reply) {
-    text_.reserve(text_.size() + 2 * room_for_a_reply);
+  if (text_.capacity() - text_size_ < room_for_a_reply) {
+    text_.reserve(text_size_ + 2 * room_for_a_reply);
   }
   if (inserts_.size() == inserts_.capacity()) {
     inserts_.reserve(2 * inserts_.size() + 1);
   }
 }
 
+void Outbox::add_block(std::string_view bytes, Status status, auto... arguments) {
+  char* out = text_for(protocol::room_for_status_line + bytes.size() + 2);
+  out = write_status_line(out, status, arguments..., bytes.size());
+  end_text_at(protocol::write_line_end(protocol::write_word(out, bytes)));
+}
+
 void Outbox::add_job(Status status, const storage::Job& job) {
-  const std::string_view body = job.body();
-  text_.append(StatusLine(status, number(job.id()), body.size()).text());
-  if (const storage::SharedBody* shared = job.shared_body()) {
-    inserts_.push_back({text_.size(), *shared});
-    bodies_unsent_ += body.size();
-  } else {
-    text_.append(body);
+  const storage::SharedBody* shared = job.shared_body();
+  if (shared == nullptr) {
+    return add_block(job.body(), status, number(job.id()));
   }
-  text_.append("\r\n");
+  add(status, number(job.id()), shared->size);
+  inserts_.push_back({text_size_, *shared});
+  bodies_unsent_ += shared->size;
+  end_text_at(protocol::write_line_end(text_for(2)));
 }
 
 void Outbox::add_found(storage::JobId id, std::string_view bytes) {
-  add_block(StatusLine(Status::found, number(id), bytes.size()), bytes);
+  add_block(bytes, Status::found, number(id));
 }
 
 void Outbox::add_ok(std::string_view bytes) {
-  add_block(StatusLine(Status::ok, bytes.size()), bytes);
+  add_block(bytes, Status::ok);
 }
 
 void Outbox::add_replies(std::string replies) {
-  if (text_.empty() && replies.size() > text_.capacity()) {
+  if (text_size_ == 0 && replies.size() > text_.capacity()) {
     text_ = std::move(replies);
+    text_size_ = text_.size();
   } else {
-    text_ += replies;
+    end_text_at(protocol::write_word(text_for(replies.size()), replies));
   }
 }
 
 void Outbox::add_list(std::unique_ptr<NameList> list) {
-  const std::size_t before = text_.size();
-  try {
-    list_ = list->write(text_) ? nullptr : std::move(list);
-  } catch (const std::bad_alloc&) {
-    text_.resize(before);
-    throw;
-  }
+  list_ = add_slice(*list) ? nullptr : std::move(list);
 }
 
 void Outbox::add_more() {
-  if (list_->write(text_)) {
+  if (add_slice(*list_)) {
     list_.reset();
   }
 }
 
-void Outbox::add_block(const StatusLine& line, std::string_view bytes) {
-  // All or nothing, should memory run out.
-  text_.reserve(std::max(text_.capacity(), text_.size() + line.text().size() + bytes.size() + 2));
-  text_.append(line.text()).append(bytes).append("\r\n");
+bool Outbox::add_slice(NameList& list) {
+  text_.resize(text_size_);
+  const bool was_last = list.write(text_);
+  text_size_ = text_.size();
+  return was_last;
 }
 
 std::size_t Outbox::peek(std::span<std::string_view> pieces) const {
@@ -71,7 +71,7 @@ std::size_t Outbox::peek(std::span<std::string_view> pieces) const {
       pieces[count++] = piece;
     }
   };
-  const std::string_view text = text_;
+  const std::string_view text(text_.data(), text_size_);
   std::size_t text_offset = text_sent_;
   std::size_t body_offset = body_sent_;
   for (std::size_t i = inserts_sent_; i < inserts_.size() && count < pieces.size(); ++i) {
@@ -102,9 +102,8 @@ void Outbox::consume(std::size_t bytes) {
   }
   text_sent_ += bytes;
   if (size() == 0) {
-    text_.clear();
     inserts_.clear();
-    text_sent_ = inserts_sent_ = 0;
+    text_size_ = text_sent_ = inserts_sent_ = 0;
   }
 }
 

@@ -16,7 +16,7 @@ class Outbox {
   /// After this, a status line or a job can be added without allocating. A command that has had
   /// its effect can then always be answered.
   void make_room() {
-    if (text_.capacity() - text_.size() < room_for_a_reply ||
+    if (text_.capacity() - text_size_ < room_for_a_reply ||
         inserts_.size() == inserts_.capacity()) {
       grow();
     }
@@ -24,7 +24,7 @@ class Outbox {
 
   template <class... Arguments>
   void add(protocol::Status status, Arguments... arguments) {
-    text_.append(protocol::StatusLine(status, arguments...).text());
+    end_text_at(write_status_line(text_for(protocol::room_for_status_line), status, arguments...));
   }
 
   void add_job(protocol::Status status, const storage::Job& job);
@@ -41,10 +41,13 @@ class Outbox {
 
   bool empty() const { return size() == 0 && !has_more(); }
   /// Of what has been added, and not yet sent.
-  std::size_t size() const { return text_.size() - text_sent_ + bodies_unsent_; }
+  std::size_t size() const { return text_size_ - text_sent_ + bodies_unsent_; }
 
   /// Fills `pieces` with what is next to send, and returns how many it used.
   std::size_t peek(std::span<std::string_view> pieces) const;
+  std::string_view peek_if_one_piece() const {
+    return {&text_[text_sent_], inserts_.empty() ? text_size_ - text_sent_ : 0};
+  }
   void consume(std::size_t bytes);
   /// Adds all the rest of a list, and gives a copy of all that is unsent.
   std::string copy_all();
@@ -59,12 +62,25 @@ class Outbox {
   };
 
   static constexpr std::size_t room_for_a_reply =
-      storage::Job::shared_body_size + sizeof(protocol::StatusLine);
+      protocol::room_for_status_line + storage::Job::shared_body_size + 2;
 
   void grow();
-  void add_block(const protocol::StatusLine& line, std::string_view bytes);
+  /// Where to write up to so many more bytes of text. `end_text_at` then adds those that were.
+  char* text_for(std::size_t size) {
+    if (text_.size() - text_size_ < size) [[unlikely]] {
+      text_.resize(text_size_ + size);
+    }
+    return &text_[text_size_];
+  }
+  void end_text_at(const char* end) { text_size_ = static_cast<std::size_t>(end - text_.data()); }
+  /// All or nothing, should memory run out.
+  void add_block(std::string_view bytes, protocol::Status status, auto... arguments);
+  /// True if it was the last.
+  bool add_slice(NameList& list);
 
+  /// Only the first `text_size_` bytes count. Replies are written straight into the rest.
   std::string text_;
+  std::size_t text_size_ = 0;
   std::unique_ptr<NameList> list_;
   std::vector<Insert> inserts_;
   std::size_t text_sent_ = 0;
