@@ -135,8 +135,9 @@ void run_server(const handover::Parts& parts, std::string description, Successor
 ExitCode serve(const Options& options, Successor* successor) {
   check_max_disk(options);
   check_cluster_options(options);
-  // Only this thread touches sockets and timers. The helper thread just posts to it.
-  asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO);
+  // Only this thread touches it, except that a cluster's names are looked up on one of Asio's.
+  asio::io_context io(options.cluster.enabled() ? BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO
+                                                : BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);
   asio::signal_set signals(io);
   for (const int signal : control_signals) {
     signals.add(signal);

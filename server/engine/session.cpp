@@ -432,10 +432,6 @@ void Session::publish() {
   stream_.resume();
 }
 
-std::size_t Session::output(std::span<std::string_view> pieces) const {
-  return outbox_ && !held() && dependence_ == Dependence::none ? outbox_->peek(pieces) : 0;
-}
-
 void Session::sent(std::size_t bytes) {
   outbox_->consume(bytes);
   if (outbox_->empty()) {

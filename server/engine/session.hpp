@@ -62,8 +62,15 @@ class Session final : public Requester, private storage::Worker {
   /// About how many bytes of requests and replies that would have.
   std::size_t buffered() const { return buffered_; }
 
+  bool has_output() const {
+    return outbox_ && !held() && dependence_ == Dependence::none && outbox_->size() > 0;
+  }
   /// Fills `pieces` with what may be sent now, and returns how many it used.
-  std::size_t output(std::span<std::string_view> pieces) const;
+  std::size_t output(std::span<std::string_view> pieces) const {
+    return has_output() ? outbox_->peek(pieces) : 0;
+  }
+  /// For one that `has_output`. Empty unless that is one piece, as it is without a large body.
+  std::string_view output_if_one_piece() const { return outbox_->peek_if_one_piece(); }
   void sent(std::size_t bytes);
 
   bool is_over() const { return closing_ && !outbox_ && !awaits_leader(); }

@@ -10,91 +10,117 @@ namespace haricot::server {
 namespace {
 
 /// It waits for readiness and then reads or writes directly, so it needs no buffer while idle.
-class PlainConnection final : public Connection {
+class PlainConnection final : public Connection, public InputWait<PlainConnection> {
  public:
   PlainConnection(Reactor& reactor, PeerSocket socket)
       : Connection(reactor), socket_(std::move(socket)) {}
   PlainConnection(Reactor& reactor, PeerSocket socket, SessionImage image)
       : Connection(reactor, std::move(image)), socket_(std::move(socket)) {}
 
+  void input_wait_ended();
+
  private:
+  /// To begin that watch costs what so many cheap waits save, so short connections do without.
+  static constexpr std::uint8_t reads_before_watch = 8;
+
   bool send() override;
   bool is_plain() const override { return true; }
-  void await_input() override { await(Socket::wait_read); }
+  void await_input() override { wait_for_input(reactor_.asio_reactor(), socket_, input_); }
+  void hung_up() override;
   void close_socket() override { socket_.close_gently(); }
   PeerSocket& socket() override { return socket_; }
   const PeerSocket& socket() const override { return socket_; }
 
+  /// Its result is like that of `PeerSocket::send_now`.
+  ssize_t send_pieces();
   void read();
-  void await(Socket::wait_type event);
+  bool is_watched_and_open();
+  void await_room();
 
-  /// The flags below go in its padding. A byte more would put this in a larger size class.
+  /// The members below go in its padding.
   [[no_unique_address]] PeerSocket socket_;
-  /// For reading and for writing, by `Socket::wait_type`.
-  std::array<bool, 2> awaited_{};
+  /// It is `exhausted` only within the event that has read.
+  Input input_ = Input::unknown;
+  std::uint8_t reads_ = 0;
+  bool awaits_room_ = false;
 };
 
 bool PlainConnection::send() {
-  std::array<std::string_view, 32> pieces;
-  while (!awaited_[Socket::wait_write]) {
-    const std::size_t count = session_->output(pieces);
-    if (count == 0) {
-      break;
-    }
-    ErrorCode error;
-    std::size_t sent = 0;
-    if (count == 1) {
-      sent = socket_.write_some(asio::buffer(pieces[0]), error);
+  while (!awaits_room_ && session_->has_output()) {
+    const std::string_view all = session_->output_if_one_piece();
+    const ssize_t sent = all.empty() ? send_pieces() : socket_.send_now(all);
+    if (sent >= 0) {
+      session_->sent(static_cast<std::size_t>(sent));
+    } else if (sent == -EAGAIN) {
+      await_room();
     } else {
-      std::array<asio::const_buffer, pieces.size()> buffers;
-      std::transform(pieces.begin(), pieces.end(), buffers.begin(),
-                     [](std::string_view piece) { return asio::buffer(piece); });
-      sent = socket_.write_some(std::span(buffers).first(count), error);
-    }
-    if (error == asio::error::would_block) {
-      await(Socket::wait_write);
-    } else if (error) {
       return false;
-    } else {
-      session_->sent(sent);
     }
   }
   return true;
 }
 
-void PlainConnection::read() {
+ssize_t PlainConnection::send_pieces() {
+  std::array<std::string_view, 32> pieces;
+  std::array<asio::const_buffer, pieces.size()> buffers;
+  const std::size_t count = session_->output(pieces);
+  std::ranges::transform(pieces, buffers.begin(),
+                         [](std::string_view piece) { return asio::buffer(piece); });
   ErrorCode error;
+  const std::size_t sent = socket_.write_some(std::span(buffers).first(count), error);
+  return error ? -error.value() : static_cast<ssize_t>(sent);
+}
+
+void PlainConnection::input_wait_ended() {
+  if (session_) {
+    reactor_.begin_event();
+    session_->wants_input() ? read() : resume();
+    reactor_.end_event();
+    input_ = Input::unknown;
+  }
+}
+
+void PlainConnection::read() {
   const asio::mutable_buffer scratch = reactor_.scratch();
-  const std::size_t size = socket_.read_some(scratch, error);
-  if (!error) {
+  const ssize_t result = socket_.receive_now(scratch);
+  if (result > 0) {
+    const auto size = static_cast<std::size_t>(result);
+    reads_ = std::min<std::uint8_t>(reads_ + 1, reads_before_watch + 1);
+    input_ = size < scratch.size() && is_watched_and_open() ? Input::exhausted : Input::unknown;
     receive({static_cast<const char*>(scratch.data()), size});
-  } else if (error == asio::error::eof) {
+  } else if (result == 0) {
     session_->end_input();
-  } else if (error == asio::error::would_block) {
+  } else if (result == -EAGAIN) {
     resume();
   } else {
     close();
   }
 }
 
-void PlainConnection::await(Socket::wait_type event) {
-  if (std::exchange(awaited_[event], true)) {
-    return;
-  }
-  socket_.async_wait(event, [self = boost::intrusive_ptr(this), event](const ErrorCode& error) {
-    if (!self->session_) {
-      return;
-    }
-    self->awaited_[event] = false;
-    self->reactor_.begin_event();
-    if (error) {
-      self->close();
-    } else if (event == Socket::wait_read && self->session_->wants_input()) {
-      self->read();
-    } else {
+// A short read has taken all the bytes, but a close may be behind them, and brings no further edge.
+// (A read also stops short at TCP's urgent mark, or at descriptors on a Unix socket. The protocol
+// has neither, and what follows them is read with the next input.)
+bool PlainConnection::is_watched_and_open() {
+  return reads_ > reads_before_watch && watch_for_hangup() && !has_hung_up();
+}
+
+// If the close came with the last input, no edge will end the wait. Cancelled, it reads again.
+void PlainConnection::hung_up() {
+  ErrorCode ignored;
+  socket_.cancel(ignored);
+  Connection::hung_up();
+}
+
+// An error shows at the next write.
+void PlainConnection::await_room() {
+  awaits_room_ = true;
+  socket_.async_wait(Socket::wait_write, [self = boost::intrusive_ptr(this)](const ErrorCode&) {
+    if (self->session_) {
+      self->awaits_room_ = false;
+      self->reactor_.begin_event();
       self->resume();
+      self->reactor_.end_event();
     }
-    self->reactor_.end_event();
   });
 }
 
@@ -218,6 +244,9 @@ void Connection::close() {
   if (unread_wait_) {
     session_->lost_replies_after(std::exchange(unread_wait_, nullptr)->unreached_after());
   }
+  if (hangup_ != Hangup::unwatched) {
+    reactor_.hangups().forget(socket());
+  }
   session_.reset();
   close_socket();
   hook.unlink();
@@ -263,18 +292,28 @@ void Connection::resume() {
 
 // A hangup may be only the end of the input, so what came before it is still run and answered.
 void Connection::await_hangup() {
+  if (!watch_for_hangup()) {
+    throw std::bad_alloc();
+  }
   if (!unread_wait_) {
-    unread_wait_ =
-        std::make_unique<UnreadWait>(reactor_.hangups(), socket(), [this] { hung_up(); });
+    unread_wait_ = std::make_unique<UnreadWait>(socket());
   }
   unread_wait_->begin(reactor_.engine().queue().now());
-  if (unread_wait_->has_hung_up()) {
+  if (has_hung_up()) {
     session_->end_wait();
   }
 }
 
+bool Connection::watch_for_hangup() {
+  if (hangup_ == Hangup::unwatched && reactor_.hangups().watch(socket(), *this)) {
+    hangup_ = Hangup::watched;
+  }
+  return hangup_ != Hangup::unwatched;
+}
+
 void Connection::hung_up() {
   const boost::intrusive_ptr self(this);
+  hangup_ = Hangup::seen;
   reactor_.begin_event();
   resume();
   reactor_.end_event();

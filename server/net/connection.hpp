@@ -6,6 +6,7 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 
 #include "server/engine/session.hpp"
+#include "server/net/hangups.hpp"
 #include "server/net/identity.hpp"
 #include "server/net/unread_wait.hpp"
 
@@ -15,7 +16,8 @@ class Reactor;
 
 /// It keeps itself alive until it is closed.
 class Connection : public boost::intrusive_ref_counter<Connection, boost::thread_unsafe_counter>,
-                   private Stream {
+                   private Stream,
+                   private Hangups::Watcher {
  public:
   static Connection& open(Reactor& reactor, PeerSocket socket);
   /// The handshake is done.
@@ -51,20 +53,27 @@ class Connection : public boost::intrusive_ref_counter<Connection, boost::thread
   void resume() final;
   std::size_t unread() const override;
 
+  /// Has `hung_up` called once the peer has closed. False if that cannot be arranged.
+  bool watch_for_hangup();
+  bool has_hung_up() const { return hangup_ == Hangup::seen; }
+  void hung_up() override;
+
   Reactor& reactor_;
   /// Empty once closed.
   std::optional<Session> session_;
 
  private:
+  enum class Hangup : std::uint8_t { unwatched, watched, seen };
+
   static Connection& start(Connection* fresh);
 
   std::string address() const final;
 
   /// For a session that waits for a job, and wants no more input.
   void await_hangup();
-  void hung_up();
 
   std::unique_ptr<UnreadWait> unread_wait_;
+  Hangup hangup_ = Hangup::unwatched;
 };
 
 }  // namespace haricot::server

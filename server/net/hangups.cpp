@@ -23,11 +23,9 @@ Hangups::Hangups(asio::io_context& io) : set_(io.get_executor(), make_epoll_set(
   await();
 }
 
-void Hangups::watch(Socket& socket, Watcher& watcher) {
+bool Hangups::watch(Socket& socket, Watcher& watcher) {
   epoll_event event{EPOLLRDHUP | EPOLLONESHOT, {.ptr = &watcher}};
-  if (::epoll_ctl(set_.native_handle(), EPOLL_CTL_ADD, socket.native_handle(), &event) != 0) {
-    throw std::bad_alloc();
-  }
+  return ::epoll_ctl(set_.native_handle(), EPOLL_CTL_ADD, socket.native_handle(), &event) == 0;
 }
 
 void Hangups::forget(Socket& socket) {

@@ -1,5 +1,6 @@
-// Tells a connection that is not being read from when its peer has closed. Asio can wait only for
-// input, of which such a socket is full, so this has an epoll set of its own.
+// Tells a connection when its peer has closed, where reading would not: if the socket is full and
+// not read from, or if the close came with the last input. Asio can wait only for input, so this
+// has an epoll set of its own.
 #pragma once
 
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
@@ -21,9 +22,9 @@ class Hangups {
 
   explicit Hangups(asio::io_context& io);
 
-  /// The watcher is told once at most. Throws `std::bad_alloc` if the kernel has no room.
-  void watch(Socket& socket, Watcher& watcher);
-  /// Due before the watcher goes, whether it has been told or not.
+  /// The watcher is told once at most. False if the kernel has no room.
+  bool watch(Socket& socket, Watcher& watcher);
+  /// Due before the watcher goes or the socket closes, whether it has been told or not.
   void forget(Socket& socket);
 
  private:

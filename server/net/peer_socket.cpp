@@ -1,6 +1,8 @@
 #include "server/net/peer_socket.hpp"
 
 #include <netinet/tcp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 
@@ -11,6 +13,19 @@ namespace haricot::server {
 PeerSocket::PeerSocket(Socket socket, Keepalive* keepalive)
     : Socket(std::move(socket)), keepalive_(keepalive) {
   non_blocking(true);
+}
+
+ssize_t PeerSocket::receive_now(asio::mutable_buffer room) {
+  const ssize_t size =
+      ::syscall(SYS_recvfrom, native_handle(), room.data(), room.size(), 0, nullptr, nullptr);
+  return size < 0 ? -errno : size;
+}
+
+ssize_t PeerSocket::send_now(std::string_view bytes) {
+  note_write();
+  const ssize_t size =
+      ::syscall(SYS_sendto, native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL, nullptr, 0);
+  return size < 0 ? -errno : size;
 }
 
 void PeerSocket::acknowledge_now() {

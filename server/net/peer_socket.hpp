@@ -26,6 +26,12 @@ class PeerSocket : public Socket {
     Socket::async_write_some(buffers, std::forward<Handler>(handler));
   }
 
+  // The two calls that every command makes. They go straight to the kernel, since the C library's
+  // wrappers take two locked instructions each, to let a thread be cancelled. A negative result is
+  // minus the error's number.
+  ssize_t receive_now(asio::mutable_buffer room);
+  ssize_t send_now(std::string_view bytes);
+
   /// It is checked on until its output has been acknowledged.
   void note_write() {
     if (keepalive_ != nullptr && !keepalive_hook_.is_linked()) {
@@ -33,6 +39,8 @@ class PeerSocket : public Socket {
     }
   }
   bool is_tcp() const { return keepalive_ != nullptr; }
+  /// For `InputWait`.
+  auto& reactor_data() { return impl_.get_implementation().reactor_data_; }
 
   /// For input that no reply will follow until more has come. The kernel would hold its ACK back
   /// for 40 ms in the hope of a reply, while Nagle's algorithm holds the rest back for that ACK.

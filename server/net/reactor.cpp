@@ -35,11 +35,11 @@ Reactor::Reactor(asio::io_context& io, Listener& listener, asio::signal_set& sig
       timer_(io.get_executor()) {
   engine_.context().admit_against(allocator_);
   if (options_.binlog) {
-    helper_.emplace(1);
+    helper_.emplace(io);
     engine_.time_writes_by(monotonic_now);
   }
-  if (options_.max_disk) {
-    readers_.emplace(max_reads_at_once);
+  while (options_.max_disk && readers_.size() < max_reads_at_once) {
+    readers_.emplace_back(io);
   }
 }
 
@@ -225,28 +225,9 @@ void Reactor::run_turn() {
   end_event();
 }
 
-void Reactor::run_in(asio::thread_pool& pool, BlockingTask& task,
-                     std::function<void(storage::Duration)> done) {
-  asio::post(pool, [this, &task, done = std::move(done)] {
-    const storage::TimePoint began = monotonic_now();
-    std::exception_ptr failure;
-    try {
-      task.run();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    asio::post(io_, [done, took = monotonic_now() - began, failure = std::move(failure)] {
-      if (failure) {
-        std::rethrow_exception(failure);
-      }
-      done(took);
-    });
-  });
-}
-
 void Reactor::start_task(BlockingTask& task) {
   task_out_ = true;
-  run_in(*helper_, task, [this, &task](storage::Duration took) {
+  helper_->start(task, [this, &task](storage::Duration took) {
     begin_event();
     task.finish(took);
     task_out_ = false;
@@ -260,13 +241,14 @@ void Reactor::start_task(BlockingTask& task) {
 }
 
 void Reactor::start_read(BlockingTask& read) {
-  run_in(*readers_, read, [this, &read](storage::Duration took) {
-    if (takes_turns()) {
-      begin_event();
-      read.finish(took);
-      run_turn();
-    }
-  });
+  std::ranges::find_if(readers_, &HelperThread::is_idle)
+      ->start(read, [this, &read](storage::Duration took) {
+        if (takes_turns()) {
+          begin_event();
+          read.finish(took);
+          run_turn();
+        }
+      });
 }
 
 void Reactor::await_signal() {

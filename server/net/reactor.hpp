@@ -2,14 +2,17 @@
 // tasks on the helper thread, and its reads on others.
 #pragma once
 
+#include <list>
+
 #include <boost/asio/signal_set.hpp>
-#include <boost/asio/thread_pool.hpp>
 
 #include "server/engine/engine.hpp"
 #include "server/net/admitter.hpp"
 #include "server/net/clock_steps.hpp"
 #include "server/net/configured_schedules.hpp"
 #include "server/net/connection.hpp"
+#include "server/net/helper_thread.hpp"
+#include "server/net/input_wait.hpp"
 #include "server/net/listener.hpp"
 #include "server/net/services.hpp"
 #include "server/process/allocator.hpp"
@@ -61,6 +64,7 @@ class Reactor {
   void begin_event();
   void end_event();
   Hangups& hangups() { return hangups_; }
+  AsioReactor& asio_reactor() const { return asio_reactor_; }
   /// A stop waits for this, since TLS has a last notice to send.
   void close(Channel& channel);
 
@@ -91,9 +95,6 @@ class Reactor {
   bool takes_turns() const { return phase_ == Phase::serving || cluster != nullptr; }
   void post_turn();
   void run_turn();
-  /// Runs it in the pool, and then has `done` run here with the time that it took.
-  void run_in(asio::thread_pool& pool, BlockingTask& task,
-              std::function<void(storage::Duration)> done);
   void start_task(BlockingTask& task);
   void start_read(BlockingTask& read);
   void await_signal();
@@ -109,6 +110,7 @@ class Reactor {
   void stop_if_done();
 
   asio::io_context& io_;
+  AsioReactor& asio_reactor_ = asio::use_service<AsioReactor>(io_);
   Listener& listener_;
   asio::signal_set& signals_;
   Engine& engine_;
@@ -139,8 +141,8 @@ class Reactor {
   bool task_out_ = false;
   std::function<void()> after_task_;
   /// Last, so that they are joined before anything that a task uses goes.
-  std::optional<asio::thread_pool> helper_;
-  std::optional<asio::thread_pool> readers_;
+  std::optional<HelperThread> helper_;
+  std::list<HelperThread> readers_;
 };
 
 }  // namespace haricot::server

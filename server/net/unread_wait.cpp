@@ -1,23 +1,10 @@
 #include "server/net/unread_wait.hpp"
 
+#include <utility>
+
 #include "server/net/tcp_state.hpp"
 
 namespace haricot::server {
-
-UnreadWait::UnreadWait(Hangups& hangups, Socket& socket, std::function<void()> on_hangup)
-    : hangups_(hangups), socket_(socket), on_hangup_(std::move(on_hangup)) {
-  hangups_.watch(socket_, *this);
-}
-
-UnreadWait::~UnreadWait() {
-  hangups_.forget(socket_);
-}
-
-void UnreadWait::hung_up() {
-  if (!std::exchange(hung_up_, true)) {
-    std::exchange(on_hangup_, nullptr)();
-  }
-}
 
 void UnreadWait::end() {
   const storage::TimePoint since = std::exchange(since_, storage::never);

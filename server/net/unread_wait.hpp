@@ -2,22 +2,15 @@
 // longer read from. Few ever do, so a connection makes this only then.
 #pragma once
 
-#include <functional>
-
-#include "server/net/hangups.hpp"
+#include "server/net/socket.hpp"
 #include "storage/time.hpp"
 
 namespace haricot::server {
 
-class UnreadWait final : private Hangups::Watcher {
+class UnreadWait {
  public:
-  /// It must go before the socket closes. `on_hangup` may destroy it.
-  UnreadWait(Hangups& hangups, Socket& socket, std::function<void()> on_hangup);
-  UnreadWait(const UnreadWait&) = delete;
-  UnreadWait& operator=(const UnreadWait&) = delete;
-  ~UnreadWait();
-
-  bool has_hung_up() const { return hung_up_; }
+  /// It must go before the socket closes.
+  explicit UnreadWait(Socket& socket) : socket_(socket) {}
 
   /// For each such wait. They do nothing if it has begun, or ended, already.
   void begin(storage::TimePoint now) { since_ = std::min(since_, now); }
@@ -36,12 +29,7 @@ class UnreadWait final : private Hangups::Watcher {
     std::uint64_t written = 0;
   };
 
-  void hung_up() override;
-
-  Hangups& hangups_;
   Socket& socket_;
-  std::function<void()> on_hangup_;
-  bool hung_up_ = false;
   /// Of the present wait.
   storage::TimePoint since_ = storage::never;
   Doubt doubt_;
