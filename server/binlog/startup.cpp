@@ -44,7 +44,8 @@ std::string promise_of(const binlog::LogSettings& settings) {
 binlog::Progress with_pages_ahead(binlog::Progress progress, const storage::Queue& queue,
                                   std::uint64_t max_memory) {
   constexpr std::uint64_t most_ahead = 16U << 20;
-  return [=, &queue, peak = std::uint64_t{0}](std::size_t done, std::size_t total) mutable {
+  return [progress = std::move(progress), &queue, max_memory, peak = std::uint64_t{0}](
+             std::size_t done, std::size_t total) mutable {
     progress(done, total);
     if (const std::uint64_t used = queue.footprint();
         used > peak && used + most_ahead < max_memory / 2) {
