@@ -2,8 +2,8 @@
 //
 // Most items come in order and leave at the top. The array is then sorted, and a sorted array is
 // still a heap without its first item. So the heap only moves its start on, and sifts nothing. That
-// ends when an item comes or goes out of order, or the heap grows past `longest_sorted`. It begins
-// again when one item is left.
+// ends when an item comes or goes out of order, or the heap nearly fills its array or grows past
+// `longest_sorted`. It begins again when one item is left.
 #pragma once
 
 #include <algorithm>

@@ -45,6 +45,7 @@ class Outbox {
 
   /// Fills `pieces` with what is next to send, and returns how many it used.
   std::size_t peek(std::span<std::string_view> pieces) const;
+  /// All that is next to send, or nothing if a large body is among it.
   std::string_view peek_if_one_piece() const {
     return {&text_[text_sent_], inserts_.empty() ? text_size_ - text_sent_ : 0};
   }

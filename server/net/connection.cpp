@@ -20,7 +20,8 @@ class PlainConnection final : public Connection, public InputWait<PlainConnectio
   void input_wait_ended();
 
  private:
-  /// To begin that watch costs what so many cheap waits save, so short connections do without.
+  /// A wait with no system call needs a watch for hangups. To begin one costs what so many such
+  /// waits save, so short connections do without.
   static constexpr std::uint8_t reads_before_watch = 8;
 
   bool send() override;
@@ -34,7 +35,7 @@ class PlainConnection final : public Connection, public InputWait<PlainConnectio
   /// Its result is like that of `PeerSocket::send_now`.
   ssize_t send_pieces();
   void read();
-  bool is_watched_and_open();
+  bool try_rule_out_close();
   void await_room();
 
   /// The members below go in its padding.
@@ -86,7 +87,7 @@ void PlainConnection::read() {
   if (result > 0) {
     const auto size = static_cast<std::size_t>(result);
     reads_ = std::min<std::uint8_t>(reads_ + 1, reads_before_watch + 1);
-    input_ = size < scratch.size() && is_watched_and_open() ? Input::exhausted : Input::unknown;
+    input_ = size < scratch.size() && try_rule_out_close() ? Input::exhausted : Input::unknown;
     receive({static_cast<const char*>(scratch.data()), size});
   } else if (result == 0) {
     session_->end_input();
@@ -100,11 +101,12 @@ void PlainConnection::read() {
 // A short read has taken all the bytes, but a close may be behind them, and brings no further edge.
 // (A read also stops short at TCP's urgent mark, or at descriptors on a Unix socket. The protocol
 // has neither, and what follows them is read with the next input.)
-bool PlainConnection::is_watched_and_open() {
+bool PlainConnection::try_rule_out_close() {
   return reads_ > reads_before_watch && watch_for_hangup() && !has_hung_up();
 }
 
 // If the close came with the last input, no edge will end the wait. Cancelled, it reads again.
+// A wait for room is cancelled too, and just tries to send again.
 void PlainConnection::hung_up() {
   ErrorCode ignored;
   socket_.cancel(ignored);

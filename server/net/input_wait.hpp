@@ -3,7 +3,8 @@
 // Asio's epoll set is edge-triggered. Its own waits cannot know whether an edge has passed
 // unheeded, so each begins with an `epoll_ctl` or a read, which is a tenth of what a command costs.
 // A connection that has just emptied its socket does know. Asio has no public way to say so, and
-// this is the one place that uses its internals: it puts an operation of its own in the reactor.
+// so this puts an operation of its own in Asio's reactor. Should a later Boost change what it
+// relies on, `tests/e2e/test_busy_connections.py` fails.
 #pragma once
 
 #include <boost/asio/detail/reactor.hpp>

@@ -241,14 +241,15 @@ void Reactor::start_task(BlockingTask& task) {
 }
 
 void Reactor::start_read(BlockingTask& read) {
-  std::ranges::find_if(readers_, &HelperThread::is_idle)
-      ->start(read, [this, &read](storage::Duration took) {
-        if (takes_turns()) {
-          begin_event();
-          read.finish(took);
-          run_turn();
-        }
-      });
+  const auto reader = std::ranges::find_if(readers_, &HelperThread::is_idle);
+  storage::invariant(reader != readers_.end(), "more reads are under way than there are threads");
+  reader->start(read, [this, &read](storage::Duration took) {
+    if (takes_turns()) {
+      begin_event();
+      read.finish(took);
+      run_turn();
+    }
+  });
 }
 
 void Reactor::await_signal() {

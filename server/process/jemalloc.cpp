@@ -65,8 +65,9 @@ auto find_own_malloc() {
   Dl_info library{};
   storage::invariant(dladdr(dlsym(RTLD_DEFAULT, "mallocx"), &library) != 0,
                      "jemalloc is not loaded under its usual names");
-  return reinterpret_cast<void* (*)(std::size_t)>(
-      dlsym(dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "malloc"));
+  void* handle = dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  storage::invariant(handle != nullptr, "jemalloc cannot be opened where it was loaded from");
+  return reinterpret_cast<void* (*)(std::size_t)>(dlsym(handle, "malloc"));
 }
 
 }  // namespace
