@@ -43,7 +43,7 @@ std::string promise_of(const binlog::LogSettings& settings) {
 /// They may turn out not to be needed, so it takes few, and none past half of `max_memory`.
 binlog::Progress with_pages_ahead(binlog::Progress progress, const storage::Queue& queue,
                                   std::uint64_t max_memory) {
-  constexpr std::uint64_t most_ahead = 16U << 20;
+  static constexpr std::uint64_t most_ahead = 16U << 20;
   return [progress = std::move(progress), &queue, max_memory, peak = std::uint64_t{0}](
              std::size_t done, std::size_t total) mutable {
     progress(done, total);
