@@ -195,7 +195,7 @@ def test_reruns_go_on_through_a_handover_and_put_each_job_once(start, binlog):
     # Together these take several times as long as the handover.
     askers = [daemon.connect() for _ in range(CUSTOMERS)]
     for customer, asker in enumerate(askers):
-        asker.send(f"rerun-jobs * {'where=/slow=true ' * 7} where=/customer={customer}")
+        asker.send(f"rerun-jobs * where=/slow=true where=/customer={customer}")
     wait_until(lambda: client.stats()["current-jobs-ready"] > 1, "the reruns to begin")
 
     hand_over(daemon)

@@ -13,7 +13,7 @@ std::size_t count_requests(std::string_view requests) {
   std::size_t count = 0;
   for (std::size_t at = 0; at + 1 < lines.size(); at = lines.find('|', at + 1), ++count) {
     const std::string_view line = std::string_view(lines).substr(at + 1);
-    constexpr std::array with_block = {"put ", "put-with ", "fail ", "add-schedule "};
+    constexpr std::array with_block = {"put ", "put-with ", "fail ", "report ", "add-schedule "};
     if (std::ranges::any_of(with_block, [&](const char* verb) { return line.starts_with(verb); })) {
       at = std::min(lines.find('|', at + 1), lines.size() - 2);
     }
