@@ -246,11 +246,17 @@ def reload(daemon):
     return daemon.log[before:]
 
 
-def keys_for_a_restart(daemon):
-    log = reload(daemon)
-    assert "nothing was reloaded" not in log
-    found = re.search("warning: these changed keys need a restart: (.*)", log)
-    return found[1].split(", ") if found else []
+def assert_a_reload_names(daemon, keys):
+    """The keys that need a restart. The log's own thread may write their line after a reply."""
+    def named():
+        found = re.search("warning: these changed keys need a restart: (.*)", daemon.log[before:])
+        return found[1].split(", ") if found else []
+
+    before = len(daemon.log)
+    assert "nothing was reloaded" not in reload(daemon)
+    if keys:
+        wait_until(named, "the keys that need a restart")
+    assert named() == keys
 
 
 def test_a_reload_names_any_key_that_needs_a_restart(start, config):
@@ -269,18 +275,18 @@ def test_a_reload_names_any_key_that_needs_a_restart(start, config):
     for key in sorted(keys):
         write(base | {key: samples.get(flags[key], '"other"')})
         expected = ["address", "listen", "port"] if key == "listen" else [key]
-        assert keys_for_a_restart(daemon) == expected
+        assert_a_reload_names(daemon, expected)
 
 
 def test_a_reload_names_only_keys_whose_meaning_has_changed(start, config):
     daemon = start("-z", 9, "-F", *config('max-memory = "2G"\nmax-tubes = 50\nmax-job-size = 1'))
     config('max-memory = "2048M"\nmax-tubes = 0x32\nmax-job-size = 2\nsync-interval = 5\n'
            'listen = ["127.0.0.1:7"]\nmax-connections = 100_000\ntube = ["a max-jobs=1"]')
-    assert keys_for_a_restart(daemon) == []
+    assert_a_reload_names(daemon, [])
 
     config('max-memory = "1G"')
     for _ in range(2):
-        assert keys_for_a_restart(daemon) == ["max-memory", "max-tubes"]
+        assert_a_reload_names(daemon, ["max-memory", "max-tubes"])
     assert daemon.connect().stats()["max-memory"] == 2 << 30
 
 
@@ -290,7 +296,7 @@ def test_the_files_of_tls_need_no_restart_once_it_is_in_use(start, config, certi
 
     daemon = start(*write(certificates.server))
     write(certificates.foreign)
-    assert keys_for_a_restart(daemon) == []
+    assert_a_reload_names(daemon, [])
 
 
 def test_a_reload_shows_the_toml_too(start, config):

@@ -57,7 +57,7 @@ def test_a_failed_write(start, start_failing, binlog_flags, binlog, error, text)
     jobs, _ = put_until_it_ends(daemon)
     assert_gave_up(daemon, f"write.*{FIRST_SEGMENT}.*{text}")
     assert 0 < len(jobs) < 24
-    assert bodies_of(start(*binlog_flags).connect(), range(1, 20)) == jobs
+    assert bodies_of(start(*binlog_flags).connect(), range(1, 40)) == jobs
 
 
 def test_a_write_that_stops_half_way(start, binlog_flags):
