@@ -1,4 +1,5 @@
 // The workloads that count instructions and system calls, which repeat where times do not.
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -70,7 +71,8 @@ Sample count_per_job(const Trial& trial) {
   const std::size_t many = 3 * few;
   const double difference =
       count_in_all<count>(trial, load, many) - count_in_all<count>(trial, load, few);
-  return {.count_per_job = difference / static_cast<double>(many - few)};
+  // Where a job costs nothing, the noise of the start can make the difference negative.
+  return {.count_per_job = std::max(difference, 0.0) / static_cast<double>(many - few)};
 }
 
 template <const CountedLoad& load>
