@@ -51,13 +51,13 @@ def assert_gave_up(daemon, cause):
 
 @pytest.mark.parametrize("error, text", [("EIO", "Input/output error"), ("ENOSPC", "No space")])
 def test_a_failed_write(start, start_failing, binlog_flags, binlog, error, text):
-    # Under -f0, the first 16 writes fill the segment with zeros.
-    daemon = start_failing([*binlog_flags, "-s", 65536], "pwrite64", 24, error,
+    # Under -f0 a segment is first filled a page at a time, which must take fewer than 8 writes.
+    daemon = start_failing([*binlog_flags, "-s", 16384], "pwrite64", 8, error,
                            binlog / FIRST_SEGMENT)
     jobs, _ = put_until_it_ends(daemon)
     assert_gave_up(daemon, f"write.*{FIRST_SEGMENT}.*{text}")
-    assert 0 < len(jobs) < 24
-    assert bodies_of(start(*binlog_flags).connect(), range(1, 40)) == jobs
+    assert 0 < len(jobs) < 8
+    assert bodies_of(start(*binlog_flags).connect(), range(1, 20)) == jobs
 
 
 def test_a_write_that_stops_half_way(start, binlog_flags):

@@ -14,7 +14,7 @@ from harness.handover import hand_over
 from harness.log_folder import flip, locate, segments
 from harness.programs import RELEASE
 from harness.stalls import Stall
-from harness.waiting import wait_until
+from harness.waiting import PATIENCE, wait_until
 
 SMALL_MEMORY = ("--max-disk", "1G", "--max-memory", "1M")
 CUSTOMERS = 7
@@ -195,7 +195,8 @@ def test_reruns_go_on_through_a_handover_and_put_each_job_once(start, binlog):
     # Together these take several times as long as the handover.
     askers = [daemon.connect() for _ in range(CUSTOMERS)]
     for customer, asker in enumerate(askers):
-        asker.send(f"rerun-jobs * where=/slow=true where=/customer={customer}")
+        asker.socket.settimeout(3 * PATIENCE)
+        asker.send(f"rerun-jobs * {'where=/slow=true ' * 7} where=/customer={customer}")
     wait_until(lambda: client.stats()["current-jobs-ready"] > 1, "the reruns to begin")
 
     hand_over(daemon)
