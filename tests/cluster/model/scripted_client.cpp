@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "protocol/command.hpp"
 #include "tests/cluster/load/reply.hpp"
 
 namespace haricot::test {
@@ -13,8 +14,8 @@ std::size_t count_requests(std::string_view requests) {
   std::size_t count = 0;
   for (std::size_t at = 0; at + 1 < lines.size(); at = lines.find('|', at + 1), ++count) {
     const std::string_view line = std::string_view(lines).substr(at + 1);
-    constexpr std::array with_block = {"put ", "put-with ", "fail ", "report ", "add-schedule "};
-    if (std::ranges::any_of(with_block, [&](const char* verb) { return line.starts_with(verb); })) {
+    const auto* command = protocol::find_command(line.substr(0, line.find_first_of(" |")));
+    if (command != nullptr && command->has_block) {
       at = std::min(lines.find('|', at + 1), lines.size() - 2);
     }
   }
