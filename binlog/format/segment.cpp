@@ -114,10 +114,10 @@ std::optional<FrameHeader> decode_frame_header(std::string_view bytes, Salt salt
   return header;
 }
 
-void write_zeros(File& file, std::uint64_t from, std::uint64_t to, std::size_t piece_size) {
-  static const std::array<char, largest_piece_of_zeros> zeros{};
-  for (; from < to; from += piece_size) {
-    file.write(from, {zeros.data(), std::min<std::uint64_t>(piece_size, to - from)});
+void write_zeros(File& file, std::uint64_t from, std::uint64_t to) {
+  static const std::array<char, 64 * 1024> zeros{};
+  for (; from < to; from += zeros.size()) {
+    file.write(from, {zeros.data(), std::min<std::uint64_t>(zeros.size(), to - from)});
   }
 }
 

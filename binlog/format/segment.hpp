@@ -77,9 +77,6 @@ constexpr bool frame_fits(std::uint32_t offset, std::uint32_t segment_size) {
   return offset + frame_header_size < segment_size;
 }
 
-inline constexpr std::size_t largest_piece_of_zeros = 64 * 1024;
-/// `piece_size` is from 1 to `largest_piece_of_zeros`.
-void write_zeros(File& file, std::uint64_t from, std::uint64_t to,
-                 std::size_t piece_size = largest_piece_of_zeros);
+void write_zeros(File& file, std::uint64_t from, std::uint64_t to);
 
 }  // namespace haricot::binlog

@@ -33,10 +33,7 @@ void run_one(PrepareTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/)
   try {
     file = disk.open(name, Disk::Mode::create);
     file->allocate(task.spare.size);
-    // The kernel caches a file in pieces as large as the writes that made it, and each later sync
-    // of a few bytes works through such a piece.
-    constexpr std::size_t page = 4096;
-    write_zeros(*file, 0, task.fill ? std::min(task.spare.size, max_fill) : 0, page);
+    write_zeros(*file, 0, task.fill ? std::min(task.spare.size, max_fill) : 0);
   } catch (const std::system_error& error) {
     if (!means_full(error)) {
       throw;

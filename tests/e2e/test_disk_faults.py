@@ -51,8 +51,7 @@ def assert_gave_up(daemon, cause):
 
 @pytest.mark.parametrize("error, text", [("EIO", "Input/output error"), ("ENOSPC", "No space")])
 def test_a_failed_write(start, start_failing, binlog_flags, binlog, error, text):
-    # Under -f0 a segment is first filled a page at a time, which must take fewer than 8 writes.
-    daemon = start_failing([*binlog_flags, "-s", 16384], "pwrite64", 8, error,
+    daemon = start_failing([*binlog_flags, "-s", 65536], "pwrite64", 8, error,
                            binlog / FIRST_SEGMENT)
     jobs, _ = put_until_it_ends(daemon)
     assert_gave_up(daemon, f"write.*{FIRST_SEGMENT}.*{text}")
