@@ -196,7 +196,8 @@ def test_a_damaged_body_is_reported_everywhere_and_served_nowhere(start_small, b
     assert "the body is lost" in haricot.error(1, "show", 500, "--body")
     assert haricot.json("show", 500)[0]["body"] is None
     assert "can only be deleted" in haricot.error(1, "retry", 500)
-    assert "job 500 of" in haricot.error(1, "dump")
+    said = haricot.error(1, "dump")
+    assert "job 500 of" in said and "a new one with `haricot edit`" in said
     assert web.get("jobs/500").json["body_lost"]
     assert web.get("jobs/500/body").refusal == (500, "body_lost")
     assert "Give it a new one" in web.post("jobs/500/retry").json["error"]["message"]

@@ -212,9 +212,9 @@ void dump_jobs(Context& context, Survey& survey, DumpStart& start) {
       survey.missing.add(job.stats);
       return context.complain(
           Exit::failure,
-          fmt::format(
-              "job {} of {} is left out, since its body is lost; delete it for a whole dump",
-              job.stats.text("id"), server.address()));
+          fmt::format("job {} of {} is left out, since its body is lost; for a whole dump, give it "
+                      "a new one with `haricot edit`, or delete it",
+                      job.stats.text("id"), server.address()));
     }
     DumpedJob dumped = to_dumped(job);
     dumped.lacks_members = survey.missing.has_before(dumped.job.wait_for, dumped.id);
