@@ -58,7 +58,7 @@ void Machine::finish_task() const {
 bool Machine::step_read(Reads::Trouble trouble) {
   catch_up_with_queue();
   process->engine->set_time(now, clock);
-  const bool had_one = process->reads.step(stage_.dice, disk, trouble, now);
+  const bool had_one = process->reads.step(stage_.dice, disk, trouble, process->queue.now());
   if (had_one) {
     turn();
   }

@@ -37,9 +37,8 @@ void LogWitness::take_commit() {
   }
   if (group_.empty() || head.leader != last_.leader) {
     last_ = head;
-    stepped_before_last_ = stepped_at_commit_;
+    stepped_before_last_ = std::exchange(stepped_at_commit_, cluster_.stepped);
   }
-  stepped_at_commit_ = cluster_.stepped;
 }
 
 // Both heads are one leader's, since taking the lead is a commit.

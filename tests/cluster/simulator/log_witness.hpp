@@ -45,7 +45,8 @@ class LogWitness {
   std::string group_;
   /// The last head that came between groups. The next group's changes are all later.
   server::cluster::Head last_;
-  /// The cluster's `stepped`, at the commit before that one, and at the latest.
+  /// The cluster's `stepped`, at the group before that one, and at the latest. A large group takes
+  /// several commits, and only its last counts.
   Time stepped_before_last_{0};
   Time stepped_at_commit_{0};
 };
