@@ -59,6 +59,8 @@ void Engine::settle() {
   if (gate_.any_awaiting_write() && unwritten_batches() >= batches_worth_a_write) {
     flush();
     release_replies();
+    // Storage no longer asks for a turn, and only a turn begins the sync of what was written.
+    turn_wanted_ = true;
   }
 }
 
@@ -107,6 +109,7 @@ BlockingTask* Engine::run_turn() {
   // Those who wait for a body go before any put can evict it. Those who wait for room are next, in
   // the order that they asked.
   retry_due_ = storage::never;
+  const std::size_t stalled_before = stalled_.size();
   TurnList turn;
   if (has_news_of_bodies()) {
     answers_seen_ = queue_.bodies().answers();
@@ -119,8 +122,10 @@ BlockingTask* Engine::run_turn() {
     turn.pop_front();
     requester.proceed();
   }
-  // A change that came after a stalled requester's try may have made the room that it waits for.
-  turn_wanted_ = settings_remain || (!stalled_.empty() && unwritten_batches() > 0);
+  // A change that came after a stalled requester's try may have made the room that it waits for. So
+  // may the refusal of a large body that had room set aside.
+  turn_wanted_ = settings_remain || (!stalled_.empty() &&
+                                     (unwritten_batches() > 0 || stalled_.size() < stalled_before));
   flush();
   release_replies();
   BlockingTask* task = durability_.next_task();

@@ -65,6 +65,28 @@ TEST_F(Gate, ACommandWaitsForItsKindOfRoomAndIsCountedOnce) {
   EXPECT_EQ(admin.figures("stats", {"cmd-release"}), "1");
 }
 
+TEST_F(Gate, AWriteBetweenTurnsIsFollowedByATurnToSyncIt) {
+  durability.write_only_at_flush();
+  run_turns(engine);
+  admin.send(repeated("put 0 0 60 1|a", 64));
+  EXPECT_TRUE(admin.received().ends_with("INSERTED 64"));
+  EXPECT_LE(engine.next_deadline(), queue.now());
+}
+
+TEST_F(Gate, ARefusedPutGivesThoseBeforeItAnotherTry) {
+  admin("put 0 0 60 1|a|reserve");
+  durability.allow_up_to(storage::Step::reservation);
+  durability.admit_as(storage::Admission::later);
+  EXPECT_EQ(admin("release 1 0 0"), "");
+  EXPECT_EQ(worker("put 0 0 60 1|b"), "");
+
+  durability.admit_as(storage::Admission::refused);
+  engine.run_turn();
+  EXPECT_EQ(worker.received(), "OUT_OF_MEMORY");
+  durability.allow_up_to(storage::Step::other);
+  EXPECT_EQ(admin.replies(), "RELEASED");
+}
+
 TEST_F(Gate, ATimeoutThatHasNoRoomHoldsUpNoOtherTimer) {
   admin("put 0 0 1 1|a|reserve|put 0 3 60 1|b");
   durability.allow_up_to(storage::Step::reservation);

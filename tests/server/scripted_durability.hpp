@@ -10,6 +10,7 @@ class ScriptedDurability final : public MemoryDurability {
  public:
   using MemoryDurability::MemoryDurability;
 
+  void write_only_at_flush() { buffers_ = true; }
   void hold() { holding_ = true; }
   void commit(Sequence up_to) { progress_.committed = up_to; }
   void fail() { progress_.failed = true; }
@@ -26,7 +27,8 @@ class ScriptedDurability final : public MemoryDurability {
     if (std::holds_alternative<storage::JobTouched>(change)) {
       return;
     }
-    progress_.written = ++progress_.appended;
+    ++progress_.appended;
+    progress_.written = buffers_ ? progress_.written : progress_.appended;
     if (!std::holds_alternative<storage::JobReserved>(change)) {
       progress_.commit_point = progress_.appended;
     }
@@ -36,6 +38,7 @@ class ScriptedDurability final : public MemoryDurability {
     progress_.committed = holding_ ? progress_.committed : progress_.appended;
   }
 
+  void flush() override { progress_.written = progress_.appended; }
   Progress progress() const override { return progress_; }
   bool put_is_committed(storage::JobId id) const override {
     return puts_.at(number(id) - 1) <= progress_.committed;
@@ -45,6 +48,7 @@ class ScriptedDurability final : public MemoryDurability {
   Progress progress_;
   /// By id.
   std::vector<Sequence> puts_;
+  bool buffers_ = false;
   bool holding_ = false;
   bool stalled_ = false;
   storage::Step last_allowed_ = storage::Step::other;
