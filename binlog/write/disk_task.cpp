@@ -8,11 +8,15 @@ namespace {
 /// Syncs wait behind the filling, so a large segment is only filled in part.
 constexpr std::uint32_t max_fill = 16U << 20;
 
-void run_one(SyncTask& task, Disk& /*disk*/, CheckpointFile& checkpoint_file) {
-  for (const auto& file : task.files) {
+void sync_and_let_go(std::vector<std::shared_ptr<File>>& files) {
+  for (const auto& file : files) {
     file->sync();
   }
-  task.files.clear();
+  files.clear();
+}
+
+void run_one(SyncTask& task, Disk& /*disk*/, CheckpointFile& checkpoint_file) {
+  sync_and_let_go(task.files);
   // A segment may go only once no checkpoint that can come back asks for it. And should one slot be
   // damaged, the other is never more than a segment behind.
   const Checkpoint& last = checkpoint_file.checkpoint();
@@ -66,6 +70,7 @@ void run_one(RecycleTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/)
 }
 
 void run_one(RemoveTask& task, Disk& disk, CheckpointFile& /*checkpoint_file*/) {
+  sync_and_let_go(task.unsynced);
   for (const std::uint32_t number : task.numbers) {
     disk.remove(segment_name(number));
   }

@@ -39,6 +39,8 @@ struct RecycleTask {
 /// Removes compacted segments, or a spare.
 struct RemoveTask {
   std::vector<std::uint32_t> numbers;
+  /// These are synced first. Or a power cut could bring back jobs whose room has been given up.
+  std::vector<std::shared_ptr<File>> unsynced;
 };
 
 using DiskTask = std::variant<SyncTask, PrepareTask, RecycleTask, RemoveTask>;

@@ -126,6 +126,10 @@ std::optional<DiskTask> Log::next_task() {
   if (!sync_due || last_task_was_sync_) {
     task = space_.next_task(queue_.now(), checkpoint().first_segment);
   }
+  if (task && std::holds_alternative<RemoveTask>(*task) && synced() < appended()) {
+    flush();
+    std::get<RemoveTask>(*task).unsynced = writer_.unsynced();
+  }
   last_task_was_sync_ = !task && sync_due;
   if (last_task_was_sync_) {
     task = syncer_.begin();

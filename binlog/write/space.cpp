@@ -1,5 +1,6 @@
 #include "binlog/write/space.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace haricot::binlog {
@@ -43,9 +44,14 @@ Budget Space::budget() const {
           .live = live_.live_bytes() + set_aside_,
           .growth_room = growth_room(),
           .largest_record = std::max(live_.largest(), largest_set_aside_),
-          .largest_segment = writer_.largest_size(),
+          .largest_segment = std::max(writer_.largest_size(), largest_retired()),
           .segments = writer_.count(),
           .holds_history = last_with_history_ >= writer_.first()};
+}
+
+void Space::retire(SegmentFile segment) {
+  largest_retired_ = std::max(largest_retired(), segment.size);
+  retired_.push_back(segment);
 }
 
 std::uint64_t Space::growth_room() const {

@@ -15,12 +15,12 @@ class Space {
   /// free space, and `other_bytes` what the files take that are no segments.
   Space(Writer& writer, const LiveIndex& live, const LogSettings& settings,
         const std::vector<SegmentFile>& retired, std::uint64_t available, std::uint64_t other_bytes)
-      : writer_(writer),
-        live_(live),
-        settings_(settings),
-        retired_(retired.begin(), retired.end()),
-        other_bytes_(other_bytes),
-        available_(std::min(available, room_below_limit())) {}
+      : writer_(writer), live_(live), settings_(settings), other_bytes_(other_bytes) {
+    for (const SegmentFile& segment : retired) {
+      retire(segment);
+    }
+    available_ = std::min(available, room_below_limit());
+  }
 
   Budget budget() const;
   bool has_room(storage::Step step) const;
@@ -66,7 +66,7 @@ class Space {
   bool is_pressed() const;
 
   /// Takes the oldest segment out of the log. Nothing may be live in it.
-  void retire_oldest() { retired_.push_back(writer_.drop_first()); }
+  void retire_oldest() { retire(writer_.drop_first()); }
   bool has_retired() const { return !retired_.empty(); }
   const std::deque<SegmentFile>& retired() const { return retired_; }
   std::uint64_t file_bytes() const;
@@ -89,6 +89,9 @@ class Space {
   std::uint64_t needed_to_grow(const Budget& budget, const storage::Job& job,
                                std::uint64_t size) const;
   void add_spare(std::uint32_t size);
+  void retire(SegmentFile segment);
+  /// It counts toward the reserve: if it is recycled, that room must not have gone to jobs.
+  std::uint32_t largest_retired() const { return retired_.empty() ? 0 : largest_retired_; }
   std::uint64_t growth_room() const;
   std::uint64_t room_below_limit() const;
   std::uint64_t target_free(const Budget& budget) const;
@@ -100,9 +103,11 @@ class Space {
 
   /// Oldest first.
   std::deque<SegmentFile> retired_;
+  /// Since there last were none.
+  std::uint32_t largest_retired_ = 0;
   std::uint64_t other_bytes_;
   /// On the file system and below `max_disk`, when a spare was last made.
-  std::uint64_t available_;
+  std::uint64_t available_ = 0;
   /// The free space that a waiting put needs.
   std::uint64_t wanted_free_ = 0;
   bool someone_waits_ = false;

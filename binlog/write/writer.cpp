@@ -146,11 +146,18 @@ void Writer::begin_segment(storage::JobId highest_id) {
   gather(encode(SegmentHeader{end_.segment, current_size_, salt_, highest_id}).bytes());
 }
 
-std::vector<std::shared_ptr<File>> Writer::take_unsynced() {
+std::vector<std::shared_ptr<File>> Writer::unsynced() const {
+  std::vector<std::shared_ptr<File>> files = finished_;
   if (current_) {
-    finished_.push_back(current_);
+    files.push_back(current_);
   }
-  return std::exchange(finished_, {});
+  return files;
+}
+
+std::vector<std::shared_ptr<File>> Writer::take_unsynced() {
+  std::vector<std::shared_ptr<File>> files = unsynced();
+  finished_.clear();
+  return files;
 }
 
 void Writer::add_spare(std::uint32_t size) {

@@ -31,6 +31,8 @@ class Writer {
   void flush();
 
   /// The files to sync so that all that has been flushed is durable.
+  std::vector<std::shared_ptr<File>> unsynced() const;
+  /// The same, for a sync that ends the backlog.
   std::vector<std::shared_ptr<File>> take_unsynced();
   /// For a finished segment that another process has written.
   void add_unsynced(std::uint32_t number) {

@@ -141,6 +141,38 @@ TEST_F(Space, ALargerSegmentSizeNeverLeavesAFullDiskWithoutRoomToWork) {
   }
 }
 
+TEST_F(Space, ALargeSegmentKeepsItsReserveWhileItMayBeRecycled) {
+  constexpr std::uint32_t small = binlog::min_segment_size;
+  const binlog::SegmentFile large{1, 4 * small};
+  binlog::Writer writer(disk, binlog::Salt{}, {2, 0}, {{2, small}, {3, small}});
+  const binlog::LiveIndex live(2);
+  const binlog::LogSettings settings = test_options().settings;
+  binlog::Space space(writer, live, settings, {large}, 0, 0);
+  const auto needed = [&] { return space.budget().free_needed(large.size, 100, 0); };
+
+  const std::uint64_t before = needed();
+  space.finish(binlog::RecycleTask{large, writer.next_number()}, {});
+  EXPECT_EQ(needed(), before + binlog::Budget::boundary_cost);
+}
+
+TEST_F(Space, APowerCutBringsBackNoJobWhoseRoomWasGivenUp) {
+  for (int cut = 0; cut < 10; ++cut) {
+    log.emplace(disk);
+    while (log->queue.census().jobs < 40) {
+      log->put(std::string(1000, 'x'));
+    }
+    log->rest();
+    for (std::uint64_t before = 0; disk.used() >= before; log->take_turn()) {
+      before = disk.used();
+      log->queue.remove(*log->queue.find_job_from({}));
+    }
+    const std::uint64_t left = log->queue.census().jobs;
+    disk.cut_power();
+    log.emplace(disk);
+    EXPECT_EQ(log->queue.census().jobs, left);
+  }
+}
+
 TEST_F(Space, ANewErrorTextDoesNotWriteTheBodyAgain) {
   log.emplace(disk, test_clock, 65'536);
   Job& job = log->put(std::string(20'000, 'b'));
