@@ -112,6 +112,9 @@ void RoutedRequest::proceed() {
 
 // The response to a change is far shorter than a slice, so it never needs a second turn.
 std::optional<std::string> RoutedRequest::gather() {
+  if (!response_.body.prepare()) {
+    return std::nullopt;
+  }
   body_.reserve(response_.body.size.value_or(0));
   for (const std::size_t enough = body_.size() + slice_size; body_.size() < enough;) {
     const std::string_view slice = response_.body.next();

@@ -62,6 +62,9 @@ struct Body {
   std::optional<std::size_t> size = 0;
   /// The next slice, valid until the next call, and empty at the end.
   std::function<std::string_view()> next = [] { return std::string_view(); };
+  /// Does a turn's share of the work for the next slice. False if there is more, which `next` would
+  /// otherwise do all at once.
+  std::function<bool()> prepare = [] { return true; };
 
   /// `owner` keeps the bytes alive, unless they are static.
   static Body view(std::string_view bytes, std::shared_ptr<const void> owner = nullptr) {

@@ -168,11 +168,11 @@ class Scrape {
     add_readiness(out_, engine);
   }
 
-  std::string_view operator()() {
-    if (std::exchange(begun_, true)) {
+  bool prepare() {
+    if (std::exchange(is_taken_, false)) {
       out_.text.clear();
     }
-    while (!rest_.empty() && out_.text.size() < slice_size) {
+    for (looks_ = 0; !rest_.empty() && may_go_on();) {
       const std::string_view name = rest_.front().metric.name;
       const Rows rows(rest_.begin(), std::ranges::find_if(rest_, [&](const auto& row) {
                         return row.metric.name != name;
@@ -182,11 +182,23 @@ class Scrape {
         last_tube_.clear();
       }
     }
+    return rest_.empty() || out_.text.size() >= slice_size;
+  }
+
+  std::string_view next() {
+    while (!prepare()) {
+    }
+    is_taken_ = true;
     return out_.text;
   }
 
  private:
   using Rows = std::span<const Figure<TubeFacts>>;
+
+  /// Most tubes lack some metrics, so the size of the text does not bound the work.
+  static constexpr std::size_t looks_per_turn = 2048;
+
+  bool may_go_on() const { return out_.text.size() < slice_size && looks_ < looks_per_turn; }
 
   /// For the rows of one metric. True once all tubes are done.
   bool add_samples(Rows rows) {
@@ -201,7 +213,8 @@ class Scrape {
                                  for (const Figure<TubeFacts>& row : rows) {
                                    out_.sample(row.metric, labels_, row.read(facts));
                                  }
-                                 return out_.text.size() < slice_size;
+                                 ++looks_;
+                                 return may_go_on();
                                });
   }
 
@@ -212,13 +225,15 @@ class Scrape {
   std::string last_tube_;
   std::string labels_;
   Exposition out_;
-  bool begun_ = false;
+  std::size_t looks_ = 0;
+  bool is_taken_ = false;
 };
 
 }  // namespace
 
 Body scrape(const Engine& engine, bool with_tubes, const protocol::TubeSet& within) {
-  return {std::nullopt, Scrape(engine, with_tubes, within)};
+  const auto state = std::make_shared<Scrape>(engine, with_tubes, within);
+  return {std::nullopt, [state] { return state->next(); }, [state] { return state->prepare(); }};
 }
 
 Body scrape_node(const Engine& front, const ClusterStatus& cluster, Body from_leader) {

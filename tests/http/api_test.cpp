@@ -5,6 +5,7 @@
 #include <boost/json/serialize.hpp>
 #include <gmock/gmock.h>
 
+#include "server/http/metrics.hpp"
 #include "tests/http/visit.hpp"
 
 namespace haricot::server::http {
@@ -100,6 +101,29 @@ TEST_F(Api, TheMetricsShowTheSameFiguresAndLeaveOutWhatIsNotInUse) {
     EXPECT_THAT(metrics, HasSubstr("\n" + std::string(line) + "\n"));
   }
   EXPECT_THAT(metrics, Not(HasSubstr("binlog")));
+}
+
+TEST_F(Api, AScrapeTakesTurnsAlsoOverTubesThatLackAMetric) {
+  for (int tube = 0; tube < 2500; ++tube) {
+    admin("put-with 1 tube=t" + std::to_string(tube) + "|a");
+  }
+  admin("configure-tube t999 ttl=60");
+
+  const Body body = scrape(engine, true, tubes_of(nullptr));
+  std::string text;
+  int turns_without_text = 0;
+  for (std::size_t before = 1; text.size() != before; text += body.next()) {
+    before = text.size();
+    while (!body.prepare()) {
+      ++turns_without_text;
+    }
+  }
+  EXPECT_GE(turns_without_text, 2);
+  EXPECT_THAT(text, HasSubstr("\nharicot_tube_expired_total{tube=\"t999\"} 0\n"));
+  const auto of_tubes = [](const std::string& all) {
+    return all.substr(all.find("haricot_tube_"));
+  };
+  EXPECT_EQ(of_tubes(text), of_tubes(ask("GET /metrics")));
 }
 
 TEST_F(Api, BadInputIsNamedAndChangesNothing) {

@@ -281,7 +281,14 @@ void Peer::send(std::string_view bytes) {
 }
 
 void Peer::write() {
-  if (const std::string_view bytes = round_->writer->next(); !bytes.empty()) {
+  if (!round_->writer->prepare()) {
+    enter(Phase::writing, now() + write_time);
+    sending_ = true;
+    asio::post(timer_.get_executor(), then([this] {
+                 sending_ = false;
+                 write();
+               }));
+  } else if (const std::string_view bytes = round_->writer->next(); !bytes.empty()) {
     enter(Phase::writing, now() + write_time);
     send(bytes);
   } else if (!server_.reactor().serving()) {

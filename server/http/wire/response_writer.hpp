@@ -59,6 +59,9 @@ class ResponseWriter {
 
   bool keeps_alive() const { return message_.keep_alive(); }
 
+  /// See `Body::prepare`.
+  bool prepare() const { return head_only_ || body_.prepare(); }
+
   /// The next bytes to send, valid until the next call, and empty at the end.
   std::string_view next() {
     output_.clear();
