@@ -61,6 +61,10 @@ def test_every_field_goes_from_a_server_to_a_cluster_and_back(start, start_clust
     client = source.connect()
     delayed, highest = fill_with_every_field(client)
     expected = contents(client)
+    # A cluster may shift a date by some milliseconds, and so into the next second.
+    for _, jobs in expected.values():
+        for job in jobs:
+            job["failed-at"] = pytest.approx(job["failed-at"], abs=1)
 
     def check(server):
         restored = server.connect()
