@@ -15,8 +15,8 @@ def _excuses(config):
 
 
 def _names(test):
-    """An excuse names one case of a test, or all of them."""
-    return {test.nodeid, test.nodeid.partition("[")[0]}
+    """An excuse names one case of a test, all of its cases, or a whole file."""
+    return {test.nodeid, test.nodeid.partition("[")[0], test.nodeid.partition("::")[0]}
 
 
 def pytest_report_header(config):

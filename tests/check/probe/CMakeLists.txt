@@ -4,5 +4,7 @@ project(ReleasedProbe LANGUAGES CXX)
 
 find_package(GTest REQUIRED)
 find_package(Haricot REQUIRED)
-add_executable(library-probe ${RELEASE}/tests/client/library_probe.cpp)
+file(GLOB probes ${RELEASE}/tests/client/*_probe.cpp)
+add_executable(library-probe ${probes})
+target_include_directories(library-probe PRIVATE ${RELEASE})
 target_link_libraries(library-probe PRIVATE Haricot::client GTest::gtest)
