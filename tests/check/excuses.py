@@ -15,19 +15,24 @@ def _excuses(config):
 
 
 def _names(test):
-    """An excuse names one case of a test, all of its cases, or a whole file."""
-    return {test.nodeid, test.nodeid.partition("[")[0], test.nodeid.partition("::")[0]}
+    """An excuse names one case of a test, or all of them."""
+    return {test.nodeid, test.nodeid.partition("[")[0]}
 
 
 def pytest_report_header(config):
     return [f"excused: {name}: {reason}" for name, reason in _excuses(config).items()]
 
 
+def pytest_ignore_collect(collection_path, config):
+    """An excuse may also name a whole file, which is then not even imported."""
+    return collection_path.name in _excuses(config) or None
+
+
 # First, so that it sees the tests which -k would leave out.
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(session, config, items):
     excuses = _excuses(config)
-    known = set().union(*map(_names, items))
+    known = {path.name for path in config.rootpath.glob("test_*.py")}.union(*map(_names, items))
     faults = [f"{name} matches no test" for name in excuses if name not in known]
     faults += [f"{name} has no reason" for name, reason in excuses.items() if not reason.strip()]
     if faults:
