@@ -97,7 +97,7 @@ for scenario in "${scenarios[@]}"; do
   result=$work/results/$scenario
   rm -f "$result.log" "$result.passed"
   if [[ $scenario == from_source ]]; then install_from_clone; fi
-  if [[ $scenario == upgrade_from_first_release ]]; then build_first_release; fi
+  if [[ $scenario == *_first_release ]]; then build_first_release; fi
   if [[ $scenario == bare_root ]]; then
     contain bare /trial/scenarios.sh "$scenario"
   else

@@ -5,7 +5,7 @@ set -euo pipefail
 config=/etc/haricot/haricot.toml
 manual=/usr/share/doc/haricot/operations.md
 
-# Usage: steps HEADING [N]. Prints the Nth shell example under a heading of operations.md.
+# Usage: steps HEADING [N]. Prints the Nth shell example under a heading of $manual.
 steps() {
   awk -v heading="$1" -v wanted="${2:-1}" '
     /^```$/ { printing = 0 }
@@ -460,6 +460,17 @@ scenario_upgrade_from_first_release() {
   runs_installed_program
   hold_a_job
   hands_over upgrade
+  expect_jobs
+}
+
+scenario_back_to_first_release() {
+  install_haricot
+  put_jobs
+  cp /released/haricot_*.deb OLDER.deb
+  echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
+  manual=${manual%/*}/upgrades.md follow 'To release 0.1.0'
+  has "$(haricotd --version)" 0.1.0
+  runs_installed_program
   expect_jobs
 }
 
